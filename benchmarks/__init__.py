@@ -1,0 +1,7 @@
+"""Measurements behind the manual's figures. Run each as `python -m benchmarks.<name>`."""
+
+import os
+
+# Set before NumPy loads: every figure is for one thread.
+for _variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[_variable] = "1"

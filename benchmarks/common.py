@@ -1,0 +1,67 @@
+"""Tables, clocks and printing for the benchmarks."""
+
+import argparse
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def data_parser(description: str | None) -> argparse.ArgumentParser:
+    """Return a parser that asks for the data folder."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="holds tables/ and other/")
+    return parser
+
+
+def table_names(data: Path) -> list[str]:
+    return sorted(path.stem for path in (data / "tables").glob("*.csv"))
+
+
+def load_table(data: Path, name: str) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return the raw columns and the labels as text. Only an empty cell is missing."""
+    frame = pd.read_csv(
+        data / "tables" / f"{name}.csv",
+        dtype={"target": str},
+        keep_default_na=False,
+        na_values=[""],
+    )
+    return frame.drop(columns="target"), frame["target"].to_numpy(dtype=str)
+
+
+def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> float:
+    """Return the median CPU time of ``work``."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return float(np.median(times))
+
+
+def peak_megabytes() -> float:
+    """Return this process's peak resident memory so far."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
+
+
+def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Return ``function(*arguments)`` from a new interpreter, whose peak memory is its own."""
+    # A spawned child would inherit this process's peak; one forked by the server does not.
+    with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Print a Markdown table, a row at a time as each is ready."""
+    print("| " + " | ".join(header) + " |\n|" + "---|" * len(header))
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    print()

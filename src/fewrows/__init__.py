@@ -1,0 +1,72 @@
+"""Accurate classifiers, with an honest error estimate, for small labelled tables.
+
+The names in ``__all__`` are the public interface; every module below this one is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fewrows.auto.classifier import AutoClassifier as AutoClassifier
+    from fewrows.deepboost.classifier import DeepBoostClassifier as DeepBoostClassifier
+    from fewrows.deepboost.ranker import DeepBoostRanker as DeepBoostRanker
+    from fewrows.mixtures.classifier import MixtureOfExpertsClassifier as MixtureOfExpertsClassifier
+    from fewrows.mixtures.classifier_cv import (
+        MixtureOfExpertsClassifierCV as MixtureOfExpertsClassifierCV,
+    )
+    from fewrows.mixtures.multitask import MultiTaskClassifier as MultiTaskClassifier
+    from fewrows.mixtures.multitask import MultiTaskRegressor as MultiTaskRegressor
+    from fewrows.mixtures.regressor import MixtureOfExpertsRegressor as MixtureOfExpertsRegressor
+    from fewrows.modelfile.archive import load as load
+    from fewrows.modelfile.archive import save as save
+    from fewrows.report.evaluation import evaluate as evaluate
+    from fewrows.report.learner_plots import plot_complexity as plot_complexity
+    from fewrows.report.learner_plots import plot_margins as plot_margins
+    from fewrows.report.learner_plots import plot_shared_features as plot_shared_features
+    from fewrows.table.encoder import TableEncoder as TableEncoder
+    from fewrows.table.reading import read_table as read_table
+    from fewrows.vmatrix.classifier import VMatrixClassifier as VMatrixClassifier
+    from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV as VMatrixClassifierCV
+    from fewrows.vmatrix.epsilon_classifier import EpsilonVSVC as EpsilonVSVC
+    from fewrows.vmatrix.matrices import v_matrix as v_matrix
+    from fewrows.vmatrix.matrices import v_vector as v_vector
+    from fewrows.vmatrix.scoring import v_accuracy_score as v_accuracy_score
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `fewrows --help` loads no scientific library.
+_MODULE_OF = {
+    "AutoClassifier": "auto.classifier",
+    "DeepBoostClassifier": "deepboost.classifier",
+    "DeepBoostRanker": "deepboost.ranker",
+    "EpsilonVSVC": "vmatrix.epsilon_classifier",
+    "MixtureOfExpertsClassifier": "mixtures.classifier",
+    "MixtureOfExpertsClassifierCV": "mixtures.classifier_cv",
+    "MixtureOfExpertsRegressor": "mixtures.regressor",
+    "MultiTaskClassifier": "mixtures.multitask",
+    "MultiTaskRegressor": "mixtures.multitask",
+    "TableEncoder": "table.encoder",
+    "VMatrixClassifier": "vmatrix.classifier",
+    "VMatrixClassifierCV": "vmatrix.classifier_cv",
+    "evaluate": "report.evaluation",
+    "load": "modelfile.archive",
+    "plot_complexity": "report.learner_plots",
+    "plot_margins": "report.learner_plots",
+    "plot_shared_features": "report.learner_plots",
+    "read_table": "table.reading",
+    "save": "modelfile.archive",
+    "v_accuracy_score": "vmatrix.scoring",
+    "v_matrix": "vmatrix.matrices",
+    "v_vector": "vmatrix.matrices",
+}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""The blend: encode a table, fit the three learners, combine them."""

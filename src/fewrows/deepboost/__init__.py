@@ -1,0 +1,1 @@
+"""Boosting that charges each hypothesis for its complexity."""

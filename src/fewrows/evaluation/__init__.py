@@ -1,0 +1,1 @@
+"""Cross-validated scores, with intervals, for any scikit-learn classifier."""

@@ -1,0 +1,40 @@
+"""Column scaling that a learner does for itself."""
+
+from typing import Annotated
+
+import numpy as np
+
+from fewrows.numerics.arrays import Bools, Floats
+from fewrows.numerics.records import Record, require
+
+
+class Scaling(Record):
+    """The map x -> (x - center) / scale."""
+
+    center: Annotated[Floats, "features"]
+    scale: Annotated[Floats, "features"]
+
+    def check(self) -> None:
+        require((self.scale > 0).all(), "scales must be positive")
+
+    def __call__(self, X: Floats) -> Floats:
+        return (X - self.center) / self.scale
+
+
+def is_indicator(X: Floats) -> Bools:
+    """Mark the columns that hold only 0 and 1."""
+    return ((X == 0) | (X == 1)).all(axis=0)
+
+
+def fit_scaling(X: Floats, weights: Floats | None = None) -> Scaling:
+    """Return z-scores for every column but the 0/1 ones, which stay as they are.
+
+    A constant column gets an infinite scale: nothing was learned from it, so it maps to zero
+    whatever a new row holds.
+    """
+    center = np.average(X, axis=0, weights=weights)
+    scale = np.sqrt(np.average((X - center) ** 2, axis=0, weights=weights))
+    indicator = is_indicator(X)
+    center[indicator], scale[indicator] = 0.0, 1.0
+    scale[(np.ptp(X, axis=0) == 0) | (scale == 0)] = np.inf
+    return Scaling(center, scale)

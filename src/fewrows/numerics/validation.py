@@ -1,0 +1,63 @@
+"""Checks of an estimator's arguments that scikit-learn keeps private or lacks."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+
+from fewrows.numerics.arrays import Floats, Ints, Labels
+
+
+def check_option(name: str, value: Any, options: Collection[Any]) -> None:
+    """Refuse a parameter that is none of its options."""
+    if not any(
+        value is option or (isinstance(value, str) and value == option) for option in options
+    ):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
+
+
+def encode_labels(y: Labels) -> tuple[Labels, Ints]:
+    """Return the sorted classes and each row's index into them."""
+    check_classification_targets(y)
+    classes, codes = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"y holds one class only ({classes[0]}); a classifier needs two or more.")
+    return classes, codes.astype(np.int64)
+
+
+def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
+    """Return a fresh array of one non-negative weight per row, not all zero."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}; expected ({n_rows},).")
+    if (weights < 0).any():
+        raise ValueError("sample_weight must not be negative.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero; at least one weight must be positive.")
+    return weights
+
+
+def encode_groups(groups: ArrayLike | None, n_rows: int) -> Ints | None:
+    """Number the groups from 0, in order of first appearance."""
+    if groups is None:
+        return None
+    values = np.asarray(groups)
+    if values.shape != (n_rows,):
+        raise ValueError(f"groups has shape {values.shape}; expected ({n_rows},).")
+    codes = pd.factorize(values)[0].astype(np.int64)
+    if (codes < 0).any():
+        raise ValueError(f"groups is missing at position {codes.argmin()}; every row needs one.")
+    return codes
+
+
+def draw_seeds(random_state: Any, count: int) -> list[int]:
+    """Return one seed per piece of work, so that no result depends on who does the work."""
+    return check_random_state(random_state).randint(2**31 - 1, size=count).tolist()

@@ -1,0 +1,1 @@
+"""Results drawn as plots and as one HTML page."""

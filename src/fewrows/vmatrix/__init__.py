@@ -1,0 +1,1 @@
+"""Kernel machines that estimate P(y|x) through distribution functions."""
