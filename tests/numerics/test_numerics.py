@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.calibration import fit_calibration
@@ -57,10 +58,19 @@ def test_newton_matches_a_convex_solver(rng):
     )
 
 
-def test_calibration_recovers_a_known_slope(rng):
+def test_calibration_recovers_known_probabilities(rng):
     scores = rng.normal(size=(5000, 3))
     y = (1.5 * scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
-    assert fit_calibration(scores, y).slope == pytest.approx(1.5, abs=0.1)
+    truth = softmax(1.5 * scores, axis=1)
+    assert np.abs(np.exp(fit_calibration(scores, y).log_proba(scores)) - truth).mean() < 0.01
+
+
+def test_calibration_unmasks_a_middle_class(rng):
+    y = np.arange(300) % 3
+    design = np.column_stack([np.ones(300), y + rng.normal(0, 0.15, 300)])
+    scores = design @ np.linalg.lstsq(design, np.eye(3)[y])[0]
+    assert (scores.argmax(axis=1) == y).mean() < 0.8
+    assert (fit_calibration(scores, y).log_proba(scores).argmax(axis=1) == y).mean() > 0.98
 
 
 def test_calibration_never_reverses_the_ranking(rng):
