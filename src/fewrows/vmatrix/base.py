@@ -1,0 +1,127 @@
+"""What the three estimators share: reading their input, and turning scores into answers."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewrows.numerics.arrays import Floats, Ints, Labels
+from fewrows.numerics.scaling import Scaling
+from fewrows.numerics.validation import (
+    check_option,
+    check_sample_weight,
+    encode_groups,
+    encode_labels,
+)
+from fewrows.vmatrix.integrals import V_KERNELS, Weighting
+from fewrows.vmatrix.measures import Empirical
+
+_NEGLIGIBLE_WEIGHT = 1e-12  # Of the largest; below that, a row's equations are rounding error.
+_HALF_SHRUNK_ROWS = 500
+
+
+class Training(NamedTuple):
+    """The rows that carry weight. A zero weight is the same as deleting the row."""
+
+    X: Floats
+    y: Ints
+    targets: Floats  # One-hot.
+    weights: Floats
+    groups: Ints  # Each row is its own group if there are not two groups to choose from.
+    kept: Ints  # Where these rows stand among those given.
+
+
+class BaseVClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A classifier whose class scores estimate P(y | x), weighted by a choice of G and μ."""
+
+    classes_: Labels
+    v_kernel: str
+    measure: str
+    form: str
+    bandwidth: float | None
+
+    @abstractmethod
+    def _scores(self, X: Floats) -> Floats: ...
+
+    @abstractmethod
+    def _log_proba(self, scores: Floats) -> Floats: ...
+
+    def predict_raw_proba(self, X: ArrayLike) -> Floats:
+        """Return the fitted function f, the raw estimate of P(y | x), which may leave [0, 1].
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+        """
+        check_is_fitted(self, "model_")
+        return self._scores(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def predict_log_proba(self, X: ArrayLike) -> Floats:
+        """Return the logarithm of `predict_proba`."""
+        return self._log_proba(self.predict_raw_proba(X))
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return probabilities of shape (n_rows, n_classes), in the order of ``classes_``."""
+        return np.exp(self.predict_log_proba(X))
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Return the second class's log-odds or, for more classes, each one's log-probability."""
+        return as_decision(self.predict_log_proba(X))
+
+    def predict(self, X: ArrayLike) -> Labels:
+        """Return each row's most probable class."""
+        best = self.predict_log_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _read(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None, groups: ArrayLike | None
+    ) -> tuple[Floats, Training]:
+        """Set ``classes_``, and return all the rows as floats, and those to train on."""
+        X, y = validate_data(self, X, y, dtype=np.float64, order="C")
+        self.classes_, codes = encode_labels(y)
+        weights = check_sample_weight(sample_weight, len(X))
+        kept = np.flatnonzero(weights > _NEGLIGIBLE_WEIGHT * weights.max())
+        if np.ptp(codes[kept]) == 0:
+            raise ValueError("sample_weight leaves one class only; a classifier needs two or more.")
+        blocks = encode_groups(groups, len(X))
+        if blocks is None or np.ptp(blocks[kept]) == 0:
+            blocks = np.arange(len(X))
+        targets = 1.0 * (codes[kept, None] == np.arange(len(self.classes_)))
+        rows = X if len(kept) == len(X) else X[kept]
+        return X, Training(rows, codes[kept], targets, weights[kept], blocks[kept], kept)
+
+    def _weighting(self, two_sided: bool = False) -> Weighting:
+        check_option("v_kernel", self.v_kernel, V_KERNELS)
+        return Weighting(self.v_kernel, self.measure, self.form, self.bandwidth, two_sided)
+
+
+def as_decision(scores: Floats) -> Floats:
+    """Return class scores in scikit-learn's shape: one margin per row if there are two classes."""
+    return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+
+def scale_rows(
+    scaling: Scaling, X: Floats, weights: Floats, reference: Floats | None
+) -> tuple[Empirical, Floats | None]:
+    """Return the arguments of a `Weighting`'s methods, in the units that the kernel sees."""
+    return Empirical(scaling(X), weights), None if reference is None else scaling(reference)
+
+
+def default_shrinkage(weights: Floats) -> float:
+    """Return n / (n + 500): V matters less as the rows grow."""
+    return float(weights.sum() / (weights.sum() + _HALF_SHRUNK_ROWS))
+
+
+def shrink(V: Floats, weights: Floats, shrinkage: float) -> Floats:
+    """Return (1 - ρ) WVW + ρW, written over V. A row of weight 2 then counts as two rows."""
+    V *= (1 - shrinkage) * weights
+    V *= weights[:, None]
+    V[np.diag_indices_from(V)] += shrinkage * weights
+    return V

@@ -1,0 +1,190 @@
+"""V_ij = ∫ G(t - x_i) G(t - x_j) dμ(t), v_i = ∫ G(t - x_i) dμ(t) and Γ_si = G(t_s - x_i)."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp
+
+from fewrows.numerics.arrays import Floats
+from fewrows.numerics.kernels import squared_distances
+from fewrows.numerics.validation import check_option
+from fewrows.vmatrix.kernels import manhattan_distances
+from fewrows.vmatrix.limits import check_memory
+from fewrows.vmatrix.measures import Empirical, Measure, column_variances, fit_measure
+from fewrows.vmatrix.parameters import check_positive
+
+V_KERNELS = ("step", "gaussian")
+_MIN_DRAWS = 256
+_COLLAPSED_SHARE = 0.25
+_NEGLIGIBLE = 1e-6
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """A choice of G and μ. Its methods take the labelled rows, and the rows that set μ."""
+
+    kernel: str
+    measure: str
+    form: str
+    bandwidth: float | None = None
+    two_sided: bool = False
+
+    def __post_init__(self) -> None:
+        check_option("kernel", self.kernel, V_KERNELS)
+        check_option("measure", self.measure, ("empirical", "uniform", "normal"))
+        check_option("form", self.form, ("product", "additive"))
+        check_option("two_sided", self.two_sided, (True, False, np.True_, np.False_))
+        if self.bandwidth is not None:
+            check_positive("bandwidth", self.bandwidth)
+
+    def matrix(self, sample: Empirical, reference: Floats | None) -> Floats:
+        """Return V, scaled to a mean diagonal of 1."""
+        X, measure, sigma = self._prepare(sample, reference)
+        if self.kernel == "step" and self.two_sided and self.form == "additive":
+            levels = measure.cdf(X)
+            return 1 - manhattan_distances(levels, levels) / X.shape[1]
+        with np.errstate(divide="ignore"):
+            V = _leave_log_space(self._log_matrix(X, measure, sigma))
+        if self.form == "product" and X.shape[1] > 1:
+            _warn_if_collapsed(np.diag(V), "V-matrix")
+            _warn_if_diagonal(V)
+        return V / np.average(np.diag(V), weights=sample.weights)
+
+    def vector(self, sample: Empirical, reference: Floats | None) -> Floats:
+        """Return v, scaled to a mean of 1."""
+        X, measure, sigma = self._prepare(sample, reference)
+        with np.errstate(divide="ignore"):
+            v = _leave_log_space(self._log_vector(X, measure, sigma))
+        if self.form == "product" and X.shape[1] > 1:
+            _warn_if_collapsed(v, "v-vector")
+        return v / np.average(v, weights=sample.weights)
+
+    def smoother(self, sample: Empirical, reference: Floats | None, seed: int) -> Empirical:
+        """Return the rows of Γ, up to one factor, with the weight of each point t_s.
+
+        A uniform or normal μ is stood in for by a Latin hypercube sample of it.
+        """
+        X, measure, sigma = self._prepare(sample, reference)
+        if not isinstance(measure, Empirical):
+            count = max(len(X), _MIN_DRAWS)
+            strata = np.tile((np.arange(count)[:, None] + 0.5) / count, X.shape[1])
+            shares = np.random.default_rng(seed).permuted(strata, axis=0)
+            measure = Empirical(measure.quantile(shares), np.ones(count))
+        with np.errstate(divide="ignore"):
+            smoother = _leave_log_space(self._log_smoother(X, measure.rows, sigma))
+        if self.form == "product" and X.shape[1] > 1:
+            _warn_if_collapsed(measure.weights @ smoother, "Fredholm risk")
+        return Empirical(smoother, measure.weights)
+
+    def _prepare(
+        self, sample: Empirical, reference: Floats | None
+    ) -> tuple[Floats, Measure, Floats]:
+        """Return the columns that vary, and μ and σ for them."""
+        X, weights = sample
+        extent = np.ptp(X if reference is None else np.vstack([X, reference]), axis=0)
+        if not extent.any():  # All rows are alike, and any one column says so.
+            X, reference, extent = np.zeros((len(X), 1)), None, np.ones(1)
+        varying = extent > 0
+        sample = points = Empirical(X.compress(varying, axis=1), weights)
+        if reference is not None:
+            points = Empirical(reference[:, varying], np.ones(len(reference)))
+        measure = fit_measure(self.measure, points, extent[varying])
+        return sample.rows, measure, self._bandwidths(sample, extent[varying])
+
+    def _bandwidths(self, sample: Empirical, extent: Floats) -> Floats:
+        if self.bandwidth is not None:
+            return np.full(len(extent), float(self.bandwidth))
+        variances = np.where(np.ptp(sample.rows, axis=0) > 0, column_variances(sample), 0.0)
+        if self.form == "product":
+            variances[:] = variances.sum()
+        return np.where(variances > 0, np.sqrt(variances), extent) / 2
+
+    def _log_matrix(self, X: Floats, measure: Measure, sigma: Floats) -> Floats:
+        if self.kernel == "step" and self.two_sided:
+            return self._over_pairs(measure.cdf(X), lambda a, B: np.log1p(-np.abs(a - B)))
+        if isinstance(measure, Empirical) and (self.form, self.kernel) != ("additive", "step"):
+            return self._log_matrix_by_sums(X, measure, sigma)
+        if self.kernel == "step" or isinstance(measure, Empirical):
+            return self._over_pairs(measure.log_step_mass(X), np.minimum)
+
+        def log_entries(a: Floats, B: Floats) -> Floats:
+            """Two Gaussians multiply to a narrower one at their midpoint."""
+            mass = measure.log_gaussian_mass((a + B) / 2, sigma / np.sqrt(2))
+            return mass - ((a - B) / (2 * sigma)) ** 2
+
+        return self._over_pairs(X, log_entries)
+
+    def _log_matrix_by_sums(self, X: Floats, measure: Empirical, sigma: Floats) -> Floats:
+        """Return log ΓᵀΓ, up to a constant; the additive form has one Γ per column."""
+        roots = np.sqrt(measure.weights)[:, None]
+        if self.form == "product":
+            factor = roots * _leave_log_space(self._log_smoother(X, measure.rows, sigma))
+            return np.log(factor.T @ factor)
+        factors = (roots * G for G in self._column_smoothers(X, measure.rows, sigma))
+        return np.log(sum(factor.T @ factor for factor in factors))
+
+    def _log_vector(self, X: Floats, measure: Measure, sigma: Floats) -> Floats:
+        if self.kernel == "gaussian" and not isinstance(measure, Empirical):
+            return self._over_columns(measure.log_gaussian_mass(X, sigma))
+        if isinstance(measure, Empirical) and (self.form, self.kernel) != ("additive", "step"):
+            smoother = _leave_log_space(self._log_smoother(X, measure.rows, sigma))
+            return np.log(measure.weights @ smoother)
+        return self._over_columns(measure.log_step_mass(X))
+
+    def _log_smoother(self, X: Floats, points: Floats, sigma: Floats) -> Floats:
+        check_memory(
+            4 * len(points) * len(X),
+            f"Comparing {len(X):,} rows with {len(points):,} reference rows",
+            "Use a sample of the reference rows, or a uniform or normal measure.",
+        )
+        if self.form == "additive":
+            return np.log(sum(self._column_smoothers(X, points, sigma)))
+        if self.kernel == "gaussian":
+            center = X.mean(axis=0)
+            return squared_distances((points - center) / sigma, (X - center) / sigma) / -2
+        return np.log([(point >= X).all(axis=1) for point in points], dtype=np.float64)
+
+    def _column_smoothers(self, X: Floats, points: Floats, sigma: Floats) -> Iterator[Floats]:
+        for x, t, width in zip(X.T, points.T, sigma, strict=True):
+            gaps = t[:, None] - x
+            yield 1.0 * (gaps >= 0) if self.kernel == "step" else np.exp((gaps / width) ** 2 / -2)
+
+    def _over_pairs(self, X: Floats, log_entries: Callable[[Floats, Floats], Floats]) -> Floats:
+        log_V = np.empty((len(X), len(X)))
+        for i, row in enumerate(X):
+            log_V[i, i:] = log_V[i:, i] = self._over_columns(log_entries(row, X[i:]))
+        return log_V
+
+    def _over_columns(self, logs: Floats) -> Floats:
+        return logs.sum(axis=1) if self.form == "product" else logsumexp(logs, axis=1)
+
+
+def _leave_log_space(logs: Floats) -> Floats:
+    """Return exp(logs), scaled to a largest entry of 1."""
+    if np.isneginf(largest := logs.max()):
+        raise ValueError(
+            "The measure gives every row zero weight: none of its mass lies above any row. "
+            "Use form='additive' or the Gaussian kernel."
+        )
+    return np.exp(logs - largest)
+
+
+def _warn_if_collapsed(row_weights: Floats, subject: str) -> None:
+    size = row_weights.sum() ** 2 / (row_weights @ row_weights)
+    if size < _COLLAPSED_SHARE * len(row_weights):
+        warnings.warn(
+            f"The product {subject} has collapsed onto a few rows: its effective sample size is "
+            f"{size:.1f} of {len(row_weights)}. Use form='additive'.",
+            stacklevel=4,
+        )
+
+
+def _warn_if_diagonal(V: Floats) -> None:
+    if len(V) > 1 and V.sum() < (1 + _NEGLIGIBLE) * np.trace(V) and np.ptp(np.diag(V)) == 0:
+        warnings.warn(
+            "The product V-matrix has collapsed to the identity: the effective sample size is "
+            f"all {len(V)} rows, but no row is tied to another. Use form='additive'.",
+            stacklevel=4,
+        )

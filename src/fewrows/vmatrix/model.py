@@ -1,0 +1,104 @@
+"""The fitted records of the V-matrix machines."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import numpy as np
+
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.calibration import Calibration
+from fewrows.numerics.records import Record, require
+from fewrows.numerics.scaling import Scaling
+from fewrows.vmatrix.kernels import Kernel, compare
+from fewrows.vmatrix.views import View
+
+KernelFunction = Callable[[Floats, Floats], Floats]
+
+_BLOCK_ENTRIES = 2**19  # Kernel values held at once in prediction.
+
+
+class Expansion(Record):
+    """Σ_k shares_k kernels_k(view(x), rows) coefficients_k, over kernels of one name."""
+
+    view: View
+    rows: Annotated[Floats, "rows columns"]
+    kernels: tuple[Kernel, ...]
+    shares: Annotated[Floats, "kernels"]
+    coefficients: Annotated[Floats, "kernels rows classes"]
+
+    def check(self) -> None:
+        require(len(self.kernels) == len(self.shares), "one share per kernel")
+        require(len({kernel.name for kernel in self.kernels}) == 1, "kernels must be of one name")
+        require(len(self.rows) > 0, "an expansion needs a row")
+
+    def scores(self, X: Floats) -> Floats:
+        return _in_blocks(self._block_scores, X, len(self.rows))
+
+    def _block_scores(self, X: Floats) -> Floats:
+        comparisons = compare(self.kernels[0].name, self.view(X), self.rows)
+        terms = [
+            k.of(comparisons) @ A for k, A in zip(self.kernels, self.coefficients, strict=True)
+        ]
+        return np.tensordot(self.shares, terms, axes=1)
+
+
+class KernelAverage(Record):
+    """What `VMatrixClassifierCV` learned. It holds training rows."""
+
+    n_features: int
+    expansions: tuple[Expansion, ...]
+    intercept: Annotated[Floats, "classes"]
+    calibration: Calibration
+    v_shrinkage: float
+    cv_proba: Annotated[Floats, "training_rows classes"]
+
+    def check(self) -> None:
+        require(len(self.expansions) > 0, "an average needs an expansion")
+        require(len(self.calibration.offsets) == len(self.intercept), "one offset per class")
+        for part in self.expansions:
+            require(part.view.n_features == self.n_features, "a view must take every column")
+            require(part.coefficients.shape[2] == len(self.intercept), "one score per class")
+
+    def scores(self, X: Floats) -> Floats:
+        return self.intercept + sum(part.scores(X) for part in self.expansions)
+
+
+class KernelMachine(Record):
+    """f(x) = kernel(scaling(x), rows) coefficients + intercept. It holds training rows.
+
+    ``support`` numbers those rows among the training rows. ``kernel`` is None if the user supplies
+    it: as a function, or precomputed, in which case ``scaling`` is None too.
+    """
+
+    n_features: int
+    scaling: Scaling | None
+    kernel: Kernel | None
+    support: Annotated[Ints, "rows"]
+    rows: Annotated[Floats, "rows columns"]
+    coefficients: Annotated[Floats, "rows classes"]
+    intercept: Annotated[Floats, "classes"]
+    calibration: Calibration | None
+
+    def check(self) -> None:
+        require(len(self.support) > 0, "a machine needs a row")
+        if self.scaling is None:
+            inside = (self.support >= 0) & (self.support < self.n_features)
+            require(inside.all(), "support must number columns of the kernel matrix")
+        else:
+            widths = {self.n_features, len(self.scaling.scale), self.rows.shape[1]}
+            require(len(widths) == 1, "rows and scales must cover every column")
+        if self.calibration is not None:
+            require(len(self.calibration.offsets) == len(self.intercept), "one offset per class")
+
+    def scores(self, X: Floats, supplied: KernelFunction) -> Floats:
+        def block_scores(block: Floats) -> Floats:
+            if self.scaling is None:
+                return block[:, self.support] @ self.coefficients
+            return (self.kernel or supplied)(self.scaling(block), self.rows) @ self.coefficients
+
+        return self.intercept + _in_blocks(block_scores, X, len(self.rows))
+
+
+def _in_blocks(function: Callable[[Floats], Floats], X: Floats, n_basis_rows: int) -> Floats:
+    step = max(1, _BLOCK_ENTRIES // max(n_basis_rows, X.shape[1] // 4))
+    return np.vstack([function(X[start : start + step]) for start in range(0, len(X), step)])

@@ -1,0 +1,81 @@
+"""Views of the columns: the maps that a row goes through before a kernel sees it.
+
+A view is a record with ``n_features`` that can be called on rows. It may return any number of
+columns. To add one, write its record and its ``fit_`` function, and list it in ``View``.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from fewrows.numerics.arrays import Bools, Floats
+from fewrows.numerics.records import Record, require
+from fewrows.numerics.scaling import Scaling, fit_scaling, is_indicator
+from fewrows.vmatrix.measures import Empirical
+
+_CLIP = 3.0
+_MAX_KNOTS = 2000
+
+
+class ClippedView(Record):
+    """Z-scores, squashed smoothly into ±3 and z-scored again. 0/1 columns pass through."""
+
+    n_features: int
+    numeric: Annotated[Bools, "features"]
+    before: Scaling
+    after: Scaling
+
+    def check(self) -> None:
+        require(len(self.before.scale) == self.numeric.sum(), "one scale per numeric column")
+        require(len(self.after.scale) == self.n_features, "one scale per column")
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.after(_clip(X, self.numeric, self.before))
+
+
+def fit_clipped_view(X: Floats, weights: Floats) -> ClippedView:
+    numeric = ~is_indicator(X)
+    before = fit_scaling(X[:, numeric], weights)
+    return ClippedView(X.shape[1], numeric, before, fit_scaling(_clip(X, numeric, before), weights))
+
+
+def _clip(X: Floats, numeric: Bools, scaling: Scaling) -> Floats:
+    scores = scaling(X[:, numeric])
+    clipped = X.copy()
+    clipped[:, numeric] = scores / np.hypot(1.0, scores / _CLIP)
+    return clipped
+
+
+class RankView(Record):
+    """Z-scored mid-ranks, linear between the training values. 0/1 columns pass through."""
+
+    n_features: int
+    numeric: Annotated[Bools, "features"]
+    knots: Annotated[Floats, "numeric knots"]
+    ranks: Annotated[Floats, "numeric knots"]
+    after: Scaling
+
+    def check(self) -> None:
+        require(len(self.knots) == self.numeric.sum(), "one row of knots per numeric column")
+        require(self.knots.shape[1] > 0, "a column needs a knot")
+        require(len(self.after.scale) == self.n_features, "one scale per column")
+
+    def __call__(self, X: Floats) -> Floats:
+        ranked = X.copy()
+        for j, knots, ranks in zip(
+            np.flatnonzero(self.numeric), self.knots, self.ranks, strict=True
+        ):
+            ranked[:, j] = np.interp(X[:, j], knots, ranks)
+        return self.after(ranked)
+
+
+def fit_rank_view(X: Floats, weights: Floats) -> RankView:
+    numeric = ~is_indicator(X)
+    values, ranked = X[:, numeric], X.copy()
+    ranked[:, numeric] = Empirical(values, weights).cdf(values)
+    kept = np.linspace(0, len(X) - 1, min(len(X), _MAX_KNOTS)).round().astype(np.int64)
+    knots, ranks = (np.sort(A, axis=0)[kept].T.copy() for A in (values, ranked[:, numeric]))
+    return RankView(X.shape[1], numeric, knots, ranks, fit_scaling(ranked, weights))
+
+
+View = ClippedView | RankView
