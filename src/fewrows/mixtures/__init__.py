@@ -1,1 +1,1 @@
-"""Mixtures of experts and multi-task models that share a few learned features."""
+"""Penalised mixtures of experts, and multi-task models, whose tasks are known experts."""

@@ -1,0 +1,188 @@
+"""The mixture-of-experts classifier that tunes itself."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.model_selection import check_cv
+
+from fewrows.mixtures.base import (
+    BaseMixtureClassifier,
+    check_amount,
+    check_count,
+    check_grid,
+    choose_kernel,
+    warn_if_short,
+)
+from fewrows.mixtures.features import KernelChoice
+from fewrows.mixtures.model import TunedMixtureAverage
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.folds import assign_folds
+from fewrows.numerics.validation import check_option, draw_seeds, encode_groups
+
+
+class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
+    """A mixture of experts that chooses its penalty, and if asked its kernel, on held-out rows.
+
+    Each fold follows a rising path of penalties from ``n_starts`` starts, and stops once the
+    held-out log-loss has turned upwards. The mixtures at the best penalty then go on to fit
+    all rows, and their probabilities are averaged.
+
+    Parameters
+    ----------
+    n_experts : int or None, default=None
+        As in :class:`MixtureOfExpertsClassifier`.
+    penalty : {"trace", "l1"}, default="trace"
+        The norm of the gate's and of the experts' coefficients.
+    strengths : sequence of float, default=(0.003, 0.01, 0.03, 0.1, 0.3)
+        The values of ``expert_strength`` to try.
+    gate_ratio : float, default=1.0
+        The gate's strength over the experts'.
+    kernel : {None, "rbf", "poly"} or a sequence of them, default=None
+        The kernels to try; None is the linear model.
+    gammas : sequence of float, default=(0.3, 1.0, 3.0)
+        The values of ``gamma`` to try with "rbf". With "poly" it is 1.
+    degrees : sequence of int, default=(2, 3)
+        The degrees to try with "poly".
+    max_rank : int, default=256
+        The most kernel principal components to use.
+    solver : {"auto", "lbfgs", "apg", "em"}, default="auto"
+        As in :class:`MixtureOfExpertsClassifier`.
+    cv : int, splitter or iterable of (train, test) indices, default=3
+        A number gives that many stratified folds, which keep ``groups`` whole.
+    n_starts : int, default=2
+        Starts in each fold. The model averages one mixture per fold and start.
+    max_iter : int, default=1000
+        The most iterations in a mixture's descent on all rows.
+    tol : float, default=1e-3
+        That descent stops when ten iterations lower the objective by less than this share.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds, the starts and a kernel's landmarks.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    strength_ : float
+        The chosen strength.
+    kernel_ : {None, "rbf", "poly"}
+        The chosen kernel.
+    cv_proba_ : ndarray of shape (n_samples, n_classes)
+        Each training row's probabilities from the fold that held it out. A row that none held
+        out, as when there is a single group, has equal probabilities.
+    components_, n_live_experts_, objective_curves_, n_iter_
+        As in :class:`MixtureOfExpertsClassifier`.
+    """
+
+    model_: TunedMixtureAverage
+
+    def __init__(
+        self,
+        n_experts: int | None = None,
+        *,
+        penalty: str = "trace",
+        strengths: Sequence[float] = (0.003, 0.01, 0.03, 0.1, 0.3),
+        gate_ratio: float = 1.0,
+        kernel: str | Sequence[str | None] | None = None,
+        gammas: Sequence[float] = (0.3, 1.0, 3.0),
+        degrees: Sequence[int] = (2, 3),
+        max_rank: int = 256,
+        solver: str = "auto",
+        cv: Any = 3,
+        n_starts: int = 2,
+        max_iter: int = 1000,
+        tol: float = 1e-3,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_experts = n_experts
+        self.penalty = penalty
+        self.strengths = strengths
+        self.gate_ratio = gate_ratio
+        self.kernel = kernel
+        self.gammas = gammas
+        self.degrees = degrees
+        self.max_rank = max_rank
+        self.solver = solver
+        self.cv = cv
+        self.n_starts = n_starts
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Tune and fit.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Finite numbers, in any scale.
+        y : array-like of shape (n_samples,)
+            Labels of two or more classes.
+        sample_weight : array-like of shape (n_samples,), optional
+            Weighs the rows both in fitting and in the held-out loss.
+        groups : array-like of shape (n_samples,), optional
+            Rows of one group are held out together.
+
+        Returns
+        -------
+        self
+        """
+        from fewrows.mixtures.problem import Strengths
+        from fewrows.mixtures.tuning import Search, fit_tuned
+
+        check_option("penalty", self.penalty, ("trace", "l1"))
+        sample = self._sample(X, y, sample_weight)
+        ratio = check_amount("gate_ratio", self.gate_ratio)
+        grid = {check_amount("strengths", s) for s in check_grid("strengths", self.strengths)}
+        (seed,) = draw_seeds(self.random_state, 1)
+        splits = self._splits(sample.X, sample.y.astype(np.int64), groups, seed)
+        search = Search(
+            self._kernels(),
+            [Strengths(ratio * strength, strength) for strength in sorted(grid)],
+            [(train, test) for train, test in splits if sample.weights[train].any()],
+            check_count("n_starts", self.n_starts),
+        )
+        self.model_ = fit_tuned(sample, self._settings(sample.n_classes), search, seed)
+        warn_if_short(self.model_.descents, self.max_iter)
+        return self
+
+    @property
+    def strength_(self) -> float:
+        """The chosen strength of the experts' penalty."""
+        return self.model_.strength
+
+    @property
+    def kernel_(self) -> str | None:
+        """The chosen kernel."""
+        kernel = self.model_.features.kernel
+        return None if kernel is None else kernel.kind
+
+    @property
+    def cv_proba_(self) -> Floats:
+        """Held-out probabilities of the training rows."""
+        return self.model_.cv_proba
+
+    def _kernels(self) -> list[KernelChoice | None]:
+        choices = []
+        for kind in check_grid("kernel", self.kernel):
+            gammas = check_grid("gammas", self.gammas) if kind == "rbf" else [1.0]
+            degrees = check_grid("degrees", self.degrees) if kind == "poly" else [1]
+            choices += [choose_kernel(kind, g, d, self.max_rank) for g in gammas for d in degrees]
+        return choices
+
+    def _splits(
+        self, X: Floats, y: Ints, groups: ArrayLike | None, seed: int
+    ) -> list[tuple[Ints, Ints]]:
+        codes = encode_groups(groups, len(y))
+        if not isinstance(self.cv, Integral):
+            return list(check_cv(self.cv, y, classifier=True).split(X, y, codes))
+        folds = assign_folds(y, check_count("cv", self.cv, least=2), codes, seed)
+        return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]

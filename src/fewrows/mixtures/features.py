@@ -1,0 +1,117 @@
+"""From a table to the features that the solvers see, and back to shared features."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fewrows.mixtures.model import FeatureMap, LandmarkKernel, Mixture, in_chunks
+from fewrows.numerics.arrays import Floats
+from fewrows.numerics.scaling import Scaling, fit_scaling
+
+_NEGLIGIBLE = 1e-10  # An eigenvalue this far below the largest is rounding error.
+
+
+class KernelChoice(NamedTuple):
+    """A kernel, with ``gamma`` in units of one over the total variance of the scaled columns."""
+
+    kind: Literal["rbf", "poly"]
+    gamma: float
+    degree: int
+    max_rank: int
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Centred training features, and the steps that made them."""
+
+    features: Floats
+    scaling: Scaling
+    kernel: LandmarkKernel | None
+    mean: Floats  # of the inputs: the scaled columns, or the kernel values
+    axes: Floats | None  # (features, inputs); None if the features are the inputs themselves
+
+    def __call__(self, X: Floats) -> Floats:
+        """Return the features of new rows."""
+        if self.axes is None:
+            return self.scaling(X) - self.mean
+        return FeatureMap(self.scaling, self.kernel, self.axes, self.axes @ self.mean)(X)
+
+    def share(self, mixtures: list[Mixture]) -> tuple[FeatureMap, tuple[Mixture, ...]]:
+        """Re-express the mixtures on the right singular vectors of all their coefficients."""
+        stacked = np.vstack([mixture.coef for mixture in mixtures])
+        _, singular_values, directions = np.linalg.svd(stacked, full_matrices=False)
+        directions = directions[: max(2, np.sum(singular_values > 1e-8 * singular_values[0]))]
+        if singular_values[0] > 0:
+            directions[:, ~stacked.any(axis=0)] = 0.0  # What the L1 penalty dropped stays out.
+        components = directions if self.axes is None else directions @ self.axes
+        signs = leading_signs(components)[:, None]
+        components, directions = signs * components, signs * directions
+        return (
+            FeatureMap(self.scaling, self.kernel, components, components @ self.mean),
+            tuple(replace(mixture, coef=mixture.coef @ directions.T) for mixture in mixtures),
+        )
+
+
+def leading_signs(vectors: Floats) -> Floats:
+    """Return for each row the sign that makes its largest entry positive."""
+    largest = vectors[np.arange(len(vectors)), np.abs(vectors).argmax(axis=1)]
+    return np.where(largest < 0, -1.0, 1.0)
+
+
+def fit_basis(
+    X: Floats, weights: Floats, choice: KernelChoice | None, *, rotate: bool, seed: int
+) -> Basis:
+    """Scale the columns and, for a kernel or if ``rotate``, go over to principal components.
+
+    A rotation leaves the trace norm as it is. It leaves fewer features than rows, and
+    uncorrelated ones, which a diagonal preconditioner suits. ``weights`` sum to one.
+    """
+    scaling = fit_scaling(X, weights)
+    scaling = replace(scaling, center=weights @ X)
+    scaled = scaling(X)
+    if choice is not None:
+        return _kernel_basis(scaled, weights, scaling, choice, seed)
+    mean = np.zeros(X.shape[1])
+    if not rotate:
+        return Basis(scaled, scaling, None, mean, None)
+    axes = _principal_axes(scaled, weights)
+    return Basis(scaled @ axes.T, scaling, None, mean, axes)
+
+
+def _kernel_basis(
+    scaled: Floats, weights: Floats, scaling: Scaling, choice: KernelChoice, seed: int
+) -> Basis:
+    """Kernel principal components by Nyström's method, exact if every row is a landmark."""
+    landmarks = scaled
+    if len(scaled) > 2 * choice.max_rank:
+        rng = np.random.default_rng(seed)
+        landmarks = rng.choice(scaled, 2 * choice.max_rank, replace=False, p=weights)
+    total_variance = float((weights @ scaled**2).sum()) or 1.0
+    kernel = LandmarkKernel(choice.kind, choice.gamma / total_variance, choice.degree, landmarks)
+    eigenvalues, eigenvectors = _leading_eigenpairs(kernel(landmarks))
+    whitening = eigenvectors / np.sqrt(eigenvalues)[:, None]
+    inputs = in_chunks(kernel, scaled, len(landmarks))
+    mean = weights @ inputs
+    inputs -= mean
+    embedded = inputs @ whitening.T
+    axes = _principal_axes(embedded, weights)[: choice.max_rank]
+    return Basis(embedded @ axes.T, scaling, kernel, mean, axes @ whitening)
+
+
+def _principal_axes(centred: Floats, weights: Floats) -> Floats:
+    """Return orthonormal rows, by falling variance; one row of zeros if nothing varies."""
+    root = centred * np.sqrt(weights)[:, None]
+    if not root.any():
+        return np.zeros((1, root.shape[1]))
+    if root.shape[1] <= len(root):
+        return _leading_eigenpairs(root.T @ root)[1]
+    variances, row_axes = _leading_eigenpairs(root @ root.T)
+    return (row_axes / np.sqrt(variances)[:, None]) @ root
+
+
+def _leading_eigenpairs(gram: Floats) -> tuple[Floats, Floats]:
+    """Return the eigenvalues that are not negligible, largest first, and their vectors as rows."""
+    values, vectors = np.linalg.eigh(gram)
+    keep = np.flatnonzero(values > _NEGLIGIBLE * values[-1])[::-1]
+    return values[keep], vectors.T[keep]

@@ -1,0 +1,206 @@
+"""What remains of a fitted mixture of experts, and how it predicts."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+import numpy as np
+
+from fewrows.numerics.arrays import Floats
+from fewrows.numerics.kernels import squared_distances
+from fewrows.numerics.records import Record, require
+from fewrows.numerics.scaling import Scaling
+
+MAX_DEGREE = 10
+_CHUNK_CELLS = 2**18
+
+
+class Mixture(Record):
+    """One gate and its K experts, all linear in the same features.
+
+    The logits are the gate's K, then each expert's outputs: one for a logistic or Gaussian
+    expert, one per class for a softmax expert. Only Gaussian experts have ``log_variances``.
+    """
+
+    n_experts: int
+    coef: Annotated[Floats, "logits features"]
+    intercept: Annotated[Floats, "logits"]
+    log_variances: Annotated[Floats, "variances"]
+
+    def check(self) -> None:
+        require(0 < 2 * self.n_experts <= len(self.coef), "a mixture needs a gate and experts")
+        require(len(self.coef) % self.n_experts == 0, "every expert needs the same outputs")
+        if len(self.log_variances):
+            require(
+                len(self.log_variances) == self.n_experts and self.n_outputs == 1,
+                "a Gaussian expert has one mean and one variance",
+            )
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.coef) // self.n_experts - 1
+
+    def logits(self, features: Floats) -> Floats:
+        """Return (logits, rows): NumPy reduces fastest over a short first axis."""
+        logits = self.coef @ features.T
+        logits += self.intercept[:, None]
+        return logits
+
+    def gate(self, features: Floats) -> Floats:
+        """Return π, of shape (experts, rows)."""
+        return _softmax(self.logits(features)[: self.n_experts])
+
+    def proba(self, features: Floats) -> Floats:
+        """Return Σ_k π_k P_k(class), of shape (rows, classes)."""
+        logits = self.logits(features)
+        outputs = logits[self.n_experts :].reshape(self.n_experts, self.n_outputs, -1)
+        if self.n_outputs == 1:
+            outputs = np.concatenate([np.zeros_like(outputs), outputs], axis=1)
+        return np.einsum("ki,kci->ic", _softmax(logits[: self.n_experts]), _softmax(outputs))
+
+    def moments(self, features: Floats) -> Floats:
+        """Return the response's first two moments about zero, of shape (rows, 2)."""
+        logits = self.logits(features)
+        gate, means = _softmax(logits[: self.n_experts]), logits[self.n_experts :]
+        squares = means**2 + np.exp(self.log_variances)[:, None]
+        return np.column_stack([(gate * means).sum(axis=0), (gate * squares).sum(axis=0)])
+
+
+def _softmax(logits: Floats) -> Floats:
+    """Normalise over the second-last axis, in place. No probability is exactly zero."""
+    logits -= logits.max(axis=-2, keepdims=True)
+    np.exp(np.maximum(logits, -200.0, out=logits), out=logits)
+    logits /= logits.sum(axis=-2, keepdims=True)
+    return logits
+
+
+class LandmarkKernel(Record):
+    """A row's similarity to each landmark z: exp(-γ |x - z|²), or (1 + γ x·z) ** degree."""
+
+    kind: Literal["rbf", "poly"]
+    gamma: float
+    degree: int
+    landmarks: Annotated[Floats, "landmarks features"]
+
+    def check(self) -> None:
+        require(self.gamma > 0 and 1 <= self.degree <= MAX_DEGREE, "bad kernel parameters")
+
+    def __call__(self, X: Floats) -> Floats:
+        if self.kind == "rbf":
+            return np.exp(-self.gamma * squared_distances(X, self.landmarks))
+        return (1.0 + self.gamma * (X @ self.landmarks.T)) ** self.degree
+
+
+class FeatureMap(Record):
+    """Scale a row, centre it, take its kernel values if there is a kernel, and project."""
+
+    scaling: Scaling
+    kernel: LandmarkKernel | None
+    components: Annotated[Floats, "shared inputs"]
+    offset: Annotated[Floats, "shared"]
+
+    def check(self) -> None:
+        n_inputs = len(self.scaling.scale)
+        if self.kernel is not None:
+            require(self.kernel.landmarks.shape[1] == n_inputs, "landmarks differ in features")
+            n_inputs = len(self.kernel.landmarks)
+        require(self.components.shape[1] == n_inputs, "components differ in inputs")
+
+    def __call__(self, X: Floats) -> Floats:
+        return in_chunks(self._project, X, max(X.shape[1], self.components.shape[1]))
+
+    def _project(self, X: Floats) -> Floats:
+        inputs = self.scaling(X)
+        if self.kernel is not None:
+            inputs = self.kernel(inputs)
+        return inputs @ self.components.T - self.offset
+
+
+class Descent(Record):
+    """The objective before the first step and after each one, and whether it settled."""
+
+    objective: Annotated[Floats, "steps"]
+    converged: bool
+
+
+class MixtureAverage(Record):
+    """The equal-weight average of one mixture per start, over their shared features."""
+
+    features: FeatureMap
+    mixtures: tuple[Mixture, ...]
+    descents: tuple[Descent, ...]
+
+    def check(self) -> None:
+        require(0 < len(self.mixtures) == len(self.descents), "every start needs a mixture")
+        expected = len(self.features.offset), self.mixtures[0].n_outputs
+        require(
+            all((m.coef.shape[1], m.n_outputs) == expected for m in self.mixtures),
+            "mixtures differ in features or outputs",
+        )
+
+    def gate_weights(self, X: Floats) -> Floats:
+        """Return each row's weight on the experts of every start; a row sums to one."""
+
+        def weights(rows: Floats) -> Floats:
+            shared = self.features(rows)
+            return np.vstack([m.gate(shared) for m in self.mixtures]).T / len(self.mixtures)
+
+        return in_chunks(weights, X, self._width)
+
+    def proba(self, X: Floats) -> Floats:
+        """Return class probabilities, of shape (rows, classes)."""
+        return self._average(Mixture.proba, self.features, X)
+
+    def proba_in_plane(self, points: Floats) -> Floats:
+        """Return class probabilities where the leading shared features equal ``points``.
+
+        The other shared features are held at zero, which is their mean over the training rows.
+        """
+        padding = (0, 0), (0, len(self.features.offset) - points.shape[1])
+        return self._average(Mixture.proba, lambda rows: np.pad(rows, padding), points)
+
+    @property
+    def _width(self) -> int:
+        return max(max(m.coef.shape) for m in self.mixtures)
+
+    def _average(
+        self,
+        predict: Callable[[Mixture, Floats], Floats],
+        to_shared: Callable[[Floats], Floats],
+        X: Floats,
+    ) -> Floats:
+        def average(rows: Floats) -> Floats:
+            shared = to_shared(rows)
+            return np.mean([predict(mixture, shared) for mixture in self.mixtures], axis=0)
+
+        return in_chunks(average, X, self._width)
+
+
+class TunedMixtureAverage(MixtureAverage):
+    """A classifier whose kernel and penalty were chosen on held-out rows."""
+
+    strength: float
+    cv_proba: Annotated[Floats, "rows classes"]
+
+
+class GaussianMixtureAverage(MixtureAverage):
+    """A regressor, whose experts model (y - target_center) / target_scale."""
+
+    target_center: float
+    target_scale: float
+
+    def check(self) -> None:
+        super().check()
+        require(all(len(m.log_variances) for m in self.mixtures), "experts must be Gaussian")
+
+    def mean_and_std(self, X: Floats) -> tuple[Floats, Floats]:
+        mean, square = self._average(Mixture.moments, self.features, X).T
+        std = np.sqrt(np.maximum(square - mean**2, 0.0))
+        return self.target_center + self.target_scale * mean, self.target_scale * std
+
+
+def in_chunks(function: Callable[[Floats], Floats], X: Floats, width: int) -> Floats:
+    """Apply ``function``, which needs ``width`` cells a row, to a bounded number at a time."""
+    step = max(1, _CHUNK_CELLS // width)
+    if len(X) <= step:
+        return function(X)
+    return np.concatenate([function(X[first : first + step]) for first in range(0, len(X), step)])
