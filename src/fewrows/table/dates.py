@@ -1,0 +1,88 @@
+"""Dates as people write them, as days since 1970."""
+
+import math
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewrows.numerics.arrays import Floats
+
+_SECONDS_A_DAY = 86_400
+_SERIAL_OF_1970 = 25_569
+_MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_MONTHS = {
+    name[:length]: number for number, name in enumerate(_MONTH_NAMES, 1) for length in (3, 4, 9)
+}
+_CLOCK = (
+    r"(?:,?[ t]+(?P<hour>\d\d?)(?P<minutes>:\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|(?P<zone>[-+]\d\d(?::?\d\d)?))?)?"
+)
+_YEAR, _DAY = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_YEAR_FIRST, _YEAR_LAST, *_WORDED = (
+    re.compile(form + _CLOCK)
+    for form in (
+        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
+        rf"(?P<day>\d\d?)([-/.])(?P<month>\d\d?)\2{_YEAR}",
+        rf"{_DAY}\.?[-/ ]?(?P<month>[a-z]+)[.,]?[-/ ]?{_YEAR}",
+        rf"(?P<month>[a-z]+)\.? (?:{_DAY},? )?(?P<year>\d{{4}})",
+    )
+)
+
+
+def parse_dates(values: Sequence[Any], order: str) -> Floats:
+    """Return each value in days, or NaN.
+
+    ``order``, dmy or mdy, only decides texts such as ``01/02/2024`` that either could explain.
+    """
+    return np.array([parse_date(value, order) for value in values], dtype=np.float64)
+
+
+def parse_date(value: Any, order: str = "dmy") -> float:
+    moment = _written_moment(value.lower(), order) if isinstance(value, str) else value
+    if not isinstance(moment, date):
+        return math.nan
+    if not isinstance(moment, datetime):
+        moment = datetime.combine(moment, time())
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() / _SECONDS_A_DAY
+
+
+def from_serial(numbers: Floats) -> Floats:
+    """Read a spreadsheet's day numbers, from 1927 to 2119. A bare year is too small for one."""
+    return np.where((numbers >= 10_000) & (numbers <= 80_000), numbers - _SERIAL_OF_1970, np.nan)
+
+
+def as_datetimes(days: Floats) -> NDArray[np.datetime64]:
+    return np.round(days * _SECONDS_A_DAY).astype("datetime64[s]")
+
+
+def date_text(days: float) -> str:
+    return str(np.datetime64(math.floor(days), "D"))
+
+
+def _written_moment(text: str, order: str) -> datetime | None:
+    parts = next(
+        filter(None, (f.fullmatch(text) for f in (_YEAR_FIRST, _YEAR_LAST, *_WORDED))), None
+    )
+    if parts is None:
+        return None
+    year, day = int(parts["year"]), int(parts["day"] or 1)
+    month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.get(parts["month"], 0)
+    if parts.re is _YEAR_LAST and (month > 12 or (order == "mdy" and day <= 12)):
+        day, month = month, day
+    if len(parts["year"]) == 2:
+        year += 2000 if year < 40 else 1900
+    hour = int(parts["hour"] or 0)
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"] == "pm")
+    clock = f"{hour:02}{parts['minutes'] or ':00'}{parts['zone'] or ''}"
+    try:
+        return datetime.fromisoformat(f"{year:04}-{month:02}-{day:02}T{clock}")
+    except ValueError:
+        return None

@@ -1,0 +1,185 @@
+"""Deciding what each column of a training table is. Files and frames share these rules."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewrows.numerics.arrays import Bools, Floats
+from fewrows.table.cells import Cells
+from fewrows.table.dates import parse_dates
+from fewrows.table.levels import find_levels
+from fewrows.table.limits import MAX_LEVELS, check_limit
+from fewrows.table.numbers import is_bound, parse_numbers
+from fewrows.table.raw import RawTable
+from fewrows.table.schema import WHY_LEFT_OUT, Kind, Schema
+from fewrows.table.wording import option, quoted
+
+ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|identifier|mrn)$|^id[\W_])|[a-z](?:ID|Id)$")
+_SERIAL_NAME = re.compile(
+    r"(?:(?:patient|subject|participant|sample|specimen|animal|case|record|row|serial)[ _.]?)?"
+    r"(?:no\.?|nr\.?|number|#)?|index|unnamed: 0|column 1",
+    re.IGNORECASE,
+)
+_ZERO_PADDED = re.compile(r"^0\d+$", re.MULTILINE)
+_WITH_UNIT = re.compile(r"-?[\d.,]+ ?([^\d\s.,-]\S*)")
+_PLACEHOLDERS = frozenset({"-", "--", "---", "–", "—", ".", ".."})
+_MANY = 10
+"""With fewer distinct values than this, a column is not taken for identifiers or free text."""
+
+
+@dataclass(frozen=True)
+class _Column:
+    kind: Kind
+    values: Floats
+    levels: tuple[str, ...] = ()
+
+
+def infer_schema(
+    table: RawTable, categorical: Collection[int] = (), named: bool = True
+) -> tuple[Schema, Floats]:
+    """Return the schema and the typed cells, adding what is worth saying to the table's notes."""
+    forced = table.declared_categories.union(categorical)
+    values = table.numbers.copy()
+    kinds: list[Kind] = ["number"] * len(table.names)
+    levels: list[tuple[str, ...]] = [()] * len(table.names)
+    for index in sorted(forced.union(table.cells, _needing_a_closer_look(table))):
+        column = _category(table, index, forced=True) if index in forced else _infer(table, index)
+        kinds[index], levels[index], values[:, index] = column.kind, column.levels, column.values
+    missing = np.isnan(values).sum(axis=0)
+    low, high = (np.nan_to_num(extreme.reduce(values)) for extreme in (np.fmin, np.fmax))
+    for index in np.flatnonzero((low == high) & (missing == 0)).tolist():
+        kinds[index] = "constant"
+    for index in np.flatnonzero(missing == len(values)).tolist():
+        kinds[index] = "empty"
+    decimal, date_order = map(table.notation.used.get, ("decimal", "date_order"))
+    names = tuple(table.names)
+    schema = Schema(
+        names, named, tuple(kinds), tuple(levels), low, high, missing, decimal, date_order
+    )
+    return schema, values
+
+
+def left_out_notes(schema: Schema, *kinds: Kind) -> list[str]:
+    """Say which columns of these kinds a model will not see, and why."""
+    notes = []
+    for kind in kinds:
+        names = [quoted(schema.names[index]) for index in schema.columns_of(kind)]
+        fix = f" To use it, name it in {option('categorical')}."
+        fix = fix if kind in ("identifier", "free text") else ""
+        notes += [f"Left out column {name}: {WHY_LEFT_OUT[kind]}.{fix}" for name in names[:5]]
+        if names[5:]:
+            notes.append(f"Left out {len(names) - 5:,} more of the same kind ({kind}).")
+    return notes
+
+
+def _needing_a_closer_look(table: RawTable) -> list[int]:
+    """Return the numeric columns that may be identifiers or that hold infinities."""
+    numbers = table.numbers
+    whole = np.flatnonzero(~(numbers > np.floor(numbers)).any(axis=0)).tolist()
+    suspects = [
+        index
+        for index in whole
+        if ID_NAME.search(table.names[index]) or _SERIAL_NAME.fullmatch(table.names[index])
+    ]
+    return suspects + np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist()
+
+
+def _infer(table: RawTable, index: int) -> _Column:
+    cells = table.column(index)
+    # Whether a text is a number or a date does not depend on the notation; only its value does.
+    numbers = parse_numbers(cells.values, ".")
+    if _are_measurements(cells, numbers):
+        if _are_codes(table.names[index], cells, numbers):
+            return _category(table, index, coded=True)
+        if "," in cells.written or "." in cells.written:
+            numbers = table.read_numbers(index)
+        _note_number_forms(table, index, numbers)
+        return _Column("number", _finite(table, index, numbers, "numbers"))
+    if cells.counts @ np.isfinite(parse_dates(cells.values, "dmy")) > cells.counts.sum() / 2:
+        return _Column("date", _finite(table, index, table.read_dates(index), "dates"))
+    return _category(table, index)
+
+
+def _are_measurements(cells: Cells, numbers: Floats) -> bool:
+    """Tell numbers with a few words among them from categories that include a few numbers."""
+    bounds = _bounds(cells, numbers)
+    exact = ~np.isnan(numbers) & ~bounds
+    if exact.all() or not exact.any():
+        return bool(exact.any())
+    words = np.isnan(numbers) & [text not in _PLACEHOLDERS for text in cells.texts]
+    if cells.counts @ (words | bounds) <= 0.1 * cells.counts.sum():
+        return True
+    distinct = np.unique(numbers[exact])
+    varied = len(distinct) >= 5 or (distinct != np.floor(distinct)).any()
+    return bool(varied and len(distinct) >= 2 * (words.sum() + bounds.any()))
+
+
+def _bounds(cells: Cells, numbers: Floats) -> Bools:
+    if not any(sign in cells.written for sign in "<>≤≥"):
+        return np.zeros(len(numbers), dtype=bool)
+    return ~np.isnan(numbers) & [is_bound(text) for text in cells.texts]
+
+
+def _are_codes(name: str, cells: Cells, numbers: Floats) -> bool:
+    """Tell whole numbers that name things from those that count them."""
+    if (numbers > np.floor(numbers)).any():
+        return False
+    if ID_NAME.search(name):
+        return True
+    all_differ = len(numbers) >= _MANY and cells.counts.max() == 1
+    return all_differ and bool(_SERIAL_NAME.fullmatch(name) or _ZERO_PADDED.search(cells.written))
+
+
+def _category(table: RawTable, index: int, forced: bool = False, coded: bool = False) -> _Column:
+    name, cells = table.names[index], table.column(index)
+    levels = find_levels(cells)
+    count = len(levels.names)
+    values = cells.by_row(levels.of_value)
+    if forced:
+        check_limit(count, MAX_LEVELS, "levels", f"Column {quoted(name)}", "Leave it out.")
+    elif count >= _MANY:
+        _note_units(table, name, levels.names)
+        if coded or ID_NAME.search(name) or count > min(0.75 * cells.counts.sum(), MAX_LEVELS):
+            wordy = sum(level.count(" ") for level in levels.names) >= 2 * count
+            return _Column("free text" if wordy else "identifier", values)
+    table.notes += levels.notes(name)
+    return _Column("category", values, levels.names)
+
+
+def _finite(table: RawTable, index: int, parsed: Floats, what: str) -> Floats:
+    """Return a column's values by row, naming those that could not be read."""
+    unread = ~np.isfinite(parsed)
+    if unread.any():
+        table.notes.append(
+            f"Column {quoted(table.names[index])} holds {what}, so these cells were read as "
+            f"missing: {table.cite(index, np.flatnonzero(unread).tolist())}. Correct them or, "
+            f"if the column holds categories, name it in {option('categorical')}."
+        )
+    return table.column(index).by_row(np.where(unread, np.nan, parsed))
+
+
+def _note_number_forms(table: RawTable, index: int, numbers: Floats) -> None:
+    name, cells = quoted(table.names[index]), table.column(index)
+    if bounds := np.flatnonzero(_bounds(cells, numbers)).tolist():
+        table.notes.append(
+            f"In column {name}, each of these limits was read as the limit itself: "
+            f"{table.cite(index, bounds)}. To use another value, put it in the cell."
+        )
+    if "%" in cells.written:
+        bare = np.flatnonzero((np.abs(numbers) > 0) & ["%" not in text for text in cells.texts])
+        if len(bare):
+            table.notes.append(
+                f"In column {name}, 50% was read as 0.5, but these cells have no percent sign "
+                f"and were read as they stand: {table.cite(index, bare.tolist())}."
+            )
+
+
+def _note_units(table: RawTable, name: str, levels: tuple[str, ...]) -> None:
+    measured = [level for level in levels if _WITH_UNIT.fullmatch(level)]
+    if len(measured) > 0.9 * len(levels):
+        table.notes.append(
+            f"Column {quoted(name)} was read as text because of cells such as "
+            f"{quoted(measured[0])}. To use it as numbers, move the unit to the column's name."
+        )

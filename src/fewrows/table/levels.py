@@ -1,0 +1,70 @@
+"""Which spellings are one category."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from fewrows.numerics.arrays import Ints
+from fewrows.table.cells import Cells
+from fewrows.table.wording import quoted, some
+
+UNSEEN = -1
+
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”‐–—−", "''\"\"----")
+_NUMBER = re.compile(r"(?:\+|(-))?0*(\d+)(?:(?:\.|,(?!\d{3}$))(\d*?)0*)?")
+_HETEROZYGOTE = re.compile(r"(?=.*[A-Z][a-z])(?i:([a-z])\1)+")
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A column's categories, sorted, each in its commonest spelling."""
+
+    names: tuple[str, ...]
+    of_value: Ints
+    """The level of each of the column's distinct values."""
+    respelled: dict[str, str]
+
+    def notes(self, column: str) -> list[str]:
+        pairs = [f"{quoted(rare)} as {quoted(usual)}" for rare, usual in self.respelled.items()]
+        return [f"In column {quoted(column)}, read {some(pairs)}."] if pairs else []
+
+
+@lru_cache(maxsize=4096)
+def spelling_key(text: str) -> str:
+    """Return what the spellings of one value share: ``Male`` and ``male.``, or 1 and 1.0."""
+    plain = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
+    if number := _NUMBER.fullmatch(plain):
+        sign, whole, fraction = number.groups("")
+        return f"{sign}{whole}.{fraction}".removesuffix(".")
+    return " ".join(plain.casefold().split()).removesuffix(".") or plain
+
+
+def find_levels(cells: Cells) -> Levels:
+    texts = cells.texts
+    # Genotypes are the one common case in which AA, Aa and aa are three things.
+    case_matters = any(map(_HETEROZYGOTE.fullmatch, texts))
+    keys = texts if case_matters else [spelling_key(text) for text in texts]
+    usual: dict[str, str] = {}
+    for _, text, key in sorted(zip((-cells.counts).tolist(), texts, keys, strict=True)):
+        usual.setdefault(key, text)
+    position = {key: index for index, key in enumerate(sorted(usual))}
+    return Levels(
+        names=tuple(usual[key] for key in position),
+        of_value=np.array([position[key] for key in keys], dtype=np.int64),
+        respelled={t: usual[key] for t, key in zip(texts, keys, strict=True) if t != usual[key]},
+    )
+
+
+def match_levels(texts: Sequence[str], levels: Sequence[str]) -> Ints:
+    """Return each text's index among ``levels``, or ``UNSEEN``."""
+    exact = {level: index for index, level in enumerate(levels)}
+    loose = {spelling_key(level): index for level, index in exact.items()}
+    for word, digit in (("false", "0"), ("true", "1")):
+        if word in loose:
+            loose.setdefault(digit, loose[word])
+    found = [exact[t] if t in exact else loose.get(spelling_key(t), UNSEEN) for t in texts]
+    return np.array(found, dtype=np.int64)

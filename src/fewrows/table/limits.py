@@ -1,0 +1,19 @@
+"""How much input is accepted. Each limit is far above the tables that fewrows is for."""
+
+from fewrows.errors import InputError
+
+MAX_ROWS = 200_000
+"""In a table that is read whole. Rows to predict come in chunks and have no limit."""
+MAX_COLUMNS = 50_000
+MAX_CELLS = 10_000_000
+"""In a table that is read whole, and in a workbook."""
+MAX_CLASSES = 100
+MAX_LEVELS = 10_000
+MAX_LINE_LENGTH = 5_000_000
+MAX_UNPACKED_BYTES = 300_000_000
+
+
+def check_limit(count: int, limit: int, what: str, holder: str, fix: str) -> None:
+    """Refuse ``count`` of ``what`` if it is past ``limit``."""
+    if count > limit:
+        raise InputError(f"{holder} has more than the limit of {limit:,} {what}. {fix}")

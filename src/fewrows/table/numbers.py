@@ -1,0 +1,77 @@
+"""Numbers as people write them."""
+
+import datetime
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from fewrows.numerics.arrays import Floats
+
+_BOUND = re.compile(r"[<>≤≥]=?\s*")
+_DECORATED = re.compile(
+    r"(?P<before>[-+(]?[$€£¥₹]? ?[-+(]?) ?(?P<digits>[\d.,][\d.,' ]*?)(?P<exponent>[eE][-+]?\d+)?"
+    r" ?(?P<unit>[%$€£¥₹]?)(?P<after>[-)]?)"
+)
+# The second form of grouping is the Indian one, 12,34,567.
+_DIGITS = re.compile(
+    r"(?:\d*|[1-9]\d{0,2}([,' ])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?"
+)
+_PLAIN_SIGNS = str.maketrans("−–’", "--'")
+_SWAPPED_MARKS = str.maketrans(".,", ",.")
+
+
+def parse_numbers(values: Sequence[Any], decimal: str) -> Floats:
+    """Return each value as a number, or NaN.
+
+    ``decimal`` only decides texts such as ``1,234`` that either mark could explain.
+    """
+    return np.array([parse_number(value, decimal) for value in values], dtype=np.float64)
+
+
+def parse_number(value: Any, decimal: str = ".") -> float:
+    if not isinstance(value, str):
+        return _stored_number(value)
+    text = value if decimal == "." else value.translate(_SWAPPED_MARKS)
+    try:
+        # Python alone reads 1_2 as twelve.
+        return math.nan if "_" in text else float(text)
+    except ValueError:
+        return _decorated_number(text)
+
+
+def is_bound(text: str) -> bool:
+    """Tell whether a text starts as a limit of detection does: ``<0.1``."""
+    return _BOUND.match(unicodedata.normalize("NFKC", text)) is not None
+
+
+def _stored_number(value: Any) -> float:
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
+    if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+        return float(value)
+    return math.nan
+
+
+def _decorated_number(text: str) -> float:
+    """Read grouped digits, a bound, a percentage, a currency or an accountant's negative."""
+    text = unicodedata.normalize("NFKC", text).translate(_PLAIN_SIGNS)
+    bound = _BOUND.match(text)
+    parts = _DECORATED.fullmatch(text, bound.end() if bound else 0) if len(text) < 60 else None
+    if parts is None:
+        return math.nan
+    signs = re.sub(r"[^-+()]", "", parts["before"] + parts["after"])
+    if signs not in ("", "+", "-", "()"):
+        return math.nan
+    for digits in (parts["digits"], parts["digits"].translate(_SWAPPED_MARKS)):
+        if digits != "." and _DIGITS.fullmatch(digits):
+            # Shifting the exponent keeps 12.3% exactly equal to 0.123.
+            exponent = int((parts["exponent"] or "e0")[1:]) - 2 * (parts["unit"] == "%")
+            size = float(re.sub(r"[,' ]", "", digits) + f"e{exponent}")
+            return -size if signs in ("-", "()") else size
+    return math.nan

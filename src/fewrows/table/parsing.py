@@ -1,0 +1,112 @@
+"""Reading new rows by a saved schema, and saying what is odd about each."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.table.dates import date_text, from_serial
+from fewrows.table.levels import UNSEEN, match_levels
+from fewrows.table.numbers import is_bound, parse_numbers
+from fewrows.table.raw import RawTable
+from fewrows.table.schema import Schema
+from fewrows.table.wording import quoted, some
+
+_FAR = 0.5
+"""A value is far outside the training range when it is this many ranges beyond either end."""
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """New rows. ``table`` and ``values`` hold the schema's used columns, in its order."""
+
+    schema: Schema
+    table: RawTable
+    values: Floats
+    unread: Bools
+    """Cells that held something other than the number or date that was due."""
+
+    def all_columns(self) -> Floats:
+        """Return the typed cells, with NaN in the columns that are left out."""
+        if self.values.shape[1] == len(self.schema.names):
+            return self.values
+        values = np.full((len(self.values), len(self.schema.names)), np.nan)
+        values[:, self.schema.used] = self.values
+        return values
+
+    def unread_notes(self) -> list[str]:
+        notes = []
+        for index in np.flatnonzero(self.unread.any(axis=0)).tolist():
+            values = self.table.column(index).codes[self.unread[:, index]].tolist()
+            notes.append(
+                f"In column {quoted(self.table.names[index])}, these cells could not be read "
+                f"and count as missing: {self.table.cite(index, values)}."
+            )
+        return notes
+
+    def row_warnings(self) -> list[str]:
+        """Return one text a row, empty where there is nothing to say."""
+        found: dict[int, list[str]] = defaultdict(list)
+        for index, column in enumerate(self.schema.used):
+            name = quoted(self.schema.names[column])
+            for rows, problem in self._problems(index, column):
+                if len(rows):
+                    cells = self.table.column(index)
+                    for row, code in zip(rows.tolist(), cells.codes[rows].tolist(), strict=True):
+                        value = f" = {quoted(cells.texts[code])}" if code >= 0 else ""
+                        found[row].append(f"column {name}{value} {problem}")
+        warnings = [""] * len(self.values)
+        for row, problems in found.items():
+            warnings[row] = "; ".join(problems) if len(problems) <= 10 else some(problems, shown=10)
+        return warnings
+
+    def _problems(self, index: int, column: int) -> Iterator[tuple[Ints, str]]:
+        schema, values, unread = self.schema, self.values[:, index], self.unread[:, index]
+        kind = schema.kinds[column]
+        if not schema.missing[column]:
+            yield (
+                np.flatnonzero(np.isnan(values) & ~unread),
+                "is missing, as it never was in training",
+            )
+        if kind == "category":
+            yield np.flatnonzero(values == UNSEEN), "was not seen in training"
+            return
+        yield np.flatnonzero(unread), f"is not a {kind} and was read as missing"
+        low, high = float(schema.low[column]), float(schema.high[column])
+        margin = _FAR * (high - low)
+        span = " to ".join(date_text(end) if kind == "date" else f"{end:g}" for end in (low, high))
+        far = (values < low - margin) | (values > high + margin)
+        yield np.flatnonzero(far), f"is far outside the training range ({span})"
+        cells = self.table.cells.get(index)
+        if cells and any(sign in cells.written for sign in "<>≤≥"):
+            bounded = cells.by_row([is_bound(text) for text in cells.texts]) == 1
+            yield np.flatnonzero(bounded & ~unread), "was read as the limit itself"
+
+
+def parse(table: RawTable, schema: Schema) -> Parsed:
+    """Read a table that holds the schema's used columns. No column's type is guessed again."""
+    values = table.numbers.copy()
+    filled = ~np.isnan(values)
+    for index, column in enumerate(schema.used):
+        kind = schema.kinds[column]
+        if kind == "number" and index not in table.cells:
+            continue
+        cells = table.column(index)
+        if kind == "category":
+            parsed = match_levels(cells.texts, schema.levels[column]).astype(np.float64)
+        else:
+            parsed = table.read_numbers(index) if kind == "number" else _read_days(table, index)
+        values[:, index], filled[:, index] = cells.by_row(parsed), cells.codes >= 0
+    unread = filled & ~np.isfinite(values)
+    values[unread] = np.nan
+    return Parsed(schema, table, values, unread)
+
+
+def _read_days(table: RawTable, index: int) -> Floats:
+    days = table.read_dates(index)
+    if np.isnan(days).any():
+        serials = from_serial(parse_numbers(table.column(index).values, "."))
+        return np.where(np.isnan(days), serials, days)
+    return days

@@ -1,0 +1,54 @@
+"""What was learned about a table's columns, by which new rows are read."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.records import Record, require
+
+Kind = Literal["number", "date", "category", "identifier", "free text", "constant", "empty"]
+
+WHY_LEFT_OUT: dict[Kind, str] = {
+    "identifier": "it looks like an identifier",
+    "free text": "it looks like free text",
+    "constant": "it has the same value in every row",
+    "empty": "it has no values",
+}
+
+
+class Schema(Record):
+    """Each column's kind, levels and range.
+
+    Typed cells travel as one float matrix beside their schema: a number as it is, a date in days
+    since 1970, a category as its index in ``levels``, and a missing cell as NaN.
+    """
+
+    names: tuple[str, ...]
+    named: bool
+    """False if the columns came without names, and so are matched by position."""
+    kinds: tuple[Kind, ...]
+    levels: tuple[tuple[str, ...], ...]
+    low: Annotated[Floats, "columns"]
+    high: Annotated[Floats, "columns"]
+    missing: Annotated[Ints, "columns"]
+    """How many training cells were missing."""
+    decimal: str | None
+    date_order: str | None
+
+    def check(self) -> None:
+        lengths = {len(self.kinds), len(self.levels), len(self.low), len(set(self.names))}
+        require(lengths == {len(self.names)}, "each column needs its own name, a kind and levels")
+        require(np.isfinite([self.low, self.high]).all(), "ranges must be finite")
+        require(self.decimal in (None, ".", ","), "decimal must be a point or a comma")
+        require(self.date_order in (None, "dmy", "mdy"), "date_order must be dmy or mdy")
+        days = np.array([self.low, self.high])[:, self.columns_of("date")]
+        require((np.abs(days) < 1e7).all(), "dates must be within the calendar")
+
+    def columns_of(self, *kinds: Kind) -> list[int]:
+        return [index for index, kind in enumerate(self.kinds) if kind in kinds]
+
+    @property
+    def used(self) -> list[int]:
+        """The columns that a model sees, and that new rows must have."""
+        return self.columns_of("number", "date", "category")

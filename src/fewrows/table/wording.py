@@ -1,0 +1,39 @@
+"""Pieces of the notes and messages about a table."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+
+
+class TableWarning(UserWarning):
+    """Part of a table was left out, or was read in a way that is worth checking."""
+
+
+def warn(notes: Iterable[str]) -> None:
+    """Pass notes on to whoever called the public function that calls this."""
+    for note in notes:
+        warnings.warn(note, TableWarning, stacklevel=3)
+
+
+def quoted(text: str) -> str:
+    """Return a user's text for a message: in quotes, on one line, short and safe to print."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def some(items: Sequence[object], total: int | None = None, shown: int = 5) -> str:
+    """List the first few of ``total`` items and count the rest."""
+    listed = ", ".join(map(str, items[:shown]))
+    rest = (len(items) if total is None else total) - min(shown, len(items))
+    return f"{listed} and {rest:,} more" if rest else listed
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def row_list(lines: Sequence[int]) -> str:
+    return f"row{'' if len(lines) == 1 else 's'} {some(lines)}"
+
+
+def option(keyword: str) -> str:
+    """Name a setting for both the command line and Python."""
+    return f"--{keyword.replace('_', '-')} ({keyword}= in Python)"
