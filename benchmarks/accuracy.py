@@ -1,0 +1,86 @@
+"""Score AutoClassifier and its members on a folder of tables, beside the peers' stored scores."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn import metrics
+from sklearn.model_selection import StratifiedKFold
+
+from benchmarks.common import data_parser, load_table, print_table, table_names
+from fewrows import AutoClassifier
+
+BLEND = "AutoClassifier"
+
+
+def score(y: np.ndarray, proba: np.ndarray, classes: np.ndarray) -> dict[str, float]:
+    truth = y[:, None] == classes
+    return {
+        "accuracy": float(np.mean(classes[proba.argmax(axis=1)] == y)),
+        "auc": metrics.roc_auc_score(truth, proba),
+        "log_loss": metrics.log_loss(y, proba, labels=classes),
+    }
+
+
+def score_table(data: Path, name: str) -> pd.DataFrame:
+    """Return a row for each fold and model, in the layout of the peers' file."""
+    X, y = load_table(data, name)
+    rows = []
+    for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
+        model = AutoClassifier().fit(X.iloc[train], y[train])
+        answers = {BLEND: model.predict_proba(X.iloc[test])}
+        answers |= model.predict_member_proba(X.iloc[test])
+        rows += [
+            {"dataset": name, "peer": who, **score(y[test], proba, model.classes_)}
+            for who, proba in answers.items()
+        ]
+    return pd.DataFrame(rows)
+
+
+def print_means(means: pd.DataFrame, parts: dict[str, list[str]]) -> None:
+    log_ratio = np.log(means["log_loss"].div(means["log_loss", "catboost"], axis=0))
+    header = ["model", "accuracy", "AUC", *(f"log-loss ratio, {part}" for part in parts)]
+    rows = [
+        [
+            model,
+            *(f"{means[metric, model].mean():.3f}" for metric in ("accuracy", "auc")),
+            *(f"{np.exp(log_ratio.loc[names, model].mean()):.3f}" for names in parts.values()),
+        ]
+        for model in log_ratio.mean().sort_values().index
+    ]
+    print_table(header, rows)
+
+
+def print_tables(losses: pd.DataFrame, peers: list[str], set_aside: list[str]) -> None:
+    rows = [
+        [
+            f"{name}{' †' * (name in set_aside)}",
+            f"{row[BLEND]:.3f}",
+            f"{row['catboost']:.3f}",
+            f"{row[peers].min():.3f} ({row[peers].idxmin()})",
+            f"{row[BLEND] / row[peers].min():.2f}",
+        ]
+        for name, row in losses.iterrows()
+    ]
+    print_table(["table", BLEND, "CatBoost", "best single peer", "ratio to best"], rows)
+
+
+def main() -> None:
+    parser = data_parser(__doc__)
+    parser.add_argument("--jobs", type=int, default=1)
+    options = parser.parse_args()
+    names = table_names(options.data)
+    peers = pd.read_csv(options.data / "peers.csv").query("dataset in @names")
+    ours = Parallel(options.jobs)(delayed(score_table)(options.data, name) for name in names)
+    means = pd.concat([peers, *ours]).pivot_table(
+        ["accuracy", "auc", "log_loss"], index="dataset", columns="peer"
+    )
+    set_aside = names[::3]
+    developed_on = [name for name in names if name not in set_aside]
+    print_means(means, {"all": names, "development": developed_on, "set aside": set_aside})
+    print_tables(means["log_loss"], sorted(set(peers["peer"]) - {"average"}), set_aside)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""The learners that can join the blend, and fitting them side by side."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import has_fit_parameter
+from threadpoolctl import ThreadpoolController
+
+from fewrows.deepboost.classifier import DeepBoostClassifier
+from fewrows.mixtures.classifier_cv import MixtureOfExpertsClassifierCV
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.validation import check_option, draw_seeds
+from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
+
+Member = DeepBoostClassifier | VMatrixClassifierCV | MixtureOfExpertsClassifierCV
+
+_LEARNERS: dict[str, type[Member]] = {
+    "deepboost": DeepBoostClassifier,
+    "vmatrix": VMatrixClassifierCV,
+    "mixture": MixtureOfExpertsClassifierCV,
+}
+
+
+def check_members(members: str | Sequence[str]) -> list[str]:
+    """Return the names once each, in a fixed order."""
+    names = [members] if isinstance(members, str) or members is None else list(members)
+    for name in names or [members]:
+        check_option("each of members", name, _LEARNERS)
+    return [name for name in _LEARNERS if name in names]
+
+
+def fit_members(
+    names: list[str], X: Floats, y: Ints, groups: Ints | None, random_state: Any, n_jobs: int | None
+) -> dict[str, Member]:
+    """Fit each learner at its defaults. Its seed does not depend on which others take part."""
+    seeds = dict(zip(_LEARNERS, draw_seeds(random_state, len(_LEARNERS)), strict=True))
+    learners = [_LEARNERS[name](random_state=seeds[name]) for name in names]
+    with _thread_pools().limit(limits=1):
+        fitted = Parallel(n_jobs, prefer="threads")(
+            delayed(_fit)(learner, X, y, groups) for learner in learners
+        )
+    return dict(zip(names, fitted, strict=True))
+
+
+def _fit(learner: Any, X: Floats, y: Ints, groups: Ints | None) -> Member:
+    if has_fit_parameter(learner, "groups"):
+        return learner.fit(X, y, groups=groups)
+    return learner.fit(X, y)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the loaded libraries takes as long as a small fit, so it is done once."""
+    return ThreadpoolController()

@@ -1,0 +1,109 @@
+"""Saving and loading fitted estimators."""
+
+import os
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
+
+from sklearn.utils.validation import check_is_fitted
+
+import fewrows
+from fewrows.errors import InputError
+from fewrows.files import replacing
+from fewrows.modelfile.codec import Decoder, Encoder
+from fewrows.modelfile.container import read_container, write_container
+from fewrows.modelfile.probe import check_parts_agree
+from fewrows.numerics.records import Record, require
+
+# What zipfile, json, NumPy and the records raise for content that makes no sense.
+_SIGNS_OF_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    BadZipFile,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    zlib.error,
+)
+
+
+class Origin(Record):
+    """What ``fewrows fit`` was told about the table, for the commands that read its model."""
+
+    target: str
+    id_column: str | None
+    positive: str | None
+
+
+class ModelFile(NamedTuple):
+    model: Any
+    origin: Origin | None
+    format_version: int
+    written_by: str
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted fewrows estimator to one file, which every later version can open.
+
+    The file is a zip of JSON and arrays, with no code in it. It replaces ``path`` only once it is
+    complete. A kernel model, and so the default `AutoClassifier`, holds its training rows:
+    sharing the file shares that data.
+
+    Parameters
+    ----------
+    model : estimator
+        Any fitted estimator of this package whose parameters are plain values, not functions.
+    path : str or path
+        Where to write; the usual suffix is ``.fewrows``.
+    """
+    with replacing(path) as draft:
+        write_model_file(model, draft)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Return the estimator in a model file, without running any code from it.
+
+    Parameters
+    ----------
+    path : str or path
+        A file written by `save` or by ``fewrows fit``.
+
+    Raises
+    ------
+    ValueError
+        If the file is truncated, altered, too large, or of a newer format.
+    """
+    return read_model_file(Path(path)).model
+
+
+def write_model_file(model: Any, path: Path, origin: Origin | None = None) -> None:
+    check_is_fitted(model)
+    encoder = Encoder()
+    document = {
+        "written_by": fewrows.__version__,
+        "origin": encoder.encode(origin, "origin"),
+        "model": encoder.encode(model, "this model"),
+    }
+    write_container(path, document, encoder.blocks)
+
+
+def read_model_file(path: Path) -> ModelFile:
+    try:
+        document, blocks = read_container(path)
+        decoder = Decoder(blocks)
+        model = decoder.decode(document["model"])
+        origin = decoder.decode(document["origin"], Origin)
+        require(isinstance(origin, Origin | None), "origin has the wrong type")
+        check_parts_agree(model)
+        return ModelFile(model, origin, document["format"], str(document["written_by"]))
+    except (InputError, FileNotFoundError, IsADirectoryError, PermissionError):
+        raise
+    except _SIGNS_OF_DAMAGE as error:
+        raise InputError(
+            f"{path} is not a fewrows model file, or is damaged ({error}). "
+            "Copy it again from its source, or fit the model again."
+        ) from error
