@@ -42,7 +42,8 @@ class PermutationTest:
     shuffled : ndarray of shape (n_permutations,)
         The same statistic for each shuffle.
     scheme : {"rows", "whole groups", "within groups"}
-        How labels moved: freely, from group to group, or only among the rows of a group.
+        How labels moved: freely; from group to group, where each group has one label; or else
+        among the rows of a group, with groups of one size also swapping their sets of labels.
     """
 
     observed: float

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, VotingClassifier
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from fewrows.evaluation.routing import fit_copy, parts_without_groups
+
+GROUPS = np.tile(np.arange(12), 4)
+Y = GROUPS % 2
+X = np.column_stack([GROUPS, GROUPS]).astype(float)
+
+
+class Spy(ClassifierMixin, BaseEstimator):
+    """Reads each row's group from the table, and refuses to predict a group it was trained on."""
+
+    def __init__(self, setting=0):
+        self.setting = setting
+
+    def fit(self, X, y):
+        self.classes_, self.seen_ = np.unique(y), set(X[:, 0])
+        return self
+
+    def predict_proba(self, X):
+        assert not self.seen_ & set(X[:, 0]), "a group was split"
+        return np.full((len(X), 2), 0.5)
+
+    def predict(self, X):
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class GroupSpy(Spy):
+    def fit(self, X, y, groups=None):
+        assert groups is not None, "no groups came"
+        assert (groups == X[:, 0]).all()
+        return super().fit(X, y)
+
+
+def search(estimator, grid=None, cv=3):
+    return GridSearchCV(estimator, grid or {"setting": [0, 1]}, cv=cv, error_score="raise")
+
+
+NESTINGS = {
+    "alone": GroupSpy(),
+    "pipeline": make_pipeline(FunctionTransformer(), GroupSpy()),
+    "search": search(Spy()),
+    "search with its own splitter": search(Spy(), cv=KFold(3, shuffle=True, random_state=0)),
+    "search over a user of groups": search(GroupSpy()),
+    "search in a pipeline": make_pipeline(FunctionTransformer(), search(GroupSpy())),
+    "candidates of a search": search(Pipeline([("last", GroupSpy())]), {"last": [GroupSpy(1)]}),
+    "calibrated search": CalibratedClassifierCV(search(GroupSpy())),
+    "stack": StackingClassifier([("a", Spy()), ("b", Spy())], LogisticRegression()),
+    "vote": VotingClassifier([("a", GroupSpy()), ("b", search(Spy()))]),
+}
+
+
+@pytest.mark.parametrize("estimator", NESTINGS.values(), ids=NESTINGS)
+def test_groups_reach_every_inner_split(estimator):
+    with pytest.raises(AssertionError, match=r"was split|no groups came"):
+        fit_copy(estimator, X, Y, None, 0)
+    before = repr(estimator)
+    assert fit_copy(estimator, X, Y, GROUPS, 0).classes_.tolist() == [0, 1]
+    assert parts_without_groups(estimator) == []
+    assert repr(estimator) == before
+    assert not get_config()["enable_metadata_routing"]
+
+
+def test_a_selector_gets_grouped_folds():
+    selector = SequentialFeatureSelector(Spy(), n_features_to_select=1, cv=3)
+    model = fit_copy(make_pipeline(selector, GroupSpy()), X, Y, GROUPS, 0)
+    assert "Group" in type(model[0].cv).__name__
+
+
+def test_the_users_own_group_splitter_is_kept():
+    assert fit_copy(search(Spy(), cv=LeaveOneGroupOut()), X, Y, GROUPS, 0).n_splits_ == 12
+
+
+def test_inner_folds_shrink_to_the_groups_there_are():
+    rows = GROUPS < 4
+    assert fit_copy(search(Spy(), cv=5), X[rows], Y[rows], GROUPS[rows], 0).n_splits_ == 2
+
+
+def test_an_estimator_without_routing_is_fitted_and_seeded():
+    model = fit_copy(make_pipeline(AdaBoostClassifier(n_estimators=2)), X, Y, GROUPS, 7)
+    assert model[0].random_state == 7
+
+
+def test_parts_that_groups_cannot_reach_are_named():
+    class OwnFolds(Spy):
+        def __init__(self, cv=5):
+            self.cv = cv
+
+    assert parts_without_groups(make_pipeline(OwnFolds())) == ["OwnFolds"]
+    assert parts_without_groups(AdaBoostClassifier(GroupSpy())) == ["GroupSpy"]
