@@ -1,0 +1,107 @@
+"""What the DeepBoost classifier and ranker have in common."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from fewrows.deepboost.ensemble import Ensemble
+from fewrows.numerics.arrays import Floats, Ints, Labels
+from fewrows.numerics.validation import check_sample_weight, encode_groups, encode_labels
+
+
+class DeepBoostEstimator(BaseEstimator):
+    """Input checks, and the ways to look inside a fitted ensemble."""
+
+    classes_: Labels
+    model_: Ensemble
+
+    @property
+    def objective_(self) -> Floats:
+        """The penalised loss at the start and after each round, averaged over the bags."""
+        check_is_fitted(self)
+        return self.model_.objective
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the weighted gain of all splits, or of the monomials' weight."""
+        check_is_fitted(self)
+        totals = self.model_.hypotheses.importances(self.model_.alphas)
+        return totals / (totals.sum() or 1.0)
+
+    @property
+    def weight_by_complexity_(self) -> dict[int, float]:
+        """The share of Σ|α| by size: splits, or degree. Size 0 is the intercept."""
+        check_is_fitted(self)
+        return self.model_.weight_by_size()
+
+    def export_text(
+        self, feature_names: Sequence[str] | None = None, *, max_hypotheses: int | None = 10
+    ) -> str:
+        """Return the hypotheses as text, the heaviest first.
+
+        Parameters
+        ----------
+        feature_names : sequence of str, optional
+            By default the names seen in ``fit``, or ``x0``, ``x1`` and so on.
+        max_hypotheses : int or None, default=10
+            How many to show; None shows all.
+
+        Returns
+        -------
+        str
+        """
+        check_is_fitted(self)
+        if max_hypotheses is not None and max_hypotheses < 1:
+            raise ValueError(f"max_hypotheses must be at least 1, or None; got {max_hypotheses}.")
+        features, classes = self._feature_names(feature_names), list(map(str, self.classes_))
+        alphas = self.model_.alphas
+        order = np.argsort(-np.abs(alphas), kind="stable")[: np.count_nonzero(alphas)]
+        shown = order[:max_hypotheses].tolist()
+        lines = [f"{len(shown)} of {len(order)} hypotheses, the heaviest first"]
+        for index in shown:
+            body = self.model_.hypotheses.describe(index, features, classes)
+            lines += ["", f"weight {alphas[index]:.4g}", *(f"    {line}" for line in body)]
+        return "\n".join(lines)
+
+    def _feature_names(self, given: Sequence[str] | None) -> list[str]:
+        numbered = [f"x{j}" for j in range(self.n_features_in_)]
+        names = getattr(self, "feature_names_in_", numbered) if given is None else given
+        if len(names) != len(numbered):
+            raise ValueError(f"feature_names holds {len(names)} names; expected {len(numbered)}.")
+        return list(map(str, names))
+
+    def _training_rows(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None
+    ) -> tuple[Labels, Floats, Ints, Floats, Ints | None]:
+        """Return the classes, and X, y, weights and groups without the rows of zero weight."""
+        values, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
+        weights = check_sample_weight(sample_weight, len(labels))
+        codes = encode_groups(groups, len(labels))
+        kept = slice(None) if weights.all() else weights > 0
+        classes, indices = encode_labels(labels[kept])
+        return classes, values[kept], indices, weights[kept], None if codes is None else codes[kept]
+
+    def _new_rows(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan")
+
+    def _scores(self, X: ArrayLike) -> Floats:
+        values = self._new_rows(X)
+        return self.model_.scores(values)
+
+    def _codes(self, y: ArrayLike) -> Ints:
+        labels = column_or_1d(y).tolist()
+        index = {label: code for code, label in enumerate(self.classes_.tolist())}
+        if unknown := [label for label in labels if label not in index]:
+            raise ValueError(f"y holds {unknown[0]!r}, which is not one of {list(index)}.")
+        return np.array([index[label] for label in labels])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        return tags
