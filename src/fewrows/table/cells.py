@@ -23,6 +23,8 @@ MISSING_MARKERS = frozenset(
         *("#CALC!", "#ERROR!", "#NV", "#WERT!"),
     }
 )
+PLACEHOLDERS = frozenset({"-", "--", "---", "–", "—", ".", ".."})
+"""These stand for nothing among numbers, but may be levels among words."""
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
 
 

@@ -51,7 +51,8 @@ def take(
     if numeric:
         numbers[:, numeric if others else slice(None)] = block
     cells = {index: _cells(column) for index, column in others.items()}
-    return RawTable(names, numbers, cells, Notation(cells.values, given), frozenset(declared))
+    notation = Notation(lambda: [cells.values()], given)
+    return RawTable(names, numbers, cells, notation, frozenset(declared))
 
 
 def _is_polars(X: Any) -> bool:

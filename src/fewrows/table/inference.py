@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewrows.numerics.arrays import Bools, Floats
-from fewrows.table.cells import Cells
-from fewrows.table.dates import parse_dates
+from fewrows.table.cells import PLACEHOLDERS, Cells
+from fewrows.table.dates import from_serial, parse_dates
 from fewrows.table.levels import find_levels
 from fewrows.table.limits import MAX_LEVELS, check_limit
+from fewrows.table.notation import DATE_ORDER, DECIMAL
 from fewrows.table.numbers import is_bound, parse_numbers
 from fewrows.table.raw import RawTable
 from fewrows.table.schema import WHY_LEFT_OUT, Kind, Schema
@@ -22,15 +23,15 @@ _SERIAL_NAME = re.compile(
     r"(?:no\.?|nr\.?|number|#)?|index|unnamed: 0|column 1",
     re.IGNORECASE,
 )
-_ZERO_PADDED = re.compile(r"^0\d+$", re.MULTILINE)
+_DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum|dob)(?![a-z])", re.IGNORECASE)
+ZERO_PADDED = re.compile(r"^0\d+$", re.MULTILINE)
 _WITH_UNIT = re.compile(r"-?[\d.,]+ ?([^\d\s.,-]\S*)")
-_PLACEHOLDERS = frozenset({"-", "--", "---", "–", "—", ".", ".."})
 _MANY = 10
 """With fewer distinct values than this, a column is not taken for identifiers or free text."""
 
 
 @dataclass(frozen=True)
-class _Column:
+class Column:
     kind: Kind
     values: Floats
     levels: tuple[str, ...] = ()
@@ -45,7 +46,7 @@ def infer_schema(
     kinds: list[Kind] = ["number"] * len(table.names)
     levels: list[tuple[str, ...]] = [()] * len(table.names)
     for index in sorted(forced.union(table.cells, _needing_a_closer_look(table))):
-        column = _category(table, index, forced=True) if index in forced else _infer(table, index)
+        column = infer_column(table, index, index in forced)
         kinds[index], levels[index], values[:, index] = column.kind, column.levels, column.values
     missing = np.isnan(values).sum(axis=0)
     low, high = (np.nan_to_num(extreme.reduce(values)) for extreme in (np.fmin, np.fmax))
@@ -53,7 +54,7 @@ def infer_schema(
         kinds[index] = "constant"
     for index in np.flatnonzero(missing == len(values)).tolist():
         kinds[index] = "empty"
-    decimal, date_order = map(table.notation.used.get, ("decimal", "date_order"))
+    decimal, date_order = map(table.notation.shown, (DECIMAL, DATE_ORDER))
     names = tuple(table.names)
     schema = Schema(
         names, named, tuple(kinds), tuple(levels), low, high, missing, decimal, date_order
@@ -75,30 +76,37 @@ def left_out_notes(schema: Schema, *kinds: Kind) -> list[str]:
 
 
 def _needing_a_closer_look(table: RawTable) -> list[int]:
-    """Return the numeric columns that may be identifiers or that hold infinities."""
+    """Return the numeric columns that may be identifiers or dates, or that hold infinities."""
     numbers = table.numbers
     whole = np.flatnonzero(~(numbers > np.floor(numbers)).any(axis=0)).tolist()
     suspects = [
         index
         for index in whole
-        if ID_NAME.search(table.names[index]) or _SERIAL_NAME.fullmatch(table.names[index])
+        if ID_NAME.search(name := table.names[index])
+        or _SERIAL_NAME.fullmatch(name)
+        or _DATE_NAME.search(name)
     ]
     return suspects + np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist()
 
 
-def _infer(table: RawTable, index: int) -> _Column:
+def infer_column(table: RawTable, index: int, is_category: bool = False) -> Column:
+    """Type one column, whatever its length: a constant one is still a number or a category."""
+    if is_category:
+        return _category(table, index, forced=True)
     cells = table.column(index)
     # Whether a text is a number or a date does not depend on the notation; only its value does.
     numbers = parse_numbers(cells.values, ".")
     if _are_measurements(cells, numbers):
-        if _are_codes(table.names[index], cells, numbers):
+        if _are_codes(table.names[index], cells, numbers) or _counts_rows(table, index, numbers):
             return _category(table, index, coded=True)
         if "," in cells.written or "." in cells.written:
             numbers = table.read_numbers(index)
+        if _DATE_NAME.search(table.names[index]) and np.isfinite(from_serial(numbers)).all():
+            return Column("date", cells.by_row(from_serial(numbers)))
         _note_number_forms(table, index, numbers)
-        return _Column("number", _finite(table, index, numbers, "numbers"))
+        return Column("number", _finite(table, index, numbers, "numbers"))
     if cells.counts @ np.isfinite(parse_dates(cells.values, "dmy")) > cells.counts.sum() / 2:
-        return _Column("date", _finite(table, index, table.read_dates(index), "dates"))
+        return Column("date", _finite(table, index, table.read_dates(index), "dates"))
     return _category(table, index)
 
 
@@ -108,7 +116,7 @@ def _are_measurements(cells: Cells, numbers: Floats) -> bool:
     exact = ~np.isnan(numbers) & ~bounds
     if exact.all() or not exact.any():
         return bool(exact.any())
-    words = np.isnan(numbers) & [text not in _PLACEHOLDERS for text in cells.texts]
+    words = np.isnan(numbers) & [text not in PLACEHOLDERS for text in cells.texts]
     if cells.counts @ (words | bounds) <= 0.1 * cells.counts.sum():
         return True
     distinct = np.unique(numbers[exact])
@@ -129,10 +137,21 @@ def _are_codes(name: str, cells: Cells, numbers: Floats) -> bool:
     if ID_NAME.search(name):
         return True
     all_differ = len(numbers) >= _MANY and cells.counts.max() == 1
-    return all_differ and bool(_SERIAL_NAME.fullmatch(name) or _ZERO_PADDED.search(cells.written))
+    return all_differ and bool(_SERIAL_NAME.fullmatch(name) or ZERO_PADDED.search(cells.written))
 
 
-def _category(table: RawTable, index: int, forced: bool = False, coded: bool = False) -> _Column:
+def _counts_rows(table: RawTable, index: int, numbers: Floats) -> bool:
+    """Recognise a file's first column that runs 1, 2, 3, which gives away any sorting by class.
+
+    A frame is not judged by this, since a fold of it has gaps and would be typed differently.
+    """
+    if table.lines is None or index > 0 or len(table.names) < 3 or len(numbers) < 2 * _MANY:
+        return False
+    steps = np.diff(table.column(index).by_row(numbers))
+    return bool(numbers[0] in (0, 1) and (steps > 0).all() and (steps == 1).mean() > 0.9)
+
+
+def _category(table: RawTable, index: int, forced: bool = False, coded: bool = False) -> Column:
     name, cells = table.names[index], table.column(index)
     levels = find_levels(cells)
     count = len(levels.names)
@@ -143,9 +162,9 @@ def _category(table: RawTable, index: int, forced: bool = False, coded: bool = F
         _note_units(table, name, levels.names)
         if coded or ID_NAME.search(name) or count > min(0.75 * cells.counts.sum(), MAX_LEVELS):
             wordy = sum(level.count(" ") for level in levels.names) >= 2 * count
-            return _Column("free text" if wordy else "identifier", values)
+            return Column("free text" if wordy else "identifier", values)
     table.notes += levels.notes(name)
-    return _Column("category", values, levels.names)
+    return Column("category", values, levels.names)
 
 
 def _finite(table: RawTable, index: int, parsed: Floats, what: str) -> Floats:

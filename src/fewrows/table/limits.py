@@ -10,10 +10,11 @@ MAX_CELLS = 10_000_000
 MAX_CLASSES = 100
 MAX_LEVELS = 10_000
 MAX_LINE_LENGTH = 5_000_000
-MAX_UNPACKED_BYTES = 300_000_000
+MAX_BYTES = 300_000_000
+"""Of a file that is read whole, and of a workbook or Parquet row group once it is unpacked."""
 
 
-def check_limit(count: int, limit: int, what: str, holder: str, fix: str) -> None:
+def check_limit(count: int, limit: int, what: str, holder: str, fix: str = "") -> None:
     """Refuse ``count`` of ``what`` if it is past ``limit``."""
     if count > limit:
-        raise InputError(f"{holder} has more than the limit of {limit:,} {what}. {fix}")
+        raise InputError(f"{holder} has more than the limit of {limit:,} {what}. {fix}".strip())

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 
 from fewrows.table.cells import Cells
 
+Surroundings = Callable[[], Iterable[Iterable[Cells]]]
+"""Gives a table's columns, a run of rows at a time."""
+
 
 @dataclass(frozen=True, eq=False)
 class Question:
@@ -60,35 +63,40 @@ class Notation:
     what is usual for cells written with a point (1.234 and 01.02.2024).
     """
 
-    surroundings: Callable[[], Iterable[Cells]]
-    given: Mapping[str, str | None] = field(default_factory=dict)
+    surroundings: Surroundings
+    given: Mapping[str, str | None]
     point_is_usual: bool = True
-    used: dict[str, str] = field(default_factory=dict)
-    """The last answer that cells gave to each question."""
+    _column_answers: dict[tuple[Question, str], set[str]] = field(default_factory=dict)
     _table_answers: dict[Question, set[str]] = field(default_factory=dict)
 
-    def settle(self, question: Question, cells: Cells) -> tuple[str, str | None]:
+    def settle(self, question: Question, name: str, cells: Cells) -> tuple[str, str | None]:
         """Return the answer for a column and, if that is only a guess, a cell that hangs on it."""
         usual = next(iter(question.clues))
-        answers = question.answers_in(cells)
+        answers = self._column_answers.setdefault((question, name), set())
+        answers |= question.answers_in(cells)
         if len(answers) == 1:
-            self.used[question.option] = answer = answers.pop()
-            return answer, None
-        doubtful = [match[0] for match in question.doubtful.finditer(cells.written)]
+            return next(iter(answers)), None
         if given := self.given.get(question.option):
             return given, None
-        if not doubtful:
-            return usual, None
-        if not answers:
+        doubtful = [match[0] for match in question.doubtful.finditer(cells.written)]
+        if doubtful and not answers:
             answers = self._answers_around(question)
             if len(answers) == 1:
                 return next(iter(answers)), None
-        if not answers and (self.point_is_usual or question is DATE_ORDER):
-            doubtful = [text for text in doubtful if "." not in text]
+            if not answers and (self.point_is_usual or question is DATE_ORDER):
+                doubtful = [text for text in doubtful if "." not in text]
         return usual, next(iter(doubtful), None)
+
+    def shown(self, question: Question) -> str | None:
+        """Return the answer that the columns read so far agree on, if there is one."""
+        found = [
+            answers for (asked, _), answers in self._column_answers.items() if asked is question
+        ]
+        answers = set().union(*found)
+        return answers.pop() if len(answers) == 1 else None
 
     def _answers_around(self, question: Question) -> set[str]:
         if question not in self._table_answers:
-            found = [question.answers_in(cells) for cells in self.surroundings()]
-            self._table_answers[question] = set().union(*found)
+            runs = (set().union(*map(question.answers_in, run)) for run in self.surroundings())
+            self._table_answers[question] = next(filter(None, runs), set())
         return self._table_answers[question]

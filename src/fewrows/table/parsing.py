@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewrows.numerics.arrays import Bools, Floats, Ints
-from fewrows.table.dates import date_text, from_serial
+from fewrows.table.dates import from_serial
+from fewrows.table.description import contents
 from fewrows.table.levels import UNSEEN, match_levels
 from fewrows.table.numbers import is_bound, parse_numbers
 from fewrows.table.raw import RawTable
@@ -76,9 +77,8 @@ class Parsed:
         yield np.flatnonzero(unread), f"is not a {kind} and was read as missing"
         low, high = float(schema.low[column]), float(schema.high[column])
         margin = _FAR * (high - low)
-        span = " to ".join(date_text(end) if kind == "date" else f"{end:g}" for end in (low, high))
         far = (values < low - margin) | (values > high + margin)
-        yield np.flatnonzero(far), f"is far outside the training range ({span})"
+        yield np.flatnonzero(far), f"is far outside the training range ({contents(schema, column)})"
         cells = self.table.cells.get(index)
         if cells and any(sign in cells.written for sign in "<>≤≥"):
             bounded = cells.by_row([is_bound(text) for text in cells.texts]) == 1

@@ -52,7 +52,7 @@ class RawTable:
 
     def _settle(self, question: Question, index: int) -> str:
         cells = self.column(index)
-        answer, doubtful = self.notation.settle(question, cells)
+        answer, doubtful = self.notation.settle(question, self.names[index], cells)
         if doubtful is None:
             return answer
         value = next(

@@ -1,0 +1,165 @@
+"""An open table file: its column names, and its rows whole or in chunks."""
+
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewrows.errors import InputError
+from fewrows.numerics.arrays import Ints
+from fewrows.table.body import Body
+from fewrows.table.cells import Cells
+from fewrows.table.formats.grid import Grid, Row
+from fewrows.table.formats.opening import Source, open_grid
+from fewrows.table.header import Header, Top, find_header, given_header
+from fewrows.table.likeness import text_of
+from fewrows.table.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
+from fewrows.table.names import numbered
+from fewrows.table.notation import Notation, Surroundings
+from fewrows.table.options import ReadOptions
+from fewrows.table.raw import RawTable
+from fewrows.table.wording import option, quoted, some
+
+_TOP_ROWS, _TOP_CELLS = 200, 1_000_000
+_TOO_LARGE = "fewrows is for small tables: take a sample of the rows, or fewer columns."
+
+
+@dataclass(frozen=True)
+class Block:
+    """Data rows as they are in the file."""
+
+    lines: Ints
+    cells: NDArray[np.object_]
+
+    def texts(self, position: int) -> list[str]:
+        """Return a column as typed, missing markers included."""
+        return [text_of(cell) for cell in self.cells[:, position].tolist()]
+
+
+class TableFile:
+    def __init__(
+        self, grid: Grid, options: ReadOptions, expected: Collection[str], levels: Collection[str]
+    ) -> None:
+        self.grid, self._options, self._levels = grid, options, levels
+        self._header, self._sample = _layout(grid, options.header_row, expected)
+        self.names = [name or f"column {i}" for i, name in enumerate(self._header.names, 1)]
+        """As in the file, so they may repeat."""
+        self.notes = [*grid.notes, *self._header.notes]
+
+    def whole(self) -> tuple[Block, list[int]]:
+        """Return every row, and the positions of the columns that have a name or a value."""
+        name, width = self.grid.name, len(self.names)
+        most = min(MAX_ROWS, MAX_CELLS // width)
+        # Counting keeps nothing, so a table that is too large costs no memory.
+        rows = (row for row in self.grid.rows() if row[1] and row[0] > self._header.last_row)
+        count = sum(1 for _ in islice(rows, most + 1))
+        check_limit(count, MAX_ROWS, "rows", name, _TOO_LARGE)
+        check_limit(count * width, MAX_CELLS, "cells", name, _TOO_LARGE)
+        (block,) = self.blocks(sys.maxsize)
+        unnamed = [i for i, name in enumerate(self._header.names) if not name]
+        absent = {position for position in unnamed if not any(block.texts(position))}
+        self._note_names([position for position in unnamed if position not in absent])
+        return block, [position for position in range(width) if position not in absent]
+
+    def blocks(self, size: int, quietly: bool = False) -> Iterator[Block]:
+        """Yield runs of rows, and at the end add what was skipped to ``notes``."""
+        body = Body(self.grid, self._header, self._sample, self._levels)
+        rows, empty = iter(body), True
+        while run := list(islice(rows, size)):
+            lines, cells = zip(*run, strict=True)
+            block, empty = Block(np.array(lines), np.array(cells, dtype=object)), False
+            del run, cells
+            yield block
+        if empty:
+            raise InputError(f"{self.grid.name} has a header but no rows of data.")
+        if not quietly:
+            self.notes += body.notes
+
+    def notation(self, surroundings: Surroundings) -> Notation:
+        given = {"decimal": self._options.decimal, "date_order": self._options.date_order}
+        # Semicolons are the mark of a country that writes a thousand as 1.000.
+        return Notation(surroundings, given, point_is_usual=self.grid.separator != ";")
+
+    def raw(
+        self, block: Block, positions: Sequence[int], notation: Notation | None = None
+    ) -> RawTable:
+        """Return some columns, ready to be typed. They settle their own notation by default."""
+        cells = {i: Cells.of(block.cells[:, position]) for i, position in enumerate(positions)}
+        names = numbered(self.names)
+        return RawTable(
+            names=[names[position] for position in positions],
+            numbers=np.broadcast_to(np.nan, (len(block.lines), len(positions))),
+            cells=cells,
+            notation=notation or self.notation(lambda: [cells.values()]),
+            lines=block.lines,
+        )
+
+    def _note_names(self, unnamed: list[int]) -> None:
+        if unnamed:
+            names = some([quoted(self.names[position]) for position in unnamed])
+            self.notes.append(f"Columns without a name are called {names}.")
+        if repeated := [quoted(name) for name, n in Counter(self.names).items() if n > 1]:
+            self.notes.append(
+                f"Repeated column names ({some(repeated)}) were numbered: the second is "
+                "'name (2)', and so on."
+            )
+
+
+@contextmanager
+def open_table(
+    source: Source,
+    options: ReadOptions,
+    expected: Collection[str] = (),
+    levels: Collection[str] = (),
+    max_bytes: int = MAX_BYTES,
+) -> Iterator[TableFile]:
+    """Open a file. The names and levels that it should hold help to tell data from headings."""
+    with open_grid(source, options, max_bytes) as grid:
+        yield TableFile(grid, options, expected, levels)
+
+
+def _layout(
+    grid: Grid, header_row: int | None, expected: Collection[str]
+) -> tuple[Header, list[Row]]:
+    """Return the header and the first rows of data."""
+    first = 0 if grid.is_bare else header_row or 0
+    rows = _first_rows((row for row in grid.rows() if row[1] and row[0] >= first), grid.name)
+    if not rows and header_row:
+        raise InputError(f"{grid.name} has no row {header_row}. Check {option('header_row')}.")
+    if not rows:
+        raise InputError(f"{grid.name} is empty.")
+    top = Top(rows)
+    if grid.is_bare:
+        header = Header(top.texts(0), 0, [])
+    elif header_row is None:
+        header = find_header(top, grid.name, expected)
+    else:
+        header = given_header(top, grid.name, header_row)
+    sample = [row for row in rows if row[0] > header.last_row]
+    if _has_row_names(len(header.names), [cells for _, cells in sample]):
+        header = replace(header, names=["", *header.names])
+    return header, sample
+
+
+def _has_row_names(width: int, rows: list[list[Any]]) -> bool:
+    """Recognise R's write.table, which numbers the rows and gives that column no header cell."""
+    return len(rows) > 2 and all(
+        len(cells) == width + 1 and cells[0] == str(number) and cells[-1] != ""
+        for number, cells in enumerate(rows, 1)
+    )
+
+
+def _first_rows(rows: Iterable[Row], name: str) -> list[Row]:
+    first: list[Row] = []
+    for row in rows:
+        check_limit(len(row[1]), MAX_COLUMNS, "columns", name, _TOO_LARGE)
+        first.append(row)
+        if len(first) == _TOP_ROWS or len(first) * len(row[1]) > _TOP_CELLS:
+            break
+    return first

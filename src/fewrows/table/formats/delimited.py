@@ -1,0 +1,126 @@
+"""CSV, TSV and their relatives."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from fewrows.errors import InputError
+from fewrows.table.formats.grid import Grid, Row
+from fewrows.table.limits import MAX_LINE_LENGTH, check_limit
+from fewrows.table.options import ReadOptions
+from fewrows.table.wording import option
+
+# In order of preference: a comma is the likeliest of them to occur inside a cell.
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+_BLOCK = 1 << 20
+
+
+def open_delimited(path: Path, name: str, options: ReadOptions) -> Grid:
+    encoding, notes = options.encoding or _encoding(path, name), []
+    if encoding == "Windows-1252" and not options.encoding:
+        notes.append(
+            f"{name} is not Unicode, and was read as Windows-1252. If its letters look wrong, "
+            f"set {option('encoding')}."
+        )
+    head = list(islice(_lines(path, name, encoding), 100))
+    if any(line.count("\0") > len(line) / 3 for line in head[:1]):
+        raise _undecodable(name, encoding)
+    declared = _SEPARATOR_LINE.fullmatch(head[0]) if head else None
+    separator = options.separator or (declared[1] if declared else _separator(head))
+    return Grid(
+        name,
+        f"{encoding} text separated by {_SEPARATORS.get(separator, repr(separator))}",
+        partial(_rows, path, name, encoding, separator, skip=bool(declared)),
+        notes,
+        separator,
+    )
+
+
+def _encoding(path: Path, name: str) -> str:
+    with path.open("rb") as file:
+        blocks = iter(partial(file.read, _BLOCK), b"")
+        sample = next((block for block in blocks if not block.isascii()), b"")
+        # One block that is not ASCII says as much as the file, once its last letter is whole.
+        while not sample[-2:].isascii() and len(sample) < _BLOCK + 4096 and (pair := file.read(2)):
+            sample += pair
+    # No threshold: by the standards of prose, a table full of symbols is noise.
+    matches = from_bytes(
+        sample, cp_isolation=list(_ENCODINGS), threshold=1e9, preemptive_behaviour=False
+    )
+    fitting = {codec for match in matches for codec in match.could_be_from_charset}
+    for codec, encoding in _ENCODINGS.items():
+        if codec in fitting:
+            return encoding
+    raise _undecodable(name, "UTF-8, UTF-16 or Windows-1252")
+
+
+def _undecodable(name: str, encoding: str) -> InputError:
+    return InputError(
+        f"{name} is neither a workbook nor {encoding} text. If it is text in another encoding, "
+        f"name that with {option('encoding')}."
+    )
+
+
+def _lines(path: Path, name: str, encoding: str) -> Iterator[str]:
+    try:
+        with path.open(encoding=encoding) as file:
+            for line in iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""):
+                if len(line) > MAX_LINE_LENGTH:
+                    check_limit(len(line), MAX_LINE_LENGTH, "characters in a line", name)
+                yield line.removeprefix("\ufeff")
+    except UnicodeError:
+        raise _undecodable(name, encoding) from None
+
+
+def _separator(head: list[str]) -> str:
+    """Return the separator that gives the most rows the same width."""
+
+    def agreement(separator: str) -> int:
+        widths: Counter[int] = Counter()
+        with suppress(csv.Error):
+            rows = csv.reader(head, delimiter=separator, skipinitialspace=True)
+            widths.update(len(row) for row in rows if len(row) > 1)
+        # A ragged row counts for half as much as one of the usual width.
+        return max(widths.values(), default=0) + widths.total()
+
+    best = max(_SEPARATORS, key=agreement)
+    return best if agreement(best) else ","
+
+
+def _rows(path: Path, name: str, encoding: str, separator: str, skip: int) -> Iterator[Row]:
+    consumed: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in islice(_lines(path, name, encoding), skip, None):
+            consumed.append(line)
+            yield line
+
+    number = skip + 1
+    try:
+        for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
+            if len(consumed) > 1 or (cells and cells[-1].endswith("\n")):
+                _check_quotes(consumed, separator, len(cells))
+            yield number, cells if any(map(str.strip, cells)) else []
+            number += len(consumed)
+            consumed.clear()
+    except csv.Error:
+        raise InputError(
+            f'In {name}, row {number} opens a quotation mark (") that is not closed in time, or '
+            "has an enormous cell. Close the quotation or remove the mark."
+        ) from None
+
+
+def _check_quotes(lines: list[str], separator: str, width: int) -> None:
+    """Raise csv.Error if a row of several lines is the work of a stray quotation mark."""
+    next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    if width > 1 and all(line.count(separator) == width - 1 for line in lines):
+        raise csv.Error("every line is a whole row")

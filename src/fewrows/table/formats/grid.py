@@ -1,0 +1,22 @@
+"""What every format is reduced to."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+Row = tuple[int, list[Any]]
+"""The row's number as the user sees it, and its cells. A blank row has no cells."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    name: str
+    description: str
+    """The format in a few words, for ``fewrows inspect``."""
+    rows: Callable[[], Iterator[Row]]
+    """Each call starts again from the top."""
+    notes: list[str] = field(default_factory=list)
+    separator: str | None = None
+    """None unless the file is text."""
+    is_bare: bool = False
+    """Whether the format rules out anything but one header and the data."""

@@ -1,0 +1,69 @@
+"""From a path or standard input to a grid, going by what the file holds and not by its name."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from fewrows.errors import InputError
+from fewrows.table.formats.delimited import open_delimited
+from fewrows.table.formats.grid import Grid
+from fewrows.table.formats.parquet import open_parquet
+from fewrows.table.formats.workbook import open_workbook
+from fewrows.table.limits import check_limit
+from fewrows.table.options import ReadOptions
+from fewrows.table.wording import option
+
+Source = str | os.PathLike[str]
+"""A path, or "-" for standard input."""
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_COMPRESSED_STARTS = (b"\x1f\x8b", b"\xfd7zX", b"\x28\xb5\x2f\xfd")
+
+
+@contextmanager
+def open_grid(source: Source, options: ReadOptions, max_bytes: int) -> Iterator[Grid]:
+    path = Path(os.path.expanduser(source))  # noqa: PTH111, as Path's fails on Excel's ~$ files
+    name = "Standard input" if str(source) == "-" else str(source)
+    with ExitStack() as stack:
+        try:
+            if str(source) == "-" or not path.is_file():
+                # Rows are read more than once, which a pipe does not allow.
+                pipe = (
+                    sys.stdin.buffer if str(source) == "-" else stack.enter_context(path.open("rb"))
+                )
+                path = Path(stack.enter_context(TemporaryDirectory())) / "table"
+                _copy(pipe, path, max_bytes)
+            check_limit(path.stat().st_size, max_bytes, "bytes", name)
+            grid = _open(path, name, options)
+        except FileNotFoundError:
+            raise InputError(f"There is no such file as {name}. Check the path.") from None
+        except OSError as error:
+            raise InputError(f"Cannot read {name}: {error.strerror}.") from None
+        yield grid
+
+
+def _copy(pipe: IO[bytes], path: Path, max_bytes: int) -> None:
+    with path.open("wb") as copy:
+        for block in iter(partial(pipe.read, 1 << 20), b""):
+            copy.write(block)
+            if copy.tell() > max_bytes:
+                return
+
+
+def _open(path: Path, name: str, options: ReadOptions) -> Grid:
+    with path.open("rb") as file:
+        start = file.read(5)
+    if start.startswith(_WORKBOOK_STARTS):
+        return open_workbook(path, name, options)
+    if options.sheet is not None:
+        raise InputError(f"{name} is not a workbook, so leave out {option('sheet')}.")
+    if start == b"PAR1\x15":
+        return open_parquet(path, name)
+    if start.startswith(_COMPRESSED_STARTS):
+        raise InputError(f"{name} is compressed. Unpack it first.")
+    return open_delimited(path, name, options)

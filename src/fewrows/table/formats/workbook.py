@@ -1,0 +1,93 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+from xml.parsers.expat import ExpatError
+from zipfile import BadZipFile
+from zlib import error as ZlibError
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from fewrows.errors import InputError
+from fewrows.table.formats.grid import Grid, Row
+from fewrows.table.formats.workbook_size import check_workbook_size
+from fewrows.table.names import name_key
+from fewrows.table.options import ReadOptions
+from fewrows.table.wording import option, quoted, some
+
+_DAMAGE = (CalamineError, BadZipFile, ZlibError, ExpatError, EOFError, RuntimeError)
+
+
+def open_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
+    try:
+        check_workbook_size(path, name)
+        # Given the bytes, calamine goes by what they are rather than by the file's name.
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            chosen = options.sheet is not None
+            title = _named_sheet(book, name, options.sheet) if chosen else _only_table(book, name)
+            cells = _cells(book.get_sheet_by_name(title))
+            several = len(book.sheet_names) > 1
+    except _DAMAGE as error:
+        raise InputError(
+            f"{name} cannot be opened as a workbook ({error}). If it is damaged, has a password "
+            "or is another kind of archive, save the table again as xlsx or CSV."
+        ) from None
+    note = f"Read sheet {quoted(title)}. To read another, set {option('sheet')}."
+    notes = [note] if several and not chosen else []
+    return Grid(name, f"sheet {quoted(title)} of a workbook", partial(_rows, cells), notes)
+
+
+def _named_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) -> str:
+    titles = book.sheet_names
+    by_number = {str(number): title for number, title in enumerate(titles, 1)}
+    by_name = {name_key(title): title for title in titles}
+    choices = by_number if isinstance(wanted, int) else by_number | by_name
+    if (title := choices.get(name_key(str(wanted)))) is None:
+        raise InputError(
+            f"{name} has no sheet {wanted!r}. Set {option('sheet')} to a number from 1, or to "
+            f"one of {some([quoted(title) for title in titles], shown=20)}."
+        )
+    return title
+
+
+def _only_table(book: CalamineWorkbook, name: str) -> str:
+    """Return the one visible sheet beside which the others are mere notes."""
+    sizes = {}
+    for entry in book.sheets_metadata:
+        if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(entry.name)
+            sizes[entry.name] = max(sheet.height - 1, 0) * max(sheet.width - 1, 0.01)
+    if not any(sizes.values()):
+        raise InputError(f"{name} has no sheet with rows of data.")
+    # Only a small sheet is passed over: a few dozen new rows beside the training rows are a table.
+    notes_size = min(max(sizes.values()) / 5, 30)
+    tables = [title for title, size in sizes.items() if size > notes_size]
+    if len(tables) > 1:
+        raise InputError(
+            f"{name} has tables on several sheets: {some([quoted(t) for t in tables], shown=20)}. "
+            f"Choose one with {option('sheet')}."
+        )
+    return tables[0]
+
+
+def _cells(sheet: CalamineSheet) -> list[list[Any]]:
+    """Return the sheet from A1, with a cell that is merged down a column in each of its rows."""
+    cells = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and top < len(cells) and left < len(cells[top]):
+            for row in cells[top + 1 : bottom + 1]:
+                row[left] = cells[top][left]
+    return cells
+
+
+def _rows(cells: list[list[Any]]) -> Iterator[Row]:
+    for number, row in enumerate(cells, 1):
+        yield number, row if any(str(cell).strip() for cell in row) else []

@@ -1,0 +1,173 @@
+"""Finding the column names among titles, notes, group names and units."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import accumulate, zip_longest
+
+from fewrows.errors import InputError
+from fewrows.table.formats.grid import Row
+from fewrows.table.likeness import Likeness, compare, form_of, text_of
+from fewrows.table.names import name_key
+from fewrows.table.wording import option, quoted, row_list, some
+
+_LONGEST_PREAMBLE = 100
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    """Empty for a column without one."""
+    last_row: int
+    """The number of the last row before the data."""
+    notes: list[str]
+
+
+class Top:
+    """The first rows of a file that are not blank."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.numbers = [number for number, _ in rows]
+        self.cells = [cells for _, cells in rows]
+        self._likeness: dict[int, Likeness] = {}
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def texts(self, index: int) -> list[str]:
+        return [" ".join(text_of(cell).split()) for cell in self.cells[index]]
+
+    def likeness(self, index: int) -> Likeness:
+        if index not in self._likeness:
+            self._likeness[index] = compare(self.cells[index], self.cells[index + 1 :])
+        return self._likeness[index]
+
+    def follows_a_gap(self, index: int) -> bool:
+        return self.numbers[index] > self.numbers[index - 1] + 1
+
+
+def find_header(top: Top, file: str, expected: Collection[str]) -> Header:
+    """Find the header. ``expected`` holds names that the caller is about to look for."""
+    start = _first_wide_row(top)
+    main = _row_with_names(top, start, expected)
+    if main is None:
+        block = range(start, _end_of_headings(top, start))
+        # A row of group names has gaps or repeats, where the header has neither.
+        named = [index for index in block if index == start or not top.likeness(index).is_units]
+        main = max(named, key=lambda index: len(set(top.texts(index)) - {""}))
+        if not top.likeness(main).may_be_header:
+            raise _no_header(top, main, file)
+    end = _end_of_headings(top, main)
+    for upper, lower in ((main, main + 1), (main - 1, main)):
+        if upper >= 0 and lower < end and _complete_each_other(top, upper, lower, main):
+            names = _joined(top.texts(upper), top.texts(lower))
+            note = f"Took the column names from {row_list(top.numbers[upper : lower + 1])}."
+            return _header(top, names, range(upper, lower + 1), end, [note])
+    return _header(top, top.texts(main), range(main, main + 1), end, [])
+
+
+def given_header(top: Top, file: str, number: int) -> Header:
+    """Take the header from the row that the user named. Only a row of units is still skipped."""
+    if number == 0:
+        return Header([""] * max(map(len, top.cells)), 0, [])
+    if top.numbers[0] != number:
+        raise InputError(f"Row {number} of {file} is empty. Check {option('header_row')}.")
+    end = 2 if len(top) > 2 and top.likeness(1).is_units else 1
+    return _header(top, top.texts(0), range(1), end, [])
+
+
+def _header(top: Top, names: list[str], rows: range, end: int, notes: list[str]) -> Header:
+    for skipped, what in (
+        (range(rows.start), "above the header"),
+        (range(rows.stop, end), "as units or a second header"),
+    ):
+        if skipped:
+            first = quoted(" ".join(filter(None, top.texts(skipped.start))))
+            numbers = row_list(top.numbers[skipped.start : skipped.stop])
+            notes.append(f"Skipped {numbers} {what} ({first}).")
+    if notes:
+        notes[-1] += f" If that is wrong, set {option('header_row')}."
+    return Header(names, top.numbers[end - 1], notes)
+
+
+def _first_wide_row(top: Top) -> int:
+    """Return the first row that spans the table and does not belong to a block of notes."""
+    filled = [[i for i, cell in enumerate(row) if cell != ""] for row in top.cells]
+    # The first column does not count: it holds titles, and R and pandas leave its name out.
+    left = min(columns[0] for columns in filled)
+    spans = [len(columns) - (columns[0] == left) for columns in filled]
+    start = next((index for index, span in enumerate(spans) if 2 * span > max(spans)), 0)
+    for index in range(start + 1, min(len(top) - 1, 20)):
+        if top.follows_a_gap(index) and spans[index] >= max(spans[start:index]):
+            likeness = top.likeness(index)
+            fresh = top.cells[index] != top.cells[start] and not likeness.is_units
+            if fresh and likeness.is_heading:
+                start = index
+    return start
+
+
+def _row_with_names(top: Top, start: int, expected: Collection[str]) -> int | None:
+    # One or two numbers could be anywhere by chance.
+    keys = {name_key(name) for name in expected if len(expected) > 2 or form_of(name) == "word"}
+    best, found = (0, 0), None
+    for index in range(min(len(top), _LONGEST_PREAMBLE) if keys else 0):
+        texts = set(top.texts(index)) - {""}
+        score = (len(keys.intersection(map(name_key, texts))), len(texts))
+        if score[0] and score > best:
+            likeness = top.likeness(index)
+            plausible = likeness.may_be_header or (index == start and not likeness.familiar)
+            if (plausible and index >= start - 1) or score[0] > max(2, len(keys) / 2):
+                best, found = score, index
+        if index >= start and best[0] == len(keys):
+            break
+    return found
+
+
+def _end_of_headings(top: Top, index: int) -> int:
+    """Return the first row under ``index`` that is data."""
+    end = index + 1
+    while end < min(len(top) - 1, index + 4):
+        likeness = top.likeness(end)
+        if not (likeness.is_units or likeness.is_heading or _continues(top, end)):
+            break
+        end += 1
+    return end
+
+
+def _continues(top: Top, index: int) -> bool:
+    """Whether a row of words has cells only where the row above has a gap or the same word."""
+    pairs = list(zip_longest(top.texts(index - 1), top.texts(index), fillvalue=""))
+    likeness = top.likeness(index)
+    wordy = likeness.words and not (likeness.numbers or likeness.familiar)
+    return bool(wordy) and any(below and above in ("", below) for above, below in pairs)
+
+
+def _complete_each_other(top: Top, upper: int, lower: int, main: int) -> bool:
+    if top.follows_a_gap(lower) or (lower != main and top.likeness(lower).is_units):
+        return False
+    names, other = top.texts(main), top.texts(upper + lower - main)
+    if lower == main and sum(map(bool, other)) < 2:
+        return False
+    filled = list(filter(None, names))
+    fills_a_gap = any(text and not name for name, text in zip_longest(names, other))
+    return fills_a_gap or len(set(filled)) < len(filled)
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    """Name each column by its lower cell, with its group's name if that alone is not enough."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    groups = accumulate([above for above, _ in pairs], lambda last, above: above or last)
+    counts = Counter(lower)
+    return [
+        f"{group} {below}".strip() if below and counts[below] > 1 else below or above
+        for (above, below), group in zip(pairs, groups, strict=True)
+    ]
+
+
+def _no_header(top: Top, index: int, file: str) -> InputError:
+    cells = some([quoted(text) for text in top.texts(index)])
+    return InputError(
+        f"{file} seems to have no header: row {top.numbers[index]} ({cells}) looks like data. "
+        f"Set {option('header_row')} to the row that holds the column names, or to 0 if there "
+        "is none."
+    )

@@ -1,0 +1,117 @@
+"""How much a row is like the rows under it, which tells headings from data."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from fewrows.table.cells import MISSING_MARKERS, PLACEHOLDERS, as_text, tidy
+from fewrows.table.dates import parse_date
+from fewrows.table.levels import spelling_key
+from fewrows.table.numbers import parse_number
+
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|(?:in )?(?:[^\d\s]*[%°‰].*|[\w^*×·μ ]+(?:/[\w^. ]+)+|[$€£]"
+    r"|[kdcmμunp]?(?:g|m|l|s|mol|hz|pa|v|w|j|iu|u)\^?[23]?|mmhg|bpm|ppm|ppb|kcal|fl|lbs?|ft|in|db"
+    r"|(?:year|yr|month|week|day|hour|hr|minute|min|second|sec|unit|count|point|score)s?"
+    r"|[ydhckf]|usd|eur|gbp|ratio|percent|a\.u|[dmy]{2,4}[-./][dmy]{2}[-./][dmy]{2,4})"
+)
+_SILENT = MISSING_MARKERS | PLACEHOLDERS
+_EDGE_COLUMNS = 100
+"""Of a wide table, only this many columns at each end are compared."""
+
+
+def text_of(cell: Any) -> str:
+    return tidy(as_text(cell))
+
+
+def form_of(text: str) -> str:
+    if not math.isnan(parse_number(text)):
+        return "number"
+    return "word" if math.isnan(parse_date(text)) else "date"
+
+
+def column_texts(rows: Sequence[list[Any]], index: int) -> Counter[str]:
+    """Count what a column holds, leaving out the cells that say nothing."""
+    texts = (text_of(row[index]) for row in rows if index < len(row))
+    return Counter(text for text in texts if text not in _SILENT)
+
+
+def holds_levels(texts: Counter[str]) -> bool:
+    return texts.total() >= max(6, 2 * len(texts))
+
+
+@dataclass
+class Likeness:
+    """A row's filled cells, sorted by how they compare with their columns."""
+
+    numbers: list[str] = field(default_factory=list)
+    """Numbers over numbers, and dates over dates."""
+    words: list[str] = field(default_factory=list)
+    """Anything else over numbers or dates, unless it also occurs among them."""
+    familiar: int = 0
+    """Words that occur in their column."""
+    novel: int = 0
+    """Words over words, that do not."""
+    novel_levels: int = 0
+    """Those of them in a column whose values usually repeat."""
+    only_dashes: bool = False
+
+    @property
+    def is_units(self) -> bool:
+        if self.familiar or set(self.numbers) - {"1"}:
+            return False
+        units = sum(bool(_UNIT.fullmatch(spelling_key(word))) for word in self.words)
+        return self.only_dashes or units >= max(1, len(self.words) / 2, len(self.numbers))
+
+    @property
+    def is_heading(self) -> bool:
+        """Whether there is good reason to think that the row is not data."""
+        unlike = len(set(self.words)) >= 2 or (self.words and self.novel_levels)
+        return not (self.familiar or self.numbers) and bool(unlike or self.novel_levels >= 3)
+
+    @property
+    def may_be_header(self) -> bool:
+        foreign = len(self.words) + self.novel
+        if self.familiar >= max(1, foreign):
+            return False
+        return len(self.words) >= len(self.numbers) or self._is_an_axis(foreign)
+
+    def _is_an_axis(self, foreign: int) -> bool:
+        """Whether the numbers could name columns: wavelengths, years, or pandas' 0, 1, 2."""
+        values = [parse_number(text) for text in self.numbers]
+        steps = [after - before for before, after in pairwise(values)]
+        if not foreign:
+            return len(values) > 2 and values == list(range(len(values)))
+        ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
+        regular = len(values) >= 8 or len({round(step, 6) for step in steps}) == 1
+        return ordered and not self.familiar and (regular or bool(self.words))
+
+
+def compare(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
+    below = [other for other in below if other != row]
+    likeness = Likeness(only_dashes={text_of(cell) for cell in row} - {""} <= PLACEHOLDERS)
+    for index, cell in enumerate(row):
+        if _EDGE_COLUMNS <= index < len(row) - _EDGE_COLUMNS:
+            continue
+        text = text_of(cell)
+        if text in _SILENT:
+            continue
+        texts = column_texts(below, index)
+        forms = Counter(map(form_of, texts.elements()))
+        usual = max(("number", "date", "word"), key=forms.__getitem__)
+        if not texts:
+            continue
+        if usual != "word" and form_of(text) == usual:
+            likeness.numbers.append(text)
+        elif spelling_key(text) in map(spelling_key, texts):
+            likeness.familiar += 1
+        elif usual != "word":
+            likeness.words.append(text)
+        else:
+            likeness.novel += 1
+            likeness.novel_levels += holds_levels(texts)
+    return likeness

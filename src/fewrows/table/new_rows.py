@@ -1,0 +1,111 @@
+"""A file of rows to predict, read in chunks by a saved schema."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fewrows.errors import InputError
+from fewrows.numerics.arrays import Ints
+from fewrows.table.cells import Cells
+from fewrows.table.file import TableFile, open_table
+from fewrows.table.formats.opening import Source
+from fewrows.table.names import locate, require_columns
+from fewrows.table.options import ReadOptions
+from fewrows.table.parsing import parse
+from fewrows.table.schema import Kind, Schema
+from fewrows.table.typed_frames import typed_frame
+from fewrows.table.wording import quoted
+
+_CHUNK_ROWS, _CHUNK_CELLS = 10_000, 2_000_000
+
+
+@dataclass(frozen=True)
+class Chunk:
+    features: Any
+    """A typed frame with every column of the schema, for the model's ``predict_proba``."""
+    ids: list[str] | None
+    lines: Ints
+    warnings: list[str]
+    """One text a row, empty for most."""
+
+
+class NewRows:
+    """Iterate for the chunks, in the file's order. ``notes`` is complete once they run out."""
+
+    def __init__(self, file: TableFile, schema: Schema, id_column: str | None) -> None:
+        self._file, self._schema = file, schema
+        self._positions = _match(file, schema)
+        self._id = None if id_column is None else locate([id_column], file.names)[0]
+        self.id_column = None if self._id is None else id_column
+        self.notes = file.notes
+        if id_column is not None and self._id is None:
+            self.notes.append(f"The table has no ID column {quoted(id_column)} to copy.")
+        # The indicators of a many-level column take more room than its cells.
+        width = len(file.names) + sum(min(len(levels), 100) for levels in schema.levels)
+        self._size = min(_CHUNK_ROWS, 1 + _CHUNK_CELLS // width)
+
+    def __iter__(self) -> Iterator[Chunk]:
+        file, schema = self._file, self._schema
+        notation = file.notation(self._surroundings)
+        for block in file.blocks(self._size):
+            parsed = parse(file.raw(block, self._positions, notation), schema)
+            yield Chunk(
+                features=typed_frame(schema, parsed.all_columns(), range(len(schema.names))),
+                ids=None if self._id is None else block.texts(self._id),
+                lines=block.lines,
+                warnings=parsed.row_warnings(),
+            )
+
+    def _surroundings(self) -> Iterator[list[Cells]]:
+        """Go through the file again, for a clue to its notation that may lie in any chunk."""
+        kinds = (self._schema.kinds[column] for column in self._schema.used)
+        categories = {
+            p for p, kind in zip(self._positions, kinds, strict=True) if kind == "category"
+        }
+        others = [p for p in range(len(self._file.names)) if p not in {*categories, self._id}]
+        for block in self._file.blocks(self._size, quietly=True):
+            yield [Cells.of(block.cells[:, position]) for position in others]
+
+
+@contextmanager
+def open_new_rows(
+    source: Source, schema: Schema, options: ReadOptions, id_column: str | None = None
+) -> Iterator[NewRows]:
+    """Open a file of any length. A column that the model needs is missed here, before any row."""
+    expected = [schema.names[column] for column in schema.used] if schema.named else []
+    levels = [level for column in schema.levels for level in column]
+    with open_table(source, options, expected, levels, max_bytes=sys.maxsize) as file:
+        yield NewRows(file, schema, id_column)
+
+
+def numeric_schema(names: Any, n_columns: int) -> Schema:
+    """Return the schema of a model that was fitted on plain numbers, perhaps without names."""
+    kind: Kind = "number"
+    unlimited = np.full(n_columns, 1e300)
+    return Schema(
+        names=tuple(f"x{i}" for i in range(n_columns)) if names is None else tuple(names),
+        named=names is not None,
+        kinds=(kind,) * n_columns,
+        levels=((),) * n_columns,
+        low=-unlimited,
+        high=unlimited,
+        missing=np.zeros(n_columns, dtype=np.int64),
+        decimal=None,
+        date_order=None,
+    )
+
+
+def _match(file: TableFile, schema: Schema) -> list[int]:
+    if schema.named:
+        needed = [schema.names[column] for column in schema.used]
+        return require_columns(needed, file.names, "which the model needs")
+    if len(file.names) != len(schema.names):
+        raise InputError(
+            f"The model was fitted on {len(schema.names)} columns without names, so it needs just "
+            f"those, in the same order, but {file.grid.name} has {len(file.names)}."
+        )
+    return schema.used
