@@ -1,31 +1,39 @@
-"""Fit every candidate, and average them by their held-out error."""
+"""Fit every candidate, and average them by their held-out loss.
 
-from collections.abc import Iterator, Sequence
+A candidate whose held-out scores have the calibrated loss l, at the slope a, gets a weight
+proportional to a · l^(-0.13 n). The factor a puts heavily and lightly shrunk scores on one scale.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from fewrows.numerics.arrays import Floats
+from fewrows.numerics.calibration import smoothed_targets
 from fewrows.vmatrix.candidates import Family
-from fewrows.vmatrix.kernels import Kernel, compare, unit_gamma
+from fewrows.vmatrix.held_out_loss import calibrated_losses
+from fewrows.vmatrix.kernels import Kernel, unit_gamma
 from fewrows.vmatrix.model import Expansion
-from fewrows.vmatrix.paths import Path, PathSolver
+from fewrows.vmatrix.paths import Path
+from fewrows.vmatrix.solver import PathSolver
+from fewrows.vmatrix.training import Training
 from fewrows.vmatrix.views import View
 
-_SHARPNESS = 0.1  # A candidate's weight is proportional to error ** (-_SHARPNESS * rows).
+_SHARPNESS = 0.13
 _NEGLIGIBLE_SHARE = 1e-3  # A kernel with less weight than this is not worth predicting with.
-_MIN_ERROR = 1e-12
 
 
 class Average(NamedTuple):
     expansions: tuple[Expansion, ...]
     intercept: Floats
     held_out: Floats  # (rows, classes)
+    kernel_weights: dict[str, float]
 
 
 class _KernelFit(NamedTuple):
-    """One kernel's path, already averaged over the penalties."""
+    """One kernel's path, averaged over the penalties at once so that the path can be freed."""
 
     view: View
     rows: Floats
@@ -34,42 +42,47 @@ class _KernelFit(NamedTuple):
     mean: Path
 
 
-def average_candidates(
-    families: Sequence[Family], solver: PathSolver, X: Floats, targets: Floats, weights: Floats
-) -> Average:
+def average_candidates(families: Sequence[Family], solver: PathSolver, data: Training) -> Average:
     """Return the weighted mean of all the candidates, which is again a kernel expansion."""
-    fits = [fit for family in families for fit in _fit_family(family, solver, X, targets, weights)]
-    shares = softmax([fit.log_weight for fit in fits])
+    fits = _fit_kernels(families, solver, data)
+    shares = softmax([fit.log_weight for fit in fits.values()])
     shares[shares < _NEGLIGIBLE_SHARE] = 0.0
     shares /= shares.sum()
-    by_view: dict[View, list[tuple[float, _KernelFit]]] = {}
-    for share, fit in zip(shares, fits, strict=True):
-        if share > 0:
-            by_view.setdefault(fit.view, []).append((share, fit))
+    share_of = dict(zip(fits, shares.tolist(), strict=True))
+    kept = ([name for name in family.scales if share_of[name] > 0] for family in families)
     return Average(
-        tuple(map(_expansion, by_view.values())),
-        shares @ np.array([fit.mean.intercepts for fit in fits]),
-        np.tensordot(shares, [fit.mean.held_out for fit in fits], axes=1),
+        tuple(_expansion([(share_of[n], fits[n]) for n in names]) for names in kept if names),
+        shares @ np.array([fit.mean.intercepts for fit in fits.values()]),
+        np.tensordot(shares, [fit.mean.held_out for fit in fits.values()], axes=1),
+        share_of,
     )
 
 
-def _fit_family(
-    family: Family, solver: PathSolver, X: Floats, targets: Floats, weights: Floats
-) -> Iterator[_KernelFit]:
-    view = family.fit_view(X, weights)
-    viewed = view(X)
-    rows = viewed[solver.basis]
-    comparisons = compare(family.kernel, viewed, rows)
-    unit = unit_gamma(family.kernel, viewed, weights)
-    for scale in family.scales:
-        kernel = Kernel(family.kernel, scale * unit)
-        path = solver.solve(kernel.of(comparisons))
-        errors = np.sum((path.held_out - targets) ** 2, axis=2) @ weights / weights.sum()
-        log_weights = -_SHARPNESS * weights.sum() * np.log(errors + _MIN_ERROR)
-        total = np.logaddexp.reduce(log_weights)
-        shares = np.exp(log_weights - total)
-        mean = Path(*(np.einsum("p,p...->...", shares, part) for part in path))
-        yield _KernelFit(view, rows, kernel, total, mean)
+def _fit_kernels(
+    families: Sequence[Family], solver: PathSolver, data: Training
+) -> dict[str, _KernelFit]:
+    targets = smoothed_targets(data.y, data.weights, data.targets.shape[1])
+    views = {fit: fit(data.X, data.weights) for fit in {family.fit_view for family in families}}
+    viewed = {fit: view(data.X) for fit, view in views.items()}
+    fits = {}
+    for family in families:
+        view, X = views[family.fit_view], viewed[family.fit_view]
+        unit = unit_gamma(family.kernel, X, data.weights)
+        kernels = [Kernel(family.kernel, scale * unit) for scale in family.scales.values()]
+        rows, paths = solver.paths(X, kernels)
+        for name, kernel, path in zip(family.scales, kernels, paths, strict=True):
+            log_weight, mean = _average_penalties(path, targets, data.weights)
+            fits[name] = _KernelFit(view, rows, kernel, log_weight, mean)
+    return fits
+
+
+def _average_penalties(path: Path, targets: Floats, weights: Floats) -> tuple[float, Path]:
+    """Return the log of the path's total weight, and its weighted mean."""
+    slopes, losses = calibrated_losses(path.held_out, targets, weights)
+    log_weights = np.log(slopes) - _SHARPNESS * weights.sum() * np.log(losses)
+    total = np.logaddexp.reduce(log_weights)
+    shares = np.exp(log_weights - total)
+    return total, Path(*(np.einsum("p,p...->...", shares, part) for part in path))
 
 
 def _expansion(members: list[tuple[float, _KernelFit]]) -> Expansion:
@@ -78,6 +91,5 @@ def _expansion(members: list[tuple[float, _KernelFit]]) -> Expansion:
         view=first.view,
         rows=first.rows,
         kernels=tuple(fit.kernel for _, fit in members),
-        shares=np.array([share for share, _ in members]),
-        coefficients=np.array([fit.mean.coefficients for _, fit in members]),
+        coefficients=np.array([share * fit.mean.coefficients for share, fit in members]),
     )

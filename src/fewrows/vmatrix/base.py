@@ -1,15 +1,14 @@
 """What the three estimators share: reading their input, and turning scores into answers."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.scaling import Scaling
+from fewrows.numerics.arrays import Floats, Labels
 from fewrows.numerics.validation import (
     check_option,
     check_sample_weight,
@@ -17,21 +16,9 @@ from fewrows.numerics.validation import (
     encode_labels,
 )
 from fewrows.vmatrix.integrals import V_KERNELS, Weighting
-from fewrows.vmatrix.measures import Empirical
+from fewrows.vmatrix.training import Training
 
 _NEGLIGIBLE_WEIGHT = 1e-12  # Of the largest; below that, a row's equations are rounding error.
-_HALF_SHRUNK_ROWS = 500
-
-
-class Training(NamedTuple):
-    """The rows that carry weight. A zero weight is the same as deleting the row."""
-
-    X: Floats
-    y: Ints
-    targets: Floats  # One-hot.
-    weights: Floats
-    groups: Ints  # Each row is its own group if there are not two groups to choose from.
-    kept: Ints  # Where these rows stand among those given.
 
 
 class BaseVClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -105,23 +92,3 @@ class BaseVClassifier(ClassifierMixin, BaseEstimator, ABC):
 def as_decision(scores: Floats) -> Floats:
     """Return class scores in scikit-learn's shape: one margin per row if there are two classes."""
     return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
-
-
-def scale_rows(
-    scaling: Scaling, X: Floats, weights: Floats, reference: Floats | None
-) -> tuple[Empirical, Floats | None]:
-    """Return the arguments of a `Weighting`'s methods, in the units that the kernel sees."""
-    return Empirical(scaling(X), weights), None if reference is None else scaling(reference)
-
-
-def default_shrinkage(weights: Floats) -> float:
-    """Return n / (n + 500): V matters less as the rows grow."""
-    return float(weights.sum() / (weights.sum() + _HALF_SHRUNK_ROWS))
-
-
-def shrink(V: Floats, weights: Floats, shrinkage: float) -> Floats:
-    """Return (1 - ρ) WVW + ρW, written over V. A row of weight 2 then counts as two rows."""
-    V *= (1 - shrinkage) * weights
-    V *= weights[:, None]
-    V[np.diag_indices_from(V)] += shrinkage * weights
-    return V

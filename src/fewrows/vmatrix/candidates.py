@@ -11,15 +11,16 @@ from fewrows.vmatrix.views import View, fit_clipped_view, fit_rank_view
 
 
 class Family(NamedTuple):
-    """Kernels that share a view, and so share their distances. Each scale is one decomposition."""
+    """Kernels of one name on one view, which share their distances. A scale costs one `eigh`."""
 
     fit_view: Callable[[Floats, Floats], View]  # Takes the rows and their weights.
     kernel: KernelName
-    scales: tuple[float, ...]  # Multiples of `unit_gamma`.
+    scales: dict[str, float]  # Multiples of `unit_gamma`, by the name that a reader sees.
 
 
 FAMILIES = (
-    Family(fit_clipped_view, "rbf", (0.1, 0.5, 2.5)),
-    Family(fit_rank_view, "laplacian", (0.25, 1.5)),
+    Family(fit_clipped_view, "linear", {"linear": 1.0}),
+    Family(fit_clipped_view, "rbf", {"RBF, wide": 0.5, "RBF, narrow": 2.5}),
+    Family(fit_rank_view, "laplacian", {"Laplacian, wide": 0.25, "Laplacian, narrow": 1.5}),
 )
 PENALTIES = np.logspace(-4, 2, 13)

@@ -6,21 +6,21 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.numerics.arrays import Floats, Labels
+from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.calibration import fit_calibration
 from fewrows.numerics.scaling import fit_scaling
 from fewrows.numerics.validation import draw_seeds
-from fewrows.vmatrix.averaging import average_candidates
-from fewrows.vmatrix.base import BaseVClassifier, Training, default_shrinkage, scale_rows, shrink
+from fewrows.vmatrix.averaging import Average, average_candidates
+from fewrows.vmatrix.base import BaseVClassifier
 from fewrows.vmatrix.candidates import FAMILIES, PENALTIES
-from fewrows.vmatrix.exact_path import ExactSolver
 from fewrows.vmatrix.integrals import Weighting
 from fewrows.vmatrix.invariants import Invariants, invariant_basis
 from fewrows.vmatrix.limits import check_memory
-from fewrows.vmatrix.low_rank_path import LowRankSolver
 from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.model import KernelAverage
 from fewrows.vmatrix.parameters import check_between, check_count
+from fewrows.vmatrix.solver import PathSolver
+from fewrows.vmatrix.training import Training, default_shrinkage, scale_rows, shrink
 
 _MAX_ROWS_FOR_V = 200  # Past this, V costs time and gains nothing measurable.
 _MIN_SHRINKAGE = 1e-6  # The held-out formulas need V to be invertible.
@@ -28,11 +28,12 @@ _INVARIANT_STIFFNESS = 1e4
 
 
 class VMatrixClassifierCV(BaseVClassifier):
-    """An average of V-matrix machines, weighted by their exact leave-one-out error.
+    """An average of V-matrix machines, weighted by their exact leave-one-out loss.
 
-    The candidates are RBF kernels on softly clipped z-scores and Laplacian kernels on ranks,
-    each with 13 penalties. One eigendecomposition per kernel gives all its fits and held-out
-    scores, and the averaged held-out scores calibrate the probabilities. Columns need no scaling.
+    The candidates are linear and RBF kernels on softly clipped z-scores, and Laplacian kernels on
+    ranks, each with 13 penalties. One eigendecomposition per kernel gives all its fits and
+    held-out scores, which weigh the candidates and calibrate their average. Columns need no
+    scaling.
 
     Parameters
     ----------
@@ -62,6 +63,8 @@ class VMatrixClassifierCV(BaseVClassifier):
         Probabilities of the training rows from fits that left out the row, or its group. The
         candidates' weights and the calibration saw all rows, so these are slightly optimistic.
         A row of zero weight gets the final model's prediction.
+    kernel_weights_ : dict
+        Each kernel's share of the average, by name. The shares sum to 1.
     v_shrinkage_ : float
         The ρ that was used.
     n_features_in_ : int
@@ -129,27 +132,22 @@ class VMatrixClassifierCV(BaseVClassifier):
         rows, data = self._read(X, y, sample_weight, groups)
         reference = check_reference(X_unlabeled, X, "X_unlabeled")
         shrinkage = self._shrinkage(data, reference)
-        solver = (
-            self._exact_solver(data, reference, weighting, shrinkage)
-            if len(data.X) <= self.max_exact_rows
-            else self._low_rank_solver(data, shrinkage)
-        )
-        average = average_candidates(FAMILIES, solver, data.X, data.targets, data.weights)
-        calibration = fit_calibration(average.held_out, data.y, data.weights)
-        cv_proba = np.exp(calibration.log_proba(average.held_out))
-        model = KernelAverage(
-            rows.shape[1], average.expansions, average.intercept, calibration, shrinkage, cv_proba
-        )
-        if len(data.X) < len(rows):
-            cv_proba = np.exp(calibration.log_proba(model.scores(rows)))
-            cv_proba[data.kept] = model.cv_proba
-            model = replace(model, cv_proba=cv_proba)
-        self.model_ = model
+        if len(data.X) <= self.max_exact_rows:
+            V, landmarks = self._v_matrix(data, reference, weighting, shrinkage), None
+        else:
+            V, landmarks = data.weights, self._landmarks(data, shrinkage)
+        solver = PathSolver(V, data.targets, data.groups, PENALTIES, landmarks)
+        average = average_candidates(FAMILIES, solver, data)
+        self.model_ = _calibrate(average, data, rows, shrinkage)
         return self
 
     @property
     def cv_proba_(self) -> Floats:
         return self.model_.cv_proba
+
+    @property
+    def kernel_weights_(self) -> dict[str, float]:
+        return dict(self.model_.kernel_weights)
 
     @property
     def v_shrinkage_(self) -> float:
@@ -169,9 +167,10 @@ class VMatrixClassifierCV(BaseVClassifier):
             return max(default_shrinkage(data.weights), _MIN_SHRINKAGE)
         return 1.0
 
-    def _exact_solver(
+    def _v_matrix(
         self, data: Training, reference: Floats | None, weighting: Weighting, shrinkage: float
-    ) -> ExactSolver:
+    ) -> Floats:
+        """Return V for the exact path, or just its diagonal if it has nothing else."""
         n_rows, weights = len(data.X), data.weights
         check_memory(
             9 * n_rows**2,
@@ -185,9 +184,9 @@ class VMatrixClassifierCV(BaseVClassifier):
         if self.invariants is not None:
             basis = invariant_basis(self.invariants, data.X, weights)
             V = (np.diag(V) if V.ndim == 1 else V) + _INVARIANT_STIFFNESS * basis @ basis.T
-        return ExactSolver(V, data.targets, data.groups, PENALTIES)
+        return V
 
-    def _low_rank_solver(self, data: Training, shrinkage: float) -> LowRankSolver:
+    def _landmarks(self, data: Training, shrinkage: float) -> Ints:
         n_rows, n_classes = data.targets.shape
         if shrinkage < 1 or self.invariants is not None:
             raise ValueError(
@@ -202,5 +201,23 @@ class VMatrixClassifierCV(BaseVClassifier):
             "Lower n_landmarks, or fit a sample of the rows.",
         )
         rng = np.random.default_rng(draw_seeds(self.random_state, 1))
-        landmarks = rng.choice(n_rows, rank, replace=False)
-        return LowRankSolver(landmarks, data.weights, data.targets, data.groups, PENALTIES)
+        return rng.choice(n_rows, rank, replace=False)
+
+
+def _calibrate(average: Average, data: Training, rows: Floats, shrinkage: float) -> KernelAverage:
+    """Return the finished record; ``rows`` includes those of zero weight."""
+    calibration = fit_calibration(average.held_out, data.y, data.weights)
+    model = KernelAverage(
+        n_features=rows.shape[1],
+        expansions=average.expansions,
+        intercept=average.intercept,
+        calibration=calibration,
+        kernel_weights=average.kernel_weights,
+        v_shrinkage=shrinkage,
+        cv_proba=np.exp(calibration.log_proba(average.held_out)),
+    )
+    if len(data.X) == len(rows):
+        return model
+    cv_proba = np.exp(calibration.log_proba(model.scores(rows)))
+    cv_proba[data.kept] = model.cv_proba
+    return replace(model, cv_proba=cv_proba)

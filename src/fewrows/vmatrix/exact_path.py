@@ -39,11 +39,10 @@ class _Fits(NamedTuple):
 
 
 class ExactSolver:
-    """A `PathSolver` over all rows. ``V`` is positive definite; a vector stands for a diagonal."""
+    """Fits f over all rows. ``V`` is positive definite; a vector stands for a diagonal."""
 
     def __init__(self, V: Floats, targets: Floats, groups: Ints, penalties: Floats) -> None:
         self.V, self.targets, self.penalties = V, targets, penalties
-        self.basis = np.arange(len(V))
         self.batches = batch_groups(groups)
         self.root = _root(V)
 
@@ -64,7 +63,7 @@ class ExactSolver:
         return Path(fits.coefficients, fits.intercepts, held_out)
 
     def _refit_without(self, group: Ints, K: Floats) -> Floats:
-        rest = np.delete(self.basis, group)
+        rest = np.delete(np.arange(len(K)), group)
         root = _root(self.V[np.ix_(*[rest] * self.V.ndim)])
         fits = _fit(K[np.ix_(rest, rest)], root, self.targets[rest], self.penalties)
         return apply_to_each(K[np.ix_(group, rest)], fits.coefficients) + fits.intercepts[:, None]

@@ -13,7 +13,7 @@ from fewrows.numerics.validation import check_option
 from fewrows.vmatrix.kernels import manhattan_distances
 from fewrows.vmatrix.limits import check_memory
 from fewrows.vmatrix.measures import Empirical, Measure, column_variances, fit_measure
-from fewrows.vmatrix.parameters import check_positive
+from fewrows.vmatrix.parameters import check_flag, check_positive
 
 V_KERNELS = ("step", "gaussian")
 _MIN_DRAWS = 256
@@ -35,7 +35,7 @@ class Weighting:
         check_option("kernel", self.kernel, V_KERNELS)
         check_option("measure", self.measure, ("empirical", "uniform", "normal"))
         check_option("form", self.form, ("product", "additive"))
-        check_option("two_sided", self.two_sided, (True, False, np.True_, np.False_))
+        check_flag("two_sided", self.two_sided)
         if self.bandwidth is not None:
             check_positive("bandwidth", self.bandwidth)
 
@@ -104,10 +104,10 @@ class Weighting:
     def _log_matrix(self, X: Floats, measure: Measure, sigma: Floats) -> Floats:
         if self.kernel == "step" and self.two_sided:
             return self._over_pairs(measure.cdf(X), lambda a, B: np.log1p(-np.abs(a - B)))
-        if isinstance(measure, Empirical) and (self.form, self.kernel) != ("additive", "step"):
-            return self._log_matrix_by_sums(X, measure, sigma)
-        if self.kernel == "step" or isinstance(measure, Empirical):
+        if self._is_tail_mass(measure):
             return self._over_pairs(measure.log_step_mass(X), np.minimum)
+        if isinstance(measure, Empirical):
+            return self._log_matrix_by_sums(X, measure, sigma)
 
         def log_entries(a: Floats, B: Floats) -> Floats:
             """Two Gaussians multiply to a narrower one at their midpoint."""
@@ -122,23 +122,25 @@ class Weighting:
         if self.form == "product":
             factor = roots * _leave_log_space(self._log_smoother(X, measure.rows, sigma))
             return np.log(factor.T @ factor)
+        _check_smoother_fits(X, measure.rows)
         factors = (roots * G for G in self._column_smoothers(X, measure.rows, sigma))
         return np.log(sum(factor.T @ factor for factor in factors))
 
     def _log_vector(self, X: Floats, measure: Measure, sigma: Floats) -> Floats:
-        if self.kernel == "gaussian" and not isinstance(measure, Empirical):
-            return self._over_columns(measure.log_gaussian_mass(X, sigma))
-        if isinstance(measure, Empirical) and (self.form, self.kernel) != ("additive", "step"):
+        if self._is_tail_mass(measure):
+            return self._over_columns(measure.log_step_mass(X))
+        if isinstance(measure, Empirical):
             smoother = _leave_log_space(self._log_smoother(X, measure.rows, sigma))
             return np.log(measure.weights @ smoother)
-        return self._over_columns(measure.log_step_mass(X))
+        return self._over_columns(measure.log_gaussian_mass(X, sigma))
+
+    def _is_tail_mass(self, measure: Measure) -> bool:
+        """Say whether each column's own μ(t ≥ x) is all that the integrals need."""
+        is_joint = isinstance(measure, Empirical) and self.form == "product"
+        return self.kernel == "step" and not is_joint
 
     def _log_smoother(self, X: Floats, points: Floats, sigma: Floats) -> Floats:
-        check_memory(
-            4 * len(points) * len(X),
-            f"Comparing {len(X):,} rows with {len(points):,} reference rows",
-            "Use a sample of the reference rows, or a uniform or normal measure.",
-        )
+        _check_smoother_fits(X, points)
         if self.form == "additive":
             return np.log(sum(self._column_smoothers(X, points, sigma)))
         if self.kernel == "gaussian":
@@ -159,6 +161,14 @@ class Weighting:
 
     def _over_columns(self, logs: Floats) -> Floats:
         return logs.sum(axis=1) if self.form == "product" else logsumexp(logs, axis=1)
+
+
+def _check_smoother_fits(X: Floats, points: Floats) -> None:
+    check_memory(
+        4 * len(points) * len(X),
+        f"Comparing {len(X):,} rows with {len(points):,} reference rows",
+        "Use fewer reference rows, or a uniform or normal measure.",
+    )
 
 
 def _leave_log_space(logs: Floats) -> Floats:

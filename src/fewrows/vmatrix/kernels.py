@@ -49,18 +49,18 @@ def compare(name: KernelName, A: Floats, B: Floats) -> Floats:
 
 
 def unit_gamma(name: KernelName, rows: Floats, weights: Floats) -> float:
-    """Return 1 over the mean distance between two rows, or over a row's mean squared length."""
+    """Return 1 over the mean distance between two rows or, for inner products, their variance."""
     shares = weights / weights.sum()
-    if name == "rbf":
-        typical = 2 * np.sum(shares @ (rows - shares @ rows) ** 2)
-    elif name == "laplacian":
+    if name == "laplacian":
         # The gap between two neighbouring values lies between 2 F (1 - F) of all pairs.
         order = np.argsort(rows, axis=0)
         below = np.cumsum(shares[order], axis=0)[:-1]
         gaps = np.diff(np.take_along_axis(rows, order, axis=0), axis=0)
         typical = 2 * np.sum(gaps * below * (1 - below))
     else:
-        typical = np.sum(shares @ rows**2)
+        offsets = rows - rows[0]  # Exactly zero if all rows are alike.
+        variance = np.sum(shares @ (offsets - shares @ offsets) ** 2)
+        typical = 2 * variance if name == "rbf" else variance
     return float(1 / typical) if typical > 0 else 1.0
 
 

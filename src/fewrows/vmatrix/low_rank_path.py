@@ -8,7 +8,6 @@ block's residuals are (I - T_FF)⁻¹ times its fitted ones. The landmarks, whic
 
 import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
-from sklearn.utils import gen_batches
 
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.vmatrix.paths import Path, apply_to_each, batch_groups, diagonal_blocks, solve_blocks
@@ -18,18 +17,19 @@ _BLOCK_ROWS = 2048
 
 
 class LowRankSolver:
-    """A `PathSolver` over the landmark rows ``basis``, for V = diag(weights)."""
+    """Fits f over the landmarks, for V = diag(weights)."""
 
-    def __init__(
-        self, basis: Ints, weights: Floats, targets: Floats, groups: Ints, penalties: Floats
-    ) -> None:
-        self.basis, self.targets, self.penalties = basis, targets, penalties
+    def __init__(self, weights: Floats, targets: Floats, groups: Ints, penalties: Floats) -> None:
+        self.targets, self.penalties = targets, penalties
         self.shares, self.roots = weights / weights.sum(), np.sqrt(weights)[:, None]
         self.batches = batch_groups(groups)
 
-    def solve(self, K: Floats) -> Path:
+    def solve(self, K: Floats, among_landmarks: Floats) -> Path:
+        """Fit to the kernel K between all rows and the landmarks, which is overwritten."""
         mean_kernel, mean_target = self.shares @ K, self.shares @ self.targets
-        Z, eigenvalues, to_coefficients = self._orthogonal_features(K, mean_kernel)
+        K -= mean_kernel
+        K *= self.roots
+        Z, eigenvalues, to_coefficients = _orthogonal_features(K, among_landmarks)
         centred = self.roots * (self.targets - mean_target)
         D = 1 / (eigenvalues + self.penalties[:, None])
         spectral = D[:, :, None] * (Z.T @ centred)
@@ -41,18 +41,17 @@ class LowRankSolver:
         A = apply_to_each(to_coefficients, spectral)
         return Path(A, mean_target - mean_kernel @ A, self.targets - residuals / self.roots)
 
-    def _orthogonal_features(self, K: Floats, mean_kernel: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return Z, written over K; Λ; and the map from Z's weights to the landmarks'."""
-        among_landmarks = K[self.basis]
-        jitter = _JITTER * (1 + among_landmarks.diagonal().mean())
-        R = cholesky(among_landmarks + jitter * np.eye(len(self.basis)), lower=True)
-        K -= mean_kernel
-        K *= self.roots
-        Z = solve_triangular(R, K.T, lower=True, overwrite_b=True, check_finite=False).T
-        eigenvalues, U = eigh(Z.T @ Z, driver="evd", check_finite=False)
-        for block in gen_batches(len(Z), _BLOCK_ROWS):
-            Z[block] = Z[block] @ U
-        return Z, np.maximum(eigenvalues, 0.0), solve_triangular(R, U, trans="T", lower=True)
+
+def _orthogonal_features(K: Floats, among_landmarks: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return Z, written over K; Λ; and the map from Z's weights to the landmarks'."""
+    jitter = _JITTER * (among_landmarks.diagonal().mean() or 1.0)
+    R = cholesky(among_landmarks + jitter * np.eye(K.shape[1]), lower=True)
+    Z = solve_triangular(R, K.T, lower=True, overwrite_b=True, check_finite=False).T
+    eigenvalues, U = eigh(Z.T @ Z, driver="evd", check_finite=False)
+    for start in range(0, len(Z), _BLOCK_ROWS):
+        block = Z[start : start + _BLOCK_ROWS]
+        block[:] = block @ U
+    return Z, np.maximum(eigenvalues, 0.0), solve_triangular(R, U, trans="T", lower=True)
 
 
 def _hold_out(Z: Floats, gains: Floats, residuals: Floats) -> Floats:

@@ -103,8 +103,8 @@ def check_reference(reference: ArrayLike | None, X: ArrayLike, name: str) -> Flo
     if reference is None:
         return None
     rows = check_array(reference, dtype=np.float64, input_name=name)
-    if rows.shape[1] != np.shape(X)[1]:
-        raise ValueError(f"{name} has {rows.shape[1]} columns; expected {np.shape(X)[1]}.")
+    if rows.shape[1] != (expected := np.asarray(X).shape[1]):
+        raise ValueError(f"{name} has {rows.shape[1]} columns; expected {expected}.")
     ours, theirs = (list(getattr(table, "columns", ())) for table in (X, reference))
     if ours and theirs and ours != theirs:
         raise ValueError(f"{name} must have the labelled rows' columns, in the same order.")

@@ -18,16 +18,15 @@ _BLOCK_ENTRIES = 2**19  # Kernel values held at once in prediction.
 
 
 class Expansion(Record):
-    """Σ_k shares_k kernels_k(view(x), rows) coefficients_k, over kernels of one name."""
+    """Σ_k kernels_k(view(x), rows) coefficients_k, over kernels of one name."""
 
     view: View
     rows: Annotated[Floats, "rows columns"]
     kernels: tuple[Kernel, ...]
-    shares: Annotated[Floats, "kernels"]
     coefficients: Annotated[Floats, "kernels rows classes"]
 
     def check(self) -> None:
-        require(len(self.kernels) == len(self.shares), "one share per kernel")
+        require(len(self.kernels) == len(self.coefficients), "one set of coefficients a kernel")
         require(len({kernel.name for kernel in self.kernels}) == 1, "kernels must be of one name")
         require(len(self.rows) > 0, "an expansion needs a row")
 
@@ -36,10 +35,8 @@ class Expansion(Record):
 
     def _block_scores(self, X: Floats) -> Floats:
         comparisons = compare(self.kernels[0].name, self.view(X), self.rows)
-        terms = [
-            k.of(comparisons) @ A for k, A in zip(self.kernels, self.coefficients, strict=True)
-        ]
-        return np.tensordot(self.shares, terms, axes=1)
+        pairs = zip(self.kernels, self.coefficients, strict=True)
+        return np.sum([kernel.of(comparisons) @ A for kernel, A in pairs], axis=0)
 
 
 class KernelAverage(Record):
@@ -49,6 +46,7 @@ class KernelAverage(Record):
     expansions: tuple[Expansion, ...]
     intercept: Annotated[Floats, "classes"]
     calibration: Calibration
+    kernel_weights: dict[str, float]
     v_shrinkage: float
     cv_proba: Annotated[Floats, "training_rows classes"]
 
@@ -61,6 +59,21 @@ class KernelAverage(Record):
 
     def scores(self, X: Floats) -> Floats:
         return self.intercept + sum(part.scores(X) for part in self.expansions)
+
+
+class Clipping(Record):
+    """Probabilities from scores that sum to 1: kept away from 0 and 1, then renormalised."""
+
+    floor: float
+
+    def check(self) -> None:
+        require(0 < self.floor < 0.5, "floor must lie between 0 and 0.5")
+
+    def log_proba(self, scores: Floats) -> Floats:
+        # Of two scores the larger is 1 minus the smaller; of more, a cap could tie the top two.
+        ceiling = 1 - self.floor if scores.shape[1] == 2 else np.inf
+        clipped = np.clip(scores, self.floor, ceiling)
+        return np.log(clipped / clipped.sum(axis=1, keepdims=True))
 
 
 class KernelMachine(Record):
@@ -77,7 +90,7 @@ class KernelMachine(Record):
     rows: Annotated[Floats, "rows columns"]
     coefficients: Annotated[Floats, "rows classes"]
     intercept: Annotated[Floats, "classes"]
-    calibration: Calibration | None
+    link: Calibration | Clipping
 
     def check(self) -> None:
         require(len(self.support) > 0, "a machine needs a row")
@@ -87,8 +100,8 @@ class KernelMachine(Record):
         else:
             widths = {self.n_features, len(self.scaling.scale), self.rows.shape[1]}
             require(len(widths) == 1, "rows and scales must cover every column")
-        if self.calibration is not None:
-            require(len(self.calibration.offsets) == len(self.intercept), "one offset per class")
+        if isinstance(self.link, Calibration):
+            require(len(self.link.offsets) == len(self.intercept), "one offset per class")
 
     def scores(self, X: Floats, supplied: KernelFunction) -> Floats:
         def block_scores(block: Floats) -> Floats:

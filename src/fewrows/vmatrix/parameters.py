@@ -1,4 +1,4 @@
-"""Checks of numeric parameters that, unlike scikit-learn's, also refuse NaN and infinity."""
+"""Checks of single parameters. Unlike scikit-learn's `check_scalar`, they refuse NaN."""
 
 from numbers import Real
 from typing import Any
@@ -16,6 +16,11 @@ def check_between(name: str, value: Any, low: float, high: float) -> float:
     if not (isinstance(value, Real) and low <= float(value) <= high):
         raise ValueError(f"{name} must be a number from {low:g} to {high:g}; got {value!r}.")
     return float(value)
+
+
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
 
 
 def check_count(name: str, value: Any) -> int:

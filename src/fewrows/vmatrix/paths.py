@@ -1,6 +1,6 @@
 """What the exact and the low-rank path share: their result, and algebra on held-out blocks."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,17 +15,6 @@ class Path(NamedTuple):
     coefficients: Floats  # (penalties, basis rows, classes)
     intercepts: Floats  # (penalties, classes)
     held_out: Floats  # (penalties, rows, classes): f at each row, fitted without the row's group
-
-
-class PathSolver(Protocol):
-    """Holds the labels, weights, groups and penalties, which are the same for every kernel."""
-
-    @property
-    def basis(self) -> Ints:
-        """The rows that f is expanded over."""
-
-    def solve(self, K: Floats) -> Path:
-        """Fit to the kernel between all rows and the basis rows, which may be overwritten."""
 
 
 def batch_groups(groups: Ints) -> list[Ints]:

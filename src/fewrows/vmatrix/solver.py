@@ -1,0 +1,38 @@
+"""The choice between the exact and the low-rank path, made for each family of kernels."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.vmatrix.exact_path import ExactSolver
+from fewrows.vmatrix.kernels import Kernel, compare
+from fewrows.vmatrix.low_rank_path import LowRankSolver
+from fewrows.vmatrix.paths import Path
+
+
+class PathSolver:
+    """Holds what is the same for every kernel.
+
+    A vector ``V`` stands for a diagonal. With ``landmarks``, which need such a V, f is expanded
+    over those rows only.
+    """
+
+    def __init__(
+        self, V: Floats, targets: Floats, groups: Ints, penalties: Floats, landmarks: Ints | None
+    ) -> None:
+        self.landmarks = landmarks
+        self.exact = ExactSolver(V, targets, groups, penalties)
+        self.low_rank = LowRankSolver(V, targets, groups, penalties) if V.ndim == 1 else None
+
+    def paths(self, X: Floats, kernels: Sequence[Kernel]) -> tuple[Floats, Iterator[Path]]:
+        """Return the rows that f is expanded over, and the path of each kernel of one name."""
+        name = kernels[0].name
+        rows = X if self.landmarks is None else X[self.landmarks]
+        if name == "linear" and self.low_rank and X.shape[1] < len(rows):
+            rows = np.eye(X.shape[1])  # The unit vectors span every linear f: nothing is lost.
+        comparisons = compare(name, X, rows)
+        if rows is X or self.low_rank is None:
+            return rows, (self.exact.solve(k.of(comparisons)) for k in kernels)
+        among_rows = compare(name, rows, rows)
+        return rows, (self.low_rank.solve(k.of(comparisons), k.of(among_rows)) for k in kernels)
