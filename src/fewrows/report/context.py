@@ -1,0 +1,18 @@
+"""What the report says about a run and cannot learn from the rows or the model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunContext:
+    """Where the rows came from. The command line fills it in; from Python it stays empty."""
+
+    table: str | None = None
+    target: str | None = None
+    group: str | None = None
+    rows_left_out: Mapping[str, int] = field(default_factory=dict)
+    """How many rows were left out, by reason."""
+    notes: tuple[str, ...] = ()
+    """Sentences on how the file was read."""
+    command: str | None = None

@@ -1,0 +1,191 @@
+"""The public ``evaluate``, and a result that can show, draw and write itself."""
+
+import os
+from copy import copy
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from fewrows.errors import InputError
+from fewrows.evaluation.frames import Table, checked_table
+from fewrows.evaluation.procedure import assess
+from fewrows.evaluation.result import Result
+from fewrows.evaluation.workers import Progress
+from fewrows.numerics.validation import check_option
+from fewrows.report.drawing import axes_or_new
+from fewrows.report.page import render_for_notebook, write_report
+from fewrows.report.plots import PLOTS
+from fewrows.report.verdict import headline
+from fewrows.report.wording import counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Result):
+    """What `evaluate` found. In a notebook it shows its verdict and a table of scores.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        Rows accuracy, balanced_accuracy, roc_auc, log_loss and brier; columns estimate, low and
+        high, of which the last two are a 95% interval.
+    predictions : DataFrame
+        The held-out predictions, one line per row and repeat.
+    baselines, members : dict
+        By name, "class_shares" and "logistic", and each member of a blend. Each has its own
+        ``summary``, and a ``difference`` laid out alike: the estimator's score minus this one's,
+        with a paired interval.
+    importance : DataFrame or None
+        By column, largest first, the rise in the Brier score when it is shuffled.
+    permutation_test : object or None
+        Has ``p_value``, and the ROC AUC with the real labels (``observed``) and the ``shuffled``.
+    learning_curve : object or None
+        Has the frames ``scores``, by number of training rows, and ``gain``, from half to all.
+    notes : tuple of str
+        What a reader should know about this run.
+    estimator : classifier
+        An unfitted copy of what was evaluated.
+    """
+
+    estimator: Any
+    _table: Table
+
+    def plot(self, kind: str = "roc", ax: "Axes | None" = None) -> "Axes":
+        """Draw one of the report's plots.
+
+        Parameters
+        ----------
+        kind : str, default="roc"
+            One of "roc", "precision_recall", "calibration", "confusion", "thresholds",
+            "decision_curve", "importance", "permutation_test" and "learning_curve".
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default a new pyplot figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
+        check_option("kind", kind, PLOTS)
+        ax = axes_or_new(ax)
+        PLOTS[kind](self, ax)
+        return ax
+
+    def write_report(self, path: str | os.PathLike[str], model: Any = None) -> None:
+        """Write the self-contained HTML report that ``fewrows fit`` writes.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write or replace.
+        model : classifier, optional
+            The estimator, fitted on all the rows that were evaluated. For an `AutoClassifier` or
+            one of its three learners, the report then shows what it learned.
+        """
+        if model is not None:
+            check_is_fitted(model)
+            if list(model.classes_) != list(self.classes):
+                raise InputError("The model was fitted to other rows: its classes are not these.")
+        write_report(path, self._table, self.classes[self.y], evaluation=self, model=model)
+
+    def __repr__(self) -> str:
+        design = f"{counted(self.n_splits, 'fold')}, {counted(self.n_repeats, 'repeat')}"
+        lines = [
+            f"{type(self.estimator).__name__} on {counted(len(self.y), 'row')} ({design})",
+            self.summary.to_string(float_format="{:.3f}".format),
+            headline(self),
+            *self.notes,
+        ]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        return render_for_notebook(self)
+
+
+def evaluate(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    groups: ArrayLike | None = None,
+    n_splits: int = 5,
+    n_repeats: int = 3,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    *,
+    positive: Any = None,
+    importance: bool = True,
+    n_permutations: int = 0,
+    learning_curve: bool = False,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Estimate how well a classifier fitted on all these rows will do on new ones.
+
+    The estimator's whole fit is repeated inside stratified cross-validation, beside two
+    baselines: the class shares, and tuned logistic regression.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Any scikit-learn classifier or pipeline. It is cloned, and itself left as it is.
+    X : DataFrame or array-like of shape (n_samples, n_features)
+        The rows, in a form that the estimator takes; a pandas or polars frame stays one.
+    y : array-like of shape (n_samples,)
+        The labels.
+    groups : array-like of shape (n_samples,), optional
+        The subject, site or batch of each row. A group is never split between training and
+        held-out rows, in the estimator's own tuning either.
+    n_splits : int, default=5
+        The number of folds. A rare class can make it fewer, which ``notes`` then says.
+    n_repeats : int, default=3
+        How many times the rows are dealt into folds.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds and the shuffles.
+    n_jobs : int, optional
+        How many fits joblib runs at once; -1 uses every core. The result does not depend on it.
+    positive : label, optional
+        The class of interest, for the curves and thresholds. Of two classes it defaults to the
+        second in sorted order.
+    importance : bool, default=True
+        Whether to measure each column's permutation importance.
+    n_permutations : int, default=0
+        How many times to run the whole procedure on shuffled labels, for a p-value. Each takes
+        ``n_splits`` fits, and 99 allow a p-value as low as 0.01.
+    learning_curve : bool, default=False
+        Whether to also score models trained on fewer rows.
+    progress : callable, optional
+        Called as ``progress(done, total)`` before the first fit and as the work goes on.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from fewrows import AutoClassifier, evaluate
+    >>> evaluation = evaluate(AutoClassifier(), *load_wine(return_X_y=True))
+    >>> list(evaluation.summary.columns)
+    ['estimate', 'low', 'high']
+    """
+    table = checked_table(X)
+    result = assess(
+        estimator,
+        table,
+        y,
+        groups,
+        n_splits,
+        n_repeats,
+        random_state,
+        n_jobs,
+        positive=positive,
+        importance=importance,
+        n_permutations=n_permutations,
+        learning_curve=learning_curve,
+        progress=progress,
+    )
+    # The report describes the rows as they were, whatever the caller does to them later.
+    return Evaluation(**vars(result), estimator=clone(estimator), _table=copy(table))

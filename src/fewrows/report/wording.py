@@ -1,0 +1,82 @@
+"""The names and number formats that the page, the notebook and the terminal share."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Metric(NamedTuple):
+    title: str
+    name: str
+    """As it stands in a sentence."""
+    meaning: str
+
+
+METRICS = {
+    "accuracy": Metric(
+        "Accuracy", "accuracy", "The share of rows that get the right class. Higher is better."
+    ),
+    "balanced_accuracy": Metric(
+        "Balanced accuracy",
+        "balanced accuracy",
+        "Accuracy with every class counted equally, however rare it is. Higher is better.",
+    ),
+    "roc_auc": Metric(
+        "ROC AUC",
+        "ROC AUC",
+        "How often a row of a class outranks a row of another. 0.5 is chance and 1 is perfect.",
+    ),
+    "log_loss": Metric(
+        "Log-loss",
+        "log-loss",
+        "The error of the probabilities, in which a confident mistake costs most. Lower is better.",
+    ),
+    "brier": Metric(
+        "Brier score",
+        "Brier score",
+        "The squared error of the probabilities, summed over classes, from 0 to 2. "
+        "Lower is better.",
+    ),
+}
+RIVALS = {
+    "class_shares": "Guessing",
+    "logistic": "Logistic regression",
+    "deepboost": "DeepBoost",
+    "vmatrix": "V-matrix machine",
+    "mixture": "Mixture of experts",
+}
+
+
+def percent(share: float, digits: int = 0) -> str:
+    """Format a share, so that only none reads as 0% and only all as 100%."""
+    if np.isnan(share):
+        return "–"
+    step = 10.0 ** -(digits + 2)
+    if 1e-9 < share < step / 2:
+        return f"<{step:.{digits}%}"
+    if 1e-9 < 1 - share < step / 2:
+        return f">{1 - step:.{digits}%}"
+    return f"{share:z.{digits}%}"
+
+
+def score(value: float, metric: str) -> str:
+    """Format a metric's value: the accuracies in percent, the others with three decimals."""
+    return percent(value, 1) if metric.endswith("accuracy") else f"{value:z.3f}".replace("-", "−")
+
+
+def difference(value: float, metric: str) -> str:
+    """Format a difference in a metric, with its sign even where it rounds to zero."""
+    text = format(round(value, 12) + 0.0, "+.1%" if metric.endswith("accuracy") else "+.3f")
+    return text.replace("-", "−")
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Return "1 row" or "1,200 rows"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[str]) -> str:
+    """Return "a", "a and b" or "a, b and c"."""
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
