@@ -1,0 +1,111 @@
+"""``fewrows fit``: from a table to a model, an error estimate and a report."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from functools import cache
+from typing import Any
+
+import joblib
+import numpy as np
+from numba.core import event
+
+from fewrows.auto.classifier import AutoClassifier
+from fewrows.cli.console import note, progress_bar, show
+from fewrows.cli.request import FitRequest
+from fewrows.cli.results import MODEL, Run, check_destination, write_results
+from fewrows.evaluation.workers import dask_scheduler
+from fewrows.report.evaluation import Evaluation, evaluate
+from fewrows.report.verdict import verdict
+from fewrows.table.labels import find_label
+from fewrows.table.training import TrainingTable, read_training_table
+from fewrows.table.wording import counted
+
+_THOROUGH_PERMUTATIONS = 99  # The fewest that can give p = 0.01.
+_ROWS_WORTH_WORKERS = 1000  # Up to here, starting processes takes about as long as they save.
+_MAX_DEFAULT_WORKERS = 8
+
+
+def run_fit(request: FitRequest) -> None:
+    check_destination(request)
+    table = read_training_table(request.table, request.roles, request.reading)
+    for text in table.notes:
+        note(f"Note: {text}")
+    classes, positive = np.unique(table.labels), request.positive
+    if positive is not None:
+        positive = classes[find_label(positive, classes, "--positive")]
+    model = AutoClassifier(random_state=request.seed)
+    if request.model != "auto":
+        model.set_params(members=(request.model,))
+
+    with dask_scheduler(request.scheduler) if request.scheduler else nullcontext():
+        # The model comes first, so that the workers find the compiled code on disk.
+        with (
+            progress_bar("Fitting"),
+            _note_on_compiling(),
+            joblib.parallel_config(backend="sequential"),
+        ):
+            model.fit(table.features, table.labels, table.groups)
+        evaluation = _evaluate(model, table, positive, request) if request.evaluate else None
+    run = Run(request, table, model, evaluation, positive)
+    with progress_bar("Writing the report"):
+        written = write_results(run)
+    _summarise(run, written)
+
+
+def _evaluate(
+    model: AutoClassifier, table: TrainingTable, positive: str | None, request: FitRequest
+) -> Evaluation:
+    jobs = request.jobs
+    if request.scheduler:
+        jobs = None
+    elif jobs is None and (request.thorough or len(table.labels) > _ROWS_WORTH_WORKERS):
+        jobs = min(joblib.cpu_count(only_physical_cores=True), _MAX_DEFAULT_WORKERS)
+    with progress_bar("Cross-validating") as update:
+        return evaluate(
+            model,
+            table.features,
+            table.labels,
+            table.groups,
+            n_repeats=request.repeats,
+            random_state=request.seed,
+            n_jobs=jobs,
+            positive=positive,
+            n_permutations=_THOROUGH_PERMUTATIONS * request.thorough,
+            learning_curve=request.thorough,
+            progress=update,
+        )
+
+
+def _summarise(run: Run, written: list[str]) -> None:
+    n_rows, n_columns = run.table.features.shape
+    show(
+        f"Learned to predict {run.table.target} ({len(run.model.classes_)} classes) from "
+        f"{counted(n_rows, 'row')} and {counted(n_columns, 'column')}."
+    )
+    show()
+    if run.evaluation is None:
+        show("The model was not evaluated, so nothing is known of its accuracy.")
+    else:
+        for paragraph in (verdict(run.evaluation), *run.evaluation.notes):
+            show(paragraph)
+    show()
+    show(f"Wrote to {run.request.out}: {', '.join(written)}.")
+    if "vmatrix" in run.model.members_:
+        show("The model file holds the training rows, so sharing it shares your data.")
+    show(f"Next: fewrows predict {shlex.quote(str(run.request.out / MODEL))} NEW_TABLE")
+
+
+@contextmanager
+def _note_on_compiling() -> Iterator[None]:
+    note_once = cache(note)
+
+    class Listener(event.Listener):
+        def on_start(self, _: Any) -> None:
+            note_once("Compiling the learners for this computer. Later runs skip this step.")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

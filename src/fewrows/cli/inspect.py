@@ -1,0 +1,70 @@
+"""``fewrows inspect``: how a table is read, or what a model file holds."""
+
+from pathlib import Path
+from typing import Any
+
+from fewrows.cli.console import printable, show
+from fewrows.modelfile.archive import ModelFile, read_model_file
+from fewrows.modelfile.container import is_model_file
+from fewrows.table.description import ColumnSummary, describe
+from fewrows.table.inspection import inspect_table
+from fewrows.table.options import ReadOptions
+from fewrows.table.wording import counted, quoted
+
+_MAX_NAME_WIDTH = 40
+
+
+def run_inspect(path: str, reading: ReadOptions) -> None:
+    if is_model_file(Path(path)):
+        _show_model(read_model_file(Path(path)))
+        return
+    table = inspect_table(path, reading)
+    show(f"{table.format}: {counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}")
+    _show_columns(table.columns)
+    for text in table.notes:
+        show(f"Note: {text}")
+
+
+def _show_model(file: ModelFile) -> None:
+    model, origin = file.model, file.origin
+    show(f"{model!r}, saved by fewrows {file.written_by} in format {file.format_version}")
+    if origin is not None:
+        for role, name in (
+            ("Target", origin.target),
+            ("Positive class", origin.positive),
+            ("ID column", origin.id_column),
+        ):
+            if name is not None:
+                show(f"{role}: {quoted(name)}")
+    if hasattr(model, "classes_"):
+        show(f"Classes: {', '.join(quoted(str(label)) for label in model.classes_)}")
+    if hasattr(model, "member_weights_"):
+        weights = (f"{name} {weight:.2f}" for name, weight in model.member_weights_.items())
+        show(f"Members and weights: {', '.join(weights)}")
+    if _holds_rows(model):
+        show("This file holds training rows, so sharing it shares that data.")
+    encoder = getattr(model, "encoder_", model)
+    if hasattr(encoder.model_, "schema"):
+        _show_columns(describe(encoder.model_.schema))
+    else:
+        names = ", ".join(map(quoted, getattr(model, "feature_names_in_", ()))) or "without names"
+        show(f"{counted(model.n_features_in_, 'numeric column')}: {names}")
+
+
+def _holds_rows(model: Any) -> bool:
+    if hasattr(model, "members_"):
+        return any(map(_holds_rows, model.members_.values()))
+    kernel = getattr(model, "kernel_", getattr(model, "kernel", None))
+    return kernel is not None or hasattr(model, "kernel_weights_")
+
+
+def _show_columns(columns: list[ColumnSummary]) -> None:
+    rows = [("column", "kind", "missing", "values")]
+    for column in columns:
+        values = column.contents if column.left_out is None else f"not used: {column.left_out}"
+        rows.append((printable(column.name), column.kind, f"{column.missing:,}", values))
+    width = min(max(len(row[0]) for row in rows), _MAX_NAME_WIDTH)
+    print()
+    for name, kind, missing, values in rows:
+        print(f"{name:<{width}}  {kind:<10}  {missing:>7}  {values}")
+    print()

@@ -1,0 +1,127 @@
+"""``fewrows predict``: a model file and new rows to CSV."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from fewrows.auto.classifier import AutoClassifier
+from fewrows.cli.console import note
+from fewrows.errors import InputError
+from fewrows.files import refuse_to_overwrite, replacing
+from fewrows.modelfile.archive import ModelFile, read_model_file
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.table.labels import find_label
+from fewrows.table.names import numbered
+from fewrows.table.new_rows import Chunk, NewRows, numeric_schema, open_new_rows
+from fewrows.table.options import ReadOptions
+from fewrows.table.schema import Schema
+from fewrows.table.wording import counted, quoted
+from fewrows.table.writing import CsvWriter
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Of two classes, predict ``positive`` where its probability is ``threshold`` or more."""
+
+    positive: int
+    threshold: float
+
+    def __call__(self, proba: Floats) -> Ints:
+        return np.where(proba[:, self.positive] >= self.threshold, self.positive, 1 - self.positive)
+
+
+def run_predict(
+    model_path: Path,
+    table: str,
+    out: Path | None,
+    reading: ReadOptions,
+    threshold: float | None,
+    positive: str | None,
+    id_column: str | None,
+) -> None:
+    refuse_to_overwrite([model_path, Path(table)], [out] if out else [])
+    file = read_model_file(model_path)
+    schema = _schema(file.model)
+    cut = _cut(file, threshold, positive)
+    if id_column is None and file.origin is not None:
+        id_column = file.origin.id_column
+    with open_new_rows(table, schema, reading, id_column) as rows, _destination(out) as stream:
+        n_rows, n_warned = _write(file.model, rows, cut, stream)
+    for text in rows.notes:
+        note(f"Note: {text}")
+    if n_warned:
+        note(f"Note: see the warnings column for {n_warned:,} of {counted(n_rows, 'row')}.")
+
+
+def _write(model: Any, rows: NewRows, cut: Cut | None, stream: IO[str]) -> tuple[int, int]:
+    """Return how many rows were written, and how many of them have warnings."""
+    names = ["prediction", *(f"p_{label}" for label in model.classes_), "warnings"]
+    if rows.id_column is not None:
+        names.insert(0, numbered([*names, rows.id_column])[-1])
+    writer = CsvWriter(stream, names)
+    n_rows = n_warned = 0
+    for chunk in rows:
+        proba = model.predict_proba(_input_for(model, chunk))
+        labels = model.classes_[proba.argmax(axis=1) if cut is None else cut(proba)]
+        ids = [] if chunk.ids is None else [chunk.ids]
+        writer.write([*ids, labels.tolist(), *proba.T.tolist(), chunk.warnings])
+        n_rows += len(proba)
+        n_warned += sum(map(bool, chunk.warnings))
+    return n_rows, n_warned
+
+
+def _schema(model: Any) -> Schema:
+    if isinstance(model, AutoClassifier):
+        return model.encoder_.model_.schema
+    if not hasattr(model, "predict_proba") or hasattr(model, "tasks_"):
+        raise InputError(
+            f"This file holds a {type(model).__name__}, which the command line cannot apply. "
+            "Open it in Python with fewrows.load."
+        )
+    return numeric_schema(getattr(model, "feature_names_in_", None), model.n_features_in_)
+
+
+def _input_for(model: Any, chunk: Chunk) -> Any:
+    incomplete = chunk.features.isna().any(axis=1).to_numpy()
+    if incomplete.any() and not model.__sklearn_tags__().input_tags.allow_nan:
+        raise InputError(
+            f"Row {chunk.lines[incomplete][0]} has a cell that is not a number, which a "
+            f"{type(model).__name__} cannot take. Fill it in, or fit an AutoClassifier."
+        )
+    by_name = hasattr(model, "feature_names_in_") or isinstance(model, AutoClassifier)
+    return chunk.features if by_name else chunk.features.to_numpy()
+
+
+def _cut(file: ModelFile, threshold: float | None, positive: str | None) -> Cut | None:
+    if threshold is None:
+        if positive is not None:
+            raise InputError("--positive changes nothing here without --threshold.")
+        return None
+    classes = file.model.classes_
+    if not 0 <= threshold <= 1:
+        raise InputError(f"--threshold is a probability, from 0 to 1, not {threshold:g}.")
+    if len(classes) != 2:
+        raise InputError(f"--threshold is for two classes, and this model has {len(classes)}.")
+    if positive is None and file.origin is not None:
+        positive = file.origin.positive
+    index = 1 if positive is None else find_label(positive, classes, "--positive")
+    label = quoted(str(classes[index]))
+    note(f"Predicting {label} wherever its probability is {threshold:g} or more.")
+    return Cut(index, threshold)
+
+
+@contextmanager
+def _destination(out: Path | None) -> Iterator[IO[str]]:
+    if out is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        yield sys.stdout
+    else:
+        with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+            yield stream

@@ -1,0 +1,106 @@
+"""The files that ``fewrows fit`` leaves in its folder."""
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from fewrows.auto.classifier import AutoClassifier
+from fewrows.cli.console import note
+from fewrows.cli.request import FitRequest
+from fewrows.errors import InputError
+from fewrows.files import refuse_to_overwrite, replacing_all
+from fewrows.modelfile.archive import Origin, write_model_file
+from fewrows.report.context import RunContext
+from fewrows.report.evaluation import Evaluation
+from fewrows.report.export import as_plain_data
+from fewrows.report.page import render_report
+from fewrows.table.names import numbered
+from fewrows.table.training import TrainingTable
+from fewrows.table.writing import CsvWriter
+
+MODEL = "model.fewrows"
+_REPORT, _PREDICTIONS, _EVALUATION = "report.html", "predictions.csv", "evaluation.json"
+_SET_ASIDE = {_PREDICTIONS: "predictions.earlier.csv", _EVALUATION: "evaluation.earlier.json"}
+
+
+@dataclass(frozen=True)
+class Run:
+    request: FitRequest
+    table: TrainingTable
+    model: AutoClassifier
+    evaluation: Evaluation | None
+    positive: str | None
+
+
+def check_destination(request: FitRequest) -> None:
+    """Refuse, before any work is done, a folder that the results cannot or must not go to."""
+    out = request.out
+    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"--out must be a folder, but {nearest} is a file.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"The folder {nearest} is not writable. Choose another --out.")
+    names = [MODEL, _REPORT, *_SET_ASIDE, *_SET_ASIDE.values()]
+    refuse_to_overwrite([Path(request.table)], [out / name for name in names])
+
+
+def write_results(run: Run) -> list[str]:
+    """Write every file or none, and return their names."""
+    origin = Origin(run.table.target, run.table.id_column, run.positive)
+    writers: dict[str, Callable[[Path], None]] = {
+        _REPORT: partial(_write_report, run),
+        MODEL: partial(write_model_file, run.model, origin=origin),
+    }
+    if run.evaluation is not None:
+        writers[_PREDICTIONS] = partial(_write_predictions, run.evaluation, run.table)
+        writers[_EVALUATION] = partial(_write_evaluation, run.evaluation)
+    out = run.request.out
+    out.mkdir(parents=True, exist_ok=True)
+    with replacing_all([out / name for name in writers]) as drafts:
+        for write, draft in zip(writers.values(), drafts, strict=True):
+            write(draft)
+    for name, new_name in _SET_ASIDE.items():
+        if name not in writers and (out / name).is_file():
+            (out / name).replace(out / new_name)
+            note(f"Note: {name} was about an earlier model, so it is now {new_name}.")
+    return list(writers)
+
+
+def _write_report(run: Run, path: Path) -> None:
+    table, source = run.table, run.request.table
+    context = RunContext(
+        table="standard input" if source == "-" else Path(source).name,
+        target=table.target,
+        group=table.group_column,
+        rows_left_out={"no label": table.n_unlabelled} if table.n_unlabelled else {},
+        notes=tuple(table.notes),
+        command=run.request.command(),
+    )
+    page = render_report(
+        table.features, table.labels, evaluation=run.evaluation, model=run.model, context=context
+    )
+    path.write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def _write_predictions(evaluation: Evaluation, table: TrainingTable, path: Path) -> None:
+    """Write the held-out predictions, with each row under the number that it has in the file."""
+    held_out = evaluation.predictions
+    rows = held_out["row"].to_numpy()
+    held_out = held_out.assign(row=table.lines[rows])
+    names, columns = list(held_out), [held_out[name].tolist() for name in held_out]
+    if table.id_column is not None:
+        # Should the ID column share a name with one of ours, ours keeps it.
+        names.insert(0, numbered([*names, table.id_column])[-1])
+        columns.insert(0, np.array(table.ids, dtype=object)[rows].tolist())
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        CsvWriter(stream, names).write(columns)
+
+
+def _write_evaluation(evaluation: Evaluation, path: Path) -> None:
+    text = json.dumps(as_plain_data(evaluation), indent=2, allow_nan=False)
+    path.write_text(text + "\n", encoding="utf-8")
