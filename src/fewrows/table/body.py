@@ -36,7 +36,7 @@ class Body:
         """``sample`` is the first rows of data, and ``levels`` words that are known to be data."""
         self._grid, self._header, self._sample = grid, header, sample
         self._levels = set(map(spelling_key, levels))
-        self._columns: dict[int, Any] = {}
+        self._holds_levels: dict[int, bool] = {}
         self._remarks: dict[str, list[int]] = defaultdict(list)
 
     def __iter__(self) -> Iterator[Row]:
@@ -81,6 +81,8 @@ class Body:
         footer: list[Row] = []
         while len(tail) > 1 and self._is_footer(tail[-1], [*self._sample, *tail]):
             footer.insert(0, tail.pop())
+        if [_filled(cells)[0][1] for _, cells in footer] in (["Max"], ["Min"]):  # alone, a name
+            tail.append(footer.pop())
         yield from tail
         if footer:
             remark = f"Skipped ROWS under the table ({quoted(_filled(footer[0][1])[0][1])})."
@@ -90,9 +92,11 @@ class Body:
         index, first = next((i, cell) for i, cell in enumerate(cells) if cell != "")
         if not (isinstance(first, str) and _TOTAL.fullmatch(first)):
             return False
-        if index not in self._columns:
-            self._columns[index] = holds_levels(column_texts([c for _, c in self._sample], index))
-        is_level = self._columns[index] or spelling_key(first) in self._levels
+        if index not in self._holds_levels:
+            self._holds_levels[index] = holds_levels(
+                column_texts([c for _, c in self._sample], index)
+            )
+        is_level = self._holds_levels[index] or spelling_key(first) in self._levels
         return not is_level and _are_numbers(_filled(cells)[1:])
 
     def _is_footer(self, row: Row, neighbours: list[Row]) -> bool:

@@ -42,7 +42,9 @@ class Cells:
     @classmethod
     def of(cls, column: NDArray[Any]) -> Self:
         codes, distinct = pd.factorize(column)
-        values = [tidy(value) if isinstance(value, str) else value for value in distinct.tolist()]
+        values = distinct.tolist()
+        if not _are_tidy(values):
+            values = [tidy(value) if isinstance(value, str) else value for value in values]
         if MISSING_MARKERS.isdisjoint(values):
             return cls(values, codes)
         kept = [index for index, value in enumerate(values) if value not in MISSING_MARKERS]
@@ -62,12 +64,24 @@ class Cells:
     @cached_property
     def written(self) -> str:
         """The values that came as text, one a line, for a pattern to search in one pass."""
-        lines = "\n".join([value for value in self.values if isinstance(value, str)])
+        try:
+            lines = "\n".join(self.values)
+        except TypeError:
+            lines = "\n".join([value for value in self.values if isinstance(value, str)])
         return unicodedata.normalize("NFKC", lines)
 
     def by_row(self, per_value: Any) -> Floats:
         """Spread one number per distinct value over the rows, with NaN for a missing cell."""
         return np.append(per_value, np.nan)[self.codes]
+
+
+def _are_tidy(values: list[Any]) -> bool:
+    """Tell, without a loop, that no value needs tidying, as in most columns of numbers."""
+    try:
+        joined = "".join(values)
+    except TypeError:
+        return False
+    return joined.isascii() and joined.isprintable() and " " not in joined
 
 
 def tidy(text: str) -> str:

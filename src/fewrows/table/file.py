@@ -24,6 +24,7 @@ from fewrows.table.names import numbered
 from fewrows.table.notation import Notation, Surroundings
 from fewrows.table.options import ReadOptions
 from fewrows.table.raw import RawTable
+from fewrows.table.schema import Schema
 from fewrows.table.wording import option, quoted, some
 
 _TOP_ROWS, _TOP_CELLS = 200, 1_000_000
@@ -44,10 +45,13 @@ class Block:
 
 class TableFile:
     def __init__(
-        self, grid: Grid, options: ReadOptions, expected: Collection[str], levels: Collection[str]
+        self, grid: Grid, options: ReadOptions, names: Collection[str], schema: Schema | None
     ) -> None:
-        self.grid, self._options, self._levels = grid, options, levels
-        self._header, self._sample = _layout(grid, options.header_row, expected)
+        self.grid, self._options = grid, options
+        self._levels = [level for column in schema.levels for level in column] if schema else []
+        if schema and schema.named:
+            names = [schema.names[column] for column in schema.used]
+        self._header, self._sample = _layout(grid, options.header_row, names, schema is not None)
         self.names = [name or f"column {i}" for i, name in enumerate(self._header.names, 1)]
         """As in the file, so they may repeat."""
         self.notes = [*grid.notes, *self._header.notes]
@@ -113,19 +117,18 @@ class TableFile:
 
 @contextmanager
 def open_table(
-    source: Source,
-    options: ReadOptions,
-    expected: Collection[str] = (),
-    levels: Collection[str] = (),
-    max_bytes: int = MAX_BYTES,
+    source: Source, options: ReadOptions, names: Collection[str] = (), schema: Schema | None = None
 ) -> Iterator[TableFile]:
-    """Open a file. The names and levels that it should hold help to tell data from headings."""
-    with open_grid(source, options, max_bytes) as grid:
-        yield TableFile(grid, options, expected, levels)
+    """Open a file to read whole or, given a ``schema``, a file of any size to predict.
+
+    The ``names`` that it should hold, or the schema's, help to tell the header from other rows.
+    """
+    with open_grid(source, options, sys.maxsize if schema else MAX_BYTES) as grid:
+        yield TableFile(grid, options, names, schema)
 
 
 def _layout(
-    grid: Grid, header_row: int | None, expected: Collection[str]
+    grid: Grid, header_row: int | None, expected: Collection[str], predicting: bool
 ) -> tuple[Header, list[Row]]:
     """Return the header and the first rows of data."""
     first = 0 if grid.is_bare else header_row or 0
@@ -138,7 +141,7 @@ def _layout(
     if grid.is_bare:
         header = Header(top.texts(0), 0, [])
     elif header_row is None:
-        header = find_header(top, grid.name, expected)
+        header = find_header(top, grid.name, expected, predicting)
     else:
         header = given_header(top, grid.name, header_row)
     sample = [row for row in rows if row[0] > header.last_row]

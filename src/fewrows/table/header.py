@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 
 from fewrows.errors import InputError
 from fewrows.table.formats.grid import Row
@@ -46,7 +46,7 @@ class Top:
         return self.numbers[index] > self.numbers[index - 1] + 1
 
 
-def find_header(top: Top, file: str, expected: Collection[str]) -> Header:
+def find_header(top: Top, file: str, expected: Collection[str], predicting: bool) -> Header:
     """Find the header. ``expected`` holds names that the caller is about to look for."""
     start = _first_wide_row(top)
     main = _row_with_names(top, start, expected)
@@ -57,7 +57,8 @@ def find_header(top: Top, file: str, expected: Collection[str]) -> Header:
         main = max(named, key=lambda index: len(set(top.texts(index)) - {""}))
         if not top.likeness(main).may_be_header:
             raise _no_header(top, main, file)
-    end = _end_of_headings(top, main)
+    # A row to predict has no label to vouch for it, and is better kept with a warning than lost.
+    end = _end_of_headings(top, main, fewest_words=3 if predicting else 0)
     for upper, lower in ((main, main + 1), (main - 1, main)):
         if upper >= 0 and lower < end and _complete_each_other(top, upper, lower, main):
             names = _joined(top.texts(upper), top.texts(lower))
@@ -123,12 +124,13 @@ def _row_with_names(top: Top, start: int, expected: Collection[str]) -> int | No
     return found
 
 
-def _end_of_headings(top: Top, index: int) -> int:
+def _end_of_headings(top: Top, index: int, fewest_words: int = 0) -> int:
     """Return the first row under ``index`` that is data."""
     end = index + 1
     while end < min(len(top) - 1, index + 4):
         likeness = top.likeness(end)
-        if not (likeness.is_units or likeness.is_heading or _continues(top, end)):
+        is_heading = likeness.is_heading and len(set(likeness.words)) >= fewest_words
+        if not (likeness.is_units or is_heading or _continues(top, end)):
             break
         end += 1
     return end
@@ -155,13 +157,11 @@ def _complete_each_other(top: Top, upper: int, lower: int, main: int) -> bool:
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
     """Name each column by its lower cell, with its group's name if that alone is not enough."""
-    pairs = list(zip_longest(upper, lower, fillvalue=""))
-    groups = accumulate([above for above, _ in pairs], lambda last, above: above or last)
-    counts = Counter(lower)
-    return [
-        f"{group} {below}".strip() if below and counts[below] > 1 else below or above
-        for (above, below), group in zip(pairs, groups, strict=True)
-    ]
+    counts, group, names = Counter(lower), "", []
+    for above, below in zip_longest(upper, lower, fillvalue=""):
+        group = above or group
+        names.append(f"{group} {below}".strip() if below and counts[below] > 1 else below or above)
+    return names
 
 
 def _no_header(top: Top, index: int, file: str) -> InputError:

@@ -98,14 +98,17 @@ def compare(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
         if _EDGE_COLUMNS <= index < len(row) - _EDGE_COLUMNS:
             continue
         text = text_of(cell)
-        if text in _SILENT:
+        if text in MISSING_MARKERS:
             continue
         texts = column_texts(below, index)
         forms = Counter(map(form_of, texts.elements()))
         usual = max(("number", "date", "word"), key=forms.__getitem__)
-        if not texts:
+        if text in PLACEHOLDERS:  # a level in a column of + and -, and nothing elsewhere
+            recurs = any(other[index : index + 1] == [cell] for other in below)
+            likeness.familiar += recurs and (usual == "word" or not texts)
+        elif not texts:
             continue
-        if usual != "word" and form_of(text) == usual:
+        elif usual != "word" and form_of(text) == usual:
             likeness.numbers.append(text)
         elif spelling_key(text) in map(spelling_key, texts):
             likeness.familiar += 1

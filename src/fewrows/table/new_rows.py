@@ -1,6 +1,5 @@
 """A file of rows to predict, read in chunks by a saved schema."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -76,9 +75,7 @@ def open_new_rows(
     source: Source, schema: Schema, options: ReadOptions, id_column: str | None = None
 ) -> Iterator[NewRows]:
     """Open a file of any length. A column that the model needs is missed here, before any row."""
-    expected = [schema.names[column] for column in schema.used] if schema.named else []
-    levels = [level for column in schema.levels for level in column]
-    with open_table(source, options, expected, levels, max_bytes=sys.maxsize) as file:
+    with open_table(source, options, schema=schema) as file:
         yield NewRows(file, schema, id_column)
 
 

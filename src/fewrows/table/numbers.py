@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -31,6 +32,11 @@ def parse_numbers(values: Sequence[Any], decimal: str) -> Floats:
 
     ``decimal`` only decides texts such as ``1,234`` that either mark could explain.
     """
+    with suppress(TypeError, ValueError):  # plain numbers, the usual case, need no loop
+        lines = "\n".join(values)
+        texts = values if decimal == "." else lines.translate(_SWAPPED_MARKS).split("\n")
+        if "_" not in lines and len(texts) == len(values):
+            return np.fromiter(map(float, texts), dtype=np.float64)
     return np.array([parse_number(value, decimal) for value in values], dtype=np.float64)
 
 

@@ -74,7 +74,7 @@ def read_table(
         date_order=date_order,
     )
     categorical = [categorical] if isinstance(categorical, str) else list(categorical)
-    with open_table(path, options, expected=categorical) as file:
+    with open_table(path, options, names=categorical) as file:
         table = file.raw(*file.whole())
     forced = require_columns(categorical, table.names, "which categorical names")
     columns = {name: _series(table, i, i in forced) for i, name in enumerate(table.names)}

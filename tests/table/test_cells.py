@@ -1,0 +1,134 @@
+"""Numbers, dates, levels and missing cells, as they come out of a file."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fewrows.errors import InputError
+from fewrows.table.dates import parse_date
+from fewrows.table.numbers import parse_number
+
+
+def table(*cells, separator="\t"):
+    return f"x{separator}y\n" + "".join(f'"{cell}"{separator}a\n' for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,234.5", "2,000"], [1234.5, 2000]),
+        (["1.234,5", "2.000"], [1234.5, 2000]),
+        (["1,234,567", "2,000"], [1234567, 2000]),
+        (["0,125", "2,000"], [0.125, 2]),
+        (["1.234", "2.000"], [1.234, 2]),
+        (["1\u202f234,5", "1'234", "12,34,567"], [1234.5, 1234, 1234567]),
+        (["12.3%", "5 %"], [0.123, 0.05]),
+        (["−1.5", "(2)", "3-", "+4", "１２"], [-1.5, -2, -3, 4, 12]),
+        (["$1,200.50", "-€3", "4 €"], [1200.5, -3, 4]),
+        (["1,5E-3", "2e2"], [0.0015, 200]),
+        (["1.5", "2,5"], [1.5, 2.5]),
+        (["1", "?", "NA", "n/a", "#N/A", "#DIV/0!", " "], [1] + [np.nan] * 6),
+    ],
+)
+def test_numbers(read, cells, values):
+    frame, notes = read(table(*cells))
+    np.testing.assert_array_equal(frame["x"], values)
+    assert not notes
+
+
+@pytest.mark.parametrize("text", ["1_2", "1,2,3", "10-14", "(3", "--1", "1.2.3", ".", "1 2", "$"])
+def test_what_is_not_a_number(text):
+    assert np.isnan(parse_number(text))
+
+
+@given(st.integers(-(10**12), 10**12), st.sampled_from([",.", ".,", " ,", "'."]))
+def test_any_grouped_number_is_read_under_either_mark(cents, marks):
+    text = f"{cents / 100:,.2f}".translate(str.maketrans(",.", marks))
+    assert parse_number(text, ".") == parse_number(text, ",") == cents / 100
+
+
+@pytest.mark.parametrize(
+    ("cell", "separator", "as_point", "as_comma"),
+    [("1,234", ",", 1234, 1.234), ("1,234", ";", 1234, 1.234), ("1.234", ";", 1.234, 1234)],
+)
+def test_an_ambiguous_number_asks(read, cell, separator, as_point, as_comma):
+    text = table("7", cell, separator=separator)
+    with pytest.raises(InputError, match=rf"column 'x', '{cell}' \(row 3\) .* --decimal"):
+        read(text)
+    assert read(text, decimal=".")[0]["x"][1] == as_point
+    assert read(text, decimal=",")[0]["x"][1] == as_comma
+
+
+def test_another_column_settles_the_notation(read):
+    frame, _ = read("a;b;c;d\n1,234;0,5;01/02/2024;31/01/2024\n")
+    assert frame.iloc[0, :3].tolist() == [1.234, 0.5, pd.Timestamp("2024-02-01")]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["2024-01-31", "2024/1/31", "31/01/2024", "1/31/24", "31.01.2024", "31 Jan 2024", "31-Jan-24",
+     "January 31st, 2024", "31JAN2024", "1/31/2024 12:00 AM", "2024-01-31T01:00:00+01:00"],
+)  # fmt: skip
+def test_dates(read, cell):
+    assert read(table(cell))[0]["x"][0] == pd.Timestamp("2024-01-31")
+
+
+@given(st.dates(), st.sampled_from(["dmy", "mdy"]))
+def test_any_date_is_read_in_its_order(day, order):
+    first, second = (day.day, day.month) if order == "dmy" else (day.month, day.day)
+    assert parse_date(f"{first}/{second}/{day.year:04}", order) == day.toordinal() - 719163
+
+
+def test_an_ambiguous_date_asks(read):
+    text = table("01/01/2024", "01/02/2024")
+    with pytest.raises(InputError, match=r"'01/02/2024' \(row 3\) .* --date-order"):
+        read(text)
+    assert read(text, date_order="mdy")[0]["x"][1] == pd.Timestamp("2024-01-02")
+    assert read(text.replace("/", "."))[0]["x"][1] == pd.Timestamp("2024-02-01")
+
+
+def test_serial_numbers_are_dates_under_that_name(read):
+    frame, _ = read("visit date,income\n45322,45322\n")
+    assert frame.iloc[0].tolist() == [pd.Timestamp("2024-01-31"), 45322]
+
+
+def test_limits_and_words_among_numbers_are_named(read):
+    text = table("1.2", "<0.1", "3.4", "lost", "2.2", "> 9", "0.7")
+    frame, notes = read(text)
+    np.testing.assert_array_equal(frame["x"], [1.2, 0.1, 3.4, np.nan, 2.2, 9, 0.7])
+    assert "'<0.1' (row 3), '> 9' (row 7)" in notes
+    assert "read as missing: 'lost' (row 5)" in notes
+    assert read(text, categorical=["x"])[0]["x"][1] == "<0.1"
+
+
+def test_percentages_beside_bare_numbers_are_named(read):
+    assert "'13' (row 3)" in read(table("12%", "13", "0"))[1]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["None", "Mild", "Na"],
+        ["+", "-"],
+        ["1", "2", "x"],
+        ["<50", ">50"],
+        ["AA", "Aa", "aa"],
+        ["007", "08"],
+    ],
+)
+def test_categories_stay_as_typed(read, cells):
+    frame, notes = read(table(*cells * 3).replace("x\t", "id\t", 1))
+    assert frame["id"].tolist() == cells * 3
+    assert not notes
+
+
+def test_spellings_merge_into_the_commonest(read):
+    frame, notes = read(table("Male", "male ", "Male", "MALE.", "Cafe\u0301", "Café"))
+    assert frame["x"].tolist() == ["Male"] * 4 + ["Café"] * 2
+    assert "'male' as 'Male'" in notes
+
+
+def test_numbers_with_units_are_named(read):
+    assert "move the unit" in read(table(*(f"{60 + i} kg" for i in range(12))))[1]

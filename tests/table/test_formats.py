@@ -1,0 +1,199 @@
+"""Encodings, workbooks, Parquet, standard input and the limits."""
+
+import datetime
+import io
+import sys
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from fewrows import read_table
+from fewrows.errors import InputError
+
+ROWS = [["conc µg/L", "site", "seen", "ok"]] + [
+    [1.234 + i, "Zürich", datetime.date(2024, 1, 2), bool(i % 2)] for i in range(40)
+]
+TEXT = "".join(",".join(map(str, row)) + "\n" for row in ROWS)
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def workbook(edit=lambda book: None, **sheets):
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for title, rows in sheets.items():
+            sheet = book.create_sheet(title)
+            for row in rows:
+                sheet.append(row)
+        edit(book)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return workbook
+
+
+def ods(rows_xml):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr(
+            "content.xml",
+            f'<office:document-content><table:table table:name="S">{rows_xml}</table:table>'
+            "</office:document-content>",
+        )
+    return content.getvalue()
+
+
+def ods_row(attributes, rows=1, columns=1):
+    return (
+        f'<table:table-row table:number-rows-repeated="{rows}"><table:table-cell {attributes} '
+        f'table:number-columns-repeated="{columns}"/></table:table-row>'
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_encodings(read, encoding):
+    frame, notes = read(TEXT.encode(encoding))
+    assert_frame_equal(frame, read(TEXT)[0])
+    assert frame.columns[0] == "conc µg/L"
+    assert ("Windows-1252" in notes and "--encoding" in notes) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(read, encoding):
+    text = "x,site\n" + f"1,{'a' * 1000}\n" * 1100 + f"2,{'é' * 1000}\n" * 1100
+    assert read(text.encode(encoding))[0]["site"].iloc[-1] == "é" * 1000
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("メモ、", "shift_jis"), ("ok", "utf-16-le")])
+def test_another_encoding_asks_for_the_option(read, word, encoding):
+    content = f"x,y\n1,{word}\n".encode(encoding)
+    with pytest.raises(InputError, match="--encoding"):
+        read(content)
+    assert read(content, encoding=encoding)[0]["y"][0] == word
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"encoding": "nope"}, {"encoding": "hex"}, {"decimal": ";"}, {"separator": ", "},
+     {"header_row": -1}, {"date_order": "ymd"}, {"sheet": 1}],
+)  # fmt: skip
+def test_a_bad_option_is_named(read, options):
+    with pytest.raises(InputError, match=f"{next(iter(options))}= in Python"):
+        read(TEXT, **options)
+
+
+def test_standard_input(read, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode())))
+    assert_frame_equal(read_table("-"), read(TEXT)[0])
+
+
+def test_a_missing_file_and_a_folder_are_named(tmp_path):
+    with pytest.raises(InputError, match=r"no such file as .*absent.csv"):
+        read_table(tmp_path / "absent.csv")
+    with pytest.raises(InputError, match="Cannot read"):
+        read_table(tmp_path)
+
+
+def test_a_workbook_reads_like_its_csv(read, workbook):
+    path = workbook(Notes=[["About"], ["by", "Ann"]], Data=[[], *([None, *row] for row in ROWS)])
+    frame, notes = read(path.rename(path.with_suffix(".csv")))
+    assert_frame_equal(frame, read(TEXT)[0])
+    assert "Read sheet 'Data'" in notes
+
+
+def test_two_tables_ask_for_the_sheet(read, workbook):
+    path = workbook(Train=ROWS, Test=ROWS[:20])
+    with pytest.raises(InputError, match=r"'Train', 'Test'.* --sheet"):
+        read(path)
+    assert [len(read(path, sheet=sheet)[0]) for sheet in ("test", "2", 1)] == [19, 19, 40]
+    with pytest.raises(InputError, match="no sheet 'Other'"):
+        read(path, sheet="Other")
+
+
+def test_stored_numbers_are_not_subject_to_the_decimal_mark(read, workbook):
+    frame, _ = read(workbook(S=[["x", "y"], [1.234, "#N/A"], ["2,5", 1]]))
+    assert frame.fillna(-1).to_dict("list") == {"x": [1.234, 2.5], "y": [-1, 1]}
+
+
+def test_a_cell_merged_down_a_column_fills_its_rows(read, workbook):
+    rows = [["site", "x"], ["A", 1], [None, 2], ["B", 3]]
+    frame, _ = read(workbook(lambda book: book["S"].merge_cells("A2:A3"), S=rows))
+    assert frame["site"].tolist() == ["A", "A", "B"]
+
+
+def test_opendocument(read):
+    header = ods_row('office:value-type="string" office:string-value="x"')
+    number = 'office:value-type="float" office:value="1.5"'
+    padding = ods_row("", rows=1_000_000, columns=1000)
+    assert read(ods(header + ods_row(number, rows=2) + padding))[0]["x"].tolist() == [1.5, 1.5]
+    with pytest.raises(InputError, match="cells in a sheet"):
+        read(ods(header + ods_row(number, rows=1_000_000, columns=1000)))
+
+
+def test_parquet(read, tmp_path, monkeypatch):
+    path = tmp_path / "table.parquet"
+    pd.DataFrame(ROWS[1:], columns=ROWS[0], index=[7] * 40).to_parquet(path)
+    assert_frame_equal(read(path)[0], read(TEXT)[0])
+    with pytest.raises(InputError, match="cannot be read as Parquet"):
+        read(path.read_bytes()[:-30])
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(InputError, match="install pyarrow"):
+        read(path)
+
+
+def test_a_cell_in_the_far_corner_is_refused_before_it_is_loaded(read, workbook):
+    with pytest.raises(InputError, match="10,000,000 cells in a sheet"):
+        read(workbook(lambda book: book["S"].cell(1_048_576, 16_384, 1), S=ROWS))
+
+
+def test_a_workbook_that_unpacks_too_large_is_refused(read, workbook, monkeypatch):
+    path = workbook(S=ROWS)
+    monkeypatch.setattr("fewrows.table.formats.workbook_size.MAX_BYTES", path.stat().st_size)
+    with pytest.raises(InputError, match="bytes unpacked"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "count", "limit"),
+    [
+        ("x,y\n", "1,2\n", 200_001, "200,000 rows"),
+        ("", "x,", 50_000, "50,000 columns"),
+        ("x," * 999 + "y\n", "1,2\n", 10_001, "10,000,000 cells"),
+        ("", "x", 5_000_001, "characters in a line"),
+    ],
+    ids=["rows", "columns", "cells", "line"],
+)
+def test_limits(read, header, row, count, limit):
+    with pytest.raises(InputError, match=limit):
+        read(header + row * count)
+
+
+REUSING_FIXTURES = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def outcome(read, content):
+    try:
+        return read(content)[0].size
+    except InputError as error:
+        return len(str(error))
+
+
+@REUSING_FIXTURES
+@given(st.binary(max_size=60) | st.text('ab1.,;"-<\n\t \0', max_size=60))
+def test_any_file_gives_a_table_or_a_message(read, content):
+    assert outcome(read, content) > 0
+
+
+@REUSING_FIXTURES
+@given(st.integers(0, 4000), st.binary(max_size=3))
+def test_a_damaged_workbook_gives_a_table_or_a_message(read, workbook, position, damage):
+    content = workbook(S=ROWS[:3]).read_bytes()
+    rest = damage + content[position + len(damage) :] if damage else b""
+    assert outcome(read, content[:position] + rest) > 0

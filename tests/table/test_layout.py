@@ -1,0 +1,155 @@
+"""Whatever surrounds the data, the same table comes out, and what was skipped is named."""
+
+import pytest
+from pandas.testing import assert_frame_equal
+
+from fewrows.errors import InputError
+
+HEADER = "id,age,crp,sex,outcome\n"
+DATA = "".join(
+    f"P{i},{30 + 7 * i % 40},{i + 0.5},{'MF'[i % 2]},{('sick', 'well')[i % 3 == 0]}\n"
+    for i in range(12)
+)
+CLEAN = HEADER + DATA
+FIRST, REST = DATA.split("\n", 1)
+
+SAME = {
+    "crlf": (CLEAN.replace("\n", "\r\n"), ""),
+    "cr": (CLEAN.replace("\n", "\r"), ""),
+    "semicolons": (CLEAN.replace(",", ";"), ""),
+    "tabs": (CLEAN.replace(",", "\t"), ""),
+    "decimal commas": (CLEAN.replace(",", ";").replace(".", ","), ""),
+    "sep line": ("sep=:\n" + CLEAN.replace(",", ":"), ""),
+    "spaces": (CLEAN.replace(",", " , "), ""),
+    "quotes": ('"' + CLEAN.replace(",", '" , "').replace("\n", '"\n"')[:-1], ""),
+    "trailing separators": (CLEAN.replace("\n", ",,\n") + ",,,,,,\n" * 3, ""),
+    "trailing separators in data only": (HEADER + DATA.replace("\n", ",\n"), ""),
+    "offset": ("\n,,\n" + "".join(f",,{line}\n" for line in CLEAN.splitlines()), ""),
+    "blank under header": (HEADER + "\n" + DATA, ""),
+    "blank row": (f"{HEADER}{FIRST}\n,,,,\n{REST}", "blank row 3"),
+    "title": ("Study 4, autumn\n\n" + CLEAN, "row 1 above the header"),
+    "title with commas": ("A, b, c, d\n" + CLEAN.replace(",", ";"), "row 1 above"),
+    "metadata": ("Exported,2024-01-02\nRows,12\n" + CLEAN, "rows 1, 2 above"),
+    "wide metadata": ("By,Ann,on,2024-01-02,v2\n\n" + CLEAN, "row 1 above"),
+    "long preamble": ("# a remark\n" * 150 + CLEAN, "and 145 more above"),
+    "group names": ("Who,Values,Values,Who,Result\n" + CLEAN, "row 1 above"),
+    "merged group names": (",Values,,Other,\n" + CLEAN, "row 1 above"),
+    "split header": ("id,Values,,sex,outcome\n,age,crp,,\n" + DATA, "names from rows 1, 2"),
+    "units": (HEADER + ",years,mg/L,,\n" + DATA, "row 2 as units"),
+    "one unit": (HEADER + ",,µmol/L,,\n" + DATA, "row 2 as units"),
+    "odd units": (HEADER + ",summers,titre,,\n" + DATA, "row 2 as units"),
+    "full units": (HEADER + "code,(y),[mg/L],M/F,state\n" + DATA, "row 2 as units"),
+    "questions": (HEADER + "Code,How old?,Blood test,Your sex,Result\n" + DATA, "row 2 as"),
+    "header again": (f"{HEADER}{FIRST}\n{HEADER}{REST}", "header in row 3"),
+    "totals": (CLEAN + "Total,500,72,,\n", "row 14"),
+    "totals first": (HEADER + "TOTAL:,500,72,,\n" + DATA, "totals in row 2"),
+    "statistics": (CLEAN + "\nMean,41,6,#DIV/0!,-\nSD,3,2,,\n", "rows 15, 16 under"),
+    "footnotes": (CLEAN + "\n* fasting\nSource:,our lab\n", "rows 15, 16 under"),
+    "markdown": (
+        "".join(
+            f"| {x.replace(',', ' | ')} |\n"
+            for x in [HEADER[:-1], "---," * 4 + "---", *DATA.split()]
+        ),
+        "row 2 as units",
+    ),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_ordinary_forms_give_the_clean_table(read, form):
+    text, note = SAME[form]
+    clean, no_notes = read(CLEAN)
+    assert clean.shape == (12, 5)
+    assert clean.iloc[1].tolist() == ["P1", 37, 1.5, "F", "sick"]
+    assert not no_notes
+    frame, notes = read(text)
+    assert_frame_equal(frame, clean)
+    assert note in notes if note else not notes
+
+
+@pytest.mark.parametrize("row", ["P99,ND,ND,M,sick", "P99,,,,", "P99,?,lost,,well", "P99,-,-,F,"])
+@pytest.mark.parametrize("template", [HEADER + "{}\n" + DATA, CLEAN + "{}\n"])
+def test_an_odd_row_of_data_is_kept(read, template, row):
+    assert len(read(template.format(row))[0]) == 13
+
+
+def test_levels_called_total_or_average_are_data(read):
+    rows = "".join(f"{('partial', 'total', 'average')[i % 3]},{i},\n" for i in range(12))
+    assert len(read("surgery,age,label\n" + rows)[0]) == 12
+
+
+def test_dashes_among_pluses_and_a_dog_called_max_are_data(read):
+    assert len(read("glucose,nitrite,label\n-,-,-\n+,-,+\n-,+,-\n")[0]) == 3
+    assert len(read("dog,kg,label\nRex,30,1\nBo,8,0\nMax,12,1\n")[0]) == 3
+
+
+def test_repeated_lower_names_take_their_group(read):
+    frame, _ = read("id,Blood,,Urine,\n,pH,K,pH,Na\nA,7.4,4,6,30\nB,7.3,5,5,40\n")
+    assert list(frame) == ["id", "Blood pH", "K", "Urine pH", "Na"]
+
+
+@pytest.mark.parametrize("text", [DATA, "1,5.1,3\n2,4.9,3\n0,3.2,1\n", "y,n,a\nn,n,b\ny,y,a\n"])
+def test_a_missing_header_is_asked_about(read, text):
+    with pytest.raises(InputError, match=r"no header: row 1 .* --header-row"):
+        read(text)
+    frame, _ = read(text, header_row=0)
+    assert len(frame) == text.count("\n")
+    assert frame.columns[1] == "column 2"
+
+
+@pytest.mark.parametrize("header", ["400,402,404,class", "0,1,2,3", "age,2019,2020,class"])
+def test_numbers_can_be_names(read, header):
+    label = "1" if header.endswith("3") else "a"
+    frame, _ = read(f"{header}\n" + f"0.3,0.1,0.2,{label}\n0.5,0.9,0.4,{label}\n" * 3)
+    assert list(frame) == header.split(",")
+
+
+def test_header_row_overrides_the_guess(read):
+    frame, _ = read("a,b\n7,3\n1,2\n4,5\n", header_row=2)
+    assert frame.to_dict("list") == {"7": [1, 4], "3": [2, 5]}
+    with pytest.raises(InputError, match="no row 9"):
+        read(CLEAN[:40], header_row=9)
+
+
+@pytest.mark.parametrize("header", ['"",x,y,z', "x,y,z"])
+def test_row_names_from_r_do_not_shift_the_columns(read, header):
+    frame, _ = read(f"{header}\n1,5,a,0\n2,6,b,0\n3,7,a,1\n")
+    assert frame.iloc[:, :3].to_dict("list") == {
+        "column 1": [1, 2, 3],
+        "x": [5, 6, 7],
+        "y": ["a", "b", "a"],
+    }
+
+
+def test_repeated_names_are_numbered_and_named(read):
+    frame, notes = read("x,x,y\n1,2,3\n")
+    assert list(frame) == ["x", "x (2)", "y"]
+    assert "Repeated column names ('x')" in notes
+
+
+def test_a_long_row_is_refused_and_a_short_one_named(read):
+    with pytest.raises(InputError, match=r"Row 14 .* has 6 cells, but the header has 5"):
+        read(CLEAN + "P99,50,1,5,M,sick\n")
+    assert "last cells of row 14 are absent" in read(CLEAN + "P99,50,1.")[1]
+
+
+@pytest.mark.parametrize("stray", [("P3,", '"P3,'), (",F,sick", ',",sick'), ("P11,", 'P11,"')])
+def test_a_stray_quotation_mark_swallows_no_rows(read, stray):
+    with pytest.raises(InputError, match=r"row \d+ opens a quotation mark"):
+        read(CLEAN.replace(*stray))
+
+
+def test_a_cell_may_hold_a_line_break(read):
+    frame, notes = read('x,note\n1,"a,\nb"\n<2,c\n3.5,d\n4.5,c\n')
+    assert frame["note"][0] == "a,\nb"
+    assert "'<2' (row 4)" in notes
+
+
+def test_a_blank_row_of_a_single_column_is_a_missing_cell(read):
+    assert read("x\n1\n\n3\n\n")[0]["x"].fillna(-1).tolist() == [1, -1, 3]
+
+
+@pytest.mark.parametrize(("text", "problem"), [("", "is empty"), (HEADER, "no rows of data")])
+def test_no_data_is_an_error(read, text, problem):
+    with pytest.raises(InputError, match=problem):
+        read(text)
