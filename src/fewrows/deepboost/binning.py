@@ -11,6 +11,7 @@ from fewrows.numerics.jit import jit
 Codes = NDArray[np.uint8]
 
 _BLOCK_CELLS = 1 << 16
+_ROWS_PER_BIN = 3  # The least, on average, once values must share bins; LightGBM's rule too.
 
 
 class Bins(NamedTuple):
@@ -70,6 +71,8 @@ def _cut(
                 total += weights[rows[rank]]
                 gaps_left += rank == 0 or x[rows[rank]] != x[rows[rank - 1]]
         code, bins_left, held, weight_left = 0, max_bins, 0.0, total
+        if gaps_left >= max_bins and total < _ROWS_PER_BIN * max_bins:
+            bins_left = int(total / _ROWS_PER_BIN) + 1
         missing_bin[column] = 0
         for rank in range(n_rows):
             row = rows[rank]

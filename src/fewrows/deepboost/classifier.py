@@ -30,12 +30,12 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         The hinge loss solves a linear programme each round, and is much slower.
     base : {"trees", "stumps", "stump_pairs", "monomials"}, default="trees"
         The family of hypotheses.
-    max_depth : int, default=3
+    max_depth : int, default=4
         The greatest depth of a tree or degree of a monomial, up to 16. Stumps and pairs ignore it.
     n_rounds : int, default=100
         Rounds in each bag. A round changes one weight, and adds at most one hypothesis.
     complexity_penalty : float or "auto", default="auto"
-        The paper's λ. "auto" is 0.02 for the logistic loss and 0.1 for the others.
+        The paper's λ. "auto" is 0.015 (logistic), 0.15 (exponential) or 0.03 (hinge).
     l1_penalty : float, default=0.0
         The paper's β, which every hypothesis pays alike.
     learning_rate : float, default=0.5
@@ -45,14 +45,14 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         weight always come from all the rows.
     max_features : float, int, None or "auto", default="auto"
         The share (float) or number (int) of the columns that each search sees; None is all.
-        "auto" is 1.5 times the square root of their number.
+        "auto" is the square root of their number.
     n_bags : int or "auto", default="auto"
         How many runs are averaged. "auto" is 20, or 1 for the hinge loss.
     max_bins : int, default=255
         Bins per column, from 2 to 255, at weighted quantiles. Missing values get one more.
     max_thresholds : int or "auto", default="auto"
         How many of a column's thresholds a tree may use; they are evenly spaced, from a random
-        start. "auto" is 4 when there are several bags, and otherwise all.
+        start. "auto" is 2 when there are several bags, and otherwise all.
     criterion : {"gini", "error"}, default="gini"
         How ``base="trees"`` chooses a split. The paper uses the weighted error.
     multiclass : {"auto", "compsum", "sum", "maxsum"}, default="auto"
@@ -80,7 +80,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         loss: str = "logistic",
         *,
         base: str = "trees",
-        max_depth: int = 3,
+        max_depth: int = 4,
         n_rounds: int = 100,
         complexity_penalty: float | str = "auto",
         l1_penalty: float = 0.0,

@@ -39,39 +39,70 @@ def reweigh(terms: Terms) -> tuple[float, float]:
     kind, y, shares, odds, gradient = terms
     if kind == RANKING:
         return _reweigh_ranking(y, shares, odds, gradient)
-    n_rows, n_terms = odds.shape
-    total, loss, product = 0.0, 0.0, 1.0
-    for i in range(n_rows):
-        weight = 0.0
-        if n_terms == 1:
-            weight = shares[i] * odds[i, 0]
-            if kind == LOGISTIC:
-                weight /= _LN2 * (1 + odds[i, 0])
-                product *= 1 + odds[i, 0]
-            for c in range(gradient.shape[1]):
-                gradient[i, c] = -weight
-        else:
-            scale = shares[i]
-            if kind == COMPSUM:
-                against = 1.0
-                for c in range(n_terms):
-                    against += odds[i, c]
-                scale /= _LN2 * against
-                product *= against
-            for c in range(n_terms):
-                part = scale * odds[i, c]
-                if kind == LOGISTIC:
-                    part /= _LN2 * (1 + odds[i, c])
-                    loss += shares[i] * math.log2(1 + odds[i, c])
-                gradient[i, c] = -part
-                weight += part
+    if odds.shape[1] == 1:
+        total, factors = _reweigh_rows(kind, y, shares, odds, gradient)
+    else:
+        total, factors = _reweigh_pairs(kind, y, shares, odds, gradient)
+    return total if kind == EXPONENTIAL else _weighted_log2(factors, shares), total
+
+
+@jit
+def _reweigh_rows(
+    kind: int, y: Ints, shares: Floats, odds: Floats, gradient: Floats
+) -> tuple[float, Floats]:
+    """Return Z, and for each row the factors (rows, 1) whose log2 is its logistic loss."""
+    total, factors = 0.0, np.empty((len(y), 1))
+    n_classes = gradient.shape[1]
+    for i in range(len(y)):
+        factors[i, 0] = 1 + odds[i, 0]
+        weight = shares[i] * odds[i, 0] / (_LN2 * factors[i, 0] if kind == LOGISTIC else 1.0)
+        gradient[i, 0] = gradient[i, 1] = -weight
+        for c in range(2, n_classes):
+            gradient[i, c] = -weight
         gradient[i, np.uint64(y[i])] = weight
         total += weight
-        # A run of rows with equal shares needs only one logarithm.
-        if product > 1e100 or i + 1 == n_rows or shares[i + 1] != shares[i]:
-            loss += shares[i] * math.log2(product)
-            product = 1.0
-    return total if kind == EXPONENTIAL else loss, total
+    return total, factors
+
+
+@jit
+def _reweigh_pairs(
+    kind: int, y: Ints, shares: Floats, odds: Floats, gradient: Floats
+) -> tuple[float, Floats]:
+    """As ``_reweigh_rows``, for a term per row and class."""
+    n_rows, n_classes = odds.shape
+    total, factors = 0.0, np.empty((n_rows, n_classes if kind == LOGISTIC else 1))
+    for i in range(n_rows):
+        scale, weight = shares[i], 0.0
+        if kind == COMPSUM:
+            factor = 1.0
+            for c in range(n_classes):
+                factor += odds[i, c]
+            scale, factors[i, 0] = scale / (_LN2 * factor), factor
+        for c in range(n_classes):
+            part = scale * odds[i, c]
+            if kind == LOGISTIC:
+                factors[i, c] = 1 + odds[i, c]
+                part /= _LN2 * factors[i, c]
+            gradient[i, c] = -part
+            weight += part
+        gradient[i, np.uint64(y[i])] = weight
+        total += weight
+    return total, factors
+
+
+@jit
+def _weighted_log2(factors: Floats, shares: Floats) -> float:
+    """Return Σ shares[i] log2 factors[i, c], with one logarithm for a run of equal shares."""
+    total = 0.0
+    for c in range(factors.shape[1]):
+        product, share = 1.0, shares[0]
+        for i in range(len(shares)):
+            if product > 1e100 or shares[i] != share:
+                total += share * math.log2(product)
+                product, share = 1.0, shares[i]
+            product *= factors[i, c]
+        total += share * math.log2(product)
+    return total
 
 
 @jit
@@ -192,9 +223,9 @@ def _masses(terms: Terms, votes: Votes, total: float) -> tuple[float, float]:
         for i in range(len(votes)):
             table[terms.y[i], votes[i]] += 2 * abs(terms.gradient[i, 0])
         return table[0, 0] * table[1, 1] / total, table[0, 1] * table[1, 0] / total
-    right = wrong = 0.0
+    gradient, right, wrong = terms.gradient, 0.0, 0.0
     for i in range(len(votes)):
-        part = terms.gradient[i, votes[i]]
+        part = gradient[i, votes[i]]
         right += abs(part) + part
         wrong += abs(part) - part
     return right / 2, wrong / 2

@@ -8,15 +8,19 @@ compiler vectorises, and a child's histogram is its parent's less its sibling's.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewrows.deepboost.binning import Codes
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.jit import jit
 
+Cells = NDArray[np.uint32]
+"""For each row and searched column, its place in a histogram: bin * columns + column."""
+
 MODULUS = 2**31 - 1
-_ONE = 1 << 16  # The fixed-point unit of the map from fine bins to coarse ones.
+ONE = 1 << 16  # The fixed-point unit of the map from fine bins to coarse ones.
 _NEGLIGIBLE = 1e-12
-_TIE = 1e-9
+_CELL_MASK = (1 << 26) - 1
 
 
 class Plan(NamedTuple):
@@ -26,75 +30,82 @@ class Plan(NamedTuple):
     gini: bool
     shared_question: bool
     subsample: float
-    n_columns: int
+    is_complete: bool  # Every column and threshold is searched, so the cells never change.
     n_thresholds: int
 
 
 @jit
-def draw_sample(
-    codes: Codes,
+def _advance(state: int) -> int:
+    """Return state * 48271 % MODULUS: Park and Miller's generator, without the division."""
+    product = state * 48271
+    folded = (product & MODULUS) + (product >> 31)
+    return folded - MODULUS if folded >= MODULUS else folded
+
+
+@jit
+def _draw_sample(
+    by_column: Codes,
     n_bins: Ints,
     y: Ints,
     gradient: Floats,
     plan: Plan,
     stream: Ints,
     columns: Ints,
-    cells: Codes,
+    cells: Cells,
 ) -> Ints:
     """Return a sample of the rows that carry weight, and fill ``cells`` for them.
 
-    ``columns`` has the rows (column, slope, shift), and its first ``plan.n_columns`` entries are
-    drawn anew. ``cells`` gets (code * slope + shift) // _ONE, which leaves ``plan.n_thresholds``
-    evenly spaced cuts at a random phase. ``stream`` holds the state of a Lehmer generator:
+    ``columns`` has the rows (column, slope, shift), and its first entries are drawn anew. A
+    code's bin is then (code * slope + shift) // ONE, which leaves ``plan.n_thresholds``
+    evenly spaced cuts at a random phase. ``stream`` holds the state of our own generator:
     handing over one of NumPy's would take longer than growing a small tree.
     """
-    state, count = stream[0], 0
+    state, count, limit = stream[0], 0, int(plan.subsample * MODULUS)
     rows = np.empty(len(y), np.int64)
     for row in range(len(y)):
-        state = state * 48271 % MODULUS
-        rows[count] = row
-        count += (state < plan.subsample * MODULUS) & (gradient[row, y[row]] > 0)
-    width = cells.shape[1]
+        if plan.subsample < 1:
+            state = _advance(state)
+        rows[np.uint64(count)] = row
+        count += (state < limit) & (gradient[row, np.uint64(y[row])] > 0)
+    width = 0 if plan.is_complete else cells.shape[1]
     for k in range(width):
-        state = state * 48271 % MODULUS
+        state = _advance(state)
         other = k + state % (columns.shape[1] - k)
         columns[0, k], columns[0, other] = columns[0, other], columns[0, k]
-        state = state * 48271 % MODULUS
-        slope = _ONE * plan.n_thresholds // (n_bins[columns[0, k]] - 1)
-        columns[1, k], columns[2, k] = slope if slope < _ONE else _ONE, state % _ONE
+        state = _advance(state)
+        slope = ONE * plan.n_thresholds // (n_bins[columns[0, k]] - 1)
+        columns[1, k], columns[2, k] = slope if slope < ONE else ONE, state % ONE
     for k in range(width):
         column, slope, shift = np.uint64(columns[0, k]), columns[1, k], columns[2, k]
         for position in range(count):
             i = np.uint64(rows[position])
-            cells[i, k] = (codes[i, column] * slope + shift) >> 16
+            cells[i, k] = (by_column[column, i] * slope + shift) // ONE * width + k
     stream[0] = state
     return rows[:count]
 
 
 @jit
 def grow_tree(
-    codes: Codes,
+    by_column: Codes,
     n_bins: Ints,
     y: Ints,
     gradient: Floats,
     plan: Plan,
     stream: Ints,
     columns: Ints,
-    cells: Codes,
+    cells: Cells,
     histograms: Floats,
     nodes: Ints,
 ) -> int:
     """Write a tree into ``nodes`` as rows of (column, cut, left child) and return their number.
 
-    The right child follows the left, and a leaf's left child is 0. A ``cells`` without columns
-    means that every column and threshold is searched.
+    The right child follows the left, and a leaf's left child is 0.
     """
-    rows = draw_sample(codes, n_bins, y, gradient, plan, stream, columns, cells)
-    cells = cells if cells.shape[1] else codes
-    width = plan.n_columns
-    gains, spare = np.empty(histograms.shape[2]), np.empty((2, histograms.shape[2]))
+    rows = _draw_sample(by_column, n_bins, y, gradient, plan, stream, columns, cells)
+    width = cells.shape[1]
+    spare = np.empty((3, histograms.shape[2]))
     _fill(histograms[0], cells, rows, y, gradient)
-    floor = _NEGLIGIBLE * _mass(histograms[0])
+    floor = _NEGLIGIBLE * _mass(histograms[0], -1)
     # The node at height h of the stack owns histograms[h].
     stack = np.zeros((plan.max_depth + 1, 4), np.int64)  # node, depth, first row, last row + 1
     stack[0, 3], nodes[0, 2] = len(rows), 0
@@ -104,19 +115,18 @@ def grow_tree(
         is_pair = plan.shared_question and depth == 1
         if not (is_pair and top == 0):
             nodes_scored = histograms[0 if is_pair else top : top + 1]
-            _score_splits(nodes_scored, plan.gini, floor, gains, spare)
-            k, cut = _best_split(gains, width, floor)
+            k, cut = _best_split(nodes_scored, width, plan.gini, floor, spare)
         if k < 0 or n_nodes + 2 > len(nodes):
             top -= 1
             continue
-        last_fine_bin = ((cut + 1) * _ONE - columns[2, k] - 1) // columns[1, k]
+        last_fine_bin = ((cut + 1) * ONE - columns[2, k] - 1) // columns[1, k]
         nodes[node, 0], nodes[node, 1], nodes[node, 2] = columns[0, k], last_fine_bin, n_nodes
         nodes[n_nodes, 2] = nodes[n_nodes + 1, 2] = 0
         n_nodes += 2
         if depth + 1 == plan.max_depth:
             top -= 1
             continue
-        middle = start + _partition(rows[start:stop], cells, k, cut)
+        middle = start + _partition(rows[start:stop], cells, k, cut * width + k)
         small = int(middle - start > stop - middle)
         for side in range(2):
             entry = stack[top + (side == small)]
@@ -131,7 +141,7 @@ def grow_tree(
 
 
 @jit
-def _fill(histogram: Floats, cells: Codes, rows: Ints, y: Ints, gradient: Floats) -> None:
+def _fill(histogram: Floats, cells: Cells, rows: Ints, y: Ints, gradient: Floats) -> None:
     """Sum g[i, c] + g[i, y_i] over the rows, for each class c.
 
     The second term is the row's weight. It changes no choice of split, and with two classes it
@@ -142,58 +152,100 @@ def _fill(histogram: Floats, cells: Codes, rows: Ints, y: Ints, gradient: Floats
     for c in range(n_classes):
         for j in range(size):
             histogram[c, j] = 0.0
-    for position in range(len(rows)):
+    n_paired = len(rows) // 2 * 2 if n_classes == 2 else 0
+    for position in range(0, n_paired, 2):  # Two rows at a time halve the loops' overhead.
+        a, b = np.uint64(rows[position]), np.uint64(rows[position + 1])
+        class_a, class_b = np.uint64(y[a]), np.uint64(y[b])
+        vote_a, vote_b = 2 * gradient[a, class_a], 2 * gradient[b, class_b]
+        for k in range(width):
+            cell_a, cell_b = cells[a, k], cells[b, k]
+            histogram[class_a, cell_a] += vote_a
+            histogram[class_b, cell_b] += vote_b
+    for position in range(n_paired, len(rows)):
         i = np.uint64(rows[position])
-        own = np.uint64(y[i])
-        weight = gradient[i, own]
-        if n_classes == 2:
-            for k in range(width):
-                histogram[own, cells[i, k] * width + k] += 2 * weight
-            continue
         for c in range(n_classes):
-            vote = gradient[i, c] + weight
+            vote = gradient[i, c] + gradient[i, np.uint64(y[i])]
             for k in range(width):
-                histogram[c, cells[i, k] * width + k] += vote
-    for j in range(np.uint64(size - cells.shape[1])):
-        for c in range(n_classes):
-            histogram[c, j + width] += histogram[c, j]
+                histogram[c, cells[i, k]] += vote
+    for c in range(n_classes):
+        for first in range(0, size - cells.shape[1], cells.shape[1]):
+            below, above = histogram[c, first:], histogram[c, first + cells.shape[1] :]
+            for k in range(width):
+                above[k] += below[k]
 
 
 @jit
-def _mass(histogram: Floats) -> float:
+def _mass(histogram: Floats, cell: int) -> float:
     total = 0.0
     for c in range(len(histogram)):
-        total += histogram[c, -1]
+        total += histogram[c, cell]
     return total
 
 
 @jit
-def _score_splits(
-    histograms: Floats, gini: bool, floor: float, gains: Floats, spare: Floats
-) -> None:
-    """Write each split's gain, summed over the nodes that are to share it."""
-    for j in range(len(gains)):
-        gains[j] = 0.0
-    for node in range(len(histograms)):
-        if gini:
-            _gini_gains(histograms[node], floor, gains, spare[0])
-        else:
-            _add_edge_gains(histograms[node], gains, spare[0], spare[1])
+def _best_split(
+    histograms: Floats, width: int, gini: bool, floor: float, spare: Floats
+) -> tuple[int, int]:
+    """Return the best column and cut for nodes that are to share them; column -1 if none gains."""
+    n_nodes, n_classes, size = histograms.shape
+    gains, best = spare[0], 0
+    if gini and n_classes == 2:
+        best = _best_binary_gini(histograms[0], floor)
+    else:
+        for j in range(size):
+            gains[j] = 0.0
+        for node in range(n_nodes):
+            if gini:
+                _gini_gains(histograms[node], floor, gains, spare[1])
+            else:
+                _add_edge_gains(histograms[node], gains, spare[1], spare[2])
+        for j in range(size):
+            key = _key(gains[j], j)
+            best = key if key > best else best
+    if best <= _key(floor, 0):
+        return -1, 0
+    first = last = _CELL_MASK - (best & _CELL_MASK)
+    while last + width < size:  # Cut in the middle of a gap that holds no row.
+        entering = 0.0
+        for node in range(n_nodes):
+            entering += _mass(histograms[node], last + width) - _mass(histograms[node], first)
+        if entering > floor:
+            break
+        last += width
+    return first % width, (first // width + last // width) // 2
+
+
+@jit
+def _key(gain: float, cell: int) -> int:
+    """Pack a gain and its cell into an integer that is greatest for the first of the best cells.
+
+    Non-negative floats sort as their bits do, and a maximum of integers is vectorised where a
+    search for a position is not. Rounding the gain lets cells tie despite rounding errors.
+    """
+    bits = np.float64(gain).view(np.int64) + _CELL_MASK // 2
+    return (bits | _CELL_MASK) - cell
+
+
+@jit
+def _best_binary_gini(histogram: Floats, floor: float) -> int:
+    """Return the best key of ``_gini_gains`` for two classes, in a single pass."""
+    total, best = _mass(histogram, -1), 0
+    if total > floor:
+        share = histogram[0, -1] / total
+        for j in range(histogram.shape[1]):
+            left = histogram[0, j] + histogram[1, j]
+            excess = histogram[0, j] - share * left
+            key = _key(2 * total * excess**2 / (abs(left * (total - left)) + floor * total), j)
+            best = key if key > best else best
+    return best
 
 
 @jit
 def _gini_gains(histogram: Floats, floor: float, gains: Floats, left: Floats) -> None:
     """Compute Σ_c L_c²/L + R_c²/R - T_c²/T as T Σ_c (L_c - L T_c/T)² / (L R), into zeros."""
     n_classes, size = histogram.shape
-    total = _mass(histogram)
+    total = _mass(histogram, -1)
     if total <= floor:
-        return
-    if n_classes == 2:
-        share = histogram[0, -1] / total
-        for j in range(size):
-            mass = histogram[0, j] + histogram[1, j]
-            excess = histogram[0, j] - share * mass
-            gains[j] = 2 * total * excess * excess / (abs(mass * (total - mass)) + floor * total)
         return
     for j in range(size):
         left[j] = 0.0
@@ -228,31 +280,13 @@ def _add_edge_gains(histogram: Floats, gains: Floats, left: Floats, right: Float
 
 
 @jit
-def _best_split(gains: Floats, width: int, floor: float) -> tuple[int, int]:
-    """Return the best column and cut, the middle one of a run of equals, or column -1."""
-    # Non-negative floats sort as their bits do, and only an integer maximum is vectorised.
-    bits, most = gains.view(np.int64), 0
-    for j in range(len(bits)):
-        most = bits[j] if bits[j] > most else most
-    best = np.int64(most).view(np.float64)
-    if best <= floor:
-        return -1, 0
-    good_enough, first = best * (1 - _TIE), len(gains)
-    for j in range(len(gains)):
-        candidate = j if gains[j] >= good_enough else len(gains)
-        first = candidate if candidate < first else first
-    last = first
-    while last + width < len(gains) and gains[last + width] >= good_enough:
-        last += width
-    return first % width, (first // width + last // width) // 2
-
-
-@jit
-def _partition(rows: Ints, cells: Codes, k: int, cut: int) -> int:
+def _partition(rows: Ints, cells: Cells, k: int, last_cell: int) -> int:
     """Move the rows that go left to the front, without a branch, and return their number."""
-    n_left = np.uint64(0)
+    right, n_left = np.empty(len(rows), np.int64), 0
     for position in range(len(rows)):
         row = rows[position]
-        rows[position], rows[n_left] = rows[n_left], row
-        n_left += np.uint64(cells[np.uint64(row), np.uint64(k)] <= cut)
-    return int(np.int64(n_left))
+        rows[np.uint64(n_left)] = right[np.uint64(position - n_left)] = row
+        n_left += cells[np.uint64(row), np.uint64(k)] <= last_cell
+    for position in range(len(rows) - n_left):
+        rows[np.uint64(n_left + position)] = right[position]
+    return n_left

@@ -17,7 +17,7 @@ _TIE = 1e-12
 def finish_tree(
     nodes: Ints,
     n_nodes: int,
-    codes: Codes,
+    by_column: Codes,
     gradient: Floats,
     penalties: Floats,
     splits: Floats,
@@ -30,10 +30,12 @@ def finish_tree(
     rise in edge), with the nodes numbered as in ``Trees``.
     """
     n_rows, n_classes = gradient.shape
-    leaves = _route(nodes, n_nodes, codes)
+    leaves = _route(nodes, n_nodes, by_column)
     sums = np.zeros((n_nodes, n_classes))
     for i in range(n_rows):
-        for c in range(n_classes):
+        sums[leaves[i], 0] += gradient[i, 0]  # Unrolled, for the common case of two classes.
+        sums[leaves[i], 1] += gradient[i, 1]
+        for c in range(2, n_classes):
             sums[leaves[i], c] += gradient[i, c]
     labels, edges = _label(nodes, sums)
     _prune(nodes, edges, penalties)
@@ -57,23 +59,16 @@ def finish_tree(
 
 
 @jit
-def _route(nodes: Ints, n_nodes: int, codes: Codes) -> NDArray[np.uint32]:
-    """Return each row's leaf. All rows move down together, so that no branch is mispredicted."""
-    moves = np.zeros((n_nodes, 4), np.uint32)  # column, cut, next node, depth
-    depth = np.uint32(0)
+def _route(nodes: Ints, n_nodes: int, by_column: Codes) -> NDArray[np.uint32]:
+    """Return each row's leaf. A split looks at every row, in a loop that is vectorised."""
+    leaves = np.zeros(by_column.shape[1], np.uint32)
     for node in range(n_nodes):
-        left = nodes[node, 2]
-        if left:
-            moves[node, 0], moves[node, 1], moves[node, 2] = nodes[node, 0], nodes[node, 1], left
-            moves[left, 3] = moves[left + 1, 3] = moves[node, 3] + 1
-        else:
-            moves[node, 1], moves[node, 2] = 255, node
-            depth = moves[node, 3] if moves[node, 3] > depth else depth
-    leaves = np.zeros(len(codes), np.uint32)
-    for _ in range(depth):
-        for i in range(len(codes)):
-            at = leaves[i]
-            leaves[i] = moves[at, 2] + (codes[i, moves[at, 0]] > moves[at, 1])
+        if nodes[node, 2]:
+            here, left = np.uint32(node), np.uint32(nodes[node, 2])
+            column, cut = np.uint64(nodes[node, 0]), np.uint8(nodes[node, 1])
+            for i in range(len(leaves)):
+                child = np.uint32(left + (by_column[column, i] > cut))
+                leaves[i] = child if leaves[i] == here else leaves[i]
     return leaves
 
 

@@ -24,12 +24,12 @@ class DeepBoostRanker(DeepBoostEstimator):
     ----------
     base : {"trees", "stumps", "stump_pairs", "monomials"}, default="trees"
         The family of hypotheses.
-    max_depth : int, default=3
+    max_depth : int, default=4
         The greatest depth of a tree or degree of a monomial, up to 16.
     n_rounds : int, default=100
         Rounds in each bag.
     complexity_penalty : float or "auto", default="auto"
-        λ, the price of a hypothesis's complexity.
+        λ, the price of a hypothesis's complexity. "auto" is 0.15.
     l1_penalty : float, default=0.0
         β, which every hypothesis pays alike.
     learning_rate, subsample, max_features, n_bags, max_bins, max_thresholds, criterion
@@ -50,7 +50,7 @@ class DeepBoostRanker(DeepBoostEstimator):
         self,
         base: str = "trees",
         *,
-        max_depth: int = 3,
+        max_depth: int = 4,
         n_rounds: int = 100,
         complexity_penalty: float | str = "auto",
         l1_penalty: float = 0.0,

@@ -14,7 +14,7 @@ Task = Literal["binary", "compsum", "sum", "maxsum", "ranking"]
 MAX_DEPTH = 16
 MAX_ROUNDS = 1_000_000
 MAX_CLASSES = 1_000
-_DEFAULT_PENALTY = {"logistic": 0.02, "exponential": 0.1, "hinge": 0.1}
+_DEFAULT_PENALTY = {"logistic": 0.015, "exponential": 0.15, "hinge": 0.03}
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: in
         learning_rate=_share(params, "learning_rate"),
         subsample=_share(params, "subsample"),
         max_features=_column_share(params, n_features),
-        max_thresholds=_count(params, "max_thresholds", 255, auto=255 if n_bags == 1 else 4),
+        max_thresholds=_count(params, "max_thresholds", 255, auto=255 if n_bags == 1 else 2),
         max_bins=max_bins,
     )
 
@@ -120,7 +120,7 @@ def _column_share(params: dict[str, Any], n_features: int) -> float:
         return 1.0
     if isinstance(params["max_features"], Integral):
         return _count(params, "max_features", n_features) / n_features
-    return _share(params, "max_features", auto=min(1.0, 1.5 / math.sqrt(n_features)))
+    return _share(params, "max_features", auto=n_features**-0.5)
 
 
 def _count(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fewrows.deepboost.binning import Codes, bin_columns
 from fewrows.deepboost.boosting import Bag, boost
 from fewrows.deepboost.ensemble import Ensemble
 from fewrows.deepboost.hinge import generate_columns
@@ -22,11 +23,10 @@ def fit_ensemble(
 ) -> Ensemble:
     """Fit one bag per seed. Weights are positive, and count rows unless their mean is under 1."""
     n_rows = max(float(weights.sum()), float(len(y)))
-    groups = groups if settings.needs_calibration else None
-    rows, weights = _merge_repeats(X, y, weights * (n_rows / weights.sum()), groups)
-    X, y, groups = X[rows], y[rows], None if groups is None else groups[rows]
-    family = MonomialSearch if settings.base == "monomials" else TreeSearch
-    search = family(settings, X, y, weights, n_rows)
+    search, weights, groups = _prepare(
+        X, y, weights * (n_rows / weights.sum()), groups if settings.needs_calibration else None,
+        settings, n_rows,
+    )  # fmt: skip
     steps, objectives = [], []
     for seed in seeds:
         bag = fit_bag(search, weights, n_rows, seed)
@@ -50,7 +50,7 @@ def fit_ensemble(
         step_hypothesis=step_hypothesis.astype(np.int64),
         step_size=step_size.copy(),
         objective=_mean_objective(objectives),
-        class_shares=np.bincount(y, weights) / weights.sum(),
+        class_shares=np.bincount(search.y, weights) / weights.sum(),
         link=link,
     )
 
@@ -67,15 +67,33 @@ def _has_shifted_link(settings: Settings) -> bool:
     return settings.loss == "logistic" and settings.margin_offset
 
 
-def _merge_repeats(X: Floats, y: Ints, weights: Floats, groups: Ints | None) -> tuple[Ints, Floats]:
+def _prepare(
+    X: Floats, y: Ints, weights: Floats, groups: Ints | None, settings: Settings, n_rows: float
+) -> tuple[Search, Floats, Ints | None]:
+    """Return a search over the distinct rows, with their weights and groups."""
+    search: Search
+    if settings.base == "monomials":
+        rows, merged = _merge_repeats(X, y, weights, groups)
+        search = MonomialSearch(settings, X[rows], y[rows], merged, n_rows)
+    else:
+        bins = bin_columns(X, weights, settings.max_bins)
+        rows, merged = _merge_repeats(bins.codes, y, weights, groups)
+        bins = bins._replace(codes=bins.codes[rows])
+        search = TreeSearch(settings, bins, y[rows], n_rows, X.shape[1])
+    return search, merged, None if groups is None else groups[rows]
+
+
+def _merge_repeats(
+    cells: Floats | Codes, y: Ints, weights: Floats, groups: Ints | None
+) -> tuple[Ints, Floats]:
     """Return the distinct rows, in an order of their own, and the total weight of each.
 
     Sampling then draws the same rows however the table is ordered, and whether a row is
     repeated or weighted.
     """
-    table = np.empty((len(X), X.shape[1] + 2))
-    table[:, :-2], table[:, -2], table[:, -1] = X, y, 0 if groups is None else groups
-    keys = table.view(np.dtype((np.void, table.strides[0]))).ravel()
+    parts = [cells, y[:, None]] + ([] if groups is None else [groups[:, None]])
+    table = np.hstack([np.ascontiguousarray(part).view(np.uint8) for part in parts])
+    keys = table.view(np.dtype((np.void, table.shape[1]))).ravel()
     _, rows, merged = np.unique(keys, return_index=True, return_inverse=True)
     return rows, np.bincount(merged, weights).astype(np.float64)
 

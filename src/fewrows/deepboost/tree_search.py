@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fewrows.deepboost.binning import bin_columns
+from fewrows.deepboost.binning import Bins
 from fewrows.deepboost.complexity import penalties_by_size
-from fewrows.deepboost.growing import MODULUS, Plan, grow_tree
+from fewrows.deepboost.growing import MODULUS, ONE, Plan, grow_tree
 from fewrows.deepboost.pruning import finish_tree
 from fewrows.deepboost.search import Search
 from fewrows.deepboost.settings import Settings
@@ -13,18 +13,18 @@ from fewrows.numerics.arrays import Floats, Ints
 
 
 class TreeSearch(Search):
-    """Bins the rows once, and holds the working memory that every tree reuses."""
+    """Holds the binned rows, and the working memory that every tree reuses."""
 
     def __init__(
-        self, settings: Settings, X: Floats, y: Ints, weights: Floats, n_rows: float
+        self, settings: Settings, bins: Bins, y: Ints, n_rows: float, n_features: int
     ) -> None:
-        self._max_size = min(2**settings.max_depth - 1, len(X) + 1)
-        self._n_features, n_classes = X.shape[1], settings.n_classes
+        self._max_size = min(2**settings.max_depth - 1, len(y) + 1)
+        self._n_features, n_classes = n_features, settings.n_classes
         by_size = penalties_by_size(settings, self._max_size, n_rows, self._n_features)
         super().__init__(settings, y, by_size)
-        self._bins = bin_columns(X, weights, settings.max_bins)
+        self._bins, self._by_column = bins, np.ascontiguousarray(bins.codes.T)
         self._plan_search()
-        self.votes = np.empty((len(self.penalties), len(X)), np.uint16)
+        self.votes = np.empty((len(self.penalties), len(y)), np.uint16)
         self.votes[:n_classes] = np.arange(n_classes)[:, None]
         self._nodes = np.zeros((2 * self._max_size + 1, 3), np.int64)
         self._roots = list(range(n_classes))
@@ -41,11 +41,13 @@ class TreeSearch(Search):
             gini=settings.criterion == "gini",
             shared_question=settings.base == "stump_pairs",
             subsample=settings.subsample,
-            n_columns=n_columns,
+            is_complete=n_columns == available and n_thresholds == n_cuts,
             n_thresholds=n_thresholds,
         )
-        is_complete = n_columns == available and n_thresholds == n_cuts
-        self._cells = np.empty((n_rows, 0 if is_complete else n_columns), np.uint8)
+        self._cells = np.empty((n_rows, n_columns), np.uint32)
+        if self._plan.is_complete:
+            np.multiply(self._bins.codes, np.uint32(n_columns), out=self._cells)
+            self._cells += np.arange(n_columns, dtype=np.uint32)
         self._histograms = np.empty(
             (settings.max_depth, settings.n_classes, (n_thresholds + 1) * n_columns)
         )
@@ -54,18 +56,18 @@ class TreeSearch(Search):
         super().start_bag(seed)
         self._stream = np.array([1 + seed % (MODULUS - 1)])
         self._columns = np.zeros((3, len(self._bins.feature)), np.int64)
-        self._columns[0], self._columns[1] = np.arange(len(self._bins.feature)), 1 << 16
+        self._columns[0], self._columns[1] = np.arange(len(self._bins.feature)), ONE
 
     def propose(self, gradient: Floats, alphas: Floats) -> None:
-        codes, n_nodes = self._bins.codes, 1
-        if self._plan.n_columns:
+        n_nodes = 1
+        if self._cells.size:
             n_nodes = grow_tree(
-                codes, self._bins.n_bins, self.y, gradient, self._plan, self._stream,
+                self._by_column, self._bins.n_bins, self.y, gradient, self._plan, self._stream,
                 self._columns, self._cells, self._histograms, self._nodes,
             )  # fmt: skip
         self._root, self._size = finish_tree(
-            self._nodes, n_nodes, codes, gradient, self.penalties_by_size, self._splits,
-            self._n_splits, self.votes[self.count],
+            self._nodes, n_nodes, self._by_column, gradient, self.penalties_by_size,
+            self._splits, self._n_splits, self.votes[self.count],
         )  # fmt: skip
         self.penalties[self.count] = self.penalties_by_size[self._size]
 
