@@ -1,7 +1,5 @@
-"""What the three mixture estimators share: checks of parameters, and what a fit learned."""
+"""What the three mixture estimators share."""
 
-import warnings
-from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,58 +10,16 @@ from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewrows.mixtures.features import KernelChoice
-from fewrows.mixtures.model import MAX_DEGREE, Descent, MixtureAverage
+from fewrows.mixtures.model import Descent, Mixture, MixtureAverage
+from fewrows.mixtures.parameters import check_amount, check_count, choose_kernel, warn_if_short
 from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.validation import check_option, check_sample_weight, encode_labels
+from fewrows.numerics.validation import check_option, check_sample_weight, draw_seeds, encode_labels
 
 if TYPE_CHECKING:
     from fewrows.mixtures.path import Settings
-    from fewrows.mixtures.problem import Sample
-
-
-def check_count(name: str, value: Any, least: int = 1, most: int | None = None) -> int:
-    return int(check_scalar(value, name, Integral, min_val=least, max_val=most))
-
-
-def check_amount(name: str, value: Any, *, zero_allowed: bool = False) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) < np.inf or not (value or zero_allowed):
-        kind = "non-negative" if zero_allowed else "positive"
-        raise ValueError(f"{name} must be a finite {kind} number; got {value!r}.")
-    return float(value)
-
-
-def check_grid(name: str, values: Any) -> list[Any]:
-    """Return the values to try, of which a lone value is a list of one."""
-    grid = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
-    if not grid:
-        raise ValueError(f"{name} must hold at least one value.")
-    return grid
-
-
-def choose_kernel(kernel: Any, gamma: Any, degree: Any, max_rank: Any) -> KernelChoice | None:
-    check_option("kernel", kernel, (None, "rbf", "poly"))
-    choice = KernelChoice(
-        kernel,
-        check_amount("gamma", gamma),
-        check_count("degree", degree, most=MAX_DEGREE),
-        check_count("max_rank", max_rank),
-    )
-    return None if kernel is None else choice
-
-
-def warn_if_short(descents: tuple[Descent, ...], max_iter: int) -> None:
-    if not all(descent.converged for descent in descents):
-        warnings.warn(
-            f"The objective was still falling after max_iter={max_iter} steps. "
-            "Raise max_iter or tol, or strengthen the penalty.",
-            ConvergenceWarning,
-            stacklevel=3,
-        )
+    from fewrows.mixtures.problem import Problem, Sample
 
 
 class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -141,7 +97,7 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         if solver == "lbfgs" and self.penalty == "l1":
             raise ValueError("solver='lbfgs' cannot fit penalty='l1'; use 'auto', 'apg' or 'em'.")
         if self.n_experts is None:
-            n_experts = int(np.clip(48 // n_classes, 2, 16))
+            n_experts = int(np.clip(48 // max(n_classes, 1), 2, 16))
         else:
             n_experts = check_count("n_experts", self.n_experts)
         return Settings(
@@ -151,6 +107,58 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             check_count("max_iter", self.max_iter),
             check_amount("tol", self.tol, zero_allowed=True),
         )
+
+
+class FixedPenaltyMixture(BaseMixture):
+    """A mixture whose penalty and kernel are given."""
+
+    def __init__(
+        self,
+        n_experts: int | None = None,
+        *,
+        penalty: str | None = "trace",
+        gate_strength: float = 0.03,
+        expert_strength: float = 0.03,
+        kernel: str | None = None,
+        gamma: float = 1.0,
+        degree: int = 2,
+        max_rank: int = 256,
+        solver: str = "auto",
+        n_starts: int = 8,
+        max_iter: int = 1000,
+        tol: float = 1e-3,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_experts = n_experts
+        self.penalty = penalty
+        self.gate_strength = gate_strength
+        self.expert_strength = expert_strength
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.max_rank = max_rank
+        self.solver = solver
+        self.n_starts = n_starts
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def _fit_starts(self, sample: "Sample") -> tuple["Problem", list[Mixture], tuple[Descent, ...]]:
+        from fewrows.mixtures.path import fit_starts
+        from fewrows.mixtures.problem import Strengths, make_problem
+
+        settings = self._settings(sample.n_classes)
+        kernel = choose_kernel(self.kernel, self.gamma, self.degree, self.max_rank)
+        strengths = Strengths(
+            check_amount("gate_strength", self.gate_strength, zero_allowed=True),
+            check_amount("expert_strength", self.expert_strength, zero_allowed=True),
+        )
+        n_starts = check_count("n_starts", self.n_starts)
+        (seed,) = draw_seeds(self.random_state, 1)
+        problem = make_problem(sample.merged(), self.penalty, kernel, seed)
+        mixtures, descents = fit_starts(problem, settings, strengths, n_starts, seed)
+        warn_if_short(descents, self.max_iter)
+        return problem, mixtures, descents
 
 
 class BaseMixtureClassifier(ClassifierMixin, BaseMixture):

@@ -1,21 +1,17 @@
 """The mixture-of-experts classifier at a given penalty."""
 
-from typing import Any, Self
+from typing import Self
 
 from numpy.typing import ArrayLike
 
 from fewrows.mixtures.base import (
     BaseMixtureClassifier,
-    check_amount,
-    check_count,
-    choose_kernel,
-    warn_if_short,
+    FixedPenaltyMixture,
 )
 from fewrows.mixtures.model import MixtureAverage
-from fewrows.numerics.validation import draw_seeds
 
 
-class MixtureOfExpertsClassifier(BaseMixtureClassifier):
+class MixtureOfExpertsClassifier(BaseMixtureClassifier, FixedPenaltyMixture):
     """Linear classifiers, each trusted by a softmax gate in its own part of the space.
 
     The experts are logistic for two classes and softmax for more. Fitting minimises the mean
@@ -67,37 +63,6 @@ class MixtureOfExpertsClassifier(BaseMixtureClassifier):
         The most iterations that a start took at the final penalty.
     """
 
-    def __init__(
-        self,
-        n_experts: int | None = None,
-        *,
-        penalty: str | None = "trace",
-        gate_strength: float = 0.03,
-        expert_strength: float = 0.03,
-        kernel: str | None = None,
-        gamma: float = 1.0,
-        degree: int = 2,
-        max_rank: int = 256,
-        solver: str = "auto",
-        n_starts: int = 8,
-        max_iter: int = 1000,
-        tol: float = 1e-3,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_experts = n_experts
-        self.penalty = penalty
-        self.gate_strength = gate_strength
-        self.expert_strength = expert_strength
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.max_rank = max_rank
-        self.solver = solver
-        self.n_starts = n_starts
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit a mixture from each start.
 
@@ -114,20 +79,6 @@ class MixtureOfExpertsClassifier(BaseMixtureClassifier):
         -------
         self
         """
-        from fewrows.mixtures.path import fit_starts
-        from fewrows.mixtures.problem import Strengths, make_problem
-
-        sample = self._sample(X, y, sample_weight)
-        settings = self._settings(sample.n_classes)
-        kernel = choose_kernel(self.kernel, self.gamma, self.degree, self.max_rank)
-        strengths = Strengths(
-            check_amount("gate_strength", self.gate_strength, zero_allowed=True),
-            check_amount("expert_strength", self.expert_strength, zero_allowed=True),
-        )
-        n_starts = check_count("n_starts", self.n_starts)
-        (seed,) = draw_seeds(self.random_state, 1)
-        problem = make_problem(sample.merged(), self.penalty, kernel, seed)
-        mixtures, descents = fit_starts(problem, settings, strengths, n_starts, seed)
+        problem, mixtures, descents = self._fit_starts(self._sample(X, y, sample_weight))
         self.model_ = MixtureAverage(*problem.basis.share(mixtures), descents)
-        warn_if_short(descents, self.max_iter)
         return self

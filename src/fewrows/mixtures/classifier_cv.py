@@ -1,26 +1,26 @@
 """The mixture-of-experts classifier that tunes itself."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.model_selection import check_cv
 
-from fewrows.mixtures.base import (
-    BaseMixtureClassifier,
+from fewrows.mixtures.base import BaseMixtureClassifier
+from fewrows.mixtures.features import KernelChoice
+from fewrows.mixtures.model import TunedMixtureAverage
+from fewrows.mixtures.parameters import (
     check_amount,
     check_count,
     check_grid,
     choose_kernel,
+    make_splits,
     warn_if_short,
 )
-from fewrows.mixtures.features import KernelChoice
-from fewrows.mixtures.model import TunedMixtureAverage
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.folds import assign_folds
-from fewrows.numerics.validation import check_option, draw_seeds, encode_groups
+from fewrows.numerics.arrays import Floats
+from fewrows.numerics.validation import check_option, draw_seeds
+
+_MANY_ROWS = 5000
 
 
 class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
@@ -52,8 +52,9 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         As in :class:`MixtureOfExpertsClassifier`.
     cv : int, splitter or iterable of (train, test) indices, default=3
         A number gives that many stratified folds, which keep ``groups`` whole.
-    n_starts : int, default=2
-        Starts in each fold. The model averages one mixture per fold and start.
+    n_starts : int or None, default=None
+        Starts in each fold; None means 2, or 1 above 5,000 rows.
+        The model averages one mixture per fold and start.
     max_iter : int, default=1000
         The most iterations in a mixture's descent on all rows.
     tol : float, default=1e-3
@@ -91,7 +92,7 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         max_rank: int = 256,
         solver: str = "auto",
         cv: Any = 3,
-        n_starts: int = 2,
+        n_starts: int | None = None,
         max_iter: int = 1000,
         tol: float = 1e-3,
         random_state: Any = 0,
@@ -143,12 +144,14 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         ratio = check_amount("gate_ratio", self.gate_ratio)
         grid = {check_amount("strengths", s) for s in check_grid("strengths", self.strengths)}
         (seed,) = draw_seeds(self.random_state, 1)
-        splits = self._splits(sample.X, sample.y.astype(np.int64), groups, seed)
+        n_starts = self.n_starts
+        if n_starts is None:
+            n_starts = 2 if len(sample.y) <= _MANY_ROWS else 1
         search = Search(
             self._kernels(),
             [Strengths(ratio * strength, strength) for strength in sorted(grid)],
-            [(train, test) for train, test in splits if sample.weights[train].any()],
-            check_count("n_starts", self.n_starts),
+            make_splits(self.cv, sample.y.astype(np.int64), sample.weights, groups, seed),
+            check_count("n_starts", n_starts),
         )
         self.model_ = fit_tuned(sample, self._settings(sample.n_classes), search, seed)
         warn_if_short(self.model_.descents, self.max_iter)
@@ -177,12 +180,3 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
             degrees = check_grid("degrees", self.degrees) if kind == "poly" else [1]
             choices += [choose_kernel(kind, g, d, self.max_rank) for g in gammas for d in degrees]
         return choices
-
-    def _splits(
-        self, X: Floats, y: Ints, groups: ArrayLike | None, seed: int
-    ) -> list[tuple[Ints, Ints]]:
-        codes = encode_groups(groups, len(y))
-        if not isinstance(self.cv, Integral):
-            return list(check_cv(self.cv, y, classifier=True).split(X, y, codes))
-        folds = assign_folds(y, check_count("cv", self.cv, least=2), codes, seed)
-        return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]

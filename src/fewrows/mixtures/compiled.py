@@ -29,7 +29,16 @@ class Rows(NamedTuple):
     targets: Floats  # class numbers, or a response in units of its noise
     weights: Floats  # sum to one
     feature_variances: Floats
-    variance_prior: float  # κ in κ Σ_k (log v_k + 1 / v_k), for Gaussian experts
+    variance_prior: float  # κ in κ Σ_k (log v_k + 1 / v_k - 1), for Gaussian experts
+    transposed_blocks: Floats
+
+
+def make_rows(features: Floats, targets: Floats, weights: Floats, variance_prior: float) -> Rows:
+    """Keep the features in both orders: BLAS's thin products are twice as fast untransposed."""
+    Z = np.ascontiguousarray(features)
+    blocks = [Z[first : first + _BLOCK_ROWS].T for first in range(0, len(Z), _BLOCK_ROWS)]
+    transposed = np.concatenate(blocks, axis=None)
+    return Rows(Z, targets.copy(), weights, weights @ Z**2, variance_prior, transposed)
 
 
 @jit
@@ -174,7 +183,7 @@ def _variance_terms(
         for i in range(len(weights)):
             misfit = 1.0 - variance * slopes[k, i] * slopes[k, i]
             gradient[k] += weights[i] * (0.5 * alpha[k, i] * misfit + prior * (1 - 1 / variance))
-            loss += weights[i] * prior * (log_variances[k] + 1 / variance)
+            loss += weights[i] * prior * (log_variances[k] + 1 / variance - 1)
     return loss
 
 
@@ -270,7 +279,8 @@ def factored_objective(
         last = min(first + _BLOCK_ROWS, n_rows)
         Z = rows.features[first:last]
         hidden = np.ones((len(F) + 1, len(Z)))
-        np.dot(F, Z.T, hidden[:-1])
+        block = rows.transposed_blocks[first * n_features : last * n_features]
+        np.dot(F, block.reshape((n_features, len(Z))), hidden[:-1])
         logits = np.empty((len(H), len(Z)))
         np.dot(H, hidden, logits)
         value += likelihood(

@@ -45,7 +45,7 @@ class Basis:
         if singular_values[0] > 0:
             directions[:, ~stacked.any(axis=0)] = 0.0  # What the L1 penalty dropped stays out.
         components = directions if self.axes is None else directions @ self.axes
-        signs = leading_signs(components)[:, None]
+        signs = _leading_signs(components)[:, None]
         components, directions = signs * components, signs * directions
         return (
             FeatureMap(self.scaling, self.kernel, components, components @ self.mean),
@@ -53,7 +53,20 @@ class Basis:
         )
 
 
-def leading_signs(vectors: Floats) -> Floats:
+def fit_centred_scaling(X: Floats, weights: Floats) -> Scaling:
+    """Return z-scores, except that 0/1 columns are only centred."""
+    return replace(fit_scaling(X, weights), center=np.average(X, axis=0, weights=weights))
+
+
+def center_and_scale(y: Floats, weights: Floats) -> tuple[float, float]:
+    """Return a response's mean, and its standard deviation or, if it is constant, 1."""
+    center = float(np.average(y, weights=weights))
+    if np.ptp(y[weights > 0]) == 0:
+        return center, 1.0
+    return center, float(np.sqrt(np.average((y - center) ** 2, weights=weights)))
+
+
+def _leading_signs(vectors: Floats) -> Floats:
     """Return for each row the sign that makes its largest entry positive."""
     largest = vectors[np.arange(len(vectors)), np.abs(vectors).argmax(axis=1)]
     return np.where(largest < 0, -1.0, 1.0)
@@ -67,8 +80,7 @@ def fit_basis(
     A rotation leaves the trace norm as it is. It leaves fewer features than rows, and
     uncorrelated ones, which a diagonal preconditioner suits. ``weights`` sum to one.
     """
-    scaling = fit_scaling(X, weights)
-    scaling = replace(scaling, center=weights @ X)
+    scaling = fit_centred_scaling(X, weights)
     scaled = scaling(X)
     if choice is not None:
         return _kernel_basis(scaled, weights, scaling, choice, seed)
@@ -92,7 +104,7 @@ def _kernel_basis(
     eigenvalues, eigenvectors = _leading_eigenpairs(kernel(landmarks))
     whitening = eigenvectors / np.sqrt(eigenvalues)[:, None]
     inputs = in_chunks(kernel, scaled, len(landmarks))
-    mean = weights @ inputs
+    mean = inputs[0] + weights @ (inputs - inputs[0])  # Exact if no row differs from the first.
     inputs -= mean
     embedded = inputs @ whitening.T
     axes = _principal_axes(embedded, weights)[: choice.max_rank]

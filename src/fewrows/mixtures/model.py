@@ -1,11 +1,11 @@
 """What remains of a fitted mixture of experts, and how it predicts."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
+from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.kernels import squared_distances
 from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import Scaling
@@ -47,7 +47,8 @@ class Mixture(Record):
 
     def gate(self, features: Floats) -> Floats:
         """Return π, of shape (experts, rows)."""
-        return _softmax(self.logits(features)[: self.n_experts])
+        K = self.n_experts
+        return _softmax(self.coef[:K] @ features.T + self.intercept[:K, None])
 
     def proba(self, features: Floats) -> Floats:
         """Return Σ_k π_k P_k(class), of shape (rows, classes)."""
@@ -56,13 +57,6 @@ class Mixture(Record):
         if self.n_outputs == 1:
             outputs = np.concatenate([np.zeros_like(outputs), outputs], axis=1)
         return np.einsum("ki,kci->ic", _softmax(logits[: self.n_experts]), _softmax(outputs))
-
-    def moments(self, features: Floats) -> Floats:
-        """Return the response's first two moments about zero, of shape (rows, 2)."""
-        logits = self.logits(features)
-        gate, means = _softmax(logits[: self.n_experts]), logits[self.n_experts :]
-        squares = means**2 + np.exp(self.log_variances)[:, None]
-        return np.column_stack([(gate * means).sum(axis=0), (gate * squares).sum(axis=0)])
 
 
 def _softmax(logits: Floats) -> Floats:
@@ -139,16 +133,11 @@ class MixtureAverage(Record):
 
     def gate_weights(self, X: Floats) -> Floats:
         """Return each row's weight on the experts of every start; a row sums to one."""
-
-        def weights(rows: Floats) -> Floats:
-            shared = self.features(rows)
-            return np.vstack([m.gate(shared) for m in self.mixtures]).T / len(self.mixtures)
-
-        return in_chunks(weights, X, self._width)
+        return self._apply(lambda shared: self._gate(shared).T, X)
 
     def proba(self, X: Floats) -> Floats:
         """Return class probabilities, of shape (rows, classes)."""
-        return self._average(Mixture.proba, self.features, X)
+        return self._apply(self._proba, X)
 
     def proba_in_plane(self, points: Floats) -> Floats:
         """Return class probabilities where the leading shared features equal ``points``.
@@ -156,23 +145,20 @@ class MixtureAverage(Record):
         The other shared features are held at zero, which is their mean over the training rows.
         """
         padding = (0, 0), (0, len(self.features.offset) - points.shape[1])
-        return self._average(Mixture.proba, lambda rows: np.pad(rows, padding), points)
+        return in_chunks(lambda rows: self._proba(np.pad(rows, padding)), points, self._width)
+
+    def _gate(self, shared: Floats) -> Floats:
+        return np.vstack([mixture.gate(shared) for mixture in self.mixtures]) / len(self.mixtures)
+
+    def _proba(self, shared: Floats) -> Floats:
+        return np.mean([mixture.proba(shared) for mixture in self.mixtures], axis=0)
+
+    def _apply(self, of_shared: Callable[[Floats], Floats], X: Floats) -> Floats:
+        return in_chunks(lambda rows: of_shared(self.features(rows)), X, self._width)
 
     @property
     def _width(self) -> int:
-        return max(max(m.coef.shape) for m in self.mixtures)
-
-    def _average(
-        self,
-        predict: Callable[[Mixture, Floats], Floats],
-        to_shared: Callable[[Floats], Floats],
-        X: Floats,
-    ) -> Floats:
-        def average(rows: Floats) -> Floats:
-            shared = to_shared(rows)
-            return np.mean([predict(mixture, shared) for mixture in self.mixtures], axis=0)
-
-        return in_chunks(average, X, self._width)
+        return len(self.features.offset) + sum(len(mixture.coef) for mixture in self.mixtures)
 
 
 class TunedMixtureAverage(MixtureAverage):
@@ -193,12 +179,18 @@ class GaussianMixtureAverage(MixtureAverage):
         require(all(len(m.log_variances) for m in self.mixtures), "experts must be Gaussian")
 
     def mean_and_std(self, X: Floats) -> tuple[Floats, Floats]:
-        mean, square = self._average(Mixture.moments, self.features, X).T
-        std = np.sqrt(np.maximum(square - mean**2, 0.0))
-        return self.target_center + self.target_scale * mean, self.target_scale * std
+        mean, variance = self._apply(self._mean_and_variance, X).T
+        return self.target_center + self.target_scale * mean, self.target_scale * np.sqrt(variance)
+
+    def _mean_and_variance(self, shared: Floats) -> Floats:
+        gate = self._gate(shared)
+        means = np.vstack([m.logits(shared)[m.n_experts :] for m in self.mixtures])
+        noise = np.exp(np.concatenate([m.log_variances for m in self.mixtures]))
+        mean = (gate * means).sum(axis=0)
+        return np.column_stack([mean, noise @ gate + (gate * (means - mean) ** 2).sum(axis=0)])
 
 
-def in_chunks(function: Callable[[Floats], Floats], X: Floats, width: int) -> Floats:
+def in_chunks(function: Callable[[Any], Floats], X: Floats | Ints, width: int) -> Floats:
     """Apply ``function``, which needs ``width`` cells a row, to a bounded number at a time."""
     step = max(1, _CHUNK_CELLS // width)
     if len(X) <= step:

@@ -16,7 +16,7 @@ from fewrows.mixtures.unfactored import solve_em, solve_proximal
 from fewrows.numerics.arrays import Floats, Ints
 
 _FROZEN_STEPS = 15
-_STAGE_STEPS = 60
+_STAGE_STEPS = 30
 _STAGE_TOL = 1e-3
 _SPARE_RANK = 3
 _LLOYD_STEPS = 3

@@ -9,19 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewrows.mixtures.compiled import Rows, likelihood
+from fewrows.mixtures.compiled import Rows, likelihood, make_rows
 from fewrows.mixtures.features import Basis, KernelChoice, fit_basis
 from fewrows.mixtures.model import Mixture
 from fewrows.mixtures.penalties import NORMS, Norm
-from fewrows.numerics.arrays import Floats
+from fewrows.numerics.arrays import Floats, Ints
 
 FREE = np.empty((0, 0))
 """In place of frozen responsibilities: infer them from the mixture."""
 
-# Both count rows. The first keeps an unused or one-class expert's intercepts finite, and the
-# second keeps a Gaussian expert from collapsing on the rows that it fits exactly.
-_INTERCEPT_PRIOR = 0.01
-_VARIANCE_PRIOR = 4.0
+INTERCEPT_PRIOR = 0.01
+"""In rows. It keeps the intercepts of an unused or one-class expert finite."""
 
 
 class Strengths(NamedTuple):
@@ -38,6 +36,9 @@ class Sample(NamedTuple):
     y: Floats
     weights: Floats
     n_classes: int
+
+    def take(self, rows: Ints) -> "Sample":
+        return Sample(self.X[rows], self.y[rows], self.weights[rows], self.n_classes)
 
     def merged(self) -> "Sample":
         """Return the distinct rows of positive weight, in an order of their own, weights summed.
@@ -59,6 +60,7 @@ class Problem:
     n_rows: float  # with repeats
     norm: Norm
     penalty_unit: float
+    target_scale: float
 
     @property
     def n_outputs(self) -> int:
@@ -66,18 +68,17 @@ class Problem:
 
     @property
     def intercept_ridge(self) -> float:
-        return _INTERCEPT_PRIOR / self.n_rows
+        return INTERCEPT_PRIOR / self.n_rows
 
     def smooth_part(self, mixture: Mixture, frozen: Floats = FREE) -> tuple[float, Mixture, Floats]:
         """Return J less its norms, its gradient, and the responsibilities (rows, experts)."""
-        Z, y, weights, _, variance_prior = self.rows
+        Z, y, weights = self.rows.features, self.rows.targets, self.rows.weights
+        prior = self.rows.variance_prior
         slopes = mixture.logits(Z)
         alpha = np.empty((mixture.n_experts, len(Z)))
         log_variances = mixture.log_variances.copy()
         variance_slopes = np.zeros_like(log_variances)
-        loss = likelihood(
-            slopes, y, weights, frozen, log_variances, variance_prior, alpha, variance_slopes
-        )
+        loss = likelihood(slopes, y, weights, frozen, log_variances, prior, alpha, variance_slopes)
         pull = self.intercept_ridge * mixture.intercept
         gradient = Mixture(
             mixture.n_experts, slopes @ Z, slopes.sum(axis=1) + pull, variance_slopes
@@ -90,28 +91,63 @@ class Problem:
         return self.penalty_unit * (strengths.gate * size(gate) + strengths.experts * size(experts))
 
 
+def count_rows(weights: Floats) -> float:
+    """Count a row of weight w as w rows, unless the weights are too small to be counts."""
+    return max(float(weights.sum()), float(np.count_nonzero(weights)))
+
+
 def make_problem(
     sample: Sample, penalty: str | None, kernel: KernelChoice | None, seed: int
 ) -> Problem:
-    """Prepare a merged sample."""
-    n_rows = max(float(sample.weights.sum()), len(sample.y))
+    """Prepare a merged sample, whose response, if it has one, is standardised."""
+    n_rows = count_rows(sample.weights)
     weights = sample.weights / sample.weights.sum()
     basis = fit_basis(sample.X, weights, kernel, rotate=penalty != "l1", seed=seed)
-    Z = np.ascontiguousarray(basis.features)
-    rows = Rows(Z, sample.y.copy(), weights, weights @ Z**2, _VARIANCE_PRIOR / (2 * n_rows))
+    target_scale, variance_prior = 1.0, 0.0
+    if not sample.n_classes:
+        target_scale = _linear_noise(basis.features, sample.y, weights, n_rows)
+        variance_prior = _variance_prior(basis.features.shape[1], n_rows)
+    rows = make_rows(basis.features, sample.y / target_scale, weights, variance_prior)
     norm = NORMS[penalty or "trace"]
-    # Symmetric data can have no linear signal at all, so the unit is floored near its noise.
-    noise = norm.dual(np.sqrt(rows.feature_variances / n_rows)[None])
-    unit = max(norm.dual(_first_gradient(rows, sample.n_classes)), 0.05 * noise) or 1.0
-    return Problem(rows, basis, sample.n_classes, n_rows, norm, unit if penalty else 0.0)
+    unit = _penalty_unit(rows, sample.n_classes, n_rows, norm) if penalty else 0.0
+    return Problem(rows, basis, sample.n_classes, n_rows, norm, unit, target_scale)
 
 
-def _first_gradient(rows: Rows, n_classes: int) -> Floats:
-    """Return the gradient at zero of a lone expert, whose dual norm is the zeroing penalty."""
-    targets = rows.targets[None]
-    if n_classes > 2:
-        targets = (targets == np.arange(n_classes)[:, None]).astype(np.float64)
-    errors = targets - (targets @ rows.weights)[:, None]
+def _penalty_unit(rows: Rows, n_classes: int, n_rows: float, norm: Norm) -> float:
+    """Return the penalty at which a lone classifying expert's coefficients vanish.
+
+    Symmetric data can have no linear signal at all, so that is floored by the gradient that noise
+    alone would give. A response is already in units of its noise, and only that gradient counts.
+    """
+    noise = norm.dual(np.sqrt(rows.feature_variances / n_rows)[None]) or 1.0
     if not n_classes:
-        errors /= np.sqrt(errors**2 @ rows.weights) + np.finfo(float).tiny
-    return (errors * rows.weights) @ rows.features
+        return 10.0 * noise
+    classes = np.arange(n_classes)[:, None] if n_classes > 2 else [[1]]
+    targets = (rows.targets == classes).astype(np.float64)
+    errors = targets - (targets @ rows.weights)[:, None]
+    return max(norm.dual((errors * rows.weights) @ rows.features), 0.05 * noise)
+
+
+def _variance_prior(n_features: int, n_rows: float) -> float:
+    """Return the weight with which each Gaussian expert's variance is drawn to the linear noise.
+
+    The likelihood is unbounded as an expert closes in on rows that it fits exactly. The nearer
+    the features come to the rows in number, the less a small residual says about the noise.
+    """
+    crowding = n_features / n_rows
+    prior_rows = 1.0 + 2.0 * n_features * crowding / max(1.0 - crowding, 0.2)
+    return prior_rows / (2 * n_rows)
+
+
+def _linear_noise(Z: Floats, y: Floats, weights: Floats, n_rows: float) -> float:
+    """Return the best ridge model's RMS error on new rows, by generalised cross-validation."""
+    root = np.sqrt(weights)
+    U, singular_values, _ = np.linalg.svd(Z * root[:, None], full_matrices=False)
+    squares = singular_values**2
+    ridges = (squares[0] or 1.0) * np.geomspace(1e-6, 1e3, 28)[:, None]
+    kept = squares / (squares + ridges)
+    residual = weights @ y**2 - (kept * (2 - kept)) @ (U.T @ (root * y)) ** 2
+    freedom = kept.sum(axis=1)
+    # Counting each degree of freedom 1.4 times stops the criterion from interpolating wide tables.
+    errors = np.maximum(residual, 1e-4) / np.maximum(1 - (1 + 1.4 * freedom) / n_rows, 1e-3) ** 2
+    return float(np.sqrt(min(errors.min(), 1.0)))

@@ -9,10 +9,10 @@ import numpy as np
 from fewrows.mixtures.features import KernelChoice
 from fewrows.mixtures.model import Mixture, TunedMixtureAverage
 from fewrows.mixtures.path import Path, Settings, begin_path, fit_starts
-from fewrows.mixtures.problem import Problem, Sample, Strengths, make_problem
+from fewrows.mixtures.problem import Problem, Sample, Strengths, count_rows, make_problem
 from fewrows.numerics.arrays import Floats, Ints
 
-_PATIENCE = 2
+_HOPELESS = 5.0  # The path ends this far above its least held-out log-loss, summed over rows.
 
 
 class Search(NamedTuple):
@@ -78,6 +78,7 @@ def _best_on_path(
     ]
     tested = np.concatenate([test for _, test in search.splits])
     truth, weights = sample.y[tested].astype(np.int64), sample.weights[tested]
+    weights *= count_rows(sample.weights) / sample.weights.sum()
     candidates: list[_Candidate] = []
     for strengths in search.strengths:
         held_out = np.concatenate([fold.advance(strengths) for fold in folds])
@@ -86,10 +87,10 @@ def _best_on_path(
         proba[tested] = held_out
         reached = [(fold.problem, [path.mixture for path in fold.paths]) for fold in folds]
         candidates.append(_Candidate(loss, kernel, strengths, proba, reached))
-        best = int(np.argmin([candidate.loss for candidate in candidates]))
-        if len(candidates) - best > _PATIENCE:
+        best = min(candidates, key=lambda candidate: candidate.loss)
+        if loss > best.loss + _HOPELESS:
             break
-    return candidates[best]
+    return best
 
 
 class _Fold:
@@ -105,8 +106,7 @@ class _Fold:
         seed: int,
     ) -> None:
         train, test = search.splits[number]
-        part = Sample(sample.X[train], sample.y[train], sample.weights[train], sample.n_classes)
-        self.problem = make_problem(part.merged(), settings.penalty, kernel, seed)
+        self.problem = make_problem(sample.take(train).merged(), settings.penalty, kernel, seed)
         self.held_out = self.problem.basis(sample.X[test])
         self.paths = [
             begin_path(self.problem, settings, search.strengths[0], start, seed)
@@ -122,7 +122,8 @@ class _Fold:
 
 def _carry_over(mixtures: list[Mixture], old_features: Floats, problem: Problem) -> list[Mixture]:
     """Return mixtures on the problem's features that give its rows the same logits, or nearly."""
-    Z, _, weights, variances, _ = problem.rows
+    rows = problem.rows
+    Z, weights, variances = rows.features, rows.weights, rows.feature_variances
     centre = weights @ old_features
     if problem.basis.axes is None:
         # Both are the table's own columns, in slightly different scales.

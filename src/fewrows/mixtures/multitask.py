@@ -1,0 +1,322 @@
+"""Estimators for known tasks that share features."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from fewrows.errors import InputError
+from fewrows.mixtures.parameters import (
+    check_amount,
+    check_count,
+    check_grid,
+    make_splits,
+    warn_if_short,
+)
+from fewrows.mixtures.penalties import NORMS
+from fewrows.mixtures.task_model import TaskModels, class_logits
+from fewrows.numerics.arrays import Floats, Ints, Labels
+from fewrows.numerics.validation import check_option, check_sample_weight, draw_seeds, encode_labels
+
+_STRENGTHS = np.geomspace(1.0, 1e-4, 17)
+
+
+class _MultiTask(BaseEstimator):
+    """All that does not depend on the kind of target."""
+
+    tasks_: Labels
+    model_: TaskModels
+
+    def __init__(
+        self,
+        penalty: str = "trace",
+        *,
+        strength: float | Sequence[float] | None = None,
+        common_model: bool = True,
+        cv: Any = 5,
+        max_iter: int = 5000,
+        tol: float = 1e-6,
+        random_state: Any = 0,
+    ) -> None:
+        self.penalty = penalty
+        self.strength = strength
+        self.common_model = common_model
+        self.cv = cv
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        tasks: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit one linear model per task, all at once.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Finite numbers, in any scale.
+        y : array-like of shape (n_samples,)
+            The target, which means the same in every task.
+        tasks : array-like of shape (n_samples,), optional
+            Each row's task, as a number or a name. None puts all rows in one task.
+        sample_weight : array-like of shape (n_samples,), optional
+            Weighs the rows both in fitting and in the held-out loss.
+        groups : array-like of shape (n_samples,), optional
+            Rows of one group are held out together in tuning.
+
+        Returns
+        -------
+        self
+        """
+        from fewrows.mixtures.problem import Sample
+        from fewrows.mixtures.task_solver import TaskSettings, fit_tasks
+
+        check_option("penalty", self.penalty, ("trace", "l21"))
+        check_option("common_model", self.common_model, (True, False))
+        grid = _STRENGTHS if self.strength is None else check_grid("strength", self.strength)
+        strengths = sorted({check_amount("strength", value) for value in grid}, reverse=True)
+        rows, targets, n_classes = self._encode(X, y, reset=True)
+        sample = Sample(rows, targets, check_sample_weight(sample_weight, len(rows)), n_classes)
+        names = np.zeros(len(rows), np.int64) if tasks is None else _task_names(tasks, len(rows))
+        codes, known = pd.factorize(names, sort=True)
+        settings = TaskSettings(
+            len(known),
+            NORMS[self.penalty],
+            self.common_model,
+            check_count("max_iter", self.max_iter),
+            check_amount("tol", self.tol, zero_allowed=True),
+        )
+        strata = codes * n_classes + targets.astype(np.int64) if n_classes else codes
+        (seed,) = draw_seeds(self.random_state, 1)
+        splits = make_splits(self.cv, strata, sample.weights, groups, seed)
+        self.model_, self.tasks_ = fit_tasks(sample, codes, settings, strengths, splits), known
+        warn_if_short((self.model_.descent,), self.max_iter)
+        return self
+
+    def add_task(
+        self, X: ArrayLike, y: ArrayLike, task: Any, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn one more task from a few rows, in the subspace that the fitted tasks span.
+
+        The other tasks' models do not change.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+            The new task's rows. They need not hold every class.
+        task : number or str
+            Its name, which must be new and of the same kind as ``tasks_``.
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        self
+        """
+        check_is_fitted(self)
+        if np.ndim(task) or isinstance(task, str) != isinstance(self.tasks_[0], str):
+            raise InputError(
+                f"task must be one name like {self.tasks_.tolist()[0]!r}; got {task!r}."
+            )
+        name = _task_names(task, 1)
+        if task in self.tasks_.tolist():
+            raise InputError(f"Task {task!r} is already fitted; give the new task a new name.")
+        rows, targets, n_classes = self._encode(X, y, reset=False)
+        weights = check_sample_weight(sample_weight, len(rows))
+        self.model_ = self.model_.with_task(rows, targets, weights, n_classes)
+        self.tasks_ = np.concatenate([self.tasks_, name])
+        return self
+
+    @property
+    def coef_(self) -> Floats:
+        """Each task's coefficients, in the units of X."""
+        coef = self.model_.coef[:, :, :-1] / self.model_.scaling.scale
+        return coef[:, 0] if coef.shape[1] == 1 else coef
+
+    @property
+    def intercept_(self) -> Floats:
+        """Each task's intercept, in the units of X."""
+        n_tasks, n_outputs, _ = self.model_.coef.shape
+        at_zero = self.model_.outputs(np.zeros((n_tasks, self.n_features_in_)), np.arange(n_tasks))
+        return at_zero[:, 0] if n_outputs == 1 else at_zero
+
+    @property
+    def strength_(self) -> float:
+        """The strength that was used."""
+        return self.model_.strength
+
+    @property
+    def n_iter_(self) -> int:
+        """The iterations taken at that strength."""
+        return len(self.model_.descent.objective) - 1
+
+    def _encode(self, X: ArrayLike, y: ArrayLike, *, reset: bool) -> tuple[Floats, Floats, int]:
+        """Return the rows, the targets as numbers, and the number of classes or else zero."""
+        rows, response = validate_data(self, X, y, dtype=np.float64, y_numeric=True, reset=reset)
+        return rows, response.astype(np.float64), 0
+
+    def _outputs(self, X: ArrayLike, tasks: ArrayLike | None) -> Floats:
+        check_is_fitted(self)
+        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        if tasks is None and len(self.tasks_) > 1:
+            raise InputError(f"This model has {len(self.tasks_)} tasks; pass each row's as tasks=.")
+        names = _task_names(self.tasks_[0] if tasks is None else tasks, len(rows))
+        advice = "Use one of tasks_, or learn it from a few labelled rows with add_task."
+        return self.model_.outputs(rows, _positions(names, self.tasks_, "task", advice))
+
+
+def _task_names(tasks: ArrayLike, n_rows: int) -> Labels:
+    """Return one name per row; a lone name stands for every row."""
+    names = np.asarray(tasks)
+    if names.ndim == 0:
+        names = names.repeat(n_rows)
+    if names.shape != (n_rows,):
+        raise InputError(f"tasks has shape {names.shape}; expected ({n_rows},).")
+    # NumPy turns a NaN in a list of text into the text "nan".
+    missing = pd.isna(np.asarray(tasks, dtype=object) if isinstance(tasks, list) else names)
+    if missing.any():
+        raise InputError(f"tasks is missing at position {missing.argmax()}; every row needs one.")
+    return names
+
+
+def _positions(values: Labels, known: Labels, noun: str, advice: str) -> Ints:
+    positions = pd.Index(known).get_indexer(values)
+    if (positions < 0).any():
+        raise InputError(f"Unknown {noun} {values[positions < 0].tolist()[0]!r}. {advice}")
+    return positions
+
+
+class MultiTaskClassifier(ClassifierMixin, _MultiTask):
+    """One logistic or softmax model per task, fitted together so that tasks share features.
+
+    Parameters
+    ----------
+    penalty : {"trace", "l21"}, default="trace"
+        The trace norm makes tasks share a few directions; L2,1 makes them use the same few columns.
+    strength : float, sequence of float or None, default=None
+        The penalty, as a share of the one that makes every coefficient zero. Of several, the
+        best on held-out rows is used; None tries 17 from 1 down to 0.0001.
+    common_model : bool, default=True
+        Fit each task as a departure from a model that all share, so that the penalty draws
+        tasks towards each other. If False it draws them towards zero and leaves intercepts free.
+    cv : int, splitter or iterable of (train, test) indices, default=5
+        A number gives that many folds within every task, which keep ``groups`` whole.
+    max_iter : int, default=5000
+        The most iterations at the final strength.
+    tol : float, default=1e-6
+        Descent stops when ten iterations lower the objective by less than this share.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    tasks_ : ndarray of shape (n_tasks,)
+        The fitted tasks, sorted, then those from ``add_task``.
+    coef_ : ndarray of shape (n_tasks, n_features), or (n_tasks, n_classes, n_features)
+        Coefficients in the units of X; the second shape is for three or more classes.
+    intercept_ : ndarray of shape (n_tasks,), or (n_tasks, n_classes)
+        The intercepts that go with them.
+    strength_ : float
+        The strength that was used.
+    n_iter_ : int
+        The iterations taken at that strength.
+    """
+
+    classes_: Labels
+
+    def predict_proba(self, X: ArrayLike, tasks: ArrayLike | None = None) -> Floats:
+        """Return the probability of each class, in the order of ``classes_``.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        tasks : array-like of shape (n_samples,), or one task for all rows
+            May be left out if the model has a single task.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
+        return softmax(class_logits(self._outputs(X, tasks)), axis=1)
+
+    def predict(self, X: ArrayLike, tasks: ArrayLike | None = None) -> Labels:
+        """Return each row's most probable class; the arguments are those of ``predict_proba``."""
+        best = self.predict_proba(X, tasks).argmax(axis=1)
+        return self.classes_[best]
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        tasks: ArrayLike | None = None,
+    ) -> float:
+        """Return the accuracy over all rows, each predicted by its task's model."""
+        return accuracy_score(y, self.predict(X, tasks), sample_weight=sample_weight)
+
+    def _encode(self, X: ArrayLike, y: ArrayLike, *, reset: bool) -> tuple[Floats, Floats, int]:
+        rows, labels = validate_data(self, X, y, dtype=np.float64, reset=reset)
+        if reset:
+            self.classes_, codes = encode_labels(labels)
+        else:
+            codes = _positions(labels, self.classes_, "class", "A new task must use classes_.")
+        return rows, codes.astype(np.float64), len(self.classes_)
+
+
+class MultiTaskRegressor(RegressorMixin, _MultiTask):
+    """One least-squares model per task, fitted together so that tasks share features.
+
+    Parameters
+    ----------
+    penalty : {"trace", "l21"}, default="trace"
+        The trace norm makes tasks share a few directions; L2,1 makes them use the same few columns.
+    strength, common_model, cv, max_iter, tol, random_state
+        As in :class:`MultiTaskClassifier`.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_tasks, n_features)
+        Coefficients in the units of X and y.
+    intercept_ : ndarray of shape (n_tasks,)
+        The intercepts that go with them.
+    tasks_, strength_, n_iter_
+        As in :class:`MultiTaskClassifier`.
+    """
+
+    def predict(self, X: ArrayLike, tasks: ArrayLike | None = None) -> Floats:
+        """Return each row's response under its task's model.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        tasks : array-like of shape (n_samples,), or one task for all rows
+            May be left out if the model has a single task.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        return self._outputs(X, tasks)[:, 0]
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        tasks: ArrayLike | None = None,
+    ) -> float:
+        """Return R² over all rows, each predicted by its task's model."""
+        return r2_score(y, self.predict(X, tasks), sample_weight=sample_weight)

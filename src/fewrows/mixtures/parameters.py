@@ -1,0 +1,73 @@
+"""Checks of the estimators' parameters, and what they turn into."""
+
+import warnings
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import check_cv
+
+from fewrows.mixtures.features import KernelChoice
+from fewrows.mixtures.model import MAX_DEGREE, Descent
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.folds import assign_folds
+from fewrows.numerics.validation import check_option, encode_groups
+
+
+def check_count(name: str, value: Any, least: int = 1, most: float = np.inf) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        limits = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
+        raise ValueError(f"{name} must be a whole number {limits}; got {value!r}.")
+    return int(value)
+
+
+def check_amount(name: str, value: Any, *, zero_allowed: bool = False) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) < np.inf or not (value or zero_allowed):
+        kind = "non-negative" if zero_allowed else "positive"
+        raise ValueError(f"{name} must be a finite {kind} number; got {value!r}.")
+    return float(value)
+
+
+def check_grid(name: str, values: Any) -> list[Any]:
+    """Return the values to try, of which a lone value is a list of one."""
+    grid = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
+    if not grid:
+        raise ValueError(f"{name} must hold at least one value.")
+    return grid
+
+
+def choose_kernel(kernel: Any, gamma: Any, degree: Any, max_rank: Any) -> KernelChoice | None:
+    check_option("kernel", kernel, (None, "rbf", "poly"))
+    choice = KernelChoice(
+        kernel,
+        check_amount("gamma", gamma),
+        check_count("degree", degree, most=MAX_DEGREE),
+        check_count("max_rank", max_rank),
+    )
+    return None if kernel is None else choice
+
+
+def warn_if_short(descents: tuple[Descent, ...], max_iter: int) -> None:
+    if not all(descent.converged for descent in descents):
+        warnings.warn(
+            f"The objective was still falling after max_iter={max_iter} steps. "
+            "Raise max_iter or tol, or strengthen the penalty.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+
+
+def make_splits(
+    cv: Any, strata: Ints, weights: Floats, groups: ArrayLike | None, seed: int
+) -> list[tuple[Ints, Ints]]:
+    """Return (training rows, held-out rows) for every split that leaves rows to train on."""
+    codes = encode_groups(groups, len(strata))
+    if isinstance(cv, Integral):
+        folds = assign_folds(strata, check_count("cv", cv, least=2), codes, seed)
+        splits = [(folds != k, folds == k) for k in np.unique(folds)]
+    else:
+        splits = check_cv(cv, strata, classifier=True).split(strata[:, None], strata, codes)
+    rows = np.arange(len(strata))
+    return [(rows[train], rows[test]) for train, test in splits if weights[train].any()]
