@@ -97,6 +97,15 @@ def test_groups_stop_replicates_from_passing_as_signal(rng, model):
     assert log_loss(y, clone(model).fit(X, y, groups=subjects.astype(str)).cv_proba_) > 0.55
 
 
+@pytest.mark.parametrize(("given", "used"), [(1 / 60, 1), (1e9, 10)])
+def test_shares_and_survey_weights_are_rescaled(table, given, used):
+    actual, expected = (
+        VMatrixClassifierCV().fit(*table, sample_weight=np.full(60, weight)).cv_proba_
+        for weight in (given, used)
+    )
+    assert_allclose(actual, expected, atol=1e-8)
+
+
 def test_a_single_group_falls_back_to_rows(table):
     grouped = VMatrixClassifierCV().fit(*table, groups=["a"] * 60)
     assert_array_equal(grouped.cv_proba_, VMatrixClassifierCV().fit(*table).cv_proba_)

@@ -148,7 +148,7 @@ class VMatrixClassifier(SingleKernelClassifier):
                 "least-squares sense. Use fewer invariants or a richer kernel.",
                 stacklevel=2,
             )
-        link = Clipping(float(1 / (weights.sum() + len(self.classes_))))
+        link = Clipping(float(1 / (max(weights.sum(), n_rows) + len(self.classes_))))
         self.model_ = self._machine(design, solution.coefficients, solution.intercept, link)
         return self
 

@@ -20,7 +20,7 @@ from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.model import KernelAverage
 from fewrows.vmatrix.parameters import check_between, check_count
 from fewrows.vmatrix.solver import PathSolver
-from fewrows.vmatrix.training import Training, default_shrinkage, scale_rows, shrink
+from fewrows.vmatrix.training import Training, as_counts, default_shrinkage, scale_rows, shrink
 
 _MAX_ROWS_FOR_V = 200  # Past this, V costs time and gains nothing measurable.
 _MIN_SHRINKAGE = 1e-6  # The held-out formulas need V to be invertible.
@@ -118,7 +118,8 @@ class VMatrixClassifierCV(BaseVClassifier):
         X_unlabeled : array-like of shape (n_unlabeled, n_features), optional
             The rows that set the measure μ, in place of ``X``.
         sample_weight : array-like of shape (n_rows,), optional
-            Counts: a row of weight 3 acts as three copies that are held out together.
+            Counts: a row of weight 3 acts as three copies that are held out together. Weights
+            are rescaled, if need be, to an average between 1 and 10.
         groups : array-like of shape (n_rows,), optional
             Rows with one value are held out together. A single group is ignored.
 
@@ -130,6 +131,7 @@ class VMatrixClassifierCV(BaseVClassifier):
         check_count("max_exact_rows", self.max_exact_rows)
         check_count("n_landmarks", self.n_landmarks)
         rows, data = self._read(X, y, sample_weight, groups)
+        data = data._replace(weights=as_counts(data.weights))
         reference = check_reference(X_unlabeled, X, "X_unlabeled")
         shrinkage = self._shrinkage(data, reference)
         if len(data.X) <= self.max_exact_rows:

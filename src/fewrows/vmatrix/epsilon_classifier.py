@@ -16,7 +16,7 @@ from fewrows.vmatrix.measures import Empirical
 from fewrows.vmatrix.model import KernelFunction, KernelMachine
 from fewrows.vmatrix.parameters import check_between, check_positive
 from fewrows.vmatrix.single_kernel import Design, SingleKernelClassifier
-from fewrows.vmatrix.training import Training
+from fewrows.vmatrix.training import Training, as_counts
 
 # Takes K and Y on some training rows, and the mask of those rows; returns A and c.
 _Solver = Callable[[Floats, Floats, Bools], tuple[Floats, Floats]]
@@ -144,7 +144,7 @@ class EpsilonVSVC(SingleKernelClassifier):
         slope = _PRIOR_SLOPE / (1 - 2 * tube.epsilon)  # The tube leaves f between ε and 1 - ε.
         held_out = _held_out_scores(solve, design.K, data, fold_seed)
         link = fit_calibration(
-            held_out, data.y, data.weights, prior_slope=slope, slope_spread=slope
+            held_out, data.y, as_counts(data.weights), prior_slope=slope, slope_spread=slope
         )
         A, c = _fit_classes(solve, design.K, data.targets, np.ones(n_rows, dtype=bool))
         self.model_ = self._machine(design, A, c, link)

@@ -9,6 +9,7 @@ from fewrows.numerics.scaling import Scaling
 from fewrows.vmatrix.measures import Empirical
 
 _HALF_SHRUNK_ROWS = 500
+_MAX_MEAN_COUNT = 10  # Much more would swamp every penalty on the path, and the priors.
 
 
 class Training(NamedTuple):
@@ -27,6 +28,12 @@ def scale_rows(
 ) -> tuple[Empirical, Floats | None]:
     """Return the arguments of a `Weighting`'s methods, in the units that the kernel sees."""
     return Empirical(scaling(X), weights), None if reference is None else scaling(reference)
+
+
+def as_counts(weights: Floats) -> Floats:
+    """Rescale weights that cannot be counts of rows, such as shares or survey weights."""
+    mean = weights.mean()
+    return weights * (np.clip(mean, 1, _MAX_MEAN_COUNT) / mean)
 
 
 def default_shrinkage(weights: Floats) -> float:
