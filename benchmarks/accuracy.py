@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold
 
-from benchmarks.common import data_parser, load_table, print_table, table_names
+from benchmarks.common import data_parser, load_table, print_table, set_aside, table_names
 from fewrows import AutoClassifier
 
 BLEND = "AutoClassifier"
@@ -52,10 +52,10 @@ def print_means(means: pd.DataFrame, parts: dict[str, list[str]]) -> None:
     print_table(header, rows)
 
 
-def print_tables(losses: pd.DataFrame, peers: list[str], set_aside: list[str]) -> None:
+def print_tables(losses: pd.DataFrame, peers: list[str], unseen: list[str]) -> None:
     rows = [
         [
-            f"{name}{' †' * (name in set_aside)}",
+            f"{name}{' †' * (name in unseen)}",
             f"{row[BLEND]:.3f}",
             f"{row['catboost']:.3f}",
             f"{row[peers].min():.3f} ({row[peers].idxmin()})",
@@ -76,10 +76,10 @@ def main() -> None:
     means = pd.concat([peers, *ours]).pivot_table(
         ["accuracy", "auc", "log_loss"], index="dataset", columns="peer"
     )
-    set_aside = names[::3]
-    developed_on = [name for name in names if name not in set_aside]
-    print_means(means, {"all": names, "development": developed_on, "set aside": set_aside})
-    print_tables(means["log_loss"], sorted(set(peers["peer"]) - {"average"}), set_aside)
+    unseen = set_aside(names)
+    developed_on = [name for name in names if name not in unseen]
+    print_means(means, {"all": names, "development": developed_on, "set aside": unseen})
+    print_tables(means["log_loss"], sorted(set(peers["peer"]) - {"average"}), unseen)
 
 
 if __name__ == "__main__":

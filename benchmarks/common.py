@@ -25,6 +25,11 @@ def table_names(data: Path) -> list[str]:
     return sorted(path.stem for path in (data / "tables").glob("*.csv"))
 
 
+def set_aside(names: list[str]) -> list[str]:
+    """Return the tables that no default was chosen on: every third, in alphabetical order."""
+    return names[::3]
+
+
 def load_table(data: Path, name: str) -> tuple[pd.DataFrame, np.ndarray]:
     """Return the raw columns and the labels as text. Only an empty cell is missing."""
     frame = pd.read_csv(
@@ -46,9 +51,10 @@ def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> float:
     return float(np.median(times))
 
 
-def peak_megabytes() -> float:
-    """Return this process's peak resident memory so far."""
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def peak_megabytes(of_children: bool = False) -> float:
+    """Return the peak resident memory so far of this process, or of its largest ended child."""
+    whose = resource.RUSAGE_CHILDREN if of_children else resource.RUSAGE_SELF
+    peak = resource.getrusage(whose).ru_maxrss
     return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
 
 

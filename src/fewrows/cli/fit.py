@@ -29,11 +29,11 @@ _MAX_DEFAULT_WORKERS = 8
 def run_fit(request: FitRequest) -> None:
     check_destination(request)
     table = read_training_table(request.table, request.roles, request.reading)
-    for text in table.notes:
-        note(f"Note: {text}")
     classes, positive = np.unique(table.labels), request.positive
     if positive is not None:
         positive = classes[find_label(positive, classes, "--positive")]
+    for text in table.notes:
+        note(f"Note: {text}")
     model = AutoClassifier(random_state=request.seed)
     if request.model != "auto":
         model.set_params(members=(request.model,))

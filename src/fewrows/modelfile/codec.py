@@ -123,8 +123,9 @@ class Decoder:
 
 
 def _text_array(values: list[Any], kind: str) -> np.ndarray[Any, Any]:
+    allowed = str if kind == "U" else str | int | float
+    require(all(isinstance(value, allowed) for value in values), "a label is of the wrong type")
     if kind == "U":  # NumPy pads every entry to the longest.
-        require(all(isinstance(value, str) for value in values), "a text array holds other values")
         padded = len(values) * max(map(len, values), default=0)
         require(padded <= _MAX_TEXT_ARRAY_CHARACTERS, "a text array is too large")
     return np.array(values, dtype=_TEXT_TYPES[kind])

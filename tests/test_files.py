@@ -1,0 +1,72 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from fewrows.errors import InputError
+from fewrows.files import refuse_to_overwrite, replacing, replacing_all
+
+
+@pytest.fixture
+def paths(tmp_path):
+    paths = [tmp_path / "a", tmp_path / "b"]
+    for path in paths:
+        path.write_text("old")
+    return paths
+
+
+def contents(folder):
+    return [path.read_text() for path in sorted(folder.iterdir())]
+
+
+def write_new(paths):
+    with replacing_all(paths) as drafts:
+        for draft in drafts:
+            draft.write_text("new")
+
+
+@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failure_on_the_last_file_keeps_every_old_one(paths, monkeypatch, failure):
+    outcomes = [failure, None]
+
+    def fsync(_):
+        if error := outcomes.pop():
+            raise error
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(type(failure)):
+        write_new(paths)
+    assert contents(paths[0].parent) == ["old", "old"]
+
+
+def test_an_interrupt_between_two_moves_does_not_mix_runs(paths, monkeypatch):
+    replace = Path.replace
+
+    def replace_then_interrupt(draft, final):
+        monkeypatch.undo()
+        replace(draft, final)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", replace_then_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        write_new(paths)
+    assert contents(paths[0].parent) == ["new", "new"]
+
+
+def test_a_private_file_stays_private(paths):
+    paths[0].chmod(0o600)
+    write_new(paths)
+    assert paths[0].stat().st_mode & 0o777 == 0o600
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with replacing(tmp_path / "pipe") as draft:
+        assert draft == tmp_path / "pipe"
+    assert draft.is_fifo()
+
+
+def test_an_input_is_recognised_through_a_link(paths, tmp_path):
+    (tmp_path / "link").symlink_to(paths[0])
+    with pytest.raises(InputError, match="overwrite the input"):
+        refuse_to_overwrite([paths[0]], [paths[1], tmp_path / "link"])
