@@ -42,6 +42,8 @@ SAME = {
     "questions": (HEADER + "Code,How old?,Blood test,Your sex,Result\n" + DATA, "row 2 as"),
     "header again": (f"{HEADER}{FIRST}\n{HEADER}{REST}", "header in row 3"),
     "totals": (CLEAN + "Total,500,72,,\n", "row 14"),
+    "totals by any name": (CLEAN + "Razem,582,72,,12 rows\n", "row 14, which adds up"),
+    "spaces between cells": (CLEAN.replace(",", "  "), ""),
     "totals first": (HEADER + "TOTAL:,500,72,,\n" + DATA, "totals in row 2"),
     "statistics": (CLEAN + "\nMean,41,6,#DIV/0!,-\nSD,3,2,,\n", "rows 15, 16 under"),
     "footnotes": (CLEAN + "\n* fasting\nSource:,our lab\n", "rows 15, 16 under"),

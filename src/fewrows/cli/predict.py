@@ -45,14 +45,18 @@ def run_predict(
     positive: str | None,
     id_column: str | None,
 ) -> None:
-    refuse_to_overwrite([model_path, Path(table)], [out] if out else [])
+    out = None if str(out) == "-" else out
+    inputs = [model_path, Path("/dev/stdin" if table == "-" else table)]
+    refuse_to_overwrite(inputs, [out] if out else [])
     file = read_model_file(model_path)
     schema = _schema(file.model)
     cut = _cut(file, threshold, positive)
-    if id_column is None and file.origin is not None:
-        id_column = file.origin.id_column
-    with open_new_rows(table, schema, reading, id_column) as rows, _destination(out) as stream:
-        n_rows, n_warned = _write(file.model, rows, cut, stream)
+    saved_id = None if file.origin is None else file.origin.id_column
+    with open_new_rows(table, schema, reading, id_column or saved_id) as rows:
+        if id_column and rows.id_column is None:
+            raise InputError(f"The table has no column {quoted(id_column)}, which --id names.")
+        with _destination(out) as stream:
+            n_rows, n_warned = _write(file.model, rows, cut, stream)
     for text in rows.notes:
         note(f"Note: {text}")
     if n_warned:
@@ -64,12 +68,13 @@ def _write(model: Any, rows: NewRows, cut: Cut | None, stream: IO[str]) -> tuple
     names = ["prediction", *(f"p_{label}" for label in model.classes_), "warnings"]
     if rows.id_column is not None:
         names.insert(0, numbered([*names, rows.id_column])[-1])
-    writer = CsvWriter(stream, names)
-    n_rows = n_warned = 0
+    writer, n_rows, n_warned = None, 0, 0
     for chunk in rows:
         proba = model.predict_proba(_input_for(model, chunk))
         labels = model.classes_[proba.argmax(axis=1) if cut is None else cut(proba)]
         ids = [] if chunk.ids is None else [chunk.ids]
+        # The header waits for the first rows, so that a file which is refused prints nothing.
+        writer = writer or CsvWriter(stream, names)
         writer.write([*ids, labels.tolist(), *proba.T.tolist(), chunk.warnings])
         n_rows += len(proba)
         n_warned += sum(map(bool, chunk.warnings))

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints
-from fewrows.table.body import Body
 from fewrows.table.cells import Cells
 from fewrows.table.formats.grid import Grid, Row
 from fewrows.table.formats.opening import Source, open_grid
-from fewrows.table.header import Header, Top, find_header, given_header
-from fewrows.table.likeness import text_of
+from fewrows.table.layout.body import Body, ends_in_totals
+from fewrows.table.layout.header import Header, Top, find_header, given_header
+from fewrows.table.layout.likeness import text_of
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 from fewrows.table.names import numbered
 from fewrows.table.notation import Notation, Surroundings
@@ -66,6 +66,9 @@ class TableFile:
         check_limit(count, MAX_ROWS, "rows", name, _TOO_LARGE)
         check_limit(count * width, MAX_CELLS, "cells", name, _TOO_LARGE)
         (block,) = self.blocks(sys.maxsize)
+        if not self.grid.is_bare and ends_in_totals(block.cells):
+            self.notes.append(f"Skipped row {block.lines[-1]}, which adds up the rows above it.")
+            block = Block(block.lines[:-1], block.cells[:-1])
         unnamed = [i for i, name in enumerate(self._header.names) if not name]
         absent = {position for position in unnamed if not any(block.texts(position))}
         self._note_names([position for position in unnamed if position not in absent])

@@ -6,23 +6,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.numerics.arrays import Floats
 from fewrows.table.cells import PLACEHOLDERS, Cells
 from fewrows.table.dates import from_serial, parse_dates
 from fewrows.table.levels import find_levels
 from fewrows.table.limits import MAX_LEVELS, check_limit
 from fewrows.table.notation import DATE_ORDER, DECIMAL
-from fewrows.table.numbers import is_bound, parse_numbers
+from fewrows.table.numbers import find_bounds, parse_numbers
 from fewrows.table.raw import RawTable
 from fewrows.table.schema import WHY_LEFT_OUT, Kind, Schema
 from fewrows.table.wording import option, quoted
 
-ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|identifier|mrn)$|^id[\W_])|[a-z](?:ID|Id)$")
+_NUMBER_OF = r"[ _.]?(?:no\.?|nr\.?|number|code|#)?"
+ID_NAME = re.compile(
+    r"[a-z](?:ID|Id)$|(?i:(?:^|[\W_])(?:id|uuid|identifier|mrn)$|^id[\W_]"
+    rf"|^(?:patient|subject|participant|animal|donor){_NUMBER_OF}$)"
+)
+"""Whole numbers under such a name are codes, even where they repeat."""
 _SERIAL_NAME = re.compile(
-    r"(?:(?:patient|subject|participant|sample|specimen|animal|case|record|row|serial)[ _.]?)?"
-    r"(?:no\.?|nr\.?|number|#)?|index|unnamed: 0|column 1",
+    rf"(?:sample|specimen|case|record|row|serial)?{_NUMBER_OF}|index|unnamed: 0|column 1",
     re.IGNORECASE,
 )
+"""Whole numbers under such a name are codes if they all differ."""
 _DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum|dob)(?![a-z])", re.IGNORECASE)
 ZERO_PADDED = re.compile(r"^0\d+$", re.MULTILINE)
 _WITH_UNIT = re.compile(r"-?[\d.,]+ ?([^\d\s.,-]\S*)")
@@ -112,7 +117,7 @@ def infer_column(table: RawTable, index: int, is_category: bool = False) -> Colu
 
 def _are_measurements(cells: Cells, numbers: Floats) -> bool:
     """Tell numbers with a few words among them from categories that include a few numbers."""
-    bounds = _bounds(cells, numbers)
+    bounds = find_bounds(cells)
     exact = ~np.isnan(numbers) & ~bounds
     if exact.all() or not exact.any():
         return bool(exact.any())
@@ -122,12 +127,6 @@ def _are_measurements(cells: Cells, numbers: Floats) -> bool:
     distinct = np.unique(numbers[exact])
     varied = len(distinct) >= 5 or (distinct != np.floor(distinct)).any()
     return bool(varied and len(distinct) >= 2 * (words.sum() + bounds.any()))
-
-
-def _bounds(cells: Cells, numbers: Floats) -> Bools:
-    if not any(sign in cells.written for sign in "<>≤≥"):
-        return np.zeros(len(numbers), dtype=bool)
-    return ~np.isnan(numbers) & [is_bound(text) for text in cells.texts]
 
 
 def _are_codes(name: str, cells: Cells, numbers: Floats) -> bool:
@@ -181,7 +180,7 @@ def _finite(table: RawTable, index: int, parsed: Floats, what: str) -> Floats:
 
 def _note_number_forms(table: RawTable, index: int, numbers: Floats) -> None:
     name, cells = quoted(table.names[index]), table.column(index)
-    if bounds := np.flatnonzero(_bounds(cells, numbers)).tolist():
+    if bounds := np.flatnonzero(find_bounds(cells)).tolist():
         table.notes.append(
             f"In column {name}, each of these limits was read as the limit itself: "
             f"{table.cite(index, bounds)}. To use another value, put it in the cell."

@@ -37,7 +37,7 @@ class Levels:
 def spelling_key(text: str) -> str:
     """Return what the spellings of one value share: ``Male`` and ``male.``, or 1 and 1.0."""
     plain = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
-    if number := _NUMBER.fullmatch(plain):
+    if len(plain) < 60 and (number := _NUMBER.fullmatch(plain)):
         sign, whole, fraction = number.groups("")
         return f"{sign}{whole}.{fraction}".removesuffix(".")
     return " ".join(plain.casefold().split()).removesuffix(".") or plain

@@ -11,7 +11,7 @@ MAX_CLASSES = 100
 MAX_LEVELS = 10_000
 MAX_LINE_LENGTH = 5_000_000
 MAX_BYTES = 300_000_000
-"""Of a file that is read whole, and of a workbook or Parquet row group once it is unpacked."""
+"""Of a file that is read whole, and of a workbook once it is unpacked."""
 
 
 def check_limit(count: int, limit: int, what: str, holder: str, fix: str = "") -> None:

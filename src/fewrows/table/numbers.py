@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
+from fewrows.numerics.arrays import Bools, Floats
+from fewrows.table.cells import Cells
 
 _BOUND = re.compile(r"[<>≤≥]=?\s*")
 _DECORATED = re.compile(
@@ -51,9 +52,14 @@ def parse_number(value: Any, decimal: str = ".") -> float:
         return _decorated_number(text)
 
 
-def is_bound(text: str) -> bool:
-    """Tell whether a text starts as a limit of detection does: ``<0.1``."""
-    return _BOUND.match(unicodedata.normalize("NFKC", text)) is not None
+def find_bounds(cells: Cells) -> Bools:
+    """Mark the distinct values that are limits, such as ``<0.1``."""
+    if not any(sign in cells.written for sign in "<>≤≥"):
+        return np.zeros(len(cells.values), dtype=bool)
+    texts = (unicodedata.normalize("NFKC", text) for text in cells.texts)
+    return np.array(
+        [bool(_BOUND.match(text)) and not math.isnan(parse_number(text)) for text in texts]
+    )
 
 
 def _stored_number(value: Any) -> float:

@@ -10,7 +10,7 @@ from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.table.dates import from_serial
 from fewrows.table.description import contents
 from fewrows.table.levels import UNSEEN, match_levels
-from fewrows.table.numbers import is_bound, parse_numbers
+from fewrows.table.numbers import find_bounds, parse_numbers
 from fewrows.table.raw import RawTable
 from fewrows.table.schema import Schema
 from fewrows.table.wording import quoted, some
@@ -79,9 +79,8 @@ class Parsed:
         margin = _FAR * (high - low)
         far = (values < low - margin) | (values > high + margin)
         yield np.flatnonzero(far), f"is far outside the training range ({contents(schema, column)})"
-        cells = self.table.cells.get(index)
-        if cells and any(sign in cells.written for sign in "<>≤≥"):
-            bounded = cells.by_row([is_bound(text) for text in cells.texts]) == 1
+        if cells := self.table.cells.get(index):
+            bounded = cells.by_row(find_bounds(cells)) == 1
             yield np.flatnonzero(bounded & ~unread), "was read as the limit itself"
 
 

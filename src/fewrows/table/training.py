@@ -1,6 +1,5 @@
 """From a file and the user's choice of columns to what a classifier is fitted on."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,11 +22,6 @@ from fewrows.table.raw import RawTable
 from fewrows.table.schema import WHY_LEFT_OUT
 from fewrows.table.typed_frames import typed_frame
 from fewrows.table.wording import counted, quoted, row_list
-
-_SUBJECT_NAME = re.compile(
-    r"(?:patient|subject|participant|animal|donor)[ _.]?(?:no\.?|nr\.?|number|code|#)?",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +128,7 @@ def _groups(table: RawTable, lines: Ints) -> Labels:
 def _group_advice(table: RawTable, is_id: bool) -> list[str]:
     """Suggest --group for the first ID column that repeats."""
     for index, name in enumerate(table.names):
-        if is_id or _SUBJECT_NAME.fullmatch(name) or ID_NAME.search(name):
+        if is_id or ID_NAME.search(name):
             cells = table.column(index)
             levels = find_levels(cells)
             rows = Counter(levels.of_value[cells.codes[cells.codes >= 0]].tolist())

@@ -21,6 +21,7 @@ from fewrows.table.wording import option
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+_NUMBER = re.compile(r"-?[\d.]+")
 _BLOCK = 1 << 20
 
 
@@ -93,7 +94,12 @@ def _separator(head: list[str]) -> str:
         return max(widths.values(), default=0) + widths.total()
 
     best = max(_SEPARATORS, key=agreement)
-    return best if agreement(best) else ","
+    if agreement(best):
+        return best
+    # Spaces are common inside cells, so they count only between columns that include numbers.
+    words = [line.split() for line in head if line.strip()]
+    even = len(set(map(len, words))) == 1 and len(words[0]) > 2
+    return " " if even and any(map(_NUMBER.fullmatch, words[-1])) else ","
 
 
 def _rows(path: Path, name: str, encoding: str, separator: str, skip: int) -> Iterator[Row]:

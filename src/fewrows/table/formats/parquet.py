@@ -7,7 +7,6 @@ from typing import Any
 
 from fewrows.errors import InputError
 from fewrows.table.formats.grid import Grid, Row
-from fewrows.table.limits import MAX_BYTES, check_limit
 
 
 def open_parquet(path: Path, name: str) -> Grid:
@@ -24,11 +23,8 @@ def _rows(path: Path, name: str) -> Iterator[Row]:
             f"{name} is a Parquet file. To read it, install pyarrow: pip install pyarrow"
         ) from None
     try:
-        with ParquetFile(path) as file:
-            for group in range(file.num_row_groups):
-                size = file.metadata.row_group(group).total_byte_size
-                fix = "Write it with smaller row groups."
-                check_limit(size, MAX_BYTES, "bytes in a row group", name, fix)
+        # Buffering keeps a large row group from being loaded whole.
+        with ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
             names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
             yield 0, names
             batches = file.iter_batches(1 + 200_000 // (len(names) + 1), columns=names)

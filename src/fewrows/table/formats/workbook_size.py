@@ -12,6 +12,7 @@ from typing import IO
 from xml.parsers import expat
 from zipfile import ZipFile
 
+from fewrows.errors import InputError
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, check_limit
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]+)(\d+)["'][^<>]*(?<!/)>(?!</)""")
@@ -24,6 +25,8 @@ def check_workbook_size(path: Path, name: str) -> None:
         if file.read(2) != b"PK":  # an xls sheet is small by its format
             return
     with ZipFile(path) as archive:
+        if "xl/workbook.bin" in archive.namelist():
+            raise InputError(f"{name} is a binary workbook (xlsb). Save it as xlsx or CSV.")
         members = archive.infolist()
         check_limit(sum(m.file_size for m in members), MAX_BYTES, "bytes unpacked", name, _FIX)
         for member in members:

@@ -3,14 +3,18 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
-from itertools import dropwhile
+from itertools import dropwhile, islice
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fewrows.errors import InputError
 from fewrows.table.formats.grid import Grid, Row
-from fewrows.table.header import Header
+from fewrows.table.layout.header import Header
+from fewrows.table.layout.likeness import column_texts, form_of, holds_levels, text_of
 from fewrows.table.levels import spelling_key
-from fewrows.table.likeness import column_texts, form_of, holds_levels, text_of
+from fewrows.table.numbers import parse_number, parse_numbers
 from fewrows.table.wording import option, quoted, row_list
 
 _TOTAL = re.compile(
@@ -129,6 +133,17 @@ class Body:
             remark = "The last cells of ROWS are absent, and were read as missing."
             self._remarks[remark].append(number)
         return (cells + [""] * len(names))[: len(names)]
+
+
+def ends_in_totals(cells: NDArray[np.object_]) -> bool:
+    """Recognise a last row of totals by its sums, whatever it is called and in any language."""
+    numeric = (column for column in cells.T if np.isfinite(parse_number(column[-1])))
+    matches = []
+    for column in islice(numeric, 10):
+        *above, last = parse_numbers(column.tolist(), ".")
+        parts = np.array([number for number in above if number and np.isfinite(number)])
+        matches.append(len(parts) > 2 and np.isclose(parts.sum(), last, rtol=1e-3) and last != 0)
+    return sum(matches) >= max(2, len(matches) / 2)
 
 
 def _filled(cells: list[Any]) -> list[tuple[int, str]]:

@@ -1,0 +1,1 @@
+"""Where in a grid the table is: its header, and which rows are data."""
