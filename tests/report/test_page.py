@@ -106,6 +106,7 @@ def test_a_thorough_run_of_any_classifier(binary, read_page, tmp_path):
     assert "Thresholdfor“ill”" in page.plots["Decision curve"]
     assert "The positive class is “ill”." in page.text
     assert "The model was LogisticRegression()." in page.text
+    assert "X, y, n_splits=3, n_repeats=2, random_state=0)" in page.text
 
 
 @pytest.mark.parametrize(

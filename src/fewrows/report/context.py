@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, kw_only=True)
 class RunContext:
-    """Where the rows came from. The command line fills it in; from Python it stays empty."""
+    """Where the rows came from, and how to repeat the run."""
 
     table: str | None = None
     target: str | None = None

@@ -38,6 +38,10 @@ _PAGE_STYLE = {
     "axes.edgecolor": GREY,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "legend.loc": "lower left",
+    "legend.frameon": False,
+    "legend.borderpad": 0,
+    "legend.borderaxespad": 0,
     "xtick.color": "#4d5866",
     "ytick.color": "#4d5866",
 }
@@ -78,19 +82,14 @@ def _width(text: str) -> float:
 
 
 def add_legend(ax: "Axes", entries: Sequence[tuple["Artist", object]]) -> None:
-    """Put a legend above the axes, where it hides no data, with each name as typed."""
+    """Add a legend that shows each name as typed."""
     names = [wrap(name, 40) for _, name in entries]
     widths = [_width(name) + 6 for name in names]
     # Matplotlib skips a label that starts with an underscore, so the names go in afterwards.
     legend = ax.legend(
         [artist for artist, _ in entries],
         ["name"] * len(entries),
-        loc="lower left",
-        bbox_to_anchor=(0, 1.02),
         ncols=len(names) if sum(widths) <= _LINE else max(1, int(_LINE / max(widths))),
-        frameon=False,
-        borderpad=0,
-        borderaxespad=0,
         columnspacing=1.2,
         handletextpad=0.5,
     )
@@ -137,7 +136,9 @@ def inline_svg(draw: Callable[["Axes"], object], name: str, height: float = 2.5)
     with style.context(["default", _PAGE_STYLE, {"svg.hashsalt": name}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = FigureCanvasSVG(Figure(figsize=(3.3, height))).figure
-        draw(figure.add_axes((0, 0, 1, 1)))
+        draw(ax := figure.add_axes((0, 0, 1, 1)))
+        if legend := ax.get_legend():
+            legend.set_bbox_to_anchor((0, 1.02))  # Above the axes, it hides no data.
         figure.savefig(buffer, format="svg", bbox_inches="tight", pad_inches=0.04)
     return Markup(_as_element(buffer.getvalue()))
 

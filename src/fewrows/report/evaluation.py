@@ -15,11 +15,12 @@ from fewrows.evaluation.procedure import assess
 from fewrows.evaluation.result import Result
 from fewrows.evaluation.workers import Progress
 from fewrows.numerics.validation import check_option
+from fewrows.report.context import RunContext
 from fewrows.report.drawing import axes_or_new
 from fewrows.report.page import render_for_notebook, write_report
 from fewrows.report.plots import PLOTS
 from fewrows.report.verdict import headline
-from fewrows.report.wording import counted
+from fewrows.table.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,7 +91,16 @@ class Evaluation(Result):
             check_is_fitted(model)
             if list(model.classes_) != list(self.classes):
                 raise InputError("The model was fitted to other rows: its classes are not these.")
-        write_report(path, self._table, self.classes[self.y], evaluation=self, model=model)
+        labels, context = self.classes[self.y], RunContext(command=self._call())
+        write_report(path, self._table, labels, evaluation=self, model=model, context=context)
+
+    def _call(self) -> str:
+        """Return the Python call that gives these scores again."""
+        data = "X, y" if self.n_groups is None else "X, y, groups"
+        return (
+            f"evaluate({self.estimator!r}, {data}, n_splits={self.n_splits}, "
+            f"n_repeats={self.n_repeats}, random_state={self.random_state})"
+        )
 
     def __repr__(self) -> str:
         design = f"{counted(self.n_splits, 'fold')}, {counted(self.n_repeats, 'repeat')}"

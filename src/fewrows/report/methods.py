@@ -7,7 +7,8 @@ from fewrows.auto.classifier import AutoClassifier
 from fewrows.evaluation.result import Result
 from fewrows.report.overview import Overview
 from fewrows.report.verdict import evidence
-from fewrows.report.wording import METRICS, counted, listed, score
+from fewrows.report.wording import METRICS, listed, score
+from fewrows.table.wording import counted
 
 _MEMBERS = {
     "deepboost": "complexity-penalised boosted trees (DeepBoost; Cortes, Mohri and Syed, 2014)",

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from fewrows.auto.classifier import AutoClassifier
 from fewrows.evaluation.frames import Table, checked_table, column_names
 from fewrows.numerics.arrays import Bools, Ints
-from fewrows.table.dates import date_text
+from fewrows.table.description import contents
 from fewrows.table.model import fit_table
 from fewrows.table.schema import WHY_LEFT_OUT, Schema
 from fewrows.table.wording import TableWarning, some
@@ -89,12 +89,12 @@ def _as_typed(table: Table, categorical: Any) -> _Reading:
 
 
 def _values(schema: Schema, column: int) -> str:
-    kind, ends = schema.kinds[column], (schema.low[column], schema.high[column])
+    kind = schema.kinds[column]
     if kind in WHY_LEFT_OUT:
         return f"left out, as {WHY_LEFT_OUT[kind]}"
-    if kind == "category":
+    if kind == "category":  # `contents` would escape and shorten the levels, for a terminal.
         return some(schema.levels[column], shown=4)
-    return " to ".join(date_text(end) if kind == "date" else f"{end:g}" for end in ends)
+    return contents(schema, column)
 
 
 def _as_given(table: Table) -> _Reading:

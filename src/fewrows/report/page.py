@@ -17,6 +17,7 @@ from fewrows.report.export import versions
 from fewrows.report.members import describe_members
 from fewrows.report.methods import methods_paragraph
 from fewrows.report.overview import MAX_LISTED, describe
+from fewrows.table.wording import counted
 
 if TYPE_CHECKING:
     from fewrows.report.evaluation import Evaluation
@@ -97,7 +98,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(counted=wording.counted, percent=wording.percent)
+    environment.filters.update(counted=counted, percent=wording.percent)
     environment.globals.update(
         LOSSES=LOSSES,
         MAX_LISTED=MAX_LISTED,

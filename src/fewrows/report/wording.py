@@ -71,11 +71,6 @@ def difference(value: float, metric: str) -> str:
     return text.replace("-", "−")
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """Return "1 row" or "1,200 rows"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def listed(items: Iterable[str]) -> str:
     """Return "a", "a and b" or "a, b and c"."""
     *others, last = items
