@@ -22,7 +22,7 @@ from benchmarks.common import print_table
 from benchmarks.coverage_cells import CELLS, Cell
 from fewrows.evaluation.design import Design, make_design
 from fewrows.evaluation.fitting import Answers, Problem
-from fewrows.evaluation.intervals import summarise
+from fewrows.evaluation.intervals import compare, summarise
 from fewrows.evaluation.metrics import METRICS, score_answers
 from fewrows.files import replacing
 
@@ -30,20 +30,26 @@ FRESH_ROWS = 5_000
 
 
 def run_draw(model: str, cell: Cell, seed: int, path: Path) -> None:
-    """Store one table's held-out predictions, and the true scores of its delivered model."""
+    """Store one table's held-out predictions, and the true scores of its delivered model.
+
+    Both have a first axis that runs over the model and then its members, if it has any.
+    """
     rng = np.random.default_rng([seed, zlib.crc32(cell.key.encode())])
     X, y, groups = cell.draw_table(rng)
+    X_fresh, y_fresh = cell.draw_fresh(FRESH_ROWS, rng)
     design = make_design(y, groups, len(y), n_splits=5, n_repeats=3, seed=seed)
     problem = Problem(getattr(fewrows, model)(), X, design, seed)
+
+    def answer(train: np.ndarray, X_new: np.ndarray) -> list[Answers]:
+        fitted = problem.fit(train)
+        return [Answers.most_probable(fitted.proba(X_new)), *fitted.member_answers(X_new).values()]
+
     with threadpool_limits(1):
-        answers = Answers.gather([problem.hold_out(*split) for split in design.splits()], design)
-        X_fresh, y_fresh = cell.draw_fresh(FRESH_ROWS, rng)
-        truth = true_scores(y_fresh, problem.fit(np.arange(len(y))).proba(X_fresh))
-    arrays = {"y": y, "folds": design.folds, "truth": truth, **vars(answers)}
-    if groups is not None:
-        arrays["groups"] = design.groups
+        by_fold = [answer(train, X[test]) for train, test in design.splits()]
+        truth = [true_scores(y_fresh, new.proba) for new in answer(np.arange(len(y)), X_fresh)]
+    proba = [Answers.gather(answers, design).proba for answers in zip(*by_fold, strict=True)]
     with replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, **arrays)
+        np.savez(file, y=y, units=design.units, folds=design.folds, proba=proba, truth=truth)
 
 
 def true_scores(y: np.ndarray, proba: np.ndarray) -> list[float]:
@@ -59,27 +65,35 @@ def true_scores(y: np.ndarray, proba: np.ndarray) -> list[float]:
 
 
 def read_draw(path: Path) -> pd.DataFrame:
-    """Return the summary that the stored predictions give, with a column for the truth."""
+    """Return the intervals that the stored predictions give, with a column for the truth.
+
+    Rival 0 is the model's own summary; the others are its paired differences from each member.
+    """
     with np.load(path) as stored:
-        y = stored["y"]
-        design = Design(np.unique(y), y, stored.get("groups"), stored["folds"])
-        scores = score_answers(Answers(stored["proba"], stored["predicted"]), design)
-        return summarise(scores, design).assign(truth=stored["truth"])
+        design = Design(np.unique(stored["y"]), stored["y"], stored["units"], stored["folds"])
+        ours, *members = (score_answers(Answers.most_probable(p), design) for p in stored["proba"])
+        truth = stored["truth"]
+    frames = [summarise(ours, design).assign(truth=truth[0])] + [
+        compare(ours, theirs, design).assign(truth=truth[0] - their_truth)
+        for theirs, their_truth in zip(members, truth[1:], strict=True)
+    ]
+    return pd.concat(dict(enumerate(frames)))
 
 
-def print_results(draws: pd.DataFrame) -> None:
-    """Print the tables from a frame indexed by cell, seed and metric."""
-    held = draws["truth"].between(draws["low"] - 1e-12, draws["high"] + 1e-12)
+def print_results(title: str, draws: pd.DataFrame) -> None:
+    """Print coverage and widths from a frame indexed by cell, seed, rival and metric."""
+    too_high = draws["truth"] < draws["low"] - 1e-12
+    too_low = draws["truth"] > draws["high"] + 1e-12
+    held = ~(too_high | too_low)
     # A draw's metrics fail together, so the draw is the unit of the simulation error.
     by_draw = held.groupby(["cell", "seed"]).mean()
     n_draws = len(by_draw) // len(CELLS)
-    print(f"Overall coverage: {by_draw.mean():.1%} ± {by_draw.sem():.1%} (one standard error).")
-    print(f"{n_draws} draws a cell: ± {np.sqrt(0.95 * 0.05 / n_draws):.1%} for a single entry.")
-    below = (~held & (draws["truth"] < draws["low"])).mean()
     print(
-        f"The truth was below the interval in {below:.1%}, above in {1 - held.mean() - below:.1%}."
+        f"## {title}\n\nOverall coverage {by_draw.mean():.1%} ± {by_draw.sem():.1%} (one standard "
+        f"error); the truth lay below the interval in {too_high.mean():.1%} and above it in "
+        f"{too_low.mean():.1%}. With {n_draws} draws a cell, one entry's standard error is about "
+        f"{np.sqrt(0.95 * 0.05 / n_draws):.1%}.\n"
     )
-    print("\nCoverage:\n")
     _print_by_cell(held, "{:.1%}".format)
     print("Mean width:\n")
     _print_by_cell(draws["high"] - draws["low"], "{:.3f}".format)
@@ -110,8 +124,12 @@ def main() -> None:
     for done, _ in enumerate(Parallel(options.jobs, return_as="generator")(calls), start=1):
         if done % (10 * len(CELLS)) == 0:
             print(f"{done} of {len(missing)} draws", file=sys.stderr)
-    draws = {(cell.key, seed): read_draw(path) for (cell, seed), path in paths.items()}
-    print_results(pd.concat(draws, names=["cell", "seed", "metric"]))
+    frames = {(cell.key, seed): read_draw(path) for (cell, seed), path in paths.items()}
+    draws = pd.concat(frames, names=["cell", "seed", "rival", "metric"])
+    paired = draws.index.get_level_values("rival") > 0
+    print_results("The summary", draws[~paired])
+    if paired.any():
+        print_results("Paired differences from the members", draws[paired])
 
 
 if __name__ == "__main__":

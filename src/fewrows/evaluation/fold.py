@@ -15,6 +15,8 @@ from fewrows.numerics.arrays import Floats, Ints
 from fewrows.table.encoder import TableEncoder
 from fewrows.table.wording import TableWarning
 
+CLASS_SHARES = "class_shares"
+
 
 @dataclass(frozen=True, eq=False)
 class FoldOutcome:
@@ -59,7 +61,7 @@ def _baselines(
 ) -> dict[str, Answers]:
     seen, y = np.unique(problem.design.y[train], return_inverse=True)
     by_name = {
-        "class_shares": np.tile(np.bincount(y) / len(y), (len(held_out), 1)),
+        CLASS_SHARES: np.tile(np.bincount(y) / len(y), (len(held_out), 1)),
         "logistic": tuned_logistic_proba(
             encoded, y, problem.groups_of(train), held_out, problem.seed
         ),

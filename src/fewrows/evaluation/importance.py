@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from fewrows.evaluation.design import Design
 from fewrows.evaluation.fitting import Fitted
 from fewrows.evaluation.frames import Table, take, take_mixed
-from fewrows.evaluation.intervals import COLUMNS, row_half_width
+from fewrows.evaluation.intervals import COLUMNS, Sample
 from fewrows.evaluation.metrics import brier_by_row
 from fewrows.numerics.arrays import Floats, Ints
 
@@ -84,7 +84,8 @@ def join_rises(by_fold: list[Rises], names: list[Any], design: Design) -> pd.Dat
         start += len(fold.rows)
     means = rises.mean(axis=0)
     influences = ((rises - means) / len(rows)).T
-    half = np.array([row_half_width(i, design.units[rows], design.n_folds) for i in influences])
+    sample = Sample.of(design, rows)
+    half = np.array([sample.row_half_width(influence) for influence in influences])
     table = pd.DataFrame(
         np.column_stack([means, means - half, means + half]),
         index=pd.Index([names[j] for j in columns], name="column", tupleize_cols=False),

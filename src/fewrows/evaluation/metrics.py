@@ -12,6 +12,7 @@ from fewrows.numerics.arrays import Floats, Ints
 
 METRICS = ("accuracy", "balanced_accuracy", "roc_auc", "log_loss", "brier")
 LOSSES = ("log_loss", "brier")
+CLASS_MEANS = ("balanced_accuracy", "roc_auc")
 
 _SMALLEST_PROBABILITY = np.finfo(np.float64).eps  # As in scikit-learn's log_loss.
 
@@ -20,17 +21,22 @@ _SMALLEST_PROBABILITY = np.finfo(np.float64).eps  # As in scikit-learn's log_los
 class Score:
     """One metric's mean over folds, with the two views of its spread that the intervals use.
 
+    ``by_stratum`` has one value per class for balanced accuracy and ROC AUC, and else just one.
     ``by_fold`` is NaN for a fold that cannot give the metric. ``influence`` holds each assessed
     row's share of the estimate's error, to first order; it sums to zero.
     """
 
-    estimate: float
+    by_stratum: Floats
     by_fold: Floats
     influence: Floats
 
+    @property
+    def estimate(self) -> float:
+        return float(self.by_stratum.mean())
+
     def __sub__(self, other: Self) -> "Score":
         return Score(
-            self.estimate - other.estimate,
+            self.by_stratum - other.by_stratum,
             self.by_fold - other.by_fold,
             self.influence - other.influence,
         )
@@ -70,11 +76,11 @@ def _mean_score(values: Floats, folds: Ints, strata: Ints) -> Score:
     np.add.at(totals, (folds, strata), values)
     np.add.at(counts, (folds, strata), 1.0)
     cells = np.divide(totals, counts, out=np.full(shape, np.nan), where=counts > 0)
-    by_stratum = _known_mean(cells, axis=0)
     # With no fold to give it, an AUC is that of guessing.
-    estimate = float(np.nan_to_num(by_stratum, nan=0.5).mean())
+    by_stratum = np.nan_to_num(_known_mean(cells, axis=0), nan=0.5)
+    by_fold = by_stratum.mean() + _known_mean(cells - by_stratum, axis=1)
     influence = _shares_of_error(_known_mean(values, axis=0), strata) / shape[1]
-    return Score(estimate, estimate + _known_mean(cells - by_stratum, axis=1), influence)
+    return Score(by_stratum, by_fold, influence)
 
 
 def _auc_score(proba: Floats, folds: Ints, y: Ints) -> Score:
@@ -92,7 +98,7 @@ def _auc_score(proba: Floats, folds: Ints, y: Ints) -> Score:
     score = _mean_score(placements[:, np.arange(len(y)), y], folds, y)
     by_row = _known_mean(placements, axis=0)
     shares = [_shares_of_error(*pair) for pair in zip(by_row.T, inside.T.astype(int), strict=True)]
-    return Score(score.estimate, score.by_fold, np.mean(shares, axis=0))
+    return Score(score.by_stratum, score.by_fold, np.mean(shares, axis=0))
 
 
 def _placements(scores: Floats, inside: Floats) -> Floats:

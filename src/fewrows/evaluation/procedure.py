@@ -11,10 +11,10 @@ from sklearn.utils import get_tags
 from fewrows.errors import InputError
 from fewrows.evaluation.design import Design, design_notes, make_design
 from fewrows.evaluation.fitting import Answers, Problem
-from fewrows.evaluation.fold import fold_tasks
+from fewrows.evaluation.fold import CLASS_SHARES, fold_tasks
 from fewrows.evaluation.frames import checked_table, column_names
 from fewrows.evaluation.importance import affordable_columns, join_rises
-from fewrows.evaluation.intervals import compare, summarise
+from fewrows.evaluation.intervals import against_guessing, compare, summarise
 from fewrows.evaluation.learning_curve import curve_tasks, join_trials
 from fewrows.evaluation.metrics import Score, score_answers
 from fewrows.evaluation.permutation import permutation_tasks, permutation_test
@@ -120,7 +120,10 @@ def _rivals(
     for name in by_fold[0]:
         if all(name in fold for fold in by_fold):
             theirs = score_answers(Answers.gather([fold[name] for fold in by_fold], design), design)
-            rivals[name] = Rival(summarise(theirs, design), compare(ours, theirs, design))
+            if name == CLASS_SHARES:
+                rivals[name] = against_guessing(ours, theirs, design)
+            else:
+                rivals[name] = Rival(summarise(theirs, design), compare(ours, theirs, design))
     return rivals
 
 
