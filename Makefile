@@ -1,0 +1,45 @@
+# Each target makes the environment that it needs. Python 3.11 or later: make PYTHON=python3.12 ...
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := -m pytest -q -n 2
+
+.PHONY: demo test lint docs test-compiled test-oldest test-install
+
+demo: .venv/has-package
+	$(BIN)/fewrows demo
+
+test: .venv/has-dev
+	$(BIN)/python $(PYTEST)
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/has-docs
+	$(BIN)/mkdocs build --strict
+
+# Compiled code checks no bounds, so its tests also run with checks on and with no compiler.
+test-compiled: .venv/has-dev
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$cache $(BIN)/python $(PYTEST) tests/deepboost tests/mixtures
+	NUMBA_DISABLE_JIT=1 $(BIN)/python $(PYTEST) $(UNCOMPILED_TESTS)
+
+# The tests at the lowest version of each dependency that pyproject.toml declares.
+test-oldest: .venv/has-dev
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-oldest
+	$(BIN)/uv pip install -q --python .venv-oldest --resolution lowest-direct -e '.[dev]'
+	.venv-oldest/bin/python $(PYTEST)
+
+test-install: .venv/has-dev
+	.ci/check-install $(BIN)
+
+.venv/has-package: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+.venv/has-%: .venv/has-package
+	$(BIN)/python -m pip install -q -e '.[$*]'
+	touch $@

@@ -1,0 +1,49 @@
+"""Every Python example in the README, the manual, the docstrings and examples/ runs."""
+
+import doctest
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+from matplotlib import pyplot
+
+import fewrows
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if BLOCK.search(page.read_text(encoding="utf-8"))],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
+def test_a_pages_examples_run_in_order(page):
+    namespace = {}
+    for block in BLOCK.findall(page.read_text(encoding="utf-8")):
+        exec(compile(block, str(page), "exec"), namespace)
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_an_example_script_runs_and_prints(script, capsys):
+    runpy.run_path(str(script), run_name="__main__")
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", fewrows.__all__)
+def test_a_public_name_is_documented_and_its_examples_hold(name):
+    public = getattr(fewrows, name)
+    assert f".{name}\n" in (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    namespace = dict(vars(sys.modules[public.__module__]))
+    examples = doctest.DocTestParser().get_doctest(public.__doc__, namespace, name, None, 0)
+    assert doctest.DocTestRunner().run(examples).failed == 0

@@ -1,0 +1,68 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone, is_regressor
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import fewrows
+from fewrows.modelfile.hints import ESTIMATORS as SAVEABLE
+from tests.estimators import ESTIMATORS, answers, fitted, method_of, sample_for
+
+each_estimator = pytest.mark.parametrize("name", ESTIMATORS)
+
+
+def expected_failures(estimator):
+    return {}
+
+
+@pytest.mark.filterwarnings("ignore")
+@parametrize_with_checks(list(ESTIMATORS.values()), expected_failed_checks=expected_failures)
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+def test_the_table_and_the_model_file_cover_every_public_estimator():
+    public = {name for name in fewrows.__all__ if isinstance(getattr(fewrows, name), type)}
+    assert {type(model).__name__ for model in ESTIMATORS.values()} == public == set(SAVEABLE)
+
+
+@each_estimator
+def test_pickle_keeps_the_answers(name):
+    model = fitted(name)
+    np.testing.assert_array_equal(answers(pickle.loads(pickle.dumps(model))), answers(model))
+
+
+@each_estimator
+def test_save_and_load_keep_the_whole_estimator(name, tmp_path):
+    model = fitted(name)
+    fewrows.save(model, tmp_path / "first")
+    loaded = fewrows.load(tmp_path / "first")
+    assert type(loaded) is type(model)
+    assert loaded.get_params() == model.get_params()
+    assert set(vars(loaded)) == set(vars(model))
+    np.testing.assert_allclose(answers(loaded), answers(model), rtol=1e-10, atol=1e-12)
+    fewrows.save(loaded, tmp_path / "second")
+    assert (tmp_path / "second").read_bytes() == (tmp_path / "first").read_bytes()
+
+
+@each_estimator
+def test_a_search_over_a_pipeline_learns_the_signal(name):
+    estimator = clone(ESTIMATORS[name])
+    X, y, _ = sample_for(estimator, n_rows=60)
+    steps = [fewrows.TableEncoder(), estimator]
+    if name == "table_encoder":
+        steps = [estimator, fewrows.VMatrixClassifierCV()]
+    pipeline = make_pipeline(*steps)
+    grid = {"tableencoder__categorical": [None, []]}
+    folds = KFold(2, shuffle=True, random_state=0)
+    scoring = _auc if method_of(pipeline) == "decision_function" else None
+    search = GridSearchCV(pipeline, grid, cv=folds, scoring=scoring, error_score="raise").fit(X, y)
+    assert search.best_score_ > (0.7 if scoring or is_regressor(estimator) else 0.5)
+
+
+def _auc(model, X, y):
+    scores = model.decision_function(X)
+    return np.mean(scores[y == "mid"][:, None] > scores[y == "low"])

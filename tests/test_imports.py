@@ -1,0 +1,38 @@
+"""What each entry point may load, seen from a fresh interpreter."""
+
+import os
+import subprocess
+import sys
+
+from tests.modelfile.freeze import frozen_path
+
+
+def packages_loaded_by(*arguments):
+    command = [sys.executable, "-X", "importtime", *map(str, arguments)]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.split("|")[-1].strip().split(".")[0] for line in log.splitlines()}
+
+
+def test_help_imports_no_scientific_library():
+    loaded = packages_loaded_by("-m", "fewrows", "--help")
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "scipy", "sklearn", "pandas", "numba", "matplotlib"}
+
+
+def test_predicting_imports_neither_numba_nor_matplotlib(tmp_path):
+    table = tmp_path / "new.csv"
+    table.write_text("dose,age,µg,site,seen\n0.1,0.2,0.3,north,2024-03-05\n", encoding="utf-8")
+    loaded = packages_loaded_by("-m", "fewrows", "predict", frozen_path("auto"), table)
+    assert "numpy" in loaded
+    assert not loaded & {"numba", "matplotlib"}
+
+
+def test_compiled_code_runs_where_no_cache_can_be_written(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("from fewrows.numerics.jit import jit\nprint(jit(lambda x: 2 * x)(21))")
+    # A file in each cache folder's place stops root too, which permissions would not.
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+    places = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
+    output = subprocess.check_output([sys.executable, script], env=os.environ | places, text=True)
+    assert output == "42\n"
