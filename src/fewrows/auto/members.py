@@ -1,11 +1,11 @@
 """The learners that can join the blend, and fitting them side by side."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
+import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
 from fewrows.deepboost.classifier import DeepBoostClassifier
@@ -16,8 +16,8 @@ from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
 
 Member = DeepBoostClassifier | VMatrixClassifierCV | MixtureOfExpertsClassifierCV
 
-_LEARNERS: dict[str, type[Member]] = {
-    "deepboost": DeepBoostClassifier,
+_LEARNERS: dict[str, Callable[..., Member]] = {
+    "deepboost": partial(DeepBoostClassifier, cv=10),
     "vmatrix": VMatrixClassifierCV,
     "mixture": MixtureOfExpertsClassifierCV,
 }
@@ -25,8 +25,10 @@ _LEARNERS: dict[str, type[Member]] = {
 
 def check_members(members: str | Sequence[str]) -> list[str]:
     """Return the names once each, in a fixed order."""
-    names = [members] if isinstance(members, str) or members is None else list(members)
-    for name in names or [members]:
+    names = [members] if isinstance(members, str) or not np.iterable(members) else list(members)
+    if not names:
+        raise ValueError(f"members is empty; choose from {', '.join(map(repr, _LEARNERS))}.")
+    for name in names:
         check_option("each of members", name, _LEARNERS)
     return [name for name in _LEARNERS if name in names]
 
@@ -39,15 +41,9 @@ def fit_members(
     learners = [_LEARNERS[name](random_state=seeds[name]) for name in names]
     with _thread_pools().limit(limits=1):
         fitted = Parallel(n_jobs, prefer="threads")(
-            delayed(_fit)(learner, X, y, groups) for learner in learners
+            delayed(learner.fit)(X, y, groups=groups) for learner in learners
         )
     return dict(zip(names, fitted, strict=True))
-
-
-def _fit(learner: Any, X: Floats, y: Ints, groups: Ints | None) -> Member:
-    if has_fit_parameter(learner, "groups"):
-        return learner.fit(X, y, groups=groups)
-    return learner.fit(X, y)
 
 
 @cache

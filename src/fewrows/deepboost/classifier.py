@@ -63,6 +63,9 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         The other losses always have the offset.
     fit_intercept : bool, default=True
         Leave the constant hypotheses unpenalised. The paper has no intercept.
+    cv : int, optional
+        If given, each bag leaves out one of this many stratified folds, in turn, which gives
+        ``cv_proba_`` at no extra cost. It may not exceed ``n_bags``.
     random_state : int, RandomState or None, default=0
         Seeds the sampling of rows, columns and thresholds.
 
@@ -94,6 +97,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         multiclass: str = "auto",
         margin_offset: bool = False,
         fit_intercept: bool = True,
+        cv: int | None = None,
         random_state: Any = 0,
     ) -> None:
         self.loss = loss
@@ -112,6 +116,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         self.multiclass = multiclass
         self.margin_offset = margin_offset
         self.fit_intercept = fit_intercept
+        self.cv = cv
         self.random_state = random_state
 
     def fit(
@@ -133,8 +138,8 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
             An integer weight equals that many copies of the row, so larger weights lower the
             complexities. Weights whose mean is under 1 are scaled up to a mean of 1.
         groups : array-like of shape (n_rows,), optional
-            Rows to keep together in the folds that calibrate probabilities, for the objectives
-            that need it, such as the hinge loss and MaxSum.
+            Rows to keep together in the folds of ``cv``, and in those that calibrate the
+            probabilities of the hinge loss and MaxSum.
 
         Returns
         -------
@@ -148,6 +153,13 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         self.model_ = fit_ensemble(values, codes, weights, groups, settings, seeds)
         self.classes_ = classes
         return self
+
+    @property
+    def cv_proba_(self) -> Floats:
+        """With ``cv``: for each training row of positive weight, its held-out probabilities."""
+        if not len(self.model_.cv_proba):
+            raise AttributeError("cv_proba_ needs a fit with cv set to a number of folds.")
+        return self.model_.cv_proba
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Return f(x), positive for ``classes_[1]``, or with more classes one score for each.

@@ -21,6 +21,7 @@ class Ensemble(Record):
 
     A step adds ``step_size`` to the weight of one hypothesis in one round. Round 0 is the starting
     point, and ``objective`` begins there. ``max_size`` is the largest size that was allowed.
+    ``cv_proba`` has no rows unless each bag left a fold out.
     """
 
     base: Base
@@ -33,6 +34,7 @@ class Ensemble(Record):
     objective: Annotated[Floats, "rounds"]
     class_shares: Annotated[Floats, "classes"]
     link: Link | Calibration
+    cv_proba: Annotated[Floats, "rows classes"]
 
     def check(self) -> None:
         require(self.n_bags > 0 and len(self.objective) > 0, "there must be a bag and a round")

@@ -38,7 +38,7 @@ class MonomialSearch(Search):
         rows = self._rng.uniform(0, 1, n_rows) < settings.subsample
         parents = self._parents(alphas)
         # With two classes, a monomial for the first is its negative for the second.
-        labels = range(settings.n_classes == 2, settings.n_classes)
+        labels = range(int(settings.n_classes == 2), settings.n_classes)
         sample, values = self._features[:, columns], self._values[parents]
         sampled = gradient * rows[:, None] / settings.subsample
         edges = np.stack([(values * sampled[:, label]) @ sample for label in labels])
@@ -63,8 +63,9 @@ class MonomialSearch(Search):
         self._kept.append((int(self._labels[self.count]), self._factors[self.count]))
         super().keep()
 
-    def outputs(self, slot: int) -> tuple[Ints, Floats]:
-        return np.full(len(self.y), self._labels[slot]), self._values[slot]
+    def outputs(self, which: int | tuple[slice, Ints]) -> tuple[Ints, Floats]:
+        classes = np.broadcast_to(self._labels[:, None], self._values.shape)
+        return classes[which], self._values[which]
 
     def record(self) -> Monomials:
         padding = (-1,) * self.settings.max_depth

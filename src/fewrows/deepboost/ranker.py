@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 from sklearn.metrics import roc_auc_score
+from sklearn.utils import ClassifierTags
 
 from fewrows.deepboost.ensemble import Ensemble
 from fewrows.deepboost.estimator import DeepBoostEstimator
@@ -117,6 +118,11 @@ class DeepBoostRanker(DeepBoostEstimator):
         """Return the area under the ROC curve: the share of pairs that are in the right order."""
         scores = self.decision_function(X)
         return float(roc_auc_score(self._codes(y), scores, sample_weight=sample_weight))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags = ClassifierTags(multi_class=False)
+        return tags
 
 
 def _rank_scores(scores: Floats) -> Floats:

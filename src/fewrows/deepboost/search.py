@@ -32,22 +32,24 @@ class Search(ABC):
         self.count += 1
         self.n_kept += 1
 
-    def scores(self, alphas: Floats) -> Floats:
-        """Return the bag's scores (rows, classes) for every row, also those without weight."""
-        scores = np.zeros((len(self.y), self.settings.n_classes))
-        rows = np.arange(len(self.y))
-        for slot in np.flatnonzero(alphas).tolist():
-            classes, values = self.outputs(slot)
-            scores[rows, classes] += alphas[slot] * values
-        return scores
+    def scores(self, alphas: Floats, rows: Ints) -> Floats:
+        """Return the bag's scores (rows, classes), also for rows without weight."""
+        classes, values = self.outputs((slice(self.count), rows))
+        cells = classes + self.settings.n_classes * np.arange(len(rows))
+        amounts = alphas[: self.count, None] * values
+        size = len(rows) * self.settings.n_classes
+        return np.bincount(cells.ravel(), amounts.ravel(), size).reshape(len(rows), -1)
 
     @abstractmethod
     def propose(self, gradient: Floats, alphas: Floats) -> None:
         """Find a candidate whose edge, less its penalty, is large."""
 
     @abstractmethod
-    def outputs(self, slot: int) -> tuple[Ints, Floats]:
-        """Return for each row the class whose score a hypothesis changes, and by how much."""
+    def outputs(self, which: int | tuple[slice, Ints]) -> tuple[Ints, Floats]:
+        """Return the class whose score a hypothesis changes at a row, and by how much.
+
+        ``which`` indexes the table of (slots, rows): one slot, or several slots at some rows.
+        """
 
     @abstractmethod
     def record(self) -> Hypotheses:

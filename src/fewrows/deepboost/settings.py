@@ -14,6 +14,7 @@ Task = Literal["binary", "compsum", "sum", "maxsum", "ranking"]
 MAX_DEPTH = 16
 MAX_ROUNDS = 1_000_000
 MAX_CLASSES = 1_000
+_MAX_BAGS = 10_000
 _DEFAULT_PENALTY = {"logistic": 0.015, "exponential": 0.15, "hinge": 0.03}
 
 
@@ -31,6 +32,7 @@ class Settings:
     max_depth: int
     n_rounds: int
     n_bags: int
+    n_folds: int  # Each bag leaves one of these out; 0 for none.
     complexity_penalty: float
     l1_penalty: float
     learning_rate: float
@@ -66,7 +68,7 @@ def classifier_settings(params: dict[str, Any], n_features: int, n_classes: int)
 
 def ranker_settings(params: dict[str, Any], n_features: int) -> Settings:
     """Check the parameters of a ``DeepBoostRanker`` and fill in its defaults."""
-    fixed = {"loss": "exponential", "margin_offset": True, "fit_intercept": False}
+    fixed = {"loss": "exponential", "margin_offset": True, "fit_intercept": False, "cv": None}
     return _settings(params | fixed, "ranking", n_features, 2)
 
 
@@ -93,7 +95,7 @@ def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: in
     check_option("criterion", params["criterion"], ("gini", "error"))
     max_depth = _count(params, "max_depth", MAX_DEPTH)
     max_bins = _count(params, "max_bins", 255, low=2)
-    n_bags = _count(params, "n_bags", 10_000, auto=1 if loss == "hinge" else 20)
+    n_bags = _count(params, "n_bags", _MAX_BAGS, auto=1 if loss == "hinge" else 20)
     return Settings(
         task=task,
         n_classes=n_classes,
@@ -105,6 +107,7 @@ def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: in
         max_depth={"stumps": 1, "stump_pairs": 2}.get(base, max_depth),
         n_rounds=_count(params, "n_rounds", MAX_ROUNDS),
         n_bags=n_bags,
+        n_folds=_fold_count(params, n_bags),
         complexity_penalty=_penalty(params, "complexity_penalty", auto=_DEFAULT_PENALTY[loss]),
         l1_penalty=_penalty(params, "l1_penalty"),
         learning_rate=_share(params, "learning_rate"),
@@ -113,6 +116,15 @@ def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: in
         max_thresholds=_count(params, "max_thresholds", 255, auto=255 if n_bags == 1 else 2),
         max_bins=max_bins,
     )
+
+
+def _fold_count(params: dict[str, Any], n_bags: int) -> int:
+    if params["cv"] is None:
+        return 0
+    n_folds = _count(params, "cv", _MAX_BAGS, low=2)
+    if n_folds > n_bags:
+        raise ValueError(f"cv={n_folds} needs a bag for each fold, but n_bags is {n_bags}.")
+    return n_folds
 
 
 def _column_share(params: dict[str, Any], n_features: int) -> float:

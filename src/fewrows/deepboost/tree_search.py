@@ -78,8 +78,9 @@ class TreeSearch(Search):
         if self._n_splits + self._max_size > len(self._splits):
             self._splits = np.concatenate([self._splits, np.empty_like(self._splits)])
 
-    def outputs(self, slot: int) -> tuple[Ints, Floats]:
-        return self.votes[slot].astype(np.int64), np.ones(len(self.y))
+    def outputs(self, which: int | tuple[slice, Ints]) -> tuple[Ints, Floats]:
+        classes = self.votes[which].astype(np.int64)
+        return classes, np.ones(classes.shape)
 
     def record(self) -> Trees:
         bins, splits = self._bins, self._splits[: self._n_splits]
