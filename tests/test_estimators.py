@@ -15,6 +15,9 @@ each_estimator = pytest.mark.parametrize("name", ESTIMATORS)
 
 
 def expected_failures(estimator):
+    if isinstance(estimator, fewrows.VMatrixClassifierCV | fewrows.EpsilonVSVC):
+        reason = "a weighted row is held out whole, and its copies are not"
+        return {"check_sample_weight_equivalence_on_dense_data": reason}
     return {}
 
 

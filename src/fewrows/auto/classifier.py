@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from fewrows.auto.blend import Blend
-from fewrows.auto.members import Member, check_members, fit_members
-from fewrows.numerics.arrays import Floats, Labels
+from fewrows.auto.blend import Blend, fit_blend
+from fewrows.auto.members import Member, check_members, columns_to_hide, fit_members
+from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.validation import encode_groups, encode_labels
 from fewrows.table.encoder import TableEncoder, note_input_features
 from fewrows.table.frames import as_table
@@ -22,7 +22,8 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
     """A blend of DeepBoost, V-matrix machines and mixtures of experts, for a raw table.
 
     The table may hold numbers, text, dates, missing cells and useless columns; see
-    :class:`TableEncoder`. Each member tunes itself, and their log-probabilities are averaged.
+    :class:`TableEncoder`. Each member tunes itself, and their log-probabilities are averaged with
+    weights learned from held-out rows.
 
     Parameters
     ----------
@@ -45,7 +46,10 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
         The fitted learners by name. They take ``encoder_.transform(X)``, and know each class by
         its position in ``classes_``.
     member_weights_ : dict
-        The weight of each member's log-probabilities.
+        The weight of each member's log-probabilities. The weights sum to about 1.
+    noise_columns_ : ndarray of int
+        Positions in ``encoder_.get_feature_names_out()`` of the columns that only DeepBoost uses.
+        Empty unless a few numeric columns clearly matter and most look like noise.
 
     Examples
     --------
@@ -58,6 +62,7 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
     classes_: Labels
     encoder_: TableEncoder
     members_: dict[str, Member]
+    noise_columns_: Ints
     model_: Blend
 
     def __init__(
@@ -94,10 +99,13 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
         check_consistent_length(table, codes)
         encoder = TableEncoder(self.categorical).set_output(transform="default")
         encoded = encoder.fit_transform(table)
+        units = encode_groups(groups, len(codes))
+        self.noise_columns_ = columns_to_hide(names, encoded, codes, units)
         self.members_ = fit_members(
-            names, encoded, codes, encode_groups(groups, len(codes)), self.random_state, self.n_jobs
+            names, encoded, codes, units, self.noise_columns_, self.random_state, self.n_jobs
         )
-        self.model_ = Blend(dict.fromkeys(names, 1 / len(names)))
+        held_out = {name: member.cv_proba_ for name, member in self.members_.items()}
+        self.model_ = fit_blend(held_out, codes, units)
         self.classes_, self.encoder_ = classes, encoder
         note_input_features(self, table)
         return self

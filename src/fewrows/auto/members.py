@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
+from fewrows.auto.screening import noise_columns
 from fewrows.deepboost.classifier import DeepBoostClassifier
 from fewrows.mixtures.classifier_cv import MixtureOfExpertsClassifierCV
 from fewrows.numerics.arrays import Floats, Ints
@@ -33,15 +34,33 @@ def check_members(members: str | Sequence[str]) -> list[str]:
     return [name for name in _LEARNERS if name in names]
 
 
+def columns_to_hide(names: list[str], X: Floats, y: Ints, groups: Ints | None) -> Ints:
+    """Return the columns to keep from every member but DeepBoost, the blend's way back to them."""
+    if groups is not None or "deepboost" not in names or len(names) == 1:
+        return np.empty(0, np.int64)  # The test behind the screen needs independent rows.
+    return noise_columns(X, y)
+
+
 def fit_members(
-    names: list[str], X: Floats, y: Ints, groups: Ints | None, random_state: Any, n_jobs: int | None
+    names: list[str],
+    X: Floats,
+    y: Ints,
+    groups: Ints | None,
+    hidden: Ints,
+    random_state: Any,
+    n_jobs: int | None,
 ) -> dict[str, Member]:
     """Fit each learner at its defaults. Its seed does not depend on which others take part."""
     seeds = dict(zip(_LEARNERS, draw_seeds(random_state, len(_LEARNERS)), strict=True))
-    learners = [_LEARNERS[name](random_state=seeds[name]) for name in names]
+    # A learner ignores for good a column that was constant in training.
+    screened = X.copy()
+    screened[:, hidden] = 0.0
     with _thread_pools().limit(limits=1):
         fitted = Parallel(n_jobs, prefer="threads")(
-            delayed(learner.fit)(X, y, groups=groups) for learner in learners
+            delayed(_LEARNERS[name](random_state=seeds[name]).fit)(
+                X if name == "deepboost" else screened, y, groups=groups
+            )
+            for name in names
         )
     return dict(zip(names, fitted, strict=True))
 

@@ -223,7 +223,7 @@ def _key(gain: float, cell: int) -> int:
     search for a position is not. Rounding the gain lets cells tie despite rounding errors.
     """
     bits = np.float64(gain).view(np.int64) + _CELL_MASK // 2
-    return (bits | _CELL_MASK) - cell
+    return (bits | _CELL_MASK) - cell  # type: ignore[return-value]
 
 
 @jit

@@ -35,7 +35,7 @@ class MonomialSearch(Search):
         n_rows, n_features = self._features.shape
         n_columns = max(1, round(settings.max_features * n_features))
         columns = np.sort(self._rng.choice(n_features, n_columns, replace=False))
-        rows = self._rng.uniform(0, 1, n_rows) < settings.subsample
+        rows = np.less(self._rng.random(n_rows), settings.subsample)
         parents = self._parents(alphas)
         # With two classes, a monomial for the first is its negative for the second.
         labels = range(int(settings.n_classes == 2), settings.n_classes)

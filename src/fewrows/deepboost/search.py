@@ -38,7 +38,8 @@ class Search(ABC):
         cells = classes + self.settings.n_classes * np.arange(len(rows))
         amounts = alphas[: self.count, None] * values
         size = len(rows) * self.settings.n_classes
-        return np.bincount(cells.ravel(), amounts.ravel(), size).reshape(len(rows), -1)
+        totals = np.bincount(cells.ravel(), amounts.ravel(), size).astype(np.float64)
+        return totals.reshape(len(rows), -1)
 
     @abstractmethod
     def propose(self, gradient: Floats, alphas: Floats) -> None:

@@ -59,7 +59,7 @@ class Sample:
         """Sum the influence within units, and allow 1 / (K - 1) more for shared training rows."""
         by_unit = np.bincount(self.units, influence)
         variance = by_unit @ by_unit * len(by_unit) / (len(by_unit) - 1) + unseen
-        return self.reach * np.sqrt(variance * self.n_folds / (self.n_folds - 1))
+        return float(self.reach * np.sqrt(variance * self.n_folds / (self.n_folds - 1)))
 
     def fold_half_width(self, by_fold: Floats) -> float:
         """Nadeau and Bengio's, with a normal quantile: the row interval guards a lucky spread."""

@@ -62,9 +62,8 @@ class Encoder:
                 f"Cannot save {name}, which is of type {kind}: a model file holds fewrows "
                 "estimators with plain values as parameters, and no code. Use pickle instead."
             )
-        fitted = {
-            key: vars(model)[key] for key in hints.fitted_types(type(model)) if key in vars(model)
-        }
+        declared = hints.fitted_types(hints.estimator_class(kind))
+        fitted = {key: vars(model)[key] for key in declared if key in vars(model)}
         return {
             "estimator": kind,
             "parameters": self._each(model.get_params(deep=False)),

@@ -22,8 +22,9 @@ class Record:
         dataclass(frozen=True, eq=False)(cls)
 
     def __post_init__(self) -> None:
+        record_type: type = type(self)
         lengths: dict[str, int] = {}
-        for name, axes in _array_axes(type(self)).items():
+        for name, axes in _array_axes(record_type).items():
             array = getattr(self, name)
             require(array.ndim == len(axes), f"{name} must have the axes {axes}")
             for axis, length in zip(axes, array.shape, strict=True):

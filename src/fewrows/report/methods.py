@@ -47,6 +47,11 @@ def _model(estimator: Any, data: Overview) -> str:
         steps.append("a missing category was treated as a level")
     if any(column.kind in ("number", "date") and any(column.missing) for column in data.columns):
         steps.append("missing numbers were replaced by the training median")
+    if n_hidden := len(getattr(estimator, "noise_columns_", ())):
+        text += (
+            " A rank test (Kruskal-Wallis) screened the numeric predictors; in the final model, "
+            f"{n_hidden:,} were used by the boosted trees alone."
+        )
     return f"{text} {listed(steps).capitalize()}." if steps else text
 
 
