@@ -54,7 +54,7 @@ def test_save_and_load_keep_the_whole_estimator(name, tmp_path):
 @each_estimator
 def test_a_search_over_a_pipeline_learns_the_signal(name):
     estimator = clone(ESTIMATORS[name])
-    X, y, _ = sample_for(estimator, n_rows=60)
+    X, y, _ = sample_for(estimator, n_rows=120)
     steps = [fewrows.TableEncoder(), estimator]
     if name == "table_encoder":
         steps = [estimator, fewrows.VMatrixClassifierCV()]

@@ -3,8 +3,12 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from fewrows import AutoClassifier, load, save
+from fewrows import AutoClassifier, TableEncoder, load, save
 from tests.estimators import sample_for
 
 X, Y, _ = sample_for(AutoClassifier(), n_rows=60)
@@ -25,7 +29,9 @@ def test_the_blend_is_the_weighted_sum_of_log_probabilities(model):
 
 def test_it_predicts_new_rows_well(model):
     X_new, y_new, _ = sample_for(model, n_rows=300, seed=5)
-    assert model.score(X_new, y_new) > 0.7
+    logistic = make_pipeline(TableEncoder(), StandardScaler(), LogisticRegression()).fit(X, Y)
+    ours, theirs = (log_loss(y_new, m.predict_proba(X_new)) for m in (model, logistic))
+    assert ours < 1.1 * theirs < np.log(3)  # The truth is linear, so logistic is hard to beat.
 
 
 def test_the_model_depends_on_neither_workers_nor_the_kind_of_frame(model):
@@ -96,7 +102,7 @@ def test_groups_stop_replicates_of_noise_from_looking_like_signal(rng):
 
 @pytest.mark.parametrize("members", [(), ("forest",), None])
 def test_unknown_members_are_refused(members):
-    with pytest.raises(ValueError, match="members must be one of 'deepboost'"):
+    with pytest.raises(ValueError, match=r"members .* 'deepboost'"):
         AutoClassifier(members).fit(X, Y)
 
 

@@ -46,7 +46,10 @@ def _model(estimator: Any, data: Overview) -> str:
     if any(column.kind == "category" and any(column.missing) for column in data.columns):
         steps.append("a missing category was treated as a level")
     if any(column.kind in ("number", "date") and any(column.missing) for column in data.columns):
-        steps.append("missing numbers were replaced by the training median")
+        steps.append(
+            "missing numbers were replaced by the training median, with an indicator where they "
+            "were common"
+        )
     if n_hidden := len(getattr(estimator, "noise_columns_", ())):
         text += (
             " A rank test (Kruskal-Wallis) screened the numeric predictors; in the final model, "

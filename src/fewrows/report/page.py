@@ -60,7 +60,9 @@ def render_report(
             data=data,
             result=evaluation,
             members=None if model is None else describe_members(model, X, y),
-            methods=methods_paragraph(data, estimator, evaluation, context.group),
+            methods=methods_paragraph(
+                data, estimator if model is None else model, evaluation, context.group
+            ),
             seed=getattr(model, "random_state", None)
             if evaluation is None
             else evaluation.random_state,

@@ -12,6 +12,8 @@ AS_NUMBER = -2
 IS_MISSING = -3
 _MAX_INDICATORS = 100
 """For one column. Its rarer levels are all zeros, like a level that training never saw."""
+_MIN_GAPS, _MIN_GAP_SHARE = 5, 0.05
+"""With this many missing cells, a numeric column also gets an indicator of them."""
 _LARGEST = 1e100
 """The learners square their input, which must not overflow."""
 
@@ -50,12 +52,15 @@ class Encoding(Record):
 
 def fit_encoding(schema: Schema, values: Floats) -> Encoding:
     """Keep numbers unscaled with medians for missing cells, and give each level an indicator."""
-    numeric = schema.columns_of("number", "date")
-    # Where a column has one value or none, as under a tick box, only the gaps say anything.
-    outputs = [
-        (column, IS_MISSING if schema.low[column] == schema.high[column] else AS_NUMBER)
-        for column in numeric
-    ]
+    outputs = []
+    often_missing = np.isnan(values).sum(axis=0) >= max(_MIN_GAPS, _MIN_GAP_SHARE * len(values))
+    for column in schema.columns_of("number", "date"):
+        # Where a column has one value or none, as under a tick box, only the gaps say anything.
+        varies = schema.low[column] != schema.high[column]
+        if varies:
+            outputs.append((column, AS_NUMBER))
+        if often_missing[column] or not varies:
+            outputs.append((column, IS_MISSING))
     for column in schema.columns_of("category"):
         outputs += [(column, level) for level in _indicated_levels(values[:, column])]
     outputs.sort(key=lambda output: output[0])
