@@ -18,7 +18,7 @@ from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
 Member = DeepBoostClassifier | VMatrixClassifierCV | MixtureOfExpertsClassifierCV
 
 _LEARNERS: dict[str, Callable[..., Member]] = {
-    "deepboost": partial(DeepBoostClassifier, cv=10),
+    "deepboost": partial(DeepBoostClassifier, n_folds=10),
     "vmatrix": VMatrixClassifierCV,
     "mixture": MixtureOfExpertsClassifierCV,
 }

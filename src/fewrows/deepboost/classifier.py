@@ -63,7 +63,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         The other losses always have the offset.
     fit_intercept : bool, default=True
         Leave the constant hypotheses unpenalised. The paper has no intercept.
-    cv : int, optional
+    n_folds : int, optional
         If given, each bag leaves out one of this many stratified folds, in turn, which gives
         ``cv_proba_`` at no extra cost. It may not exceed ``n_bags``.
     random_state : int, RandomState or None, default=0
@@ -97,7 +97,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         multiclass: str = "auto",
         margin_offset: bool = False,
         fit_intercept: bool = True,
-        cv: int | None = None,
+        n_folds: int | None = None,
         random_state: Any = 0,
     ) -> None:
         self.loss = loss
@@ -116,7 +116,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         self.multiclass = multiclass
         self.margin_offset = margin_offset
         self.fit_intercept = fit_intercept
-        self.cv = cv
+        self.n_folds = n_folds
         self.random_state = random_state
 
     def fit(
@@ -138,7 +138,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
             An integer weight equals that many copies of the row, so larger weights lower the
             complexities. Weights whose mean is under 1 are scaled up to a mean of 1.
         groups : array-like of shape (n_rows,), optional
-            Rows to keep together in the folds of ``cv``, and in those that calibrate the
+            Rows to keep together in the ``n_folds`` folds, and in those that calibrate the
             probabilities of the hinge loss and MaxSum.
 
         Returns
@@ -156,9 +156,9 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
 
     @property
     def cv_proba_(self) -> Floats:
-        """With ``cv``: for each training row of positive weight, its held-out probabilities."""
+        """With ``n_folds``: the held-out probabilities of each training row of positive weight."""
         if not len(self.model_.cv_proba):
-            raise AttributeError("cv_proba_ needs a fit with cv set to a number of folds.")
+            raise AttributeError("cv_proba_ needs a fit with n_folds set.")
         return self.model_.cv_proba
 
     def decision_function(self, X: ArrayLike) -> Floats:

@@ -68,7 +68,7 @@ def classifier_settings(params: dict[str, Any], n_features: int, n_classes: int)
 
 def ranker_settings(params: dict[str, Any], n_features: int) -> Settings:
     """Check the parameters of a ``DeepBoostRanker`` and fill in its defaults."""
-    fixed = {"loss": "exponential", "margin_offset": True, "fit_intercept": False, "cv": None}
+    fixed = {"loss": "exponential", "margin_offset": True, "fit_intercept": False, "n_folds": None}
     return _settings(params | fixed, "ranking", n_features, 2)
 
 
@@ -119,11 +119,11 @@ def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: in
 
 
 def _fold_count(params: dict[str, Any], n_bags: int) -> int:
-    if params["cv"] is None:
+    if params["n_folds"] is None:
         return 0
-    n_folds = _count(params, "cv", _MAX_BAGS, low=2)
+    n_folds = _count(params, "n_folds", _MAX_BAGS, low=2)
     if n_folds > n_bags:
-        raise ValueError(f"cv={n_folds} needs a bag for each fold, but n_bags is {n_bags}.")
+        raise ValueError(f"n_folds={n_folds} needs a bag for each fold, but n_bags is {n_bags}.")
     return n_folds
 
 
