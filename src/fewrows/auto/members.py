@@ -12,7 +12,8 @@ from fewrows.auto.screening import noise_columns
 from fewrows.deepboost.classifier import DeepBoostClassifier
 from fewrows.mixtures.classifier_cv import MixtureOfExpertsClassifierCV
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.validation import check_option, draw_seeds
+from fewrows.numerics.parameters import check_option
+from fewrows.numerics.validation import draw_seeds
 from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
 
 Member = DeepBoostClassifier | VMatrixClassifierCV | MixtureOfExpertsClassifierCV

@@ -1,18 +1,23 @@
 """An estimator's parameters, checked and with every "auto" resolved, as the solver reads them."""
 
-import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Literal, get_args
 
-from fewrows.numerics.validation import check_option
+from fewrows.numerics.parameters import (
+    check_between,
+    check_count,
+    check_flag,
+    check_option,
+    check_positive,
+)
 
 Base = Literal["trees", "stumps", "stump_pairs", "monomials"]
 Loss = Literal["logistic", "exponential", "hinge"]
 Task = Literal["binary", "compsum", "sum", "maxsum", "ranking"]
 
 MAX_DEPTH = 16
-MAX_ROUNDS = 1_000_000
+_MAX_ROUNDS = 1_000_000
 MAX_CLASSES = 1_000
 _MAX_BAGS = 10_000
 _DEFAULT_PENALTY = {"logistic": 0.015, "exponential": 0.15, "hinge": 0.03}
@@ -57,9 +62,6 @@ def classifier_settings(params: dict[str, Any], n_features: int, n_classes: int)
     """Check the parameters of a ``DeepBoostClassifier`` and fill in its defaults."""
     check_option("loss", params["loss"], get_args(Loss))
     check_option("multiclass", params["multiclass"], ("auto", "compsum", "sum", "maxsum"))
-    for name in ("margin_offset", "fit_intercept"):
-        if params[name] not in (True, False):
-            raise ValueError(f"{name} must be True or False; got {params[name]!r}.")
     if n_classes > MAX_CLASSES:
         raise ValueError(f"y holds {n_classes} classes; the limit is {MAX_CLASSES}.")
     task = "binary" if n_classes == 2 else _multiclass_task(params)
@@ -90,79 +92,49 @@ def _multiclass_task(params: dict[str, Any]) -> Task:
 
 
 def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: int) -> Settings:
+    def given(name: str, auto: Any = "auto") -> tuple[str, Any]:
+        value = params[name]
+        return name, auto if isinstance(value, str) and value == "auto" else value
+
     loss, base = params["loss"], params["base"]
     check_option("base", base, get_args(Base))
     check_option("criterion", params["criterion"], ("gini", "error"))
-    max_depth = _count(params, "max_depth", MAX_DEPTH)
-    max_bins = _count(params, "max_bins", 255, low=2)
-    n_bags = _count(params, "n_bags", _MAX_BAGS, auto=1 if loss == "hinge" else 20)
+    max_depth = check_count(*given("max_depth"), most=MAX_DEPTH)
+    n_bags = check_count(*given("n_bags", auto=1 if loss == "hinge" else 20), most=_MAX_BAGS)
+    penalty = check_between(*given("complexity_penalty", auto=_DEFAULT_PENALTY[loss]), least=0)
     return Settings(
         task=task,
         n_classes=n_classes,
         loss=loss,
-        margin_offset=bool(params["margin_offset"]) or loss != "logistic",
-        fit_intercept=bool(params["fit_intercept"]),
+        margin_offset=check_flag(*given("margin_offset")) or loss != "logistic",
+        fit_intercept=check_flag(*given("fit_intercept")),
         base=base,
         criterion=params["criterion"] if base == "trees" else "error",
         max_depth={"stumps": 1, "stump_pairs": 2}.get(base, max_depth),
-        n_rounds=_count(params, "n_rounds", MAX_ROUNDS),
+        n_rounds=check_count(*given("n_rounds"), most=_MAX_ROUNDS),
         n_bags=n_bags,
-        n_folds=_fold_count(params, n_bags),
-        complexity_penalty=_penalty(params, "complexity_penalty", auto=_DEFAULT_PENALTY[loss]),
-        l1_penalty=_penalty(params, "l1_penalty"),
-        learning_rate=_share(params, "learning_rate"),
-        subsample=_share(params, "subsample"),
-        max_features=_column_share(params, n_features),
-        max_thresholds=_count(params, "max_thresholds", 255, auto=255 if n_bags == 1 else 2),
-        max_bins=max_bins,
+        n_folds=_fold_count(params["n_folds"], n_bags),
+        complexity_penalty=penalty,
+        l1_penalty=check_between(*given("l1_penalty"), least=0),
+        learning_rate=check_positive(*given("learning_rate"), most=1),
+        subsample=check_positive(*given("subsample"), most=1),
+        max_features=_column_share(*given("max_features", auto=n_features**-0.5), n_features),
+        max_thresholds=check_count(*given("max_thresholds", 255 if n_bags == 1 else 2), most=255),
+        max_bins=check_count(*given("max_bins"), least=2, most=255),
     )
 
 
-def _fold_count(params: dict[str, Any], n_bags: int) -> int:
-    if params["n_folds"] is None:
+def _fold_count(n_folds: Any, n_bags: int) -> int:
+    if n_folds is None:
         return 0
-    n_folds = _count(params, "n_folds", _MAX_BAGS, low=2)
-    if n_folds > n_bags:
+    if check_count("n_folds", n_folds, least=2) > n_bags:
         raise ValueError(f"n_folds={n_folds} needs a bag for each fold, but n_bags is {n_bags}.")
-    return n_folds
+    return int(n_folds)
 
 
-def _column_share(params: dict[str, Any], n_features: int) -> float:
-    if params["max_features"] is None:
+def _column_share(name: str, value: Any, n_features: int) -> float:
+    if value is None:
         return 1.0
-    if isinstance(params["max_features"], Integral):
-        return _count(params, "max_features", n_features) / n_features
-    return _share(params, "max_features", auto=n_features**-0.5)
-
-
-def _count(
-    params: dict[str, Any], name: str, high: int, *, low: int = 1, auto: int | None = None
-) -> int:
-    value = _number(params, name, auto)
-    if not (isinstance(value, Integral) and low <= int(value) <= high):
-        raise ValueError(f"{name} must be a whole number from {low} to {high}; got {value!r}.")
-    return int(value)
-
-
-def _share(params: dict[str, Any], name: str, auto: float | None = None) -> float:
-    value = _number(params, name, auto)
-    if not 0 < value <= 1:
-        raise ValueError(f"{name} must be above 0 and at most 1; got {value!r}.")
-    return float(value)
-
-
-def _penalty(params: dict[str, Any], name: str, auto: float | None = None) -> float:
-    value = _number(params, name, auto)
-    if not 0 <= value < math.inf:
-        raise ValueError(f"{name} must be finite and not negative; got {value!r}.")
-    return float(value)
-
-
-def _number(params: dict[str, Any], name: str, auto: float | None) -> Any:
-    value = params[name]
-    if auto is not None and isinstance(value, str) and value == "auto":
-        return auto
-    if not isinstance(value, Real) or isinstance(value, bool):
-        expected = "a number" if auto is None else "a number or 'auto'"
-        raise ValueError(f"{name} must be {expected}; got {value!r}.")
-    return value
+    if isinstance(value, Integral):
+        return check_count(name, value, most=n_features) / n_features
+    return check_positive(name, value, most=1)

@@ -22,6 +22,7 @@ from fewrows.evaluation.result import Result, Rival
 from fewrows.evaluation.routing import parts_without_groups
 from fewrows.evaluation.workers import Progress, run_tasks
 from fewrows.numerics.arrays import Labels
+from fewrows.numerics.parameters import check_count
 from fewrows.numerics.validation import draw_seeds
 
 
@@ -93,14 +94,9 @@ def _check_request(estimator: Any, n_splits: int, n_repeats: int, n_permutations
             "A precomputed kernel cannot be evaluated, because the baselines need the columns. "
             "Pass the table, and the kernel as a function."
         )
-    counts = (
-        ("n_splits", n_splits, 2),
-        ("n_repeats", n_repeats, 1),
-        ("n_permutations", n_permutations, 0),
-    )
-    for name, value, least in counts:
-        if not isinstance(value, Integral) or value < least:
-            raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+    check_count("n_splits", n_splits, least=2)
+    check_count("n_repeats", n_repeats)
+    check_count("n_permutations", n_permutations, least=0)
 
 
 def _positive_class(positive: Any, classes: Labels) -> Any:

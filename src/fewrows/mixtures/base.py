@@ -13,9 +13,10 @@ from sklearn.base import (
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewrows.mixtures.model import Descent, Mixture, MixtureAverage
-from fewrows.mixtures.parameters import check_amount, check_count, choose_kernel, warn_if_short
+from fewrows.mixtures.parameters import choose_kernel, warn_if_short
 from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.validation import check_option, check_sample_weight, draw_seeds, encode_labels
+from fewrows.numerics.parameters import check_between, check_count, check_option
+from fewrows.numerics.validation import check_sample_weight, draw_seeds, encode_labels
 
 if TYPE_CHECKING:
     from fewrows.mixtures.path import Settings
@@ -105,7 +106,7 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             self.penalty,
             solver,
             check_count("max_iter", self.max_iter),
-            check_amount("tol", self.tol, zero_allowed=True),
+            check_between("tol", self.tol, 0),
         )
 
 
@@ -150,8 +151,8 @@ class FixedPenaltyMixture(BaseMixture):
         settings = self._settings(sample.n_classes)
         kernel = choose_kernel(self.kernel, self.gamma, self.degree, self.max_rank)
         strengths = Strengths(
-            check_amount("gate_strength", self.gate_strength, zero_allowed=True),
-            check_amount("expert_strength", self.expert_strength, zero_allowed=True),
+            check_between("gate_strength", self.gate_strength, 0),
+            check_between("expert_strength", self.expert_strength, 0),
         )
         n_starts = check_count("n_starts", self.n_starts)
         (seed,) = draw_seeds(self.random_state, 1)

@@ -9,16 +9,10 @@ from numpy.typing import ArrayLike
 from fewrows.mixtures.base import BaseMixtureClassifier
 from fewrows.mixtures.features import KernelChoice
 from fewrows.mixtures.model import TunedMixtureAverage
-from fewrows.mixtures.parameters import (
-    check_amount,
-    check_count,
-    check_grid,
-    choose_kernel,
-    make_splits,
-    warn_if_short,
-)
+from fewrows.mixtures.parameters import check_grid, choose_kernel, make_splits, warn_if_short
 from fewrows.numerics.arrays import Floats
-from fewrows.numerics.validation import check_option, draw_seeds
+from fewrows.numerics.parameters import check_count, check_option, check_positive
+from fewrows.numerics.validation import draw_seeds
 
 _MANY_ROWS = 5000
 
@@ -141,8 +135,8 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
 
         check_option("penalty", self.penalty, ("trace", "l1"))
         sample = self._sample(X, y, sample_weight)
-        ratio = check_amount("gate_ratio", self.gate_ratio)
-        grid = {check_amount("strengths", s) for s in check_grid("strengths", self.strengths)}
+        ratio = check_positive("gate_ratio", self.gate_ratio)
+        grid = {check_positive("strengths", s) for s in check_grid("strengths", self.strengths)}
         (seed,) = draw_seeds(self.random_state, 1)
         n_starts = self.n_starts
         if n_starts is None:

@@ -12,17 +12,18 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewrows.errors import InputError
-from fewrows.mixtures.parameters import (
-    check_amount,
-    check_count,
-    check_grid,
-    make_splits,
-    warn_if_short,
-)
+from fewrows.mixtures.parameters import check_grid, make_splits, warn_if_short
 from fewrows.mixtures.penalties import NORMS
 from fewrows.mixtures.task_model import TaskModels, class_logits
 from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.validation import check_option, check_sample_weight, draw_seeds, encode_labels
+from fewrows.numerics.parameters import (
+    check_between,
+    check_count,
+    check_flag,
+    check_option,
+    check_positive,
+)
+from fewrows.numerics.validation import check_sample_weight, draw_seeds, encode_labels
 
 _STRENGTHS = np.geomspace(1.0, 1e-4, 17)
 
@@ -83,9 +84,9 @@ class _MultiTask(BaseEstimator):
         from fewrows.mixtures.task_solver import TaskSettings, fit_tasks
 
         check_option("penalty", self.penalty, ("trace", "l21"))
-        check_option("common_model", self.common_model, (True, False))
+        check_flag("common_model", self.common_model)
         grid = _STRENGTHS if self.strength is None else check_grid("strength", self.strength)
-        strengths = sorted({check_amount("strength", value) for value in grid}, reverse=True)
+        strengths = sorted({check_positive("strength", value) for value in grid}, reverse=True)
         rows, targets, n_classes = self._encode(X, y, reset=True)
         sample = Sample(rows, targets, check_sample_weight(sample_weight, len(rows)), n_classes)
         names = np.zeros(len(rows), np.int64) if tasks is None else _task_names(tasks, len(rows))
@@ -95,7 +96,7 @@ class _MultiTask(BaseEstimator):
             NORMS[self.penalty],
             self.common_model,
             check_count("max_iter", self.max_iter),
-            check_amount("tol", self.tol, zero_allowed=True),
+            check_between("tol", self.tol, 0),
         )
         strata = codes * n_classes + targets.astype(np.int64) if n_classes else codes
         (seed,) = draw_seeds(self.random_state, 1)

@@ -1,7 +1,7 @@
 """Checks of the estimators' parameters, and what they turn into."""
 
 import warnings
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,8 @@ from fewrows.mixtures.features import KernelChoice
 from fewrows.mixtures.model import MAX_DEGREE, Descent
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.folds import assign_folds
-from fewrows.numerics.validation import check_option, encode_groups
-
-
-def check_count(name: str, value: Any, least: int = 1, most: float = np.inf) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        limits = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
-        raise ValueError(f"{name} must be a whole number {limits}; got {value!r}.")
-    return int(value)
-
-
-def check_amount(name: str, value: Any, *, zero_allowed: bool = False) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) < np.inf or not (value or zero_allowed):
-        kind = "non-negative" if zero_allowed else "positive"
-        raise ValueError(f"{name} must be a finite {kind} number; got {value!r}.")
-    return float(value)
+from fewrows.numerics.parameters import check_count, check_option, check_positive
+from fewrows.numerics.validation import encode_groups
 
 
 def check_grid(name: str, values: Any) -> list[Any]:
@@ -42,7 +29,7 @@ def choose_kernel(kernel: Any, gamma: Any, degree: Any, max_rank: Any) -> Kernel
     check_option("kernel", kernel, (None, "rbf", "poly"))
     choice = KernelChoice(
         kernel,
-        check_amount("gamma", gamma),
+        check_positive("gamma", gamma),
         check_count("degree", degree, most=MAX_DEGREE),
         check_count("max_rank", max_rank),
     )

@@ -1,6 +1,5 @@
 """Checks of an estimator's arguments that scikit-learn keeps private or lacks."""
 
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,6 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 
 from fewrows.numerics.arrays import Floats, Ints, Labels
-
-
-def check_option(name: str, value: Any, options: Collection[Any]) -> None:
-    """Refuse a parameter that is none of its options."""
-    if not any(
-        value is option or (isinstance(value, str) and value == option) for option in options
-    ):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
 
 
 def encode_labels(y: Labels) -> tuple[Labels, Ints]:

@@ -14,7 +14,7 @@ from fewrows.evaluation.frames import Table, checked_table
 from fewrows.evaluation.procedure import assess
 from fewrows.evaluation.result import Result
 from fewrows.evaluation.workers import Progress
-from fewrows.numerics.validation import check_option
+from fewrows.numerics.parameters import check_option
 from fewrows.report.context import RunContext
 from fewrows.report.drawing import axes_or_new
 from fewrows.report.page import render_for_notebook, write_report

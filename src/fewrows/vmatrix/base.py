@@ -9,12 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewrows.numerics.arrays import Floats, Labels
-from fewrows.numerics.validation import (
-    check_option,
-    check_sample_weight,
-    encode_groups,
-    encode_labels,
-)
+from fewrows.numerics.parameters import check_option
+from fewrows.numerics.validation import check_sample_weight, encode_groups, encode_labels
 from fewrows.vmatrix.integrals import V_KERNELS, Weighting
 from fewrows.vmatrix.training import Training
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fewrows.numerics.arrays import Floats, Labels
+from fewrows.numerics.parameters import check_between, check_positive
 from fewrows.vmatrix.base import as_decision
 from fewrows.vmatrix.closed_form import solve_closed_form
 from fewrows.vmatrix.invariants import Invariants, invariant_basis
 from fewrows.vmatrix.limits import USE_LOW_RANK, check_memory
 from fewrows.vmatrix.model import Clipping, KernelFunction, KernelMachine
-from fewrows.vmatrix.parameters import check_between, check_positive
 from fewrows.vmatrix.single_kernel import SingleKernelClassifier
 from fewrows.vmatrix.training import default_shrinkage, shrink
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.calibration import fit_calibration
+from fewrows.numerics.parameters import check_between, check_count
 from fewrows.numerics.scaling import fit_scaling
 from fewrows.numerics.validation import draw_seeds
 from fewrows.vmatrix.averaging import Average, average_candidates
@@ -18,7 +19,6 @@ from fewrows.vmatrix.invariants import Invariants, invariant_basis
 from fewrows.vmatrix.limits import check_memory
 from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.model import KernelAverage
-from fewrows.vmatrix.parameters import check_between, check_count
 from fewrows.vmatrix.solver import PathSolver
 from fewrows.vmatrix.training import Training, as_counts, default_shrinkage, scale_rows, shrink
 

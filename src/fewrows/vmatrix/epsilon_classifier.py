@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from fewrows.numerics.arrays import Bools, Floats, Labels
 from fewrows.numerics.calibration import fit_calibration
 from fewrows.numerics.folds import assign_folds
-from fewrows.numerics.validation import check_option, draw_seeds
+from fewrows.numerics.parameters import check_between, check_option, check_positive
+from fewrows.numerics.validation import draw_seeds
 from fewrows.vmatrix.epsilon_risks import Tube, solve_fredholm, solve_weighted
 from fewrows.vmatrix.limits import USE_LOW_RANK, check_memory
 from fewrows.vmatrix.measures import Empirical
 from fewrows.vmatrix.model import KernelFunction, KernelMachine
-from fewrows.vmatrix.parameters import check_between, check_positive
 from fewrows.vmatrix.single_kernel import Design, SingleKernelClassifier
 from fewrows.vmatrix.training import Training, as_counts
 
@@ -154,7 +154,7 @@ class EpsilonVSVC(SingleKernelClassifier):
         check_option("risk", self.risk, _DEFAULT_COST)
         cost = _DEFAULT_COST[self.risk] if self.C is None else self.C
         epsilon = _DEFAULT_EPSILON[self.risk] if self.epsilon is None else self.epsilon
-        if check_between("epsilon", epsilon, 0, np.inf) >= 0.5:
+        if check_between("epsilon", epsilon, 0) >= 0.5:
             raise ValueError(f"epsilon must be below 0.5, or f = 0.5 has no loss; got {epsilon}.")
         return Tube(check_positive("C", cost), float(epsilon), check_positive("tol", self.tol))
 

@@ -9,11 +9,10 @@ from scipy.special import logsumexp
 
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.kernels import squared_distances
-from fewrows.numerics.validation import check_option
+from fewrows.numerics.parameters import check_flag, check_option, check_positive
 from fewrows.vmatrix.kernels import manhattan_distances
 from fewrows.vmatrix.limits import check_memory
 from fewrows.vmatrix.measures import Empirical, Measure, column_variances, fit_measure
-from fewrows.vmatrix.parameters import check_flag, check_positive
 
 V_KERNELS = ("step", "gaussian")
 _MIN_DRAWS = 256

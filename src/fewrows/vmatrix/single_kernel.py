@@ -8,14 +8,19 @@ from sklearn.utils import check_array
 
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.calibration import Calibration
+from fewrows.numerics.parameters import (
+    check_between,
+    check_count,
+    check_flag,
+    check_option,
+    check_positive,
+)
 from fewrows.numerics.scaling import Scaling, fit_scaling
-from fewrows.numerics.validation import check_option
 from fewrows.vmatrix.base import BaseVClassifier
 from fewrows.vmatrix.kernels import Kernel, KernelName, unit_gamma
 from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.measures import Empirical
 from fewrows.vmatrix.model import Clipping, KernelFunction, KernelMachine
-from fewrows.vmatrix.parameters import check_between, check_count, check_flag, check_positive
 from fewrows.vmatrix.training import Training, scale_rows
 
 
@@ -127,7 +132,7 @@ class SingleKernelClassifier(BaseVClassifier):
             self.kernel,
             1.0 if self.kernel == "linear" else gamma,
             check_count("degree", self.degree),
-            check_between("coef0", self.coef0, 0, np.inf),
+            check_between("coef0", self.coef0, 0),
         )
 
     def _machine(
