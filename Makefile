@@ -24,7 +24,8 @@ docs: .venv/has-docs
 test-compiled: .venv/has-dev
 	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && \
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$cache $(BIN)/python $(PYTEST) tests/deepboost tests/mixtures
-	NUMBA_DISABLE_JIT=1 $(BIN)/python $(PYTEST) $(UNCOMPILED_TESTS)
+	NUMBA_DISABLE_JIT=1 $(BIN)/python $(PYTEST) \
+		tests/deepboost/test_boost_trees.py tests/mixtures/test_mixture_objective.py
 
 # The tests at the lowest version of each dependency that pyproject.toml declares.
 test-oldest: .venv/has-dev

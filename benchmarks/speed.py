@@ -90,7 +90,7 @@ def workers(data: Path) -> None:
 
 
 def _run_command(arguments: list[str], cache: str) -> list[str]:
-    """Return the CPU seconds and peak memory of a command, its child processes included."""
+    """Return the elapsed and CPU seconds and the peak memory of a command and its children."""
     before = os.times()
     subprocess.run(
         [sys.executable, "-m", "fewrows", *arguments],
@@ -98,8 +98,12 @@ def _run_command(arguments: list[str], cache: str) -> list[str]:
         capture_output=True,
         check=True,
     )
-    seconds = sum(os.times()[2:4]) - sum(before[2:4])
-    return [f"{seconds:.1f}", f"{common.peak_megabytes(of_children=True):.0f}"]
+    _, _, user, system, elapsed = np.subtract(os.times(), before)
+    return [
+        f"{elapsed:.1f}",
+        f"{user + system:.1f}",
+        f"{common.peak_megabytes(of_children=True):.0f}",
+    ]
 
 
 def command(data: Path) -> None:
@@ -119,8 +123,8 @@ def command(data: Path) -> None:
         ]
     X, y = load_table(data, "german")
     folds = [partial(fit_catboost, X.iloc[train], y[train]) for train, _ in FOLDS.split(X, y)]
-    rows.append(["CatBoost, 5 folds", f"{sum(map(cpu_seconds, folds)):.1f}", ""])
-    print_table(["command", "CPU s", "peak MB"], rows)
+    rows.append(["CatBoost, 5 folds", "", f"{sum(map(cpu_seconds, folds)):.1f}", ""])
+    print_table(["command", "elapsed s", "CPU s", "peak MB"], rows)
 
 
 def main() -> None:

@@ -87,6 +87,11 @@ def test_no_row_is_lost_for_being_odd(score, row, position):
     assert len(score("\n".join(["grade,dose,seen", *rows]))[0]) == expected
 
 
+def test_an_underscore_in_a_name_matches_a_space(score):
+    model, _ = fit_table(pd.DataFrame({"daily_dose": [1.0, 2.0], "body mass": [60.0, 70.0]}))
+    assert score("Body_Mass,Daily Dose\n65,1.5\n", model)[0].tolist() == [[1.5, 65]]
+
+
 def test_a_missing_or_doubled_column_is_named(score):
     with pytest.raises(InputError, match="no column 'dose', 'seen', which the model needs"):
         score("grade,x\n1,2\n")

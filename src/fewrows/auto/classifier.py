@@ -22,7 +22,7 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
     """A blend of DeepBoost, V-matrix machines and mixtures of experts, for a raw table.
 
     The table may hold numbers, text, dates, missing cells and useless columns; see
-    :class:`TableEncoder`. Each member tunes itself, and their log-probabilities are averaged with
+    `TableEncoder`. Each member tunes itself, and their log-probabilities are averaged with
     weights learned from held-out rows.
 
     Parameters

@@ -1,16 +1,13 @@
 """``fewrows fit``: from a table to a model, an error estimate and a report."""
 
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from functools import cache
-from typing import Any
+from contextlib import nullcontext
 
 import joblib
 import numpy as np
-from numba.core import event
 
 from fewrows.auto.classifier import AutoClassifier
+from fewrows.cli.compiling import compiling
 from fewrows.cli.console import note, progress_bar, show
 from fewrows.cli.request import FitRequest
 from fewrows.cli.results import MODEL, Run, check_destination, write_results
@@ -42,7 +39,7 @@ def run_fit(request: FitRequest) -> None:
         # The model comes first, so that the workers find the compiled code on disk.
         with (
             progress_bar("Fitting"),
-            _note_on_compiling(),
+            compiling(model.members),
             joblib.parallel_config(backend="sequential"),
         ):
             model.fit(table.features, table.labels, table.groups)
@@ -94,18 +91,3 @@ def _summarise(run: Run, written: list[str]) -> None:
     if "vmatrix" in run.model.members_:
         show("The model file holds the training rows, so sharing it shares your data.")
     show(f"Next: fewrows predict {shlex.quote(str(run.request.out / MODEL))} NEW_TABLE")
-
-
-@contextmanager
-def _note_on_compiling() -> Iterator[None]:
-    note_once = cache(note)
-
-    class Listener(event.Listener):
-        def on_start(self, _: Any) -> None:
-            note_once("Compiling the learners for this computer. Later runs skip this step.")
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Listener()):
-        yield

@@ -27,7 +27,7 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
     Parameters
     ----------
     n_experts : int or None, default=None
-        As in :class:`MixtureOfExpertsClassifier`.
+        As in `MixtureOfExpertsClassifier`.
     penalty : {"trace", "l1"}, default="trace"
         The norm of the gate's and of the experts' coefficients.
     strengths : sequence of float, default=(0.003, 0.01, 0.03, 0.1, 0.3)
@@ -43,7 +43,7 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
     max_rank : int, default=256
         The most kernel principal components to use.
     solver : {"auto", "lbfgs", "apg", "em"}, default="auto"
-        As in :class:`MixtureOfExpertsClassifier`.
+        As in `MixtureOfExpertsClassifier`.
     cv : int, splitter or iterable of (train, test) indices, default=3
         A number gives that many stratified folds, which keep ``groups`` whole.
     n_starts : int or None, default=None
@@ -68,7 +68,7 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         Each training row's probabilities from the fold that held it out. A row that none held
         out, as when there is a single group, has equal probabilities.
     components_, n_live_experts_, objective_curves_, n_iter_
-        As in :class:`MixtureOfExpertsClassifier`.
+        As in `MixtureOfExpertsClassifier`.
     """
 
     model_: TunedMixtureAverage

@@ -285,7 +285,7 @@ class MultiTaskRegressor(RegressorMixin, _MultiTask):
     penalty : {"trace", "l21"}, default="trace"
         The trace norm makes tasks share a few directions; L2,1 makes them use the same few columns.
     strength, common_model, cv, max_iter, tol, random_state
-        As in :class:`MultiTaskClassifier`.
+        As in `MultiTaskClassifier`.
 
     Attributes
     ----------
@@ -294,7 +294,7 @@ class MultiTaskRegressor(RegressorMixin, _MultiTask):
     intercept_ : ndarray of shape (n_tasks,)
         The intercepts that go with them.
     tasks_, strength_, n_iter_
-        As in :class:`MultiTaskClassifier`.
+        As in `MultiTaskClassifier`.
     """
 
     def predict(self, X: ArrayLike, tasks: ArrayLike | None = None) -> Floats:

@@ -30,12 +30,12 @@ class MixtureOfExpertsRegressor(RegressorMixin, FixedPenaltyMixture):
     gate_strength, expert_strength : float, default=0.03
         The penalties, on a scale that does not depend on the units of X or y.
     kernel, gamma, degree, max_rank, solver, n_starts, max_iter, tol, random_state
-        As in :class:`MixtureOfExpertsClassifier`.
+        As in `MixtureOfExpertsClassifier`.
 
     Attributes
     ----------
     components_, n_live_experts_, objective_curves_, n_iter_
-        As in :class:`MixtureOfExpertsClassifier`.
+        As in `MixtureOfExpertsClassifier`.
     """
 
     model_: GaussianMixtureAverage

@@ -20,7 +20,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     1970. Each level of a category gets a 0/1 column, as do its missing cells. Identifiers and free
     text are left out with a warning, and constant and empty columns without one.
 
-    Text is typed by the rules of :func:`read_table`, so ``?`` is missing, ``<0.1`` does not turn
+    Text is typed by the rules of `read_table`, so ``?`` is missing, ``<0.1`` does not turn
     numbers into categories, and ``Male`` and ``male`` are one level. The columns of a new frame
     are matched by name, and extra ones are ignored.
 

@@ -10,7 +10,7 @@ from fewrows.table.wording import quoted, some
 
 
 def name_key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def numbered(names: Sequence[str]) -> tuple[str, ...]:

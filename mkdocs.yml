@@ -1,0 +1,55 @@
+site_name: fewrows
+theme:
+  name: material
+  font: false
+  features: [navigation.sections, content.code.copy]
+nav:
+  - A first result: index.md
+  - command-line.md
+  - input.md
+  - report.md
+  - choosing.md
+  - model-file.md
+  - Methods:
+      - methods/blend.md
+      - methods/deepboost.md
+      - methods/vmatrix.md
+      - methods/mixtures.md
+      - methods/evaluation.md
+  - Benchmarks:
+      - benchmarks/accuracy.md
+      - benchmarks/speed.md
+      - benchmarks/coverage.md
+      - benchmarks/deepboost.md
+      - benchmarks/vmatrix.md
+      - benchmarks/mixtures.md
+  - api.md
+  - architecture.md
+validation:
+  omitted_files: warn
+  anchors: warn
+markdown_extensions:
+  - pymdownx.arithmatex:
+      generic: true
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+extra_javascript:
+  - https://cdn.jsdelivr.net/npm/mathjax@3/es5/tex-mml-chtml.js
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_options: { warn_unknown_params: false }
+            filters: ["!^_", "!^model_$"]
+            heading_level: 3
+            inherited_members: true
+            merge_init_into_class: true
+            show_bases: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
