@@ -11,6 +11,8 @@ from matplotlib import pyplot
 
 import fewrows
 
+pytestmark = pytest.mark.filterwarnings("ignore::fewrows.table.wording.TableWarning")
+
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
