@@ -1,8 +1,6 @@
 """Tables, clocks and printing for the benchmarks."""
 
 import argparse
-import resource
-import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -49,13 +47,6 @@ def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> float:
         work()
         times.append(time.process_time() - start)
     return float(np.median(times))
-
-
-def peak_megabytes(of_children: bool = False) -> float:
-    """Return the peak resident memory so far of this process, or of its largest ended child."""
-    whose = resource.RUSAGE_CHILDREN if of_children else resource.RUSAGE_SELF
-    peak = resource.getrusage(whose).ru_maxrss
-    return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
 
 
 def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -10,7 +10,8 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import cpu_seconds, in_fresh_process, peak_megabytes, print_table
+from benchmarks.common import cpu_seconds, in_fresh_process, print_table
+from benchmarks.meter import peak_megabytes
 from fewrows import DeepBoostClassifier
 
 ROUNDS, DEPTH = 100, 3

@@ -14,10 +14,10 @@ from benchmarks.common import (
     data_parser,
     in_fresh_process,
     load_table,
-    peak_megabytes,
     print_table,
     table_names,
 )
+from benchmarks.meter import peak_megabytes
 from benchmarks.peers import fit_tuned_svc, plain_encoder
 from fewrows import MixtureOfExpertsClassifierCV
 

@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import in_fresh_process, peak_megabytes, print_table
+from benchmarks.common import in_fresh_process, print_table
+from benchmarks.meter import peak_megabytes
 from fewrows import AutoClassifier, save
 from fewrows.cli.app import main as fewrows
 

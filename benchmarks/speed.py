@@ -15,6 +15,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from benchmarks import common
 from benchmarks.common import cpu_seconds, load_table, print_table
+from benchmarks.meter import peak_megabytes
 from benchmarks.peers import fit_catboost
 from fewrows import AutoClassifier, evaluate
 
@@ -38,7 +39,7 @@ def _time_our_fits(data: Path) -> tuple[list[float], float]:
     warm_up()
     folds = (_first_fold(data, name) for name in common.table_names(data))
     times = [cpu_seconds(partial(AutoClassifier().fit, *fold), repeats=3) for fold in folds]
-    return times, common.peak_megabytes()
+    return times, peak_megabytes()
 
 
 def fit(data: Path) -> None:
@@ -59,7 +60,7 @@ def fit(data: Path) -> None:
 def _time_shape(n_rows: int, n_columns: int) -> tuple[float, float]:
     warm_up()
     X, y = make_classification(n_rows, n_columns, n_informative=10, flip_y=0.05, random_state=0)
-    return cpu_seconds(partial(AutoClassifier().fit, X, y), repeats=3), common.peak_megabytes()
+    return cpu_seconds(partial(AutoClassifier().fit, X, y), repeats=3), peak_megabytes()
 
 
 def scale(_: Path) -> None:
@@ -75,7 +76,7 @@ def scale(_: Path) -> None:
 
 
 def workers(data: Path) -> None:
-    """The wall time of evaluate on german with one worker, and twice with two."""
+    """The wall time of evaluate on german with one worker and with two."""
     X, y = load_table(data, "german")
     warm_up()
 
@@ -84,26 +85,19 @@ def workers(data: Path) -> None:
         evaluate(AutoClassifier(), X, y, n_jobs=n_jobs)
         return time.perf_counter() - start
 
-    times = {"one": seconds(1), "two, starting them": seconds(2), "two, running": seconds(2)}
+    starting = seconds(2)
+    one, two = np.median([(seconds(1), seconds(2)) for _ in range(3)], axis=0)
+    times = {"one": one, "two, starting them": starting, "two, running": two}
     rows = [[name, f"{value:.1f}", f"{times['one'] / value:.2f}"] for name, value in times.items()]
     print_table(["workers", "seconds", "speed-up"], rows)
 
 
 def _run_command(arguments: list[str], cache: str) -> list[str]:
     """Return the elapsed and CPU seconds and the peak memory of a command and its children."""
-    before = os.times()
-    subprocess.run(
-        [sys.executable, "-m", "fewrows", *arguments],
-        env=os.environ | {"NUMBA_CACHE_DIR": cache},
-        capture_output=True,
-        check=True,
-    )
-    _, _, user, system, elapsed = np.subtract(os.times(), before)
-    return [
-        f"{elapsed:.1f}",
-        f"{user + system:.1f}",
-        f"{common.peak_megabytes(of_children=True):.0f}",
-    ]
+    # A child's peak memory starts from its parent's, so the parent is a small process.
+    meter = [sys.executable, "-m", "benchmarks.meter", sys.executable, "-m", "fewrows"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+    return subprocess.check_output([*meter, *arguments], env=environment, text=True).split()
 
 
 def command(data: Path) -> None:
@@ -117,10 +111,7 @@ def command(data: Path) -> None:
             "`fewrows fit`": fitting,
             "`fewrows predict`": ["predict", f"{scratch}/model.fewrows", table],
         }
-        rows = [
-            [name, *common.in_fresh_process(_run_command, arguments, scratch)]
-            for name, arguments in commands.items()
-        ]
+        rows = [[name, *_run_command(arguments, scratch)] for name, arguments in commands.items()]
     X, y = load_table(data, "german")
     folds = [partial(fit_catboost, X.iloc[train], y[train]) for train, _ in FOLDS.split(X, y)]
     rows.append(["CatBoost, 5 folds", "", f"{sum(map(cpu_seconds, folds)):.1f}", ""])

@@ -15,9 +15,9 @@ from benchmarks.common import (
     data_parser,
     in_fresh_process,
     load_table,
-    peak_megabytes,
     print_table,
 )
+from benchmarks.meter import peak_megabytes
 from benchmarks.peers import plain_encoder
 from fewrows import VMatrixClassifierCV
 

@@ -87,8 +87,8 @@ def test_a_changed_value_is_refused_or_harmless(path, name, random, value):
 def test_a_changed_index_is_refused_or_harmless(path, name, random, index):
     document, blocks = container.read_container(frozen_path(name))
     arrays = [parent for parent, key in places(document) if key == "dtype"]
-    numbers = [array["array"] for array in arrays if array["dtype"] == "<i8"] or [0]
-    block = random.choice(numbers)
+    numbers = [array["array"] for array in arrays if array["dtype"] == "<i8"]
+    block = random.choice([number for number in numbers if blocks[number]] or [0])
     values = np.frombuffer(blocks[block], "<i8").copy()
     values[random.randrange(len(values))] = index
     blocks[block] = values.tobytes()
