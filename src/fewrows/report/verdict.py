@@ -101,6 +101,8 @@ def _logistic(result: Result) -> str:
         f"Its probabilities are {comparison} those of tuned logistic regression "
         f"(log-loss {ours} against {theirs}; lower is better)"
     )
+    if evidence(result) != "clear":  # A lead over a rival that ranks worse than chance is no merit.
+        return f"{text}."
     exceptions = [
         f"{side} on {METRICS[metric].name}"
         for metric in ("accuracy", "roc_auc")
@@ -108,7 +110,7 @@ def _logistic(result: Result) -> str:
     ]
     if exceptions:
         return f"{text}, though it is {listed(exceptions)}."
-    if main != "ahead" and evidence(result) == "clear":
+    if main != "ahead":
         return f"{text}, so that simpler model may serve you as well."
     return f"{text}."
 
