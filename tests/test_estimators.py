@@ -1,8 +1,10 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.base import clone, is_regressor
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.datasets import load_wine
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -12,6 +14,9 @@ from fewrows.modelfile.hints import ESTIMATORS as SAVEABLE
 from tests.estimators import ESTIMATORS, answers, fitted, method_of, sample_for
 
 each_estimator = pytest.mark.parametrize("name", ESTIMATORS)
+each_classifier = pytest.mark.parametrize(
+    "name", [name for name, model in ESTIMATORS.items() if is_classifier(model)]
+)
 
 
 def expected_failures(estimator):
@@ -28,7 +33,7 @@ def test_scikit_learn_conventions(estimator, check):
 
 
 def test_the_table_and_the_model_file_cover_every_public_estimator():
-    public = {name for name in fewrows.__all__ if isinstance(getattr(fewrows, name), type)}
+    public = {name for name in fewrows.__all__ if hasattr(getattr(fewrows, name), "fit")}
     assert {type(model).__name__ for model in ESTIMATORS.values()} == public == set(SAVEABLE)
 
 
@@ -64,6 +69,39 @@ def test_a_search_over_a_pipeline_learns_the_signal(name):
     scoring = _auc if method_of(pipeline) == "decision_function" else None
     search = GridSearchCV(pipeline, grid, cv=folds, scoring=scoring, error_score="raise").fit(X, y)
     assert search.best_score_ > (0.7 if scoring or is_regressor(estimator) else 0.5)
+
+
+@each_classifier
+@pytest.mark.parametrize(("dtype", "kind"), [("boolean", "b"), ("Int64", "i"), (object, "b")])
+def test_labels_keep_their_type(name, dtype, kind):
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    y = pd.Series(X[:, 0] > 0).astype(dtype)
+    assert clone(ESTIMATORS[name]).fit(X, y).predict(X).dtype.kind == kind
+
+
+@each_classifier
+@pytest.mark.parametrize(("odd", "message"), [(np.nan, "missing"), (1, "mixes text")])
+def test_a_list_of_labels_is_not_turned_into_text(name, odd, message):
+    with pytest.raises(ValueError, match=message):
+        clone(ESTIMATORS[name]).fit(np.eye(4), ["a", "b", "a", odd])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        fewrows.AutoClassifier(),
+        fewrows.DeepBoostClassifier(loss="hinge"),
+        fewrows.EpsilonVSVC(),
+        fewrows.MixtureOfExpertsClassifierCV(),
+        fewrows.VMatrixClassifierCV(),
+    ],
+    ids=repr,
+)
+def test_a_class_found_in_one_group_is_still_predicted(model):
+    X, y = load_wine(return_X_y=True)
+    groups = np.where(y == 2, 99, np.arange(len(y)) % 10)
+    model.fit(X[::2], y[::2], groups=groups[::2])
+    assert np.mean(model.predict(X[1::2])[y[1::2] == 2] == 2) > 0.8
 
 
 def _auc(model, X, y):

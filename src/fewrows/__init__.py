@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fewrows.mixtures.regressor import MixtureOfExpertsRegressor as MixtureOfExpertsRegressor
     from fewrows.modelfile.archive import load as load
     from fewrows.modelfile.archive import save as save
+    from fewrows.report.evaluation import Evaluation as Evaluation
     from fewrows.report.evaluation import evaluate as evaluate
     from fewrows.report.learner_plots import plot_complexity as plot_complexity
     from fewrows.report.learner_plots import plot_margins as plot_margins
@@ -40,6 +41,7 @@ _MODULE_OF = {
     "DeepBoostClassifier": "deepboost.classifier",
     "DeepBoostRanker": "deepboost.ranker",
     "EpsilonVSVC": "vmatrix.epsilon_classifier",
+    "Evaluation": "report.evaluation",
     "MixtureOfExpertsClassifier": "mixtures.classifier",
     "MixtureOfExpertsClassifierCV": "mixtures.classifier_cv",
     "MixtureOfExpertsRegressor": "mixtures.regressor",

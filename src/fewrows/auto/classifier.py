@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_consistent_length, column_or_1d
+from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from fewrows.auto.blend import Blend, fit_blend
 from fewrows.auto.members import Member, check_members, columns_to_hide, fit_members
 from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.validation import encode_groups, encode_labels
+from fewrows.numerics.validation import check_labels, encode_groups, encode_labels
 from fewrows.table.encoder import TableEncoder, note_input_features
 from fewrows.table.frames import as_table
 
@@ -95,7 +93,7 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
         """
         names = check_members(self.members)
         table = as_table(X)
-        classes, codes = encode_labels(_check_labels(y))
+        classes, codes = encode_labels(check_labels(y))
         check_consistent_length(table, codes)
         encoder = TableEncoder(self.categorical).set_output(transform="default")
         encoded = encoder.fit_transform(table)
@@ -137,16 +135,3 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
-
-
-def _check_labels(y: ArrayLike | None) -> Labels:
-    if y is None:
-        raise ValueError("AutoClassifier requires y to be passed, but the target y is None.")
-    # Through NumPy first, or scikit-learn turns pandas' nullable integers and booleans to floats.
-    labels = column_or_1d(np.asarray(y), warn=True)
-    if (missing := pd.isna(labels)).any():
-        raise ValueError(
-            f"y is missing (NaN) in {missing.sum()} rows, first at position {missing.argmax()}. "
-            "Leave out the rows that have no label."
-        )
-    return labels

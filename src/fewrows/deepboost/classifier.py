@@ -1,6 +1,7 @@
 """The DeepBoost classifier."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -124,6 +125,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         X: ArrayLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
+        *,
         groups: ArrayLike | None = None,
     ) -> Self:
         """Fit the ensemble.
@@ -152,11 +154,15 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         seeds = draw_seeds(self.random_state, settings.n_bags)
         self.model_ = fit_ensemble(values, codes, weights, groups, settings, seeds)
         self.classes_ = classes
+        if settings.n_folds and sample_weight is not None:
+            cv_proba = self.predict_proba(X)
+            cv_proba[np.asarray(sample_weight) > 0] = self.model_.cv_proba
+            self.model_ = replace(self.model_, cv_proba=cv_proba)
         return self
 
     @property
     def cv_proba_(self) -> Floats:
-        """With ``n_folds``: the held-out probabilities of each training row of positive weight."""
+        """With ``n_folds``: each training row's probabilities from the bags that left it out."""
         if not len(self.model_.cv_proba):
             raise AttributeError("cv_proba_ needs a fit with n_folds set.")
         return self.model_.cv_proba

@@ -83,8 +83,6 @@ def _fold_masks(rows: _Distinct, n_folds: int, seed: int) -> Bools:
     if not n_folds:
         return np.zeros((1, len(y)), bool)
     folds = assign_folds(y, n_folds, rows.groups, seed)
-    if not folds.any():  # A single group cannot be held out.
-        folds = assign_folds(y, n_folds, None, seed)
     return folds == np.arange(folds.max() + 1)[:, None]
 
 

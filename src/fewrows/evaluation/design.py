@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fewrows.errors import InputError
-from fewrows.evaluation.frames import as_array
 from fewrows.numerics.arrays import Bools, Ints, Labels
-from fewrows.numerics.folds import assign_folds
-from fewrows.numerics.validation import draw_seeds, encode_groups, encode_labels
+from fewrows.numerics.folds import assign_folds, count_by_class
+from fewrows.numerics.validation import check_labels, draw_seeds, encode_groups, encode_labels
 
 _DEALS = 50
 _FEW_GROUPS = 10
@@ -56,10 +54,12 @@ def make_design(
 ) -> Design:
     """Deal stratified folds, no more of them than the rarest class that can be scored has units."""
     try:
-        classes, y = encode_labels(_checked_labels(labels, n_rows))
-        groups = None if groups is None else encode_groups(as_array(groups), n_rows)
+        classes, y = encode_labels(check_labels(labels))
+        groups = encode_groups(groups, n_rows)
     except ValueError as error:
         raise InputError(str(error)) from None
+    if len(y) != n_rows:
+        raise InputError(f"y has {len(y)} labels; expected one label for each of {n_rows} rows.")
     units = _units(y, groups)
     counts = count_by_class(y, units)
     if np.count_nonzero(counts > 1) < 2:
@@ -87,12 +87,6 @@ def deal_folds(y: Ints, groups: Ints | None, n_folds: int, seed: int) -> Ints:
         f"The groups cannot be dealt into {n_folds} folds that each leave every class to train "
         "on. Merge the rarest classes, or add groups that hold them."
     )
-
-
-def count_by_class(y: Ints, sets: Ints) -> Ints:
-    """Return in how many of the numbered sets of rows each class occurs."""
-    n_sets = sets.max() + 1
-    return np.bincount(np.unique(y * n_sets + sets) // n_sets)
 
 
 def design_notes(design: Design, n_splits: int, n_repeats: int) -> Iterator[str]:
@@ -123,22 +117,6 @@ def design_notes(design: Design, n_splits: int, n_repeats: int) -> Iterator[str]
             f"With only {fewest} {unit}s of {rarest}, balanced accuracy and ROC AUC are very "
             "uncertain: read the intervals, not the estimates."
         )
-
-
-def _checked_labels(labels: Any, n_rows: int) -> Labels:
-    values = as_array(labels)
-    if values.shape not in ((n_rows,), (n_rows, 1)):
-        raise ValueError(
-            f"y has shape {values.shape}; expected one label for each of {n_rows} rows."
-        )
-    column = pd.Series(values.ravel())
-    if column.isna().any():
-        raise ValueError(f"y is missing at position {column.isna().argmax()}; leave that row out.")
-    if values.dtype != object:
-        return values.ravel()
-    if 0 < sum(isinstance(label, str) for label in column) < n_rows:
-        raise ValueError("y mixes text with other values; make every label text, or none.")
-    return column.infer_objects().to_numpy()
 
 
 def _units(y: Ints, groups: Ints | None) -> Ints:

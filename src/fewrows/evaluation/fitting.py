@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from fewrows.evaluation.design import Design, count_by_class, deal_folds
+from fewrows.evaluation.design import Design, deal_folds
 from fewrows.evaluation.frames import Table, take
 from fewrows.evaluation.routing import fit_copy
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.calibration import Calibration, fit_calibration
+from fewrows.numerics.folds import count_by_class
 
 _CALIBRATION_FOLDS = 3
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fewrows.errors import InputError
-from fewrows.numerics.arrays import Ints, Labels
+from fewrows.numerics.arrays import Ints
+from fewrows.numerics.validation import as_array
 from fewrows.table.frames import as_table, column_labels
 
 Table = Any
@@ -21,14 +22,6 @@ def checked_table(X: Any) -> Table:
     if isinstance(table, np.ndarray) and isinstance(X, list | tuple):
         return as_array(X)  # Not every estimator takes numbers as objects.
     return table
-
-
-def as_array(values: Any) -> Labels:
-    """Like ``np.asarray``, which would turn a list's numbers and NaNs into text beside text."""
-    array = np.asarray(values)
-    if array.dtype.kind == "U" and isinstance(values, list | tuple):
-        return np.asarray(values, dtype=object)
-    return array
 
 
 def column_names(X: Table) -> list[Any]:

@@ -3,9 +3,8 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from fewrows.evaluation.design import count_by_class
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.folds import assign_folds
+from fewrows.numerics.folds import assign_folds, count_by_class
 from fewrows.numerics.scaling import fit_scaling
 
 PENALTIES = np.logspace(5, -4, 19)

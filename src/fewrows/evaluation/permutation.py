@@ -6,12 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from fewrows.evaluation.design import Design, count_by_class, deal_folds
+from fewrows.evaluation.design import Design, deal_folds
 from fewrows.evaluation.fitting import Answers, Problem
 from fewrows.evaluation.metrics import score_answers
 from fewrows.evaluation.result import PermutationTest
 from fewrows.evaluation.workers import Task
 from fewrows.numerics.arrays import Ints
+from fewrows.numerics.folds import count_by_class
 from fewrows.numerics.validation import draw_seeds
 
 

@@ -22,7 +22,7 @@ from fewrows.evaluation.result import Result, Rival
 from fewrows.evaluation.routing import parts_without_groups
 from fewrows.evaluation.workers import Progress, run_tasks
 from fewrows.numerics.arrays import Labels
-from fewrows.numerics.parameters import check_count
+from fewrows.numerics.parameters import check_count, check_flag
 from fewrows.numerics.validation import draw_seeds
 
 
@@ -44,6 +44,8 @@ def assess(
 ) -> Result:
     """Repeat all of ``estimator``'s fit inside cross-validation; see ``fewrows.evaluate``."""
     _check_request(estimator, n_splits, n_repeats, n_permutations)
+    check_flag("importance", importance)
+    check_flag("learning_curve", learning_curve)
     X = checked_table(X)
     seed = (
         int(random_state) if isinstance(random_state, Integral) else draw_seeds(random_state, 1)[0]

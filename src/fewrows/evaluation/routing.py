@@ -15,9 +15,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from fewrows.evaluation.design import count_by_class
 from fewrows.evaluation.frames import Table
 from fewrows.numerics.arrays import Ints, Labels
+from fewrows.numerics.folds import count_by_class
 
 _PRIVATE_SPLITS = ("probability", "early_stopping")  # Switches of SVC, SGD, MLP and boosting.
 
@@ -32,8 +32,9 @@ def fit_copy(estimator: Any, X: Table, labels: Labels, groups: Ints | None, seed
     """Fit a clone, with ``seed`` wherever ``random_state`` is None and groups in every split."""
     model = clone(estimator)
     for part in _parts(model):
-        if getattr(part, "random_state", seed) is None:
-            part.random_state = seed
+        for seeded in (part, part.get_params(deep=False).get("cv")):
+            if getattr(seeded, "random_state", seed) is None:
+                seeded.random_state = seed
     if groups is not None:
         with config_context(enable_metadata_routing=True):
             if _ask_for_groups(model, labels, groups):
@@ -65,7 +66,8 @@ def _ask_for_groups(model: Any, labels: Labels, groups: Ints) -> bool:
         if route is _Route.FIT:
             if part is not model:
                 part.set_fit_request(groups=True)
-            continue
+            if not _has_folds(part) or isinstance(part.cv, Integral):
+                continue
         if not get_routing_for_object(part.cv).consumes("split", ["groups"]):
             wanted = part.cv if isinstance(part.cv, Integral) else getattr(part.cv, "n_splits", 5)
             part.cv = StratifiedGroupKFold(max(2, min(wanted, max_folds)))
@@ -119,7 +121,7 @@ def _children(model: Any) -> Iterator[Any]:
 def _is_router(part: Any) -> bool:
     try:
         return isinstance(get_routing_for_object(part), MetadataRouter)
-    except NotImplementedError:  # AdaBoostClassifier
+    except (NotImplementedError, RecursionError):  # AdaBoostClassifier; RidgeClassifierCV
         return False
 
 

@@ -16,7 +16,13 @@ from fewrows.mixtures.model import Descent, Mixture, MixtureAverage
 from fewrows.mixtures.parameters import choose_kernel, warn_if_short
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.parameters import check_between, check_count, check_option
-from fewrows.numerics.validation import check_sample_weight, draw_seeds, encode_labels
+from fewrows.numerics.validation import (
+    check_labels,
+    check_sample_weight,
+    check_weighted_classes,
+    draw_seeds,
+    encode_labels,
+)
 
 if TYPE_CHECKING:
     from fewrows.mixtures.path import Settings
@@ -198,7 +204,8 @@ class BaseMixtureClassifier(ClassifierMixin, BaseMixture):
     def _sample(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> "Sample":
         from fewrows.mixtures.problem import Sample
 
-        rows, labels = validate_data(self, X, y, dtype=np.float64)
+        rows, labels = validate_data(self, X, check_labels(y), dtype=np.float64)
         self.classes_, codes = encode_labels(labels)
         weights = check_sample_weight(sample_weight, len(rows))
+        check_weighted_classes(codes[weights > 0])
         return Sample(rows, codes.astype(np.float64), weights, len(self.classes_))

@@ -11,8 +11,9 @@ from fewrows.mixtures.features import KernelChoice
 from fewrows.mixtures.model import TunedMixtureAverage
 from fewrows.mixtures.parameters import check_grid, choose_kernel, make_splits, warn_if_short
 from fewrows.numerics.arrays import Floats
+from fewrows.numerics.folds import tuning_groups
 from fewrows.numerics.parameters import check_count, check_option, check_positive
-from fewrows.numerics.validation import draw_seeds
+from fewrows.numerics.validation import draw_seeds, encode_groups
 
 _MANY_ROWS = 5000
 
@@ -64,9 +65,13 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         The chosen strength.
     kernel_ : {None, "rbf", "poly"}
         The chosen kernel.
+    gamma_ : float or None
+        The choice among ``gammas``, if the kernel is "rbf".
+    degree_ : int or None
+        The choice among ``degrees``, if the kernel is "poly".
     cv_proba_ : ndarray of shape (n_samples, n_classes)
         Each training row's probabilities from the fold that held it out. A row that none held
-        out, as when there is a single group, has equal probabilities.
+        out has equal probabilities.
     components_, n_live_experts_, objective_curves_, n_iter_
         As in `MixtureOfExpertsClassifier`.
     """
@@ -111,6 +116,7 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         X: ArrayLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
+        *,
         groups: ArrayLike | None = None,
     ) -> Self:
         """Tune and fit.
@@ -124,7 +130,7 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         sample_weight : array-like of shape (n_samples,), optional
             Weighs the rows both in fitting and in the held-out loss.
         groups : array-like of shape (n_samples,), optional
-            Rows of one group are held out together.
+            Rows of one group are held out together, unless their class has no other group.
 
         Returns
         -------
@@ -141,10 +147,14 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         n_starts = self.n_starts
         if n_starts is None:
             n_starts = 2 if len(sample.y) <= _MANY_ROWS else 1
+        codes = sample.y.astype(np.int64)
+        units = encode_groups(groups, len(codes))
+        if units is not None:
+            units = tuning_groups(codes, units)
         search = Search(
             self._kernels(),
             [Strengths(ratio * strength, strength) for strength in sorted(grid)],
-            make_splits(self.cv, sample.y.astype(np.int64), sample.weights, groups, seed),
+            make_splits(self.cv, codes, sample.weights, units, seed),
             check_count("n_starts", n_starts),
         )
         self.model_ = fit_tuned(sample, self._settings(sample.n_classes), search, seed)
@@ -163,14 +173,27 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         return None if kernel is None else kernel.kind
 
     @property
+    def gamma_(self) -> float | None:
+        """The chosen width of an "rbf" kernel."""
+        return self.model_.gamma if self.kernel_ == "rbf" else None
+
+    @property
+    def degree_(self) -> int | None:
+        """The chosen degree of a "poly" kernel."""
+        kernel = self.model_.features.kernel
+        return kernel.degree if kernel is not None and kernel.kind == "poly" else None
+
+    @property
     def cv_proba_(self) -> Floats:
         """Held-out probabilities of the training rows."""
         return self.model_.cv_proba
 
     def _kernels(self) -> list[KernelChoice | None]:
+        all_gammas = [check_positive("gammas", g) for g in check_grid("gammas", self.gammas)]
+        all_degrees = [check_count("degrees", d) for d in check_grid("degrees", self.degrees)]
         choices = []
         for kind in check_grid("kernel", self.kernel):
-            gammas = check_grid("gammas", self.gammas) if kind == "rbf" else [1.0]
-            degrees = check_grid("degrees", self.degrees) if kind == "poly" else [1]
+            gammas = all_gammas if kind == "rbf" else [1.0]
+            degrees = all_degrees if kind == "poly" else [1]
             choices += [choose_kernel(kind, g, d, self.max_rank) for g in gammas for d in degrees]
         return choices

@@ -165,6 +165,7 @@ class TunedMixtureAverage(MixtureAverage):
     """A classifier whose kernel and penalty were chosen on held-out rows."""
 
     strength: float
+    gamma: float  # As the user counts it; the kernel's own is scaled to the data.
     cv_proba: Annotated[Floats, "rows classes"]
 
 

@@ -23,7 +23,14 @@ from fewrows.numerics.parameters import (
     check_option,
     check_positive,
 )
-from fewrows.numerics.validation import check_sample_weight, draw_seeds, encode_labels
+from fewrows.numerics.validation import (
+    as_array,
+    check_labels,
+    check_sample_weight,
+    draw_seeds,
+    encode_groups,
+    encode_labels,
+)
 
 _STRENGTHS = np.geomspace(1.0, 1e-4, 17)
 
@@ -58,6 +65,7 @@ class _MultiTask(BaseEstimator):
         X: ArrayLike,
         y: ArrayLike,
         tasks: ArrayLike | None = None,
+        *,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
@@ -100,7 +108,9 @@ class _MultiTask(BaseEstimator):
         )
         strata = codes * n_classes + targets.astype(np.int64) if n_classes else codes
         (seed,) = draw_seeds(self.random_state, 1)
-        splits = make_splits(self.cv, strata, sample.weights, groups, seed)
+        splits = make_splits(
+            self.cv, strata, sample.weights, encode_groups(groups, len(rows)), seed
+        )
         self.model_, self.tasks_ = fit_tasks(sample, codes, settings, strengths, splits), known
         warn_if_short((self.model_.descent,), self.max_iter)
         return self
@@ -184,9 +194,7 @@ def _task_names(tasks: ArrayLike, n_rows: int) -> Labels:
         names = names.repeat(n_rows)
     if names.shape != (n_rows,):
         raise InputError(f"tasks has shape {names.shape}; expected ({n_rows},).")
-    # NumPy turns a NaN in a list of text into the text "nan".
-    missing = pd.isna(np.asarray(tasks, dtype=object) if isinstance(tasks, list) else names)
-    if missing.any():
+    if (missing := np.atleast_1d(pd.isna(as_array(tasks)))).any():
         raise InputError(f"tasks is missing at position {missing.argmax()}; every row needs one.")
     return names
 
@@ -263,13 +271,14 @@ class MultiTaskClassifier(ClassifierMixin, _MultiTask):
         X: ArrayLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
+        *,
         tasks: ArrayLike | None = None,
     ) -> float:
         """Return the accuracy over all rows, each predicted by its task's model."""
         return accuracy_score(y, self.predict(X, tasks), sample_weight=sample_weight)
 
     def _encode(self, X: ArrayLike, y: ArrayLike, *, reset: bool) -> tuple[Floats, Floats, int]:
-        rows, labels = validate_data(self, X, y, dtype=np.float64, reset=reset)
+        rows, labels = validate_data(self, X, check_labels(y), dtype=np.float64, reset=reset)
         if reset:
             self.classes_, codes = encode_labels(labels)
         else:
@@ -317,6 +326,7 @@ class MultiTaskRegressor(RegressorMixin, _MultiTask):
         X: ArrayLike,
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
+        *,
         tasks: ArrayLike | None = None,
     ) -> float:
         """Return R² over all rows, each predicted by its task's model."""

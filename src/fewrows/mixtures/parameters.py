@@ -5,7 +5,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import check_cv
 
@@ -14,7 +13,6 @@ from fewrows.mixtures.model import MAX_DEGREE, Descent
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.folds import assign_folds
 from fewrows.numerics.parameters import check_count, check_option, check_positive
-from fewrows.numerics.validation import encode_groups
 
 
 def check_grid(name: str, values: Any) -> list[Any]:
@@ -47,14 +45,17 @@ def warn_if_short(descents: tuple[Descent, ...], max_iter: int) -> None:
 
 
 def make_splits(
-    cv: Any, strata: Ints, weights: Floats, groups: ArrayLike | None, seed: int
+    cv: Any, strata: Ints, weights: Floats, groups: Ints | None, seed: int
 ) -> list[tuple[Ints, Ints]]:
     """Return (training rows, held-out rows) for every split that leaves rows to train on."""
-    codes = encode_groups(groups, len(strata))
     if isinstance(cv, Integral):
-        folds = assign_folds(strata, check_count("cv", cv, least=2), codes, seed)
+        folds = assign_folds(strata, check_count("cv", cv, least=2), groups, seed)
         splits = [(folds != k, folds == k) for k in np.unique(folds)]
     else:
-        splits = check_cv(cv, strata, classifier=True).split(strata[:, None], strata, codes)
+        splits = list(check_cv(cv, strata, classifier=True).split(strata[:, None], strata, groups))
+    if not splits:
+        raise ValueError("cv holds no splits.")
+    if groups is not None and any(np.isin(groups[a], groups[b]).any() for a, b in splits):
+        raise ValueError("cv divides a group. Give a number of folds, or a splitter for groups.")
     rows = np.arange(len(strata))
     return [(rows[train], rows[test]) for train, test in splits if weights[train].any()]

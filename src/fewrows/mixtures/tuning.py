@@ -50,7 +50,9 @@ def fit_tuned(sample: Sample, settings: Settings, search: Search, seed: int) -> 
     ]
     descents = tuple(path.finish(best.strengths) for path in paths)
     features, mixtures = problem.basis.share([path.mixture for path in paths])
-    return TunedMixtureAverage(features, mixtures, descents, best.strengths.experts, best.proba)
+    return TunedMixtureAverage(
+        features, mixtures, descents, best.strengths.experts, _gamma(best.kernel), best.proba
+    )
 
 
 def _fit_untuned(
@@ -61,7 +63,18 @@ def _fit_untuned(
     problem = make_problem(sample.merged(), settings.penalty, search.kernels[0], seed)
     fitted, descents = fit_starts(problem, settings, strengths, search.n_starts, seed)
     features, mixtures = problem.basis.share(fitted)
-    return TunedMixtureAverage(features, mixtures, descents, strengths.experts, _no_opinion(sample))
+    return TunedMixtureAverage(
+        features,
+        mixtures,
+        descents,
+        strengths.experts,
+        _gamma(search.kernels[0]),
+        _no_opinion(sample),
+    )
+
+
+def _gamma(kernel: KernelChoice | None) -> float:
+    return 1.0 if kernel is None else kernel.gamma
 
 
 def _no_opinion(sample: Sample) -> Floats:

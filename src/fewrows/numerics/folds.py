@@ -23,6 +23,23 @@ def assign_folds(y: Ints, n_folds: int, groups: Ints | None, seed: int) -> Ints:
     return folds
 
 
+def tuning_groups(y: Ints, groups: Ints) -> Ints:
+    """Return the groups, with each row of a class that is found in one group only made its own.
+
+    Held out whole, such a class would only be scored by fits that never saw it, and tuning on
+    those scores would teach the model never to predict it.
+    """
+    confined = count_by_class(y, groups)[y] == 1
+    split = np.where(confined, groups.max() + 1 + np.arange(len(y)), groups)
+    return np.unique(split, return_inverse=True)[1]
+
+
+def count_by_class(y: Ints, sets: Ints) -> Ints:
+    """Return in how many of the numbered sets of rows each class occurs."""
+    n_sets = sets.max() + 1
+    return np.bincount(np.unique(y * n_sets + sets) // n_sets)
+
+
 def _assign_groups(y: Ints, n_folds: int, groups: Ints, rng: np.random.Generator) -> Ints:
     """Give each group, in random order, to the fold that holds least of its classes."""
     shares = np.zeros((groups.max() + 1, y.max() + 1))

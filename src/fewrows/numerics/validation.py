@@ -5,10 +5,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from fewrows.numerics.arrays import Floats, Ints, Labels
+
+
+def as_array(values: Any) -> Labels:
+    """Like ``np.asarray``, which would turn a list's numbers and NaNs into text beside text."""
+    array = np.asarray(values)
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):
+        return np.asarray(values, dtype=object)
+    return array
+
+
+def check_labels(y: ArrayLike | None) -> Labels:
+    """Return one label per row, in its own type; scikit-learn makes floats of nullable columns."""
+    if y is None:
+        raise ValueError("A classifier requires y to be passed, but the target y is None.")
+    labels = column_or_1d(as_array(y), warn=True)
+    if (missing := pd.isna(labels)).any():
+        raise ValueError(
+            f"y is missing (NaN) in {missing.sum()} rows, first at position {missing.argmax()}. "
+            "Leave out the rows that have no label."
+        )
+    if labels.dtype != object:
+        return labels
+    is_text = [isinstance(label, str) for label in labels]
+    if any(is_text) and not all(is_text):
+        raise ValueError("y mixes text with other values; make every label text, or none.")
+    return np.asarray(y).ravel() if all(is_text) else pd.Series(labels).infer_objects().to_numpy()
 
 
 def encode_labels(y: Labels) -> tuple[Labels, Ints]:
@@ -36,11 +62,17 @@ def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
     return weights
 
 
+def check_weighted_classes(y: Ints) -> None:
+    """Refuse weights that leave only one class; ``y`` is that of the rows which have weight."""
+    if np.ptp(y) == 0:
+        raise ValueError("sample_weight leaves one class only; a classifier needs two or more.")
+
+
 def encode_groups(groups: ArrayLike | None, n_rows: int) -> Ints | None:
     """Number the groups from 0, in order of first appearance."""
     if groups is None:
         return None
-    values = np.asarray(groups)
+    values = as_array(groups)
     if values.shape != (n_rows,):
         raise ValueError(f"groups has shape {values.shape}; expected ({n_rows},).")
     codes = pd.factorize(values)[0].astype(np.int64)

@@ -142,7 +142,7 @@ def evaluate(
     estimator : classifier
         Any scikit-learn classifier or pipeline. It is cloned, and itself left as it is.
     X : DataFrame or array-like of shape (n_samples, n_features)
-        The rows, in a form that the estimator takes; a pandas or polars frame stays one.
+        The table, which must be dense. A pandas or polars frame reaches the estimator as one.
     y : array-like of shape (n_samples,)
         The labels.
     groups : array-like of shape (n_samples,), optional

@@ -9,8 +9,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewrows.numerics.arrays import Floats, Labels
+from fewrows.numerics.folds import tuning_groups
 from fewrows.numerics.parameters import check_option
-from fewrows.numerics.validation import check_sample_weight, encode_groups, encode_labels
+from fewrows.numerics.validation import (
+    check_labels,
+    check_sample_weight,
+    check_weighted_classes,
+    encode_groups,
+    encode_labels,
+)
 from fewrows.vmatrix.integrals import V_KERNELS, Weighting
 from fewrows.vmatrix.training import Training
 
@@ -67,18 +74,18 @@ class BaseVClassifier(ClassifierMixin, BaseEstimator, ABC):
         self, X: Any, y: Any, sample_weight: ArrayLike | None, groups: ArrayLike | None
     ) -> tuple[Floats, Training]:
         """Set ``classes_``, and return all the rows as floats, and those to train on."""
-        X, y = validate_data(self, X, y, dtype=np.float64, order="C")
+        X, y = validate_data(self, X, check_labels(y), dtype=np.float64, order="C")
         self.classes_, codes = encode_labels(y)
         weights = check_sample_weight(sample_weight, len(X))
         kept = np.flatnonzero(weights > _NEGLIGIBLE_WEIGHT * weights.max())
-        if np.ptp(codes[kept]) == 0:
-            raise ValueError("sample_weight leaves one class only; a classifier needs two or more.")
+        check_weighted_classes(codes[kept])
         blocks = encode_groups(groups, len(X))
-        if blocks is None or np.ptp(blocks[kept]) == 0:
-            blocks = np.arange(len(X))
+        blocks = (
+            np.arange(len(kept)) if blocks is None else tuning_groups(codes[kept], blocks[kept])
+        )
         targets = 1.0 * (codes[kept, None] == np.arange(len(self.classes_)))
         rows = X if len(kept) == len(X) else X[kept]
-        return X, Training(rows, codes[kept], targets, weights[kept], blocks[kept], kept)
+        return X, Training(rows, codes[kept], targets, weights[kept], blocks, kept)
 
     def _weighting(self, two_sided: bool = False) -> Weighting:
         check_option("v_kernel", self.v_kernel, V_KERNELS)

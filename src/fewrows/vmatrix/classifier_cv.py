@@ -121,7 +121,7 @@ class VMatrixClassifierCV(BaseVClassifier):
             Counts: a row of weight 3 acts as three copies that are held out together. Weights
             are rescaled, if need be, to an average between 1 and 10.
         groups : array-like of shape (n_rows,), optional
-            Rows with one value are held out together. A single group is ignored.
+            Rows with one value are held out together, unless their class has no other group.
 
         Returns
         -------

@@ -128,7 +128,7 @@ class EpsilonVSVC(SingleKernelClassifier):
         X, y, X_unlabeled, sample_weight, features
             As in `VMatrixClassifier.fit`.
         groups : array-like of shape (n_rows,), optional
-            Rows with one value share a calibration fold. A single group is ignored.
+            Rows with one value share a calibration fold, unless their class has no other group.
 
         Returns
         -------

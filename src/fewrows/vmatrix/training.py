@@ -19,7 +19,7 @@ class Training(NamedTuple):
     y: Ints
     targets: Floats  # One-hot.
     weights: Floats
-    groups: Ints  # Each row is its own group if there are not two groups to choose from.
+    groups: Ints  # Without groups, each row is its own.
     kept: Ints  # Where these rows stand among those given.
 
 
