@@ -109,3 +109,8 @@ def test_unknown_members_are_refused(members):
 def test_a_missing_label_is_named():
     with pytest.raises(ValueError, match="position 2"):
         AutoClassifier().fit(X[:4], ["a", "b", None, "a"])
+
+
+def test_labels_that_look_alike_are_named():
+    with pytest.warns(UserWarning, match="'Sick' and 'sick ' look alike"):
+        AutoClassifier(members=["vmatrix"]).fit(np.eye(6), ["Sick", "well", "sick "] * 2)

@@ -91,8 +91,11 @@ def test_a_failed_run_leaves_the_earlier_one(fewrows, monkeypatch, failure):
 def test_an_earlier_models_scores_are_set_aside(fewrows):
     Path("run").mkdir()
     Path("run/evaluation.json").write_text("{}")
-    assert "earlier model" in fewrows(QUICK).err
-    assert set(snapshot("run")) == {"model.fewrows", "report.html", "evaluation.earlier.json"}
+    Path("run/evaluation.earlier.json").write_text("[]")
+    assert "older than this model" in fewrows(QUICK).err
+    assert not Path("run/evaluation.json").exists()
+    assert Path("run/evaluation.earlier.json").read_text() == "[]"
+    assert Path("run/evaluation.earlier2.json").read_text() == "{}"
 
 
 def test_the_command_in_the_report_holds_every_setting():

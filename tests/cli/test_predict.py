@@ -83,3 +83,8 @@ def test_inspect_describes_a_table_and_a_model(fewrows):
     description = fewrows("inspect run/model.fewrows").out
     assert "3 levels: 'mild', 'None', 'severe'" in description
     assert "holds training rows" in description
+
+
+def test_csv_is_not_written_under_a_workbooks_name(fewrows):
+    assert "like p.csv" in fewrows(f"{PREDICT} study.csv --out p.xlsx").err
+    assert not Path("p.xlsx").exists()

@@ -5,11 +5,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, VotingClassifier
 from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from fewrows import MixtureOfExpertsClassifierCV
 from fewrows.evaluation.routing import fit_copy, parts_without_groups
 
 GROUPS = np.tile(np.arange(12), 4)
@@ -98,3 +99,21 @@ def test_parts_that_groups_cannot_reach_are_named():
 
     assert parts_without_groups(make_pipeline(OwnFolds())) == ["OwnFolds"]
     assert parts_without_groups(AdaBoostClassifier(GroupSpy())) == ["GroupSpy"]
+
+
+def test_a_model_whose_routing_is_broken_is_still_fitted():
+    model = RidgeClassifierCV()
+    assert fit_copy(model, X, Y, GROUPS, seed=0).predict(X).shape == Y.shape
+    assert set(parts_without_groups(model)) <= {"RidgeClassifierCV"}
+
+
+def test_our_own_learners_splitter_is_replaced_too():
+    model = MixtureOfExpertsClassifierCV(cv=KFold(3, shuffle=True))
+    splits = list(fit_copy(model, X, Y, GROUPS, seed=0).cv.split(X, Y, GROUPS))
+    assert [set(GROUPS[train]) & set(GROUPS[test]) for train, test in splits] == [set()] * 3
+
+
+def test_an_unseeded_splitter_is_seeded_in_the_copy():
+    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=KFold(3, shuffle=True))
+    assert fit_copy(search, X, Y, None, seed=7).cv.random_state == 7
+    assert search.cv.random_state is None

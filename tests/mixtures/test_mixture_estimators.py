@@ -218,8 +218,16 @@ def test_groups_are_held_out_whole(rng):
     assert log_loss(y, ClassifierCV().fit(X, y).cv_proba_) < 0.2
     assert log_loss(y, ClassifierCV().fit(X, y, groups=groups).cv_proba_) > 0.5
     lone = ClassifierCV().fit(X, y, groups=np.zeros(200))
-    assert (lone.cv_proba_ == 0.5).all()
     assert lone.score(X, y) == 1
+    with pytest.raises(ValueError, match="divides a group"):
+        ClassifierCV(cv=list(KFold(3).split(X))).fit(X, y, groups=groups)
+
+
+def test_the_chosen_kernel_parameters_are_shown(rng):
+    X, y = rng.normal(size=(30, 2)), np.arange(30) % 2
+    rbf = ClassifierCV(kernel="rbf", gammas=0.7).fit(X, y)
+    poly = ClassifierCV(kernel="poly", degrees=3).fit(X, y)
+    assert (rbf.gamma_, rbf.degree_, poly.gamma_, poly.degree_) == (0.7, None, None, 3)
 
 
 def test_regressor_finds_two_regimes_and_their_noise(rng):

@@ -132,3 +132,43 @@ def test_spellings_merge_into_the_commonest(read):
 
 def test_numbers_with_units_are_named(read):
     assert "move the unit" in read(table(*(f"{60 + i} kg" for i in range(12))))[1]
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("10³", 1e3), ("10^5", 1e5), ("2.5 × 10⁻³", 2.5e-3), ("<10²", 100), ("3x10^4", 3e4),
+     ("12²", np.nan), ("5.6¹", np.nan), ("110³", np.nan)],
+)  # fmt: skip
+def test_a_superscript_is_a_power_of_ten_or_is_named(read, cell, value):
+    frame, notes = read(table(*map(str, range(20, 60, 3)), cell))
+    np.testing.assert_equal(frame["x"].iloc[-1], value)
+    assert ("read as missing" in notes) == np.isnan(value)
+
+
+def test_one_stray_cell_does_not_set_a_columns_notation(read):
+    text = table(*(f"1,{n}" for n in range(100, 120)), "2.5", separator=";")
+    with pytest.raises(InputError, match="--decimal"):
+        read(text)
+    assert read(text, decimal=",")[0]["x"].iloc[[0, -1]].tolist() == [1.1, 2.5]
+    dates = read(table("12/1/2024", "3/4/2024", "13/02/2024"), date_order="mdy")[0]["x"]
+    assert dates.dt.strftime("%m-%d").tolist() == ["12-01", "03-04", "02-13"]
+
+
+def test_a_columns_own_notation_outweighs_the_option(read):
+    assert read(table("0.5", "1.250", "2.125"), decimal=",")[0]["x"].tolist() == [0.5, 1.25, 2.125]
+
+
+def test_a_code_elsewhere_does_not_make_thousands_between_semicolons(read):
+    with pytest.raises(InputError, match="--decimal"):
+        read("code;od\n1.1;1,100\n1.2;2,107\n")
+    frame, notes = read('code,cost\n1.1,"1,100"\n1.2,"2,107"\n')
+    assert frame["cost"].tolist() == [1100, 2107]
+    assert "because other columns" in notes
+
+
+@pytest.mark.parametrize("year", [24, 85])
+def test_a_short_year_in_front_asks(read, year):
+    text = table(*(f"{year}-0{n}-1{n}" for n in range(1, 6)))
+    with pytest.raises(InputError, match=r"year may come first .* 'ymd'"):
+        read(text)
+    assert read(text, date_order="ymd")[0]["x"][0].strftime("%y %m %d") == f"{year} 01 11"

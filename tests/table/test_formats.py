@@ -82,7 +82,7 @@ def test_another_encoding_asks_for_the_option(read, word, encoding):
 @pytest.mark.parametrize(
     "options",
     [{"encoding": "nope"}, {"encoding": "hex"}, {"decimal": ";"}, {"separator": ", "},
-     {"header_row": -1}, {"date_order": "ymd"}, {"sheet": 1}],
+     {"header_row": -1}, {"date_order": "ydm"}, {"sheet": 1}],
 )  # fmt: skip
 def test_a_bad_option_is_named(read, options):
     with pytest.raises(InputError, match=f"{next(iter(options))}= in Python"):

@@ -45,7 +45,7 @@ SAME = {
     "totals by any name": (CLEAN + "Razem,582,72,,12 rows\n", "row 14, which adds up"),
     "spaces between cells": (CLEAN.replace(",", "  "), ""),
     "totals first": (HEADER + "TOTAL:,500,72,,\n" + DATA, "totals in row 2"),
-    "statistics": (CLEAN + "\nMean,41,6,#DIV/0!,-\nSD,3,2,,\n", "rows 15, 16 under"),
+    "statistics": (CLEAN + "\nMean,41,6,#DIV/0!,-\nSD,3,2,,\n", "statistics in rows 15, 16"),
     "footnotes": (CLEAN + "\n* fasting\nSource:,our lab\n", "rows 15, 16 under"),
     "markdown": (
         "".join(
@@ -155,3 +155,33 @@ def test_a_blank_row_of_a_single_column_is_a_missing_cell(read):
 def test_no_data_is_an_error(read, text, problem):
     with pytest.raises(InputError, match=problem):
         read(text)
+
+
+def batch(numbers, label="well"):
+    return "".join(f"S{n},{n / 2},{20 + n},{label}\n" for n in numbers)
+
+
+def test_statistics_are_skipped_after_each_group(read):
+    summary = "Mean,5.0,50,{0}\nSD,1.0,17,{0}\nn,10,10,\nCV%,20,34,\n"
+    groups = [
+        batch(range(n, n + 10), y) + summary.format(y) for n, y in ((0, "well"), (10, "sick"))
+    ]
+    frame, notes = read("id,crp,age,outcome\n" + "".join(groups))
+    assert frame["age"].tolist() == list(range(20, 40))
+    assert "statistics in rows 12, 13, 14, 15, 26" in notes
+
+
+def test_statistics_are_not_classes(read):
+    frame, _ = read("outcome,crp\n" + "well,1\nsick,2\n" * 6 + "Mean,1.5\nSD,0.5\nn,12\n")
+    assert set(frame["outcome"]) == {"well", "sick"}
+
+
+def test_initials_are_not_statistics(read):
+    frame, _ = read("id,crp,age,outcome\n" + batch(range(5)) + "SD,1,30,well\n" + batch([7, 8]))
+    assert len(frame) == 8
+
+
+@pytest.mark.parametrize(("row", "n_rows"), [("ID,CRP,Age,Outcome", 40), ("S99,ND,lost,due", 41)])
+def test_a_first_batch_of_rows_is_not_a_preamble(read, row, n_rows):
+    frame, _ = read(f"id,crp,age,outcome\n{batch(range(12))}\n{row}\n{batch(range(12, 40))}")
+    assert (list(frame), len(frame)) == (["id", "crp", "age", "outcome"], n_rows)

@@ -140,3 +140,24 @@ def test_no_text_becomes_a_formula(text):
     cell = written(text).lstrip()
     assert not cell.startswith(("=", "@"))
     assert not (cell.startswith(("+", "-")) and "a" in cell)
+
+
+def test_a_borrowed_notation_must_agree_with_the_training_range(score):
+    model, _ = fit_table(pd.DataFrame({"cd4": [300.0, 2213.0], "crp": [1.0, 9.0]}))
+    for text in ("cd4\tcrp\n1.900\t4\n", 'cd4,crp,extra\n"1,900",4,"1,2"\n'):
+        with pytest.raises(InputError, match="--decimal"):
+            score(text, model)
+    for text in ("cd4\tcrp\n1.900\t4,0\n", "cd4\tcrp\n1900\t4.000\n"):
+        assert score(text, model)[0].tolist() == [[1900, 4]]
+
+
+def test_a_percent_sign_that_training_lacked_is_named(score):
+    model, _ = fit_table(pd.DataFrame({"blasts": [10.0, 69.0], "share": [0.1, 0.7]}))
+    (warning,) = score("blasts,share\n60%,60%\n", model)[2]
+    assert warning == "column 'blasts' = '60%' was divided by 100; check its unit"
+
+
+@pytest.mark.parametrize("levels", [["AA", "Aa", "aa"], ["A/A", "A/a", "a/a"]])
+def test_a_new_genotype_is_not_another_spelling(score, levels):
+    model, _ = fit_table(pd.DataFrame({"gene": levels[:2], "age": [1.0, 2.0]}))
+    assert "not seen in training" in score(f"gene,age\n{levels[2]},1\n", model)[2][0]

@@ -121,3 +121,8 @@ def test_inspection(write):
         "constant",
     ]
     assert "Skipped row 1" in summary.notes[0]
+
+
+def test_merged_group_codes_are_named(prepare):
+    table = prepare("pt,x,outcome\n1.1,1,a\n1.10,2,b\n1.2,3,a\n", group="pt")
+    assert "In column 'pt', read '1.10' as '1.1'." in table.notes

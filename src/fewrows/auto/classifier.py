@@ -14,6 +14,8 @@ from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.validation import check_labels, encode_groups, encode_labels
 from fewrows.table.encoder import TableEncoder, note_input_features
 from fewrows.table.frames import as_table
+from fewrows.table.labels import look_alike_notes
+from fewrows.table.wording import warn
 
 
 class AutoClassifier(ClassifierMixin, BaseEstimator):
@@ -95,6 +97,7 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
         table = as_table(X)
         classes, codes = encode_labels(check_labels(y))
         check_consistent_length(table, codes)
+        warn(look_alike_notes(classes))
         encoder = TableEncoder(self.categorical).set_output(transform="default")
         encoded = encoder.fit_transform(table)
         units = encode_groups(groups, len(codes))

@@ -20,4 +20,4 @@ Encoding = Annotated[str | None, option("The text encoding, such as cp1250.", "N
 Separator = Annotated[str | None, option("The character between cells, or 'tab'.", "CHAR")]
 HeaderRow = Annotated[int | None, option("The row of column names; 0 for none.", "N")]
 Decimal = Annotated[str | None, option("The decimal mark: '.' or ','.", "MARK")]
-DateOrder = Annotated[str | None, option("dmy or mdy, for dates like 01/02/2024.", "ORDER")]
+DateOrder = Annotated[str | None, option("dmy, mdy or ymd, for dates like 01/02/24.", "ORDER")]

@@ -46,6 +46,8 @@ def run_predict(
     id_column: str | None,
 ) -> None:
     out = None if str(out) == "-" else out
+    if out and out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise InputError(f"Predictions are CSV, so give --out a name like {out.stem}.csv.")
     inputs = [model_path, Path("/dev/stdin" if table == "-" else table)]
     refuse_to_overwrite(inputs, [out] if out else [])
     file = read_model_file(model_path)

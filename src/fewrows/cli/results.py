@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,6 @@ from fewrows.table.writing import CsvWriter
 
 MODEL = "model.fewrows"
 _REPORT, _PREDICTIONS, _EVALUATION = "report.html", "predictions.csv", "evaluation.json"
-_SET_ASIDE = {_PREDICTIONS: "predictions.earlier.csv", _EVALUATION: "evaluation.earlier.json"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def check_destination(request: FitRequest) -> None:
         raise InputError(f"--out must be a folder, but {nearest} is a file.")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"The folder {nearest} is not writable. Choose another --out.")
-    names = [MODEL, _REPORT, *_SET_ASIDE, *_SET_ASIDE.values()]
+    names = [MODEL, _REPORT, _PREDICTIONS, _EVALUATION]
     refuse_to_overwrite([Path(request.table)], [out / name for name in names])
 
 
@@ -64,11 +64,16 @@ def write_results(run: Run) -> list[str]:
     with replacing_all([out / name for name in writers]) as drafts:
         for write, draft in zip(writers.values(), drafts, strict=True):
             write(draft)
-    for name, new_name in _SET_ASIDE.items():
+    for name in (_PREDICTIONS, _EVALUATION):
         if name not in writers and (out / name).is_file():
-            (out / name).replace(out / new_name)
-            note(f"Note: {name} was about an earlier model, so it is now {new_name}.")
+            _set_aside(out / name)
     return list(writers)
+
+
+def _set_aside(path: Path) -> None:
+    names = (path.with_stem(f"{path.stem}.earlier{n if n > 1 else ''}") for n in count(1))
+    moved = path.rename(next(name for name in names if not name.exists()))
+    note(f"Note: {path.name} is older than this model, so it is now {moved.name}.")
 
 
 def _write_report(run: Run, path: Path) -> None:

@@ -26,8 +26,8 @@ def check_labels(y: ArrayLike | None) -> Labels:
     labels = column_or_1d(as_array(y), warn=True)
     if (missing := pd.isna(labels)).any():
         raise ValueError(
-            f"y is missing (NaN) in {missing.sum()} rows, first at position {missing.argmax()}. "
-            "Leave out the rows that have no label."
+            f"y is missing at position {missing.argmax()} (NaN or None). Leave out the rows that "
+            "have no label."
         )
     if labels.dtype != object:
         return labels

@@ -25,21 +25,23 @@ _CLOCK = (
     r" ?(?:z|utc|(?P<zone>[-+]\d\d(?::?\d\d)?))?)?"
 )
 _YEAR, _DAY = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_YEAR_FIRST, _YEAR_LAST, *_WORDED = (
+_SHORT_YEAR_FIRST, _YEAR_FIRST, _YEAR_LAST, *_WORDED = (
     re.compile(form + _CLOCK)
     for form in (
+        r"(?P<year>\d\d)([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
         r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
         rf"(?P<day>\d\d?)([-/.])(?P<month>\d\d?)\2{_YEAR}",
         rf"{_DAY}\.?[-/ ]?(?P<month>[a-z]+)[.,]?[-/ ]?{_YEAR}",
         rf"(?P<month>[a-z]+)\.? (?:{_DAY},? )?(?P<year>\d{{4}})",
     )
 )
+_SHORT_DATE = re.compile(r"^(\d\d)([-/.])(\d\d?)\2(\d\d?)(?![^ ,T\n])", re.MULTILINE)
 
 
 def parse_dates(values: Sequence[Any], order: str) -> Floats:
     """Return each value in days, or NaN.
 
-    ``order``, dmy or mdy, only decides texts such as ``01/02/2024`` that either could explain.
+    ``order``, dmy, mdy or ymd, only decides texts such as ``01/02/24`` that several could explain.
     """
     return np.array([parse_date(value, order) for value in values], dtype=np.float64)
 
@@ -51,6 +53,20 @@ def parse_date(value: Any, order: str = "dmy") -> float:
     if not isinstance(moment, datetime):
         moment = datetime.combine(moment, time())
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() / _SECONDS_A_DAY
+
+
+def has_short_years(lines: str) -> bool:
+    return bool(_SHORT_DATE.search(lines))
+
+
+def may_lead_with_year(lines: str) -> bool:
+    """Whether dates such as 24-01-31 vary as year, month and day would: least in front."""
+    fields = [(int(a), int(b), int(c)) for a, _, b, c in _SHORT_DATE.findall(lines)]
+    if not fields:
+        return False
+    firsts, middles, lasts = map(set, zip(*fields, strict=True))
+    can_be = max(middles) <= 12 and min(lasts) >= 1 and max(lasts) <= 31
+    return can_be and (len(lasts) > len(firsts) + 1 or max(firsts) > 31)
 
 
 def from_serial(numbers: Floats) -> Floats:
@@ -67,9 +83,8 @@ def date_text(days: float) -> str:
 
 
 def _written_moment(text: str, order: str) -> datetime | None:
-    parts = next(
-        filter(None, (f.fullmatch(text) for f in (_YEAR_FIRST, _YEAR_LAST, *_WORDED))), None
-    )
+    forms = [_SHORT_YEAR_FIRST] * (order == "ymd") + [_YEAR_FIRST, _YEAR_LAST, *_WORDED]
+    parts = next(filter(None, (form.fullmatch(text) for form in forms)), None)
     if parts is None:
         return None
     year, day = int(parts["year"]), int(parts["day"] or 1)

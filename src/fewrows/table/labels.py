@@ -35,6 +35,14 @@ def read_labels(name: str, cells: Cells, forced: bool) -> tuple[Labels, list[str
     return np.array(classes, dtype=object)[codes], notes
 
 
+def look_alike_notes(classes: Labels) -> list[str]:
+    """Name the labels from Python that a file's reader would have merged."""
+    texts = [label for label in classes.tolist() if isinstance(label, str)]
+    levels = find_levels(Cells(texts, np.arange(len(texts))))
+    pairs = [f"{quoted(usual)} and {quoted(rare)}" for rare, usual in levels.respelled.items()]
+    return [f"The labels {some(pairs)} look alike, but are kept as separate classes."] * bool(pairs)
+
+
 def find_label(text: str, classes: Labels, option: str) -> int:
     """Return the position of the class that a user named in an option, however they spelled it."""
     names = [str(label) for label in classes]

@@ -16,7 +16,7 @@ UNSEEN = -1
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”‐–—−", "''\"\"----")
 _NUMBER = re.compile(r"(?:\+|(-))?0*(\d+)(?:(?:\.|,(?!\d{3}$))(\d*?)0*)?")
-_HETEROZYGOTE = re.compile(r"(?=.*[A-Z][a-z])(?i:([a-z])\1)+")
+_HETEROZYGOTE = re.compile(r"(?=.*[A-Z]/?[a-z])(?i:([a-z])/?\1)+")
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,14 @@ def spelling_key(text: str) -> str:
     return " ".join(plain.casefold().split()).removesuffix(".") or plain
 
 
+def _case_matters(texts: Sequence[str]) -> bool:
+    """Genotypes are the one common case in which AA, Aa and aa are three things."""
+    return any(map(_HETEROZYGOTE.fullmatch, texts))
+
+
 def find_levels(cells: Cells) -> Levels:
     texts = cells.texts
-    # Genotypes are the one common case in which AA, Aa and aa are three things.
-    case_matters = any(map(_HETEROZYGOTE.fullmatch, texts))
-    keys = texts if case_matters else [spelling_key(text) for text in texts]
+    keys = texts if _case_matters(texts) else [spelling_key(text) for text in texts]
     usual: dict[str, str] = {}
     for _, text, key in sorted(zip((-cells.counts).tolist(), texts, keys, strict=True)):
         usual.setdefault(key, text)
@@ -62,7 +65,7 @@ def find_levels(cells: Cells) -> Levels:
 def match_levels(texts: Sequence[str], levels: Sequence[str]) -> Ints:
     """Return each text's index among ``levels``, or ``UNSEEN``."""
     exact = {level: index for index, level in enumerate(levels)}
-    loose = {spelling_key(level): index for level, index in exact.items()}
+    loose = {} if _case_matters(levels) else {spelling_key(t): i for t, i in exact.items()}
     for word, digit in (("false", "0"), ("true", "1")):
         if word in loose:
             loose.setdefault(digit, loose[word])

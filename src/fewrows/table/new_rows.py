@@ -52,6 +52,7 @@ class NewRows:
         notation = file.notation(self._surroundings)
         for block in file.blocks(self._size):
             parsed = parse(file.raw(block, self._positions, notation), schema)
+            self.notes += [note for note in parsed.table.notes if note not in self.notes]
             yield Chunk(
                 features=typed_frame(schema, parsed.all_columns(), range(len(schema.names))),
                 ids=None if self._id is None else block.texts(self._id),
@@ -62,10 +63,7 @@ class NewRows:
     def _surroundings(self) -> Iterator[list[Cells]]:
         """Go through the file again, for a clue to its notation that may lie in any chunk."""
         kinds = (self._schema.kinds[column] for column in self._schema.used)
-        categories = {
-            p for p, kind in zip(self._positions, kinds, strict=True) if kind == "category"
-        }
-        others = [p for p in range(len(self._file.names)) if p not in {*categories, self._id}]
+        others = [p for p, kind in zip(self._positions, kinds, strict=True) if kind != "category"]
         for block in self._file.blocks(self._size, quietly=True):
             yield [Cells.of(block.cells[:, position]) for position in others]
 

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 from fewrows.table.cells import Cells
+
+_CELLS_PER_CLUE = 10
 
 Surroundings = Callable[[], Iterable[Iterable[Cells]]]
 """Gives a table's columns, a run of rows at a time."""
@@ -20,6 +23,12 @@ class Question:
     clues: Mapping[str, re.Pattern[str]]
     """For each answer, a cell that only it can read. The first answer is the commoner."""
     dilemma: str
+    unprovable: tuple[str, ...] = ()
+    """Answers that only the user can give."""
+
+    @property
+    def usual(self) -> str:
+        return next(iter(self.clues))
 
     def answers_in(self, cells: Cells) -> set[str]:
         return {answer for answer, clue in self.clues.items() if clue.search(cells.written)}
@@ -53,14 +62,23 @@ DATE_ORDER = Question(
     clues={"dmy": _date_line(_NO_MONTH, _MONTH), "mdy": _date_line(_MONTH, _NO_MONTH)},
     dilemma="the day or the month may come first",
 )
+YEAR_PLACE = replace(DATE_ORDER, dilemma="the year may come first or last", unprovable=("ymd",))
+
+
+class Reading(NamedTuple):
+    """An answer for a column, what it rests on, and a cell that it decides."""
+
+    answer: str
+    basis: Literal["column", "option", "other columns", "custom", "guess"]
+    cell: str | None
 
 
 @dataclass
 class Notation:
     """Answers the questions for one table.
 
-    A column's own cells come first, then what the user said, then the rest of the table, then
-    what is usual for cells written with a point (1.234 and 01.02.2024).
+    A column's own cells come first, unless they are strays, then what the user said, then the rest
+    of the table, then what is usual for cells written with a point (1.234 and 01.02.2024).
     """
 
     surroundings: Surroundings
@@ -69,23 +87,40 @@ class Notation:
     _column_answers: dict[tuple[Question, str], set[str]] = field(default_factory=dict)
     _table_answers: dict[Question, set[str]] = field(default_factory=dict)
 
-    def settle(self, question: Question, name: str, cells: Cells) -> tuple[str, str | None]:
-        """Return the answer for a column and, if that is only a guess, a cell that hangs on it."""
-        usual = next(iter(question.clues))
-        answers = self._column_answers.setdefault((question, name), set())
-        answers |= question.answers_in(cells)
-        if len(answers) == 1:
-            return next(iter(answers)), None
-        if given := self.given.get(question.option):
-            return given, None
+    def settle(self, question: Question, name: str, cells: Cells) -> Reading:
+        given = self.given.get(question.option)
+        given = given if given in question.clues else None
         doubtful = [match[0] for match in question.doubtful.finditer(cells.written)]
+        first = next(iter(doubtful), None)
+        answers = self._column_answers.setdefault((question, name), set())
+        found = question.answers_in(cells)
+        for answer in found - answers - {given}:
+            # 0.5 vouches for 1.234, but one 2.5 among many cells like 1,234 is more likely a slip.
+            at_stake = [text for text in doubtful if answer not in text]
+            n_clues = len(question.clues[answer].findall(cells.written))
+            if len(at_stake) > n_clues * (1 if given else _CELLS_PER_CLUE):
+                return Reading(given or answer, "option" if given else "guess", at_stake[0])
+        answers |= found
+        if len(answers) == 1:
+            return Reading(next(iter(answers)), "column", first)
+        if given:
+            return Reading(given, "option", first)
         if doubtful and not answers:
-            answers = self._answers_around(question)
-            if len(answers) == 1:
-                return next(iter(answers)), None
-            if not answers and (self.point_is_usual or question is DATE_ORDER):
-                doubtful = [text for text in doubtful if "." not in text]
-        return usual, next(iter(doubtful), None)
+            return self._from_outside(question, doubtful)
+        return Reading(question.usual, "guess", first)
+
+    def _from_outside(self, question: Question, doubtful: list[str]) -> Reading:
+        around = self._answers_around(question)
+        pointless = [text for text in doubtful if "." not in text]
+        has_custom = self.point_is_usual or question is DATE_ORDER
+        # Between semicolons, a code such as 1.1 elsewhere does not make 1,234 a thousand.
+        if len(around) == 1 and (has_custom or around == {","} or not pointless):
+            answer = next(iter(around))
+            surprising = pointless if answer == question.usual else doubtful
+            return Reading(answer, "other columns", next(iter(surprising), None))
+        if has_custom and not around and not pointless:
+            return Reading(question.usual, "custom", doubtful[0])
+        return Reading(question.usual, "guess", (pointless or doubtful)[0])
 
     def shown(self, question: Question) -> str | None:
         """Return the answer that the columns read so far agree on, if there is one."""

@@ -24,6 +24,10 @@ _DECORATED = re.compile(
 _DIGITS = re.compile(
     r"(?:\d*|[1-9]\d{0,2}([,' ])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?"
 )
+_POWER_OF_TEN = re.compile(
+    r"(?:(?P<times>(?<=\d) ?[x×*·] ?)|(?<![\d.,]))10(?P<exponent>\^[-−+]?\d+|[⁻⁺]?[⁰¹²³⁴-⁹]+)$"
+)
+_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _PLAIN_SIGNS = str.maketrans("−–’", "--'")
 _SWAPPED_MARKS = str.maketrans(".,", ",.")
 
@@ -70,8 +74,18 @@ def _stored_number(value: Any) -> float:
     return math.nan
 
 
+def _as_exponent(power: re.Match[str]) -> str:
+    return f"{'' if power['times'] else 1}e{power['exponent'].removeprefix('^')}".translate(
+        _LOWERED
+    )
+
+
 def _decorated_number(text: str) -> float:
-    """Read grouped digits, a bound, a percentage, a currency or an accountant's negative."""
+    """Read grouped digits, a bound, a power of ten, a percentage, a currency or (12) for -12."""
+    if not text.isascii() or "^" in text:
+        text = _POWER_OF_TEN.sub(_as_exponent, text)
+        if any(unicodedata.category(sign) == "No" for sign in text):  # 12² must not become 122.
+            return math.nan
     text = unicodedata.normalize("NFKC", text).translate(_PLAIN_SIGNS)
     bound = _BOUND.match(text)
     parts = _DECORATED.fullmatch(text, bound.end() if bound else 0) if len(text) < 60 else None

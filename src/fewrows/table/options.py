@@ -35,7 +35,7 @@ class ReadOptions:
             ("separator", one_character, "one character, or 'tab'"),
             ("header_row", row_number, "a row number, or 0 if there is no header"),
             ("decimal", self.decimal in (None, ".", ","), "'.' or ','"),
-            ("date_order", self.date_order in (None, "dmy", "mdy"), "'dmy' or 'mdy'"),
+            ("date_order", self.date_order in (None, "dmy", "mdy", "ymd"), "'dmy', 'mdy' or 'ymd'"),
         ):
             if not valid:
                 given = getattr(self, keyword)

@@ -82,6 +82,11 @@ class Parsed:
         if cells := self.table.cells.get(index):
             bounded = cells.by_row(find_bounds(cells)) == 1
             yield np.flatnonzero(bounded & ~unread), "was read as the limit itself"
+            if "%" in cells.written:
+                percent = cells.by_row(["%" in text for text in cells.texts]) == 1
+                bare = 100 * values
+                looks_bare = (high > 1) & (bare >= low - margin) & (bare <= high + margin)
+                yield np.flatnonzero(percent & looks_bare), "was divided by 100; check its unit"
 
 
 def parse(table: RawTable, schema: Schema) -> Parsed:
@@ -95,8 +100,10 @@ def parse(table: RawTable, schema: Schema) -> Parsed:
         cells = table.column(index)
         if kind == "category":
             parsed = match_levels(cells.texts, schema.levels[column]).astype(np.float64)
+        elif kind == "number":
+            parsed = table.read_numbers(index, (schema.low[column], schema.high[column]))
         else:
-            parsed = table.read_numbers(index) if kind == "number" else _read_days(table, index)
+            parsed = _read_days(table, index)
         values[:, index], filled[:, index] = cells.by_row(parsed), cells.codes >= 0
     unread = filled & ~np.isfinite(values)
     values[unread] = np.nan

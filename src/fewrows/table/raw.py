@@ -9,8 +9,8 @@ import numpy as np
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.table.cells import Cells
-from fewrows.table.dates import parse_dates
-from fewrows.table.notation import DATE_ORDER, DECIMAL, Notation, Question
+from fewrows.table.dates import has_short_years, may_lead_with_year, parse_dates
+from fewrows.table.notation import DATE_ORDER, DECIMAL, YEAR_PLACE, Notation, Question, Reading
 from fewrows.table.numbers import parse_numbers
 from fewrows.table.wording import option, quoted, some
 
@@ -32,13 +32,29 @@ class RawTable:
     def column(self, index: int) -> Cells:
         return self.cells[index] if index in self.cells else Cells.of(self.numbers[:, index])
 
-    def read_numbers(self, index: int) -> Floats:
-        """Return the column's distinct values as numbers."""
-        return parse_numbers(self.column(index).values, self._settle(DECIMAL, index))
+    def read_numbers(self, index: int, known_range: tuple[float, float] | None = None) -> Floats:
+        """Return the column's distinct values as numbers.
+
+        A mark that only custom or other columns vouch for must not defy the ``known_range``.
+        """
+        values, reading = self.column(index).values, self._settle(DECIMAL, index)
+        numbers = parse_numbers(values, reading.answer)
+        if known_range and reading.basis in ("custom", "other columns"):
+            others = parse_numbers(values, "," if reading.answer == "." else ".")
+            fits, other_fits = (np.clip(x, *known_range) == x for x in (numbers, others))
+            for value in np.flatnonzero(other_fits & ~fits)[:1].tolist():
+                self._ask(DECIMAL, index, value, reading.answer)
+        return numbers
 
     def read_dates(self, index: int) -> Floats:
         """Return the column's distinct values as days."""
-        return parse_dates(self.column(index).values, self._settle(DATE_ORDER, index))
+        cells, given = self.column(index), self.notation.given.get(DATE_ORDER.option)
+        if given == "ymd" and has_short_years(cells.written):
+            return parse_dates(cells.values, given)
+        if not given and may_lead_with_year(cells.written):
+            value = next(i for i, text in enumerate(cells.texts) if has_short_years(text))
+            self._ask(YEAR_PLACE, index, value, DATE_ORDER.usual)
+        return parse_dates(cells.values, self._settle(DATE_ORDER, index).answer)
 
     def cite(self, index: int, values: Sequence[int]) -> str:
         """Quote the cells of a column that hold some of its distinct values, with their rows."""
@@ -50,26 +66,32 @@ class RawTable:
     def _place(self, row: int) -> str:
         return f"position {row}" if self.lines is None else f"row {self.lines[row]}"
 
-    def _settle(self, question: Question, index: int) -> str:
+    def _settle(self, question: Question, index: int) -> Reading:
         cells = self.column(index)
-        answer, doubtful = self.notation.settle(question, self.names[index], cells)
-        if doubtful is None:
-            return answer
-        value = next(
-            position
-            for position, text in enumerate(cells.texts)
-            if doubtful in unicodedata.normalize("NFKC", text)
-        )
+        reading = self.notation.settle(question, self.names[index], cells)
+        if reading.cell is None or reading.basis not in ("guess", "other columns"):
+            return reading
+        plain = (unicodedata.normalize("NFKC", text) for text in cells.texts)
+        value = next(position for position, text in enumerate(plain) if reading.cell in text)
+        if reading.basis == "guess":
+            self._ask(question, index, value, reading.answer)
+        elif self.lines is not None:
+            self.notes.append(
+                f"Column {quoted(self.names[index])} was read as with {option(question.option)} "
+                f"set to {reading.answer!r}, because other columns are written so."
+            )
+        return reading
+
+    def _ask(self, question: Question, index: int, value: int, guess: str) -> None:
         problem = (
             f"In column {quoted(self.names[index])}, {self.cite(index, [value])} is ambiguous: "
             f"{question.dilemma}."
         )
         if self.lines is not None:
-            choices = " or ".join(map(repr, question.clues))
+            choices = " or ".join(map(repr, [*question.clues, *question.unprovable]))
             raise InputError(f"{problem} Set {option(question.option)} to {choices}.")
         # A frame may be one fold of a table whose only clue is in another, so it must not fail.
         self.notes.append(
-            f"{problem} It was read as by read_table(..., {question.option}={answer!r}); "
+            f"{problem} It was read as by read_table(..., {question.option}={guess!r}); "
             "convert the column if that is wrong."
         )
-        return answer

@@ -49,7 +49,7 @@ def read_table(
         The row with the column names, counting from 1; or 0 if there is none.
     decimal : {".", ","}, default=None
         The decimal mark, for a column whose cells, like ``1,234``, do not show it.
-    date_order : {"dmy", "mdy"}, default=None
+    date_order : {"dmy", "mdy", "ymd"}, default=None
         For a column whose dates, like ``01/02/2024``, do not show it.
     categorical : list of str, default=()
         Columns to keep as text whatever they hold.

@@ -75,10 +75,13 @@ def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> T
         raise InputError(" ".join([f"{file.grid.name} has no column to learn from.", *notes]))
     if group is None:
         notes += _group_advice(table if id_ is None else file.raw(block, [id_]), id_ is not None)
+    groups, group_notes = (
+        (None, []) if group is None else _groups(file.raw(block, [group]), block.lines)
+    )
     return TrainingTable(
         features=typed_frame(schema, values, schema.used),
         labels=labels,
-        groups=None if group is None else _groups(file.raw(block, [group]), block.lines),
+        groups=groups,
         ids=None if id_ is None else block.texts(id_),
         lines=block.lines,
         target=names[target],
@@ -86,7 +89,7 @@ def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> T
         group_column=None if group is None else names[group],
         n_unlabelled=int((~labelled).sum()),
         columns=describe(schema),
-        notes=notes,
+        notes=notes + group_notes,
     )
 
 
@@ -114,7 +117,7 @@ def _unlabelled_note(lines: Ints) -> list[str]:
     return [f"Left out {counted(len(lines), 'row')} with no label ({row_list(lines.tolist())})."]
 
 
-def _groups(table: RawTable, lines: Ints) -> Labels:
+def _groups(table: RawTable, lines: Ints) -> tuple[Labels, list[str]]:
     cells = table.column(0)
     if (cells.codes < 0).any():
         raise InputError(
@@ -122,7 +125,9 @@ def _groups(table: RawTable, lines: Ints) -> Labels:
             f"{row_list(lines[cells.codes < 0].tolist())}. Give every row a group."
         )
     levels = find_levels(cells)
-    return np.array(levels.names, dtype=object)[levels.of_value[cells.codes]]
+    return np.array(levels.names, dtype=object)[levels.of_value[cells.codes]], levels.notes(
+        table.names[0]
+    )
 
 
 def _group_advice(table: RawTable, is_id: bool) -> list[str]:

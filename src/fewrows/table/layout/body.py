@@ -14,6 +14,7 @@ from fewrows.table.formats.grid import Grid, Row
 from fewrows.table.layout.header import Header
 from fewrows.table.layout.likeness import column_texts, form_of, holds_levels, text_of
 from fewrows.table.levels import spelling_key
+from fewrows.table.names import name_key
 from fewrows.table.numbers import parse_number, parse_numbers
 from fewrows.table.wording import option, quoted, row_list
 
@@ -22,11 +23,19 @@ _TOTAL = re.compile(
     r"(?: ?\(.*\))?\W*",
     re.IGNORECASE,
 )
-_STATISTIC = re.compile(
-    r"\W*(?:totals? .*|mean|average|avg|median|sd|std(?:\W*dev)?|stdev|standard deviation|sem"
-    r"|min(?:imum)?|max(?:imum)?|count|mittelwert|moyenne)(?: ?\(.*\))?\W*",
-    re.IGNORECASE,
+_NEVER_A_NAME = (
+    r"mean(?: ?(?:±|\+/-) ?s[de]m?)?|average|avg|median|mittelwert|moyenne|variance"
+    r"|st(?:an)?d(?:ard)?\W*(?:dev(?:iation)?|err(?:or)?)|stdev"
 )
+_CLEAR_STATISTIC, _STATISTIC = (
+    re.compile(rf"\W*(?:{words})(?: ?\(.*\))?\W*", re.IGNORECASE)
+    for words in (
+        _NEVER_A_NAME,
+        _NEVER_A_NAME + r"|totals? .*|s\.?d|std|s\.?e\.?m?|min(?:imum)?|max(?:imum)?|count|n|cv"
+        r"|rsd|iqr|range|\d\d ?% ?ci",
+    )
+)
+_NAMES_WHEN_ALONE = (["Max"], ["Min"], ["N"], ["n"], ["SE"], ["CV"])
 _REMARK = re.compile(r"#\s.*|[*†`].*|.*:|\S+(?:\s+\S+){2,}|\S+: .*", re.DOTALL)
 _LONGEST_FOOTER = 20
 
@@ -59,6 +68,7 @@ class Body:
 
     def _without_interruptions(self, rows: Iterator[Row]) -> Iterator[Row]:
         names, gap_start, started = self._header.names, None, False
+        keys, in_summary = list(map(name_key, names)), False
         for number, cells in rows:
             if not cells:
                 gap_start = gap_start or number
@@ -69,10 +79,14 @@ class Body:
                 else:
                     self._remarks["Skipped blank ROWS."] += range(gap_start, number)
             gap_start, started = None, True
-            if cells == names and len(names) > 1:
+            if len(names) > 1 and _repeats(cells, keys):
                 self._remarks["Skipped a repeat of the header in ROWS."].append(number)
             elif "" in cells and self._is_subtotal(cells):
                 self._remarks["Skipped the totals in ROWS."].append(number)
+            elif in_summary := self._is_statistic(
+                cells, _STATISTIC if in_summary else _CLEAR_STATISTIC
+            ):
+                self._remarks["Skipped the statistics in ROWS."].append(number)
             else:
                 yield number, cells
 
@@ -85,7 +99,7 @@ class Body:
         footer: list[Row] = []
         while len(tail) > 1 and self._is_footer(tail[-1], [*self._sample, *tail]):
             footer.insert(0, tail.pop())
-        if [_filled(cells)[0][1] for _, cells in footer] in (["Max"], ["Min"]):  # alone, a name
+        if [_filled(cells)[0][1] for _, cells in footer] in _NAMES_WHEN_ALONE:
             tail.append(footer.pop())
         yield from tail
         if footer:
@@ -93,15 +107,24 @@ class Body:
             self._remarks[remark] = [number for number, _ in footer]
 
     def _is_subtotal(self, cells: list[Any]) -> bool:
+        return self._opens_with(cells, _TOTAL) and _are_numbers(_filled(cells)[1:])
+
+    def _is_statistic(self, cells: list[Any], words: re.Pattern[str]) -> bool:
+        """A group's mean often carries the group's label, so words among its numbers are fine."""
+        return self._opens_with(cells, words) and any(
+            form_of(text) == "number" for _, text in _filled(cells)
+        )
+
+    def _opens_with(self, cells: list[Any], words: re.Pattern[str]) -> bool:
+        """Whether the first filled cell is one of the words, and no level of its column."""
         index, first = next((i, cell) for i, cell in enumerate(cells) if cell != "")
-        if not (isinstance(first, str) and _TOTAL.fullmatch(first)):
+        if not (isinstance(first, str) and words.fullmatch(first)):
             return False
         if index not in self._holds_levels:
             self._holds_levels[index] = holds_levels(
                 column_texts([c for _, c in self._sample], index)
             )
-        is_level = self._holds_levels[index] or spelling_key(first) in self._levels
-        return not is_level and _are_numbers(_filled(cells)[1:])
+        return not (self._holds_levels[index] or spelling_key(first) in self._levels)
 
     def _is_footer(self, row: Row, neighbours: list[Row]) -> bool:
         filled = _filled(row[1])
@@ -144,6 +167,13 @@ def ends_in_totals(cells: NDArray[np.object_]) -> bool:
         parts = np.array([number for number in above if number and np.isfinite(number)])
         matches.append(len(parts) > 2 and np.isclose(parts.sum(), last, rtol=1e-3) and last != 0)
     return sum(matches) >= max(2, len(matches) / 2)
+
+
+def _repeats(cells: list[Any], keys: list[str]) -> bool:
+    """Whether a row spells the column names again."""
+    return len(cells) == len(keys) and all(
+        name_key(text_of(cell)) == key for cell, key in zip(cells, keys, strict=True)
+    )
 
 
 def _filled(cells: list[Any]) -> list[tuple[int, str]]:

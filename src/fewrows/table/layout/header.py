@@ -102,9 +102,15 @@ def _first_wide_row(top: Top) -> int:
         if top.follows_a_gap(index) and spans[index] >= max(spans[start:index]):
             likeness = top.likeness(index)
             fresh = top.cells[index] != top.cells[start] and not likeness.is_units
-            if fresh and likeness.is_heading:
+            if fresh and likeness.is_heading and not _holds_data(top, range(start + 1, index)):
                 start = index
     return start
+
+
+def _holds_data(top: Top, rows: range) -> bool:
+    """Whether a block of rows is like those below it, and so is a batch of the table's own."""
+    alike = [bool(row.numbers or row.familiar) and not row.words for row in map(top.likeness, rows)]
+    return sum(alike) >= max(3, 0.8 * len(rows))
 
 
 def _row_with_names(top: Top, start: int, expected: Collection[str]) -> int | None:
