@@ -185,3 +185,15 @@ def test_initials_are_not_statistics(read):
 def test_a_first_batch_of_rows_is_not_a_preamble(read, row, n_rows):
     frame, _ = read(f"id,crp,age,outcome\n{batch(range(12))}\n{row}\n{batch(range(12, 40))}")
     assert (list(frame), len(frame)) == (["id", "crp", "age", "outcome"], n_rows)
+
+
+@pytest.mark.parametrize("n_before", [2, 12])
+def test_a_second_header_in_another_order_is_refused(read, n_before):
+    text = f"id,crp,age,outcome\n{batch(range(n_before))}\nid,age,crp,outcome\n{batch(range(9))}"
+    with pytest.raises(InputError, match=f"Row {n_before + 3} .* another order"):
+        read(text)
+
+
+def test_a_mean_with_its_spread_is_skipped(read):
+    frame, _ = read(f"id,crp,age,outcome\n{batch(range(9))}Mean ± SD,6.0 ± 1.4,50 ± 17,\n")
+    assert len(frame) == 9

@@ -35,7 +35,7 @@ _CLEAR_STATISTIC, _STATISTIC = (
         r"|rsd|iqr|range|\d\d ?% ?ci",
     )
 )
-_NAMES_WHEN_ALONE = (["Max"], ["Min"], ["N"], ["n"], ["SE"], ["CV"])
+_NAMES_WHEN_ALONE = (["Max"], ["Min"], ["N"], ["n"], ["SD"], ["SE"], ["CV"])
 _REMARK = re.compile(r"#\s.*|[*†`].*|.*:|\S+(?:\s+\S+){2,}|\S+: .*", re.DOTALL)
 _LONGEST_FOOTER = 20
 
@@ -49,6 +49,7 @@ class Body:
         """``sample`` is the first rows of data, and ``levels`` words that are known to be data."""
         self._grid, self._header, self._sample = grid, header, sample
         self._levels = set(map(spelling_key, levels))
+        self._keys = list(map(name_key, header.names))
         self._holds_levels: dict[int, bool] = {}
         self._remarks: dict[str, list[int]] = defaultdict(list)
 
@@ -68,7 +69,7 @@ class Body:
 
     def _without_interruptions(self, rows: Iterator[Row]) -> Iterator[Row]:
         names, gap_start, started = self._header.names, None, False
-        keys, in_summary = list(map(name_key, names)), False
+        in_summary = False
         for number, cells in rows:
             if not cells:
                 gap_start = gap_start or number
@@ -79,7 +80,7 @@ class Body:
                 else:
                     self._remarks["Skipped blank ROWS."] += range(gap_start, number)
             gap_start, started = None, True
-            if len(names) > 1 and _repeats(cells, keys):
+            if len(names) > 1 and self._repeats_header(number, cells):
                 self._remarks["Skipped a repeat of the header in ROWS."].append(number)
             elif "" in cells and self._is_subtotal(cells):
                 self._remarks["Skipped the totals in ROWS."].append(number)
@@ -106,13 +107,25 @@ class Body:
             remark = f"Skipped ROWS under the table ({quoted(_filled(footer[0][1])[0][1])})."
             self._remarks[remark] = [number for number, _ in footer]
 
+    def _repeats_header(self, number: int, cells: list[Any]) -> bool:
+        if len(cells) != len(self._keys) or name_key(text_of(cells[-1])) not in self._keys:
+            return False
+        keys = [name_key(text_of(cell)) for cell in cells]
+        is_wordy = any(form_of(key) == "word" for key in keys if key)  # Data can be 0, 1, 2 too.
+        if keys != self._keys and is_wordy and sorted(keys) == sorted(self._keys):
+            raise InputError(
+                f"Row {number} of {self._grid.name} repeats the column names in another order. "
+                "Put the columns below it in the same order as those above."
+            )
+        return keys == self._keys
+
     def _is_subtotal(self, cells: list[Any]) -> bool:
         return self._opens_with(cells, _TOTAL) and _are_numbers(_filled(cells)[1:])
 
     def _is_statistic(self, cells: list[Any], words: re.Pattern[str]) -> bool:
         """A group's mean often carries the group's label, so words among its numbers are fine."""
         return self._opens_with(cells, words) and any(
-            form_of(text) == "number" for _, text in _filled(cells)
+            form_of(text.partition("±")[0].strip()) == "number" for _, text in _filled(cells)
         )
 
     def _opens_with(self, cells: list[Any], words: re.Pattern[str]) -> bool:
@@ -167,13 +180,6 @@ def ends_in_totals(cells: NDArray[np.object_]) -> bool:
         parts = np.array([number for number in above if number and np.isfinite(number)])
         matches.append(len(parts) > 2 and np.isclose(parts.sum(), last, rtol=1e-3) and last != 0)
     return sum(matches) >= max(2, len(matches) / 2)
-
-
-def _repeats(cells: list[Any], keys: list[str]) -> bool:
-    """Whether a row spells the column names again."""
-    return len(cells) == len(keys) and all(
-        name_key(text_of(cell)) == key for cell, key in zip(cells, keys, strict=True)
-    )
 
 
 def _filled(cells: list[Any]) -> list[tuple[int, str]]:

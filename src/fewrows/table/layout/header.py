@@ -101,7 +101,8 @@ def _first_wide_row(top: Top) -> int:
     for index in range(start + 1, min(len(top) - 1, 20)):
         if top.follows_a_gap(index) and spans[index] >= max(spans[start:index]):
             likeness = top.likeness(index)
-            fresh = top.cells[index] != top.cells[start] and not likeness.is_units
+            first, again = (set(map(name_key, top.texts(row))) for row in (start, index))
+            fresh = again != first and not likeness.is_units
             if fresh and likeness.is_heading and not _holds_data(top, range(start + 1, index)):
                 start = index
     return start
