@@ -6,7 +6,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, VotingClassifier
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
-from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut
+from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, check_cv
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -75,7 +75,8 @@ def test_groups_reach_every_inner_split(estimator):
 def test_a_selector_gets_grouped_folds():
     selector = SequentialFeatureSelector(Spy(), n_features_to_select=1, cv=3)
     model = fit_copy(make_pipeline(selector, GroupSpy()), X, Y, GROUPS, 0)
-    assert "Group" in type(model[0].cv).__name__
+    splits = list(check_cv(model[0].cv).split(X, Y, GROUPS))
+    assert [set(GROUPS[train]) & set(GROUPS[test]) for train, test in splits] == [set()] * 3
 
 
 def test_the_users_own_group_splitter_is_kept():

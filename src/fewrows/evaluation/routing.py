@@ -81,7 +81,7 @@ def _routes(model: Any, has_all_rows: bool = True) -> Iterator[tuple[Any, _Route
     is_router = _is_router(model)
     if is_router and _has_folds(model):
         if not _routes_to_splitter(model):
-            if has_all_rows and is_classifier(model):
+            if has_all_rows and (is_classifier(model) or hasattr(model, "get_support")):
                 yield model, _Route.READY_SPLITS
             return  # Stacking would hand its members' groups to a final step that refuses them.
         yield model, _Route.SPLITTER
@@ -97,8 +97,8 @@ def _routes_to_splitter(router: Any) -> bool:
     probe = copy(router)
     with config_context(enable_metadata_routing=True):
         probe.cv = StratifiedGroupKFold().set_split_request(groups="probe")
-        routing = get_routing_for_object(probe)
-        return any(routing.consumes(method, ["probe"]) for method in ("fit", "fit_transform"))
+        method = "fit_transform" if hasattr(probe, "fit_transform") else "fit"  # As Pipeline does.
+        return bool(get_routing_for_object(probe).consumes(method, ["probe"]))
 
 
 def _parts(model: Any) -> Iterator[Any]:

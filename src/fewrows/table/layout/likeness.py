@@ -91,14 +91,14 @@ class Likeness:
         return ordered and not self.familiar and (regular or bool(self.words))
 
 
-def _same_spelling(row: list[Any], other: list[Any]) -> bool:
-    return len(row) == len(other) and all(
-        text_of(a).casefold() == text_of(b).casefold() for a, b in zip(row, other, strict=True)
-    )
+def _spellings(row: list[Any]) -> list[str]:
+    return sorted(str(cell).strip().casefold() for cell in row)
 
 
 def compare(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
-    below = [other for other in below if not _same_spelling(other, row)]
+    # A header may come again lower down, even in another order or case.
+    own = _spellings(row)
+    below = [other for other in below if _spellings(other) != own]
     likeness = Likeness(only_dashes={text_of(cell) for cell in row} - {""} <= PLACEHOLDERS)
     for index, cell in enumerate(row):
         if _EDGE_COLUMNS <= index < len(row) - _EDGE_COLUMNS:
