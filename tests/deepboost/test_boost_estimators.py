@@ -68,6 +68,7 @@ class TestEveryLossAndFamily:
         assert model.score(X[1::2], y[1::2]) > 0.85
         *_, last = model.staged_predict_proba(X)
         np.testing.assert_allclose(last, model.predict_proba(X), atol=1e-10)
+        np.testing.assert_array_equal(list(model.staged_predict(X))[-1], model.predict(X))
         np.testing.assert_array_equal(model.decision_function(X).argmax(axis=1), model.predict(X))
 
 
@@ -164,3 +165,12 @@ def test_a_meaningless_option_is_refused_by_name(options, message):
 def test_the_ranker_refuses_three_classes():
     with pytest.raises(ValueError, match="two classes"):
         DeepBoostRanker().fit(*grid_table(3))
+
+
+def test_a_row_of_zero_weight_keeps_its_place_among_the_held_out():
+    X, y = load_wine(return_X_y=True)
+    kept = np.arange(len(y)) % 4 > 0
+    weighted = DeepBoostClassifier(n_bags=3, n_folds=3).fit(X, y, 1.0 * kept)
+    without = DeepBoostClassifier(n_bags=3, n_folds=3).fit(X[kept], y[kept])
+    np.testing.assert_allclose(weighted.cv_proba_[kept], without.cv_proba_)
+    np.testing.assert_allclose(weighted.cv_proba_[~kept], without.predict_proba(X[~kept]))
