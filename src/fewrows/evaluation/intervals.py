@@ -22,8 +22,9 @@ COLUMNS = ["estimate", "low", "high"]
 _UPPER_TAIL = 0.975
 _CEILINGS = {"log_loss": np.inf, "brier": 2.0}
 
-# These three were chosen by simulation.
-_SMALL_SAMPLE = 8.0  # Variances grow by 1 + this / n: small training sets give unstable models.
+# These four were chosen by simulation.
+_FOLD_SHARE = 0.8  # Of the interval between folds; at full width the span of two is too wide.
+_PAIRED_LOG_LOSS = 1.25  # Rare, costly mistakes make a difference of log-losses heavy-tailed.
 _UNSEEN_LOSS = 0.25  # The least variance of a row's loss, per unit of its mean.
 _UNSEEN_DISAGREEMENT = 0.5  # Rows on which two models are taken to differ, beyond those seen.
 
@@ -43,14 +44,8 @@ class Sample:
     def of(cls, design: Design, rows: Ints | None = None) -> Self:
         rows = np.flatnonzero(design.assessed) if rows is None else rows
         units = np.unique(design.units[rows], return_inverse=True)[1]
-        _, y, counts = np.unique(design.y[rows], return_inverse=True, return_counts=True)
-        # A group of one label teaches a learner about as much as a single row.
-        mixed = np.bincount(np.unique(units * len(counts) + y) // len(counts)) > 1
-        n_examples = np.where(mixed, np.bincount(units), 1).sum()
-        quantile = stdtrit(units.max(), _UPPER_TAIL)
-        return cls(
-            units, counts, design.n_folds, quantile * np.sqrt(1 + _SMALL_SAMPLE / n_examples)
-        )
+        _, counts = np.unique(design.y[rows], return_counts=True)
+        return cls(units, counts, design.n_folds, stdtrit(units.max(), _UPPER_TAIL))
 
     def stratum_sizes(self, metric: str) -> Ints:
         return self.class_counts if metric in CLASS_MEANS else np.array([len(self.units)])
@@ -87,7 +82,7 @@ def summarise(scores: dict[str, Score], design: Design) -> pd.DataFrame:
     sample, rows = Sample.of(design), {}
     for metric, score in scores.items():
         low, high = _row_interval(metric, score, sample)
-        half = sample.fold_half_width(score.by_fold)
+        half = _FOLD_SHARE * sample.fold_half_width(score.by_fold)
         ends = min(low, score.estimate - half), max(high, score.estimate + half)
         rows[metric] = score.estimate, *np.clip(ends, 0.0, _CEILINGS.get(metric, 1.0))
     return pd.DataFrame.from_dict(rows, orient="index", columns=COLUMNS)
@@ -103,6 +98,8 @@ def compare(ours: dict[str, Score], theirs: dict[str, Score], design: Design) ->
         half = max(
             sample.row_half_width(gap.influence, unseen), sample.fold_half_width(gap.by_fold)
         )
+        if metric == "log_loss":
+            half *= _PAIRED_LOG_LOSS
         rows[metric] = gap.estimate, gap.estimate - half, gap.estimate + half
     return pd.DataFrame.from_dict(rows, orient="index", columns=COLUMNS)
 
