@@ -137,7 +137,7 @@ def test_numbers_with_units_are_named(read):
 @pytest.mark.parametrize(
     ("cell", "value"),
     [("10³", 1e3), ("10^5", 1e5), ("2.5 × 10⁻³", 2.5e-3), ("<10²", 100), ("3x10^4", 3e4),
-     ("12²", np.nan), ("5.6¹", np.nan), ("110³", np.nan)],
+     ("1,125×10^5", 112_500), ("12²", np.nan), ("5.6¹", np.nan), ("110³", np.nan)],
 )  # fmt: skip
 def test_a_superscript_is_a_power_of_ten_or_is_named(read, cell, value):
     frame, notes = read(table(*map(str, range(20, 60, 3)), cell))
@@ -150,12 +150,29 @@ def test_one_stray_cell_does_not_set_a_columns_notation(read):
     with pytest.raises(InputError, match="--decimal"):
         read(text)
     assert read(text, decimal=",")[0]["x"].iloc[[0, -1]].tolist() == [1.1, 2.5]
-    dates = read(table("12/1/2024", "3/4/2024", "13/02/2024"), date_order="mdy")[0]["x"]
-    assert dates.dt.strftime("%m-%d").tolist() == ["12-01", "03-04", "02-13"]
+    frame, notes = read(
+        table(*(f"{n}/1/2024" for n in range(1, 13)), "13/02/2024"), date_order="mdy"
+    )
+    assert frame["x"].dt.strftime("%m-%d").tolist()[-2:] == ["12-01", "02-13"]
+    assert "contradict --date-order" in notes
+
+
+@pytest.mark.parametrize("clue", ["1,250,000", "12,500.50"])
+def test_one_longer_number_vouches_for_the_grouping(read, clue):
+    assert read(table(*(f"40,{n}" for n in range(100, 130)), clue))[0]["x"][0] == 40_100
+
+
+@pytest.mark.parametrize("form", ["15/01/2{}", "31.12.1{}", "0{}/03/61"])
+def test_one_day_of_each_year_is_not_year_first(read, form):
+    cells = ["25/12/19", *(form.format(n) for n in range(1, 9))]
+    assert read(table(*cells))[0]["x"].dt.day.tolist() == [int(cell[:2]) for cell in cells]
 
 
 def test_a_columns_own_notation_outweighs_the_option(read):
     assert read(table("0.5", "1.250", "2.125"), decimal=",")[0]["x"].tolist() == [0.5, 1.25, 2.125]
+    frame, notes = read(table(*(f"03/{n}/2024" for n in range(1, 19))), date_order="dmy")
+    assert set(frame["x"].dt.month) == {3}
+    assert "contradict --date-order" in notes
 
 
 def test_a_code_elsewhere_does_not_make_thousands_between_semicolons(read):

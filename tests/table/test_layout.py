@@ -197,3 +197,16 @@ def test_a_second_header_in_another_order_is_refused(read, n_before):
 def test_a_mean_with_its_spread_is_skipped(read):
     frame, _ = read(f"id,crp,age,outcome\n{batch(range(9))}Mean ± SD,6.0 ± 1.4,50 ± 17,\n")
     assert len(frame) == 9
+
+
+@pytest.mark.parametrize("first", ["Max", "SD"])
+def test_a_statistic_above_the_mean_is_skipped_too(read, first):
+    frame, _ = read(f"id,crp,age,outcome\n{batch(range(12))}{first},6,31,\nMean,3,25,\n")
+    assert len(frame) == 12
+
+
+@pytest.mark.parametrize(
+    "text", ["rating,x\nGood,1\nAverage,2\nAverage,3\nPoor,4\n", "A,B,C\n" + "B,A,C\n" * 4]
+)
+def test_categories_that_look_like_headings_are_data(read, text):
+    assert len(read(text, header_row=1)[0]) == 4

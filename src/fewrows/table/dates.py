@@ -35,7 +35,7 @@ _SHORT_YEAR_FIRST, _YEAR_FIRST, _YEAR_LAST, *_WORDED = (
         rf"(?P<month>[a-z]+)\.? (?:{_DAY},? )?(?P<year>\d{{4}})",
     )
 )
-_SHORT_DATE = re.compile(r"^(\d\d)([-/.])(\d\d?)\2(\d\d?)(?![^ ,T\n])", re.MULTILINE)
+_SHORT_DATE = re.compile(r"^(\d\d)([-/.])(\d\d)\2(\d\d)(?![^ ,T\n])", re.MULTILINE)
 
 
 def parse_dates(values: Sequence[Any], order: str) -> Floats:
@@ -55,18 +55,23 @@ def parse_date(value: Any, order: str = "dmy") -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() / _SECONDS_A_DAY
 
 
-def has_short_years(lines: str) -> bool:
-    return bool(_SHORT_DATE.search(lines))
+def can_lead_with_year(lines: str) -> bool:
+    """Whether there are dates such as 24-01-31, and each ends in a month and a day."""
+    found = _SHORT_DATE.findall(lines)
+    return bool(found) and all(1 <= int(m) <= 12 and 1 <= int(d) <= 31 for _, _, m, d in found)
 
 
-def may_lead_with_year(lines: str) -> bool:
-    """Whether dates such as 24-01-31 vary as year, month and day would: least in front."""
-    fields = [(int(a), int(b), int(c)) for a, _, b, c in _SHORT_DATE.findall(lines)]
-    if not fields:
+def seems_to_lead_with_year(lines: str) -> bool:
+    """Whether such dates begin with what is no day, or vary far more at their end."""
+    if not can_lead_with_year(lines):
         return False
-    firsts, middles, lasts = map(set, zip(*fields, strict=True))
-    can_be = max(middles) <= 12 and min(lasts) >= 1 and max(lasts) <= 31
-    return can_be and (len(lasts) > len(firsts) + 1 or max(firsts) > 31)
+    firsts, marks, _, lasts = zip(*_SHORT_DATE.findall(lines), strict=True)
+    if 2 * sum(int(first) > 31 for first in firsts) > len(firsts):
+        return True
+    days = set(map(int, lasts))
+    # With slashes or points, one day of each year is commoner, unless it spans decades.
+    is_likely = "-" in marks or max(days) - min(days) > 20
+    return is_likely and len(days) >= max(5, 2 * len(set(firsts)))
 
 
 def from_serial(numbers: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fewrows.numerics.arrays import Floats
 from fewrows.table.cells import PLACEHOLDERS, Cells
-from fewrows.table.dates import from_serial, may_lead_with_year, parse_dates
+from fewrows.table.dates import from_serial, parse_dates, seems_to_lead_with_year
 from fewrows.table.levels import find_levels
 from fewrows.table.limits import MAX_LEVELS, check_limit
 from fewrows.table.notation import DATE_ORDER, DECIMAL
@@ -110,7 +110,7 @@ def infer_column(table: RawTable, index: int, is_category: bool = False) -> Colu
             return Column("date", cells.by_row(from_serial(numbers)))
         _note_number_forms(table, index, numbers)
         return Column("number", _finite(table, index, numbers, "numbers"))
-    order = "ymd" if may_lead_with_year(cells.written) else "dmy"
+    order = "ymd" if seems_to_lead_with_year(cells.written) else "dmy"
     if cells.counts @ np.isfinite(parse_dates(cells.values, order)) > cells.counts.sum() / 2:
         return Column("date", _finite(table, index, table.read_dates(index), "dates"))
     return _category(table, index)

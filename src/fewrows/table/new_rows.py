@@ -63,7 +63,10 @@ class NewRows:
     def _surroundings(self) -> Iterator[list[Cells]]:
         """Go through the file again, for a clue to its notation that may lie in any chunk."""
         kinds = (self._schema.kinds[column] for column in self._schema.used)
-        others = [p for p, kind in zip(self._positions, kinds, strict=True) if kind != "category"]
+        categories = {
+            p for p, kind in zip(self._positions, kinds, strict=True) if kind == "category"
+        }
+        others = [p for p in range(len(self._file.names)) if p not in {*categories, self._id}]
         for block in self._file.blocks(self._size, quietly=True):
             yield [Cells.of(block.cells[:, position]) for position in others]
 

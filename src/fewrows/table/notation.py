@@ -9,6 +9,8 @@ from fewrows.table.cells import Cells
 
 _CELLS_PER_CLUE = 10
 
+Basis = Literal["column", "option", "conflict", "other columns", "custom", "guess"]
+"""In a conflict, the column's cells and the option disagree."""
 Surroundings = Callable[[], Iterable[Iterable[Cells]]]
 """Gives a table's columns, a run of rows at a time."""
 
@@ -69,7 +71,7 @@ class Reading(NamedTuple):
     """An answer for a column, what it rests on, and a cell that it decides."""
 
     answer: str
-    basis: Literal["column", "option", "other columns", "custom", "guess"]
+    basis: Basis
     cell: str | None
 
 
@@ -95,14 +97,12 @@ class Notation:
         answers = self._column_answers.setdefault((question, name), set())
         found = question.answers_in(cells)
         for answer in found - answers - {given}:
-            # 0.5 vouches for 1.234, but one 2.5 among many cells like 1,234 is more likely a slip.
-            at_stake = [text for text in doubtful if answer not in text]
-            n_clues = len(question.clues[answer].findall(cells.written))
-            if len(at_stake) > n_clues * (1 if given else _CELLS_PER_CLUE):
-                return Reading(given or answer, "option" if given else "guess", at_stake[0])
+            if cell := _outnumbering_cell(question, answer, cells, doubtful):
+                return Reading(given or answer, "conflict" if given else "guess", cell)
         answers |= found
         if len(answers) == 1:
-            return Reading(next(iter(answers)), "column", first)
+            basis: Basis = "conflict" if given and given not in answers else "column"
+            return Reading(next(iter(answers)), basis, first)
         if given:
             return Reading(given, "option", first)
         if doubtful and not answers:
@@ -135,3 +135,18 @@ class Notation:
             runs = (set().union(*map(question.answers_in, run)) for run in self.surroundings())
             self._table_answers[question] = next(filter(None, runs), set())
         return self._table_answers[question]
+
+
+def _outnumbering_cell(
+    question: Question, answer: str, cells: Cells, doubtful: list[str]
+) -> str | None:
+    """Return one of the doubtful cells, if beside them the clues to ``answer`` are only strays.
+
+    One 2.5 among many cells like 1,234 may be a slip. But it vouches for 1.234, as 1,234.5 does
+    for 1,234.
+    """
+    clues = [match[0] for match in question.clues[answer].finditer(cells.written)]
+    if question is DECIMAL:
+        other = "," if answer == "." else "."
+        doubtful = [] if other in "".join(clues) else [text for text in doubtful if other in text]
+    return doubtful[0] if len(doubtful) > _CELLS_PER_CLUE * len(clues) else None

@@ -94,7 +94,14 @@ def _decorated_number(text: str) -> float:
     signs = re.sub(r"[^-+()]", "", parts["before"] + parts["after"])
     if signs not in ("", "+", "-", "()"):
         return math.nan
-    for digits in (parts["digits"], parts["digits"].translate(_SWAPPED_MARKS)):
+    # Nobody groups the digits of a mantissa, so either mark in one is the decimal mark.
+    written = parts["digits"]
+    readings = (
+        [written.replace(",", ".")]
+        if parts["exponent"]
+        else [written, written.translate(_SWAPPED_MARKS)]
+    )
+    for digits in readings:
         if digits != "." and _DIGITS.fullmatch(digits):
             # Shifting the exponent keeps 12.3% exactly equal to 0.123.
             exponent = int((parts["exponent"] or "e0")[1:]) - 2 * (parts["unit"] == "%")

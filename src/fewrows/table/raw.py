@@ -9,10 +9,12 @@ import numpy as np
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.table.cells import Cells
-from fewrows.table.dates import has_short_years, may_lead_with_year, parse_dates
+from fewrows.table.dates import can_lead_with_year, parse_dates, seems_to_lead_with_year
 from fewrows.table.notation import DATE_ORDER, DECIMAL, YEAR_PLACE, Notation, Question, Reading
 from fewrows.table.numbers import parse_numbers
 from fewrows.table.wording import option, quoted, some
+
+_FAR = 10  # A mark that is misread moves a number by a factor of 1,000.
 
 
 @dataclass
@@ -41,18 +43,19 @@ class RawTable:
         numbers = parse_numbers(values, reading.answer)
         if known_range and reading.basis in ("custom", "other columns"):
             others = parse_numbers(values, "," if reading.answer == "." else ".")
-            fits, other_fits = (np.clip(x, *known_range) == x for x in (numbers, others))
-            for value in np.flatnonzero(other_fits & ~fits)[:1].tolist():
+            low, high = known_range
+            is_far = (numbers < min(low, low / _FAR)) | (numbers > max(high, high * _FAR))
+            for value in np.flatnonzero(is_far & (others >= low) & (others <= high))[:1].tolist():
                 self._ask(DECIMAL, index, value, reading.answer)
         return numbers
 
     def read_dates(self, index: int) -> Floats:
         """Return the column's distinct values as days."""
         cells, given = self.column(index), self.notation.given.get(DATE_ORDER.option)
-        if given == "ymd" and has_short_years(cells.written):
+        if given == "ymd" and can_lead_with_year(cells.written):
             return parse_dates(cells.values, given)
-        if not given and may_lead_with_year(cells.written):
-            value = next(i for i, text in enumerate(cells.texts) if has_short_years(text))
+        if not given and seems_to_lead_with_year(cells.written):
+            value = next(i for i, text in enumerate(cells.texts) if can_lead_with_year(text))
             self._ask(YEAR_PLACE, index, value, DATE_ORDER.usual)
         return parse_dates(cells.values, self._settle(DATE_ORDER, index).answer)
 
@@ -69,12 +72,18 @@ class RawTable:
     def _settle(self, question: Question, index: int) -> Reading:
         cells = self.column(index)
         reading = self.notation.settle(question, self.names[index], cells)
-        if reading.cell is None or reading.basis not in ("guess", "other columns"):
+        if reading.cell is None or reading.basis not in ("guess", "conflict", "other columns"):
             return reading
         plain = (unicodedata.normalize("NFKC", text) for text in cells.texts)
         value = next(position for position, text in enumerate(plain) if reading.cell in text)
         if reading.basis == "guess":
             self._ask(question, index, value, reading.answer)
+        elif self.lines is not None and reading.basis == "conflict":
+            self.notes.append(
+                f"Some cells of column {quoted(self.names[index])} contradict "
+                f"{option(question.option)}. Those like {self.cite(index, [value])} were read as "
+                f"{reading.answer!r} would read them."
+            )
         elif self.lines is not None:
             self.notes.append(
                 f"Column {quoted(self.names[index])} was read as with {option(question.option)} "

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fewrows.errors import InputError
 from fewrows.table.formats.grid import Grid, Row
 from fewrows.table.layout.header import Header
-from fewrows.table.layout.likeness import column_texts, form_of, holds_levels, text_of
+from fewrows.table.layout.likeness import column_texts, compare, form_of, holds_levels, text_of
 from fewrows.table.levels import spelling_key
 from fewrows.table.names import name_key
 from fewrows.table.numbers import parse_number, parse_numbers
@@ -35,9 +35,11 @@ _CLEAR_STATISTIC, _STATISTIC = (
         r"|rsd|iqr|range|\d\d ?% ?ci",
     )
 )
-_NAMES_WHEN_ALONE = (["Max"], ["Min"], ["N"], ["n"], ["SD"], ["SE"], ["CV"])
+_NAME_WHEN_ALONE = re.compile(r"Max|Min|(?i:n|se|cv|range)")
 _REMARK = re.compile(r"#\s.*|[*†`].*|.*:|\S+(?:\s+\S+){2,}|\S+: .*", re.DOTALL)
+_STATISTICS = "Skipped the statistics in ROWS."
 _LONGEST_FOOTER = 20
+_FEWEST_NAMES = 8  # With fewer, a column of names cannot be told from one of categories.
 
 
 class Body:
@@ -87,7 +89,7 @@ class Body:
             elif in_summary := self._is_statistic(
                 cells, _STATISTIC if in_summary else _CLEAR_STATISTIC
             ):
-                self._remarks["Skipped the statistics in ROWS."].append(number)
+                self._remarks[_STATISTICS].append(number)
             else:
                 yield number, cells
 
@@ -100,7 +102,8 @@ class Body:
         footer: list[Row] = []
         while len(tail) > 1 and self._is_footer(tail[-1], [*self._sample, *tail]):
             footer.insert(0, tail.pop())
-        if [_filled(cells)[0][1] for _, cells in footer] in _NAMES_WHEN_ALONE:
+        is_alone = len(footer) == 1 and footer[0][0] + 1 not in self._remarks.get(_STATISTICS, ())
+        if is_alone and _NAME_WHEN_ALONE.fullmatch(_filled(footer[0][1])[0][1]):
             tail.append(footer.pop())
         yield from tail
         if footer:
@@ -111,8 +114,8 @@ class Body:
         if len(cells) != len(self._keys) or name_key(text_of(cells[-1])) not in self._keys:
             return False
         keys = [name_key(text_of(cell)) for cell in cells]
-        is_wordy = any(form_of(key) == "word" for key in keys if key)  # Data can be 0, 1, 2 too.
-        if keys != self._keys and is_wordy and sorted(keys) == sorted(self._keys):
+        is_shuffled = keys != self._keys and sorted(keys) == sorted(self._keys)
+        if is_shuffled and compare(cells, [row for _, row in self._sample]).words:
             raise InputError(
                 f"Row {number} of {self._grid.name} repeats the column names in another order. "
                 "Put the columns below it in the same order as those above."
@@ -124,7 +127,10 @@ class Body:
 
     def _is_statistic(self, cells: list[Any], words: re.Pattern[str]) -> bool:
         """A group's mean often carries the group's label, so words among its numbers are fine."""
-        return self._opens_with(cells, words) and any(
+        if not self._opens_with(cells, words):
+            return False
+        column = column_texts([row for _, row in self._sample], _filled(cells)[0][0])
+        return len(column) >= _FEWEST_NAMES and any(
             form_of(text.partition("±")[0].strip()) == "number" for _, text in _filled(cells)
         )
 

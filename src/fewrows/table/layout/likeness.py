@@ -98,7 +98,12 @@ def _spellings(row: list[Any]) -> list[str]:
 def compare(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
     # A header may come again lower down, even in another order or case.
     own = _spellings(row)
-    below = [other for other in below if _spellings(other) != own]
+    has_distinct_cells = len(set(own)) == len(own)
+    below = [
+        other
+        for other in below
+        if other != row and not (has_distinct_cells and _spellings(other) == own)
+    ]
     likeness = Likeness(only_dashes={text_of(cell) for cell in row} - {""} <= PLACEHOLDERS)
     for index, cell in enumerate(row):
         if _EDGE_COLUMNS <= index < len(row) - _EDGE_COLUMNS:
