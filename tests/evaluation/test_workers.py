@@ -1,3 +1,4 @@
+import os
 import socket
 import sys
 
@@ -73,11 +74,24 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_stops(local_result):
 
         def stop_a_worker(done, total):
             if done == 2:
-                assert any(worker.processing for worker in cluster.scheduler.workers.values())
                 cluster.sync(cluster.workers[0].close)
 
         assert_same(thorough_run(progress=stop_a_worker), local_result)
         assert len(cluster.scheduler.workers) == 1
+
+
+def test_a_task_whose_worker_dies_is_run_again(tmp_path):
+    crashed = tmp_path / "crashed"
+
+    def crash_once():
+        if not crashed.exists():
+            crashed.touch()
+            os._exit(1)
+        return "finished"
+
+    with loopback_cluster(1) as cluster, dask_scheduler(cluster.scheduler_address):
+        assert run_tasks([[crash_once]], None, None) == [["finished"]]
+    assert crashed.exists()
 
 
 def test_an_unreachable_scheduler_is_a_clear_error():
