@@ -38,10 +38,10 @@ def assert_same(ours, theirs):
         pd.testing.assert_frame_equal(part(ours), part(theirs), check_exact=True)
 
 
-def loopback_cluster(n_workers):
+def loopback_cluster(n_workers, threads=1):
     return distributed.LocalCluster(
         n_workers=n_workers,
-        threads_per_worker=1,
+        threads_per_worker=threads,
         processes=True,
         host="127.0.0.1",
         dashboard_address=None,
@@ -81,15 +81,16 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_stops(local_result):
 
 
 def test_a_task_whose_worker_dies_is_run_again(tmp_path):
-    crashed = tmp_path / "crashed"
+    crashed, caller = tmp_path / "crashed", os.getpid()
 
     def crash_once():
+        assert os.getpid() != caller
         if not crashed.exists():
             crashed.touch()
             os._exit(1)
         return "finished"
 
-    with loopback_cluster(1) as cluster, dask_scheduler(cluster.scheduler_address):
+    with loopback_cluster(1, threads=2) as cluster, dask_scheduler(cluster.scheduler_address):
         assert run_tasks([[crash_once]], None, None) == [["finished"]]
     assert crashed.exists()
 
