@@ -9,8 +9,8 @@ import numpy as np
 from fewrows.evaluation.fitting import Answers, Problem, widen
 from fewrows.evaluation.frames import take
 from fewrows.evaluation.importance import Rises, affordable_columns, measure_rises, screen_columns
-from fewrows.evaluation.logistic import tuned_logistic_proba
 from fewrows.evaluation.workers import Task
+from fewrows.linear.logistic import tuned_logistic_proba
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.table.encoder import TableEncoder
 from fewrows.table.wording import TableWarning

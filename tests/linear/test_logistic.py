@@ -4,7 +4,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
-from fewrows.evaluation.logistic import PENALTIES, tuned_logistic_proba
+from fewrows.linear.logistic import PENALTIES, tuned_logistic_proba
 from fewrows.numerics.folds import assign_folds
 
 
