@@ -11,7 +11,7 @@ from matplotlib import pyplot
 
 import fewrows
 
-pytestmark = pytest.mark.filterwarnings("ignore::fewrows.table.wording.TableWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::fewrows.TableWarning")
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from fewrows.auto.classifier import AutoClassifier as AutoClassifier
     from fewrows.deepboost.classifier import DeepBoostClassifier as DeepBoostClassifier
     from fewrows.deepboost.ranker import DeepBoostRanker as DeepBoostRanker
+    from fewrows.errors import InputError as InputError
+    from fewrows.errors import TableWarning as TableWarning
     from fewrows.mixtures.classifier import MixtureOfExpertsClassifier as MixtureOfExpertsClassifier
     from fewrows.mixtures.classifier_cv import (
         MixtureOfExpertsClassifierCV as MixtureOfExpertsClassifierCV,
@@ -42,12 +44,14 @@ _MODULE_OF = {
     "DeepBoostRanker": "deepboost.ranker",
     "EpsilonVSVC": "vmatrix.epsilon_classifier",
     "Evaluation": "report.evaluation",
+    "InputError": "errors",
     "MixtureOfExpertsClassifier": "mixtures.classifier",
     "MixtureOfExpertsClassifierCV": "mixtures.classifier_cv",
     "MixtureOfExpertsRegressor": "mixtures.regressor",
     "MultiTaskClassifier": "mixtures.multitask",
     "MultiTaskRegressor": "mixtures.multitask",
     "TableEncoder": "table.encoder",
+    "TableWarning": "errors",
     "VMatrixClassifier": "vmatrix.classifier",
     "VMatrixClassifierCV": "vmatrix.classifier_cv",
     "evaluate": "report.evaluation",

@@ -9,7 +9,7 @@ from sklearn.datasets import load_breast_cancer
 from fewrows import load
 from fewrows.cli import demo, results
 from fewrows.cli.request import FitRequest
-from fewrows.table.options import ReadOptions
+from fewrows.table.files.options import ReadOptions
 from fewrows.table.training import Roles
 
 FIT = "fit study.csv --target result --out run"

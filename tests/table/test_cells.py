@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewrows.errors import InputError
-from fewrows.table.dates import parse_date
-from fewrows.table.numbers import parse_number
+from fewrows.table.cells.dates import parse_date
+from fewrows.table.cells.numbers import parse_number
 
 
 def table(*cells, separator="\t"):

@@ -12,8 +12,7 @@ from numpy.testing import assert_array_equal
 from sklearn.model_selection import KFold
 
 from fewrows import TableEncoder
-from fewrows.errors import InputError
-from fewrows.table.wording import TableWarning
+from fewrows.errors import InputError, TableWarning
 
 COLUMNS = {
     "dose": [1.0, None, 4.0, 2.0],
@@ -177,7 +176,7 @@ CELLS = st.one_of(
 )
 
 
-@pytest.mark.filterwarnings("ignore::fewrows.table.wording.TableWarning")
+@pytest.mark.filterwarnings("ignore::fewrows.TableWarning")
 @given(st.lists(st.lists(CELLS, min_size=3, max_size=3), min_size=2, max_size=12))
 def test_any_cells_give_a_finite_matrix(rows):
     encoder = TableEncoder()

@@ -155,7 +155,7 @@ def test_a_cell_in_the_far_corner_is_refused_before_it_is_loaded(read, workbook)
 
 def test_a_workbook_that_unpacks_too_large_is_refused(read, workbook, monkeypatch):
     path = workbook(S=ROWS)
-    monkeypatch.setattr("fewrows.table.formats.workbook_size.MAX_BYTES", path.stat().st_size)
+    monkeypatch.setattr("fewrows.table.files.workbook_size.MAX_BYTES", path.stat().st_size)
     with pytest.raises(InputError, match="bytes unpacked"):
         read(path)
 

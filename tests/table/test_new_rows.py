@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewrows.errors import InputError
-from fewrows.table.model import fit_table
+from fewrows.table.columns.model import fit_table
+from fewrows.table.files.options import ReadOptions
 from fewrows.table.new_rows import open_new_rows
-from fewrows.table.options import ReadOptions
 from fewrows.table.writing import CsvWriter
 
 TRAINING = pd.DataFrame(

@@ -2,9 +2,9 @@ import pytest
 
 from fewrows import TableEncoder
 from fewrows.errors import InputError
+from fewrows.table.files.options import ReadOptions
 from fewrows.table.inspection import inspect_table
 from fewrows.table.labels import find_label
-from fewrows.table.options import ReadOptions
 from fewrows.table.training import Roles, read_training_table
 
 TEXT = """Trial 4

@@ -16,7 +16,7 @@ from fewrows.cli.options import option
 from fewrows.errors import InputError
 
 if TYPE_CHECKING:
-    from fewrows.table.options import ReadOptions
+    from fewrows.table.files.options import ReadOptions
 
 app = typer.Typer(
     add_completion=False,
@@ -54,7 +54,7 @@ def _show_version(asked: bool) -> None:
 
 
 def _read_options(context: typer.Context) -> "ReadOptions":
-    from fewrows.table.options import ReadOptions
+    from fewrows.table.files.options import ReadOptions
 
     return ReadOptions(**{field.name: context.params[field.name] for field in fields(ReadOptions)})
 

@@ -6,9 +6,9 @@ from typing import Any
 from fewrows.cli.console import printable, show
 from fewrows.modelfile.archive import ModelFile, read_model_file
 from fewrows.modelfile.container import is_model_file
-from fewrows.table.description import ColumnSummary, describe
+from fewrows.table.columns.description import ColumnSummary, describe
+from fewrows.table.files.options import ReadOptions
 from fewrows.table.inspection import inspect_table
-from fewrows.table.options import ReadOptions
 from fewrows.table.wording import counted, quoted
 
 _MAX_NAME_WIDTH = 40

@@ -16,11 +16,11 @@ from fewrows.errors import InputError
 from fewrows.files import refuse_to_overwrite, replacing
 from fewrows.modelfile.archive import ModelFile, read_model_file
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.table.columns.schema import Schema
+from fewrows.table.files.options import ReadOptions
 from fewrows.table.labels import find_label
 from fewrows.table.names import numbered
 from fewrows.table.new_rows import Chunk, NewRows, numeric_schema, open_new_rows
-from fewrows.table.options import ReadOptions
-from fewrows.table.schema import Schema
 from fewrows.table.wording import counted, quoted
 from fewrows.table.writing import CsvWriter
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from fewrows.errors import InputError
-from fewrows.table.options import ReadOptions
+from fewrows.table.files.options import ReadOptions
 from fewrows.table.training import Roles
 
 

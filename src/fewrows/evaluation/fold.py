@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from fewrows.errors import TableWarning
 from fewrows.evaluation.fitting import Answers, Problem, widen
 from fewrows.evaluation.frames import take
 from fewrows.evaluation.importance import Rises, affordable_columns, measure_rises, screen_columns
@@ -13,7 +14,6 @@ from fewrows.evaluation.workers import Task
 from fewrows.linear.logistic import tuned_logistic_proba
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.table.encoder import TableEncoder
-from fewrows.table.wording import TableWarning
 
 CLASS_SHARES = "class_shares"
 

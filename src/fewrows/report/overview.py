@@ -10,12 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fewrows.auto.classifier import AutoClassifier
+from fewrows.errors import TableWarning
 from fewrows.evaluation.frames import Table, checked_table, column_names
 from fewrows.numerics.arrays import Bools, Ints
-from fewrows.table.description import contents
-from fewrows.table.model import fit_table
-from fewrows.table.schema import WHY_LEFT_OUT, Schema
-from fewrows.table.wording import TableWarning, some
+from fewrows.table.columns.description import contents
+from fewrows.table.columns.model import fit_table
+from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
+from fewrows.table.wording import some
 
 MAX_LISTED = 25
 

@@ -1,7 +1,6 @@
 """Read a file, type its columns, and encode them as numbers.
 
-A file becomes rows in ``formats``, which ``layout`` splits into a header and data. A file
-(``file``) and a frame (``frames``) then meet in a ``raw.RawTable``, so both are typed by the same
-rules: ``inference`` learns a ``Schema`` from training rows, ``parsing`` reads new rows by it, and
-``encoding`` turns either into the learners' matrix.
+The stages are ``files`` (bytes to a grid), ``cells`` (a grid to typed cells) and ``columns`` (cells
+to a matrix). A file and a frame meet in a ``cells.raw.RawTable``, so both are typed by the same
+rules. The modules beside this one join the stages for a caller, or serve all three.
 """

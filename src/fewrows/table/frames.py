@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from fewrows.table.cells import Cells, as_text
-from fewrows.table.notation import Notation
-from fewrows.table.raw import RawTable
+from fewrows.table.cells.distinct import Cells, as_text
+from fewrows.table.cells.notation import Notation
+from fewrows.table.cells.raw import RawTable
 
 _NUMERIC_KINDS = "fiu"
 _NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float")

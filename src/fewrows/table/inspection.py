@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from fewrows.table.description import ColumnSummary, describe
-from fewrows.table.file import open_table
-from fewrows.table.formats.opening import Source
-from fewrows.table.inference import infer_schema
-from fewrows.table.options import ReadOptions
+from fewrows.table.columns.description import ColumnSummary, describe
+from fewrows.table.columns.inference import infer_schema
+from fewrows.table.files.opening import Source
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.files.table_file import open_table
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import numpy as np
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Labels
-from fewrows.table.cells import Cells
-from fewrows.table.levels import UNSEEN, find_levels, match_levels
+from fewrows.table.cells.distinct import Cells
+from fewrows.table.cells.levels import UNSEEN, find_levels, match_levels
+from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.limits import MAX_CLASSES, check_limit
-from fewrows.table.numbers import parse_numbers
 from fewrows.table.wording import quoted, some
 
 

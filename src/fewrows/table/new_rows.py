@@ -9,14 +9,14 @@ import numpy as np
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints
-from fewrows.table.cells import Cells
-from fewrows.table.file import TableFile, open_table
-from fewrows.table.formats.opening import Source
+from fewrows.table.cells.distinct import Cells
+from fewrows.table.columns.parsing import parse
+from fewrows.table.columns.schema import Kind, Schema
+from fewrows.table.columns.typed_frames import typed_frame
+from fewrows.table.files.opening import Source
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.files.table_file import TableFile, open_table
 from fewrows.table.names import locate, require_columns
-from fewrows.table.options import ReadOptions
-from fewrows.table.parsing import parse
-from fewrows.table.schema import Kind, Schema
-from fewrows.table.typed_frames import typed_frame
 from fewrows.table.wording import quoted
 
 _CHUNK_ROWS, _CHUNK_CELLS = 10_000, 2_000_000

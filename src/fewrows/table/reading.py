@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewrows.table.dates import as_datetimes
-from fewrows.table.file import open_table
-from fewrows.table.formats.opening import Source
-from fewrows.table.inference import ZERO_PADDED, infer_column
+from fewrows.table.cells.dates import as_datetimes
+from fewrows.table.cells.numbers import parse_numbers
+from fewrows.table.cells.raw import RawTable
+from fewrows.table.columns.inference import ZERO_PADDED, infer_column
+from fewrows.table.files.opening import Source
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.files.table_file import open_table
 from fewrows.table.names import require_columns
-from fewrows.table.numbers import parse_numbers
-from fewrows.table.options import ReadOptions
-from fewrows.table.raw import RawTable
 from fewrows.table.wording import warn
 
 

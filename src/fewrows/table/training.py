@@ -9,18 +9,18 @@ import numpy as np
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints, Labels
-from fewrows.table.cells import Cells
-from fewrows.table.description import ColumnSummary, describe
-from fewrows.table.file import Block, open_table
-from fewrows.table.formats.opening import Source
-from fewrows.table.inference import ID_NAME, infer_schema, left_out_notes
+from fewrows.table.cells.distinct import Cells
+from fewrows.table.cells.levels import find_levels
+from fewrows.table.cells.raw import RawTable
+from fewrows.table.columns.description import ColumnSummary, describe
+from fewrows.table.columns.inference import ID_NAME, infer_schema, left_out_notes
+from fewrows.table.columns.schema import WHY_LEFT_OUT
+from fewrows.table.columns.typed_frames import typed_frame
+from fewrows.table.files.opening import Source
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.files.table_file import Block, open_table
 from fewrows.table.labels import read_labels
-from fewrows.table.levels import find_levels
 from fewrows.table.names import numbered, require_columns
-from fewrows.table.options import ReadOptions
-from fewrows.table.raw import RawTable
-from fewrows.table.schema import WHY_LEFT_OUT
-from fewrows.table.typed_frames import typed_frame
 from fewrows.table.wording import counted, quoted, row_list
 
 

@@ -3,9 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 
-
-class TableWarning(UserWarning):
-    """Part of a table was left out, or was read in a way that is worth checking."""
+from fewrows.errors import TableWarning
 
 
 def warn(notes: Iterable[str]) -> None:

@@ -13,18 +13,18 @@ from numpy.typing import NDArray
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints
-from fewrows.table.cells import Cells
-from fewrows.table.formats.grid import Grid, Row
-from fewrows.table.formats.opening import Source, open_grid
-from fewrows.table.layout.body import Body, ends_in_totals
-from fewrows.table.layout.header import Header, Top, find_header, given_header
-from fewrows.table.layout.likeness import text_of
+from fewrows.table.cells.distinct import Cells
+from fewrows.table.cells.notation import Notation, Surroundings
+from fewrows.table.cells.raw import RawTable
+from fewrows.table.columns.schema import Schema
+from fewrows.table.files.grid import Grid, Row
+from fewrows.table.files.layout.body import Body, ends_in_totals
+from fewrows.table.files.layout.header import Header, Top, find_header, given_header
+from fewrows.table.files.layout.likeness import text_of
+from fewrows.table.files.opening import Source, open_grid
+from fewrows.table.files.options import ReadOptions
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 from fewrows.table.names import numbered
-from fewrows.table.notation import Notation, Surroundings
-from fewrows.table.options import ReadOptions
-from fewrows.table.raw import RawTable
-from fewrows.table.schema import Schema
 from fewrows.table.wording import option, quoted, some
 
 _TOP_ROWS, _TOP_CELLS = 200, 1_000_000

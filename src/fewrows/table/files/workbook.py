@@ -17,10 +17,10 @@ from python_calamine import (
 )
 
 from fewrows.errors import InputError
-from fewrows.table.formats.grid import Grid, Row
-from fewrows.table.formats.workbook_size import check_workbook_size
+from fewrows.table.files.grid import Grid, Row
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.files.workbook_size import check_workbook_size
 from fewrows.table.names import name_key
-from fewrows.table.options import ReadOptions
 from fewrows.table.wording import option, quoted, some
 
 _DAMAGE = (CalamineError, BadZipFile, ZlibError, ExpatError, EOFError, RuntimeError)

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from fewrows.table.cells import MISSING_MARKERS, PLACEHOLDERS, as_text, tidy
-from fewrows.table.dates import parse_date
-from fewrows.table.levels import spelling_key
-from fewrows.table.numbers import parse_number
+from fewrows.table.cells.dates import parse_date
+from fewrows.table.cells.distinct import MISSING_MARKERS, PLACEHOLDERS, as_text, tidy
+from fewrows.table.cells.levels import spelling_key
+from fewrows.table.cells.numbers import parse_number
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(?:in )?(?:[^\d\s]*[%°‰].*|[\w^*×·μ ]+(?:/[\w^. ]+)+|[$€£]"

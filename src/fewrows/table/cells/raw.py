@@ -8,10 +8,17 @@ import numpy as np
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.table.cells import Cells
-from fewrows.table.dates import can_lead_with_year, parse_dates, seems_to_lead_with_year
-from fewrows.table.notation import DATE_ORDER, DECIMAL, YEAR_PLACE, Notation, Question, Reading
-from fewrows.table.numbers import parse_numbers
+from fewrows.table.cells.dates import can_lead_with_year, parse_dates, seems_to_lead_with_year
+from fewrows.table.cells.distinct import Cells
+from fewrows.table.cells.notation import (
+    DATE_ORDER,
+    DECIMAL,
+    YEAR_PLACE,
+    Notation,
+    Question,
+    Reading,
+)
+from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.wording import option, quoted, some
 
 _FAR = 10  # A mark that is misread moves a number by a factor of 1,000.

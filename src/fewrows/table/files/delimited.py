@@ -12,9 +12,9 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from fewrows.errors import InputError
-from fewrows.table.formats.grid import Grid, Row
+from fewrows.table.files.grid import Grid, Row
+from fewrows.table.files.options import ReadOptions
 from fewrows.table.limits import MAX_LINE_LENGTH, check_limit
-from fewrows.table.options import ReadOptions
 from fewrows.table.wording import option
 
 # In order of preference: a comma is the likeliest of them to occur inside a cell.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fewrows.errors import InputError
-from fewrows.table.formats.grid import Grid, Row
+from fewrows.table.files.grid import Grid, Row
 
 
 def open_parquet(path: Path, name: str) -> Grid:

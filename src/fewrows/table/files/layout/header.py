@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from fewrows.errors import InputError
-from fewrows.table.formats.grid import Row
-from fewrows.table.layout.likeness import Likeness, compare, form_of, text_of
+from fewrows.table.files.grid import Row
+from fewrows.table.files.layout.likeness import Likeness, compare, form_of, text_of
 from fewrows.table.names import name_key
 from fewrows.table.wording import option, quoted, row_list, some
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from fewrows.table.cells import Cells
+from fewrows.table.cells.distinct import Cells
 
 _CELLS_PER_CLUE = 10
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from fewrows.table.dates import date_text
-from fewrows.table.schema import WHY_LEFT_OUT, Schema
+from fewrows.table.cells.dates import date_text
+from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
 from fewrows.table.wording import counted, quoted, some
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from fewrows.numerics.arrays import Bools, Floats
-from fewrows.table.cells import Cells
+from fewrows.table.cells.distinct import Cells
 
 _BOUND = re.compile(r"[<>≤≥]=?\s*")
 _DECORATED = re.compile(

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewrows.numerics.arrays import Floats
-from fewrows.table.cells import PLACEHOLDERS, Cells
-from fewrows.table.dates import from_serial, parse_dates, seems_to_lead_with_year
-from fewrows.table.levels import find_levels
+from fewrows.table.cells.dates import from_serial, parse_dates, seems_to_lead_with_year
+from fewrows.table.cells.distinct import PLACEHOLDERS, Cells
+from fewrows.table.cells.levels import find_levels
+from fewrows.table.cells.notation import DATE_ORDER, DECIMAL
+from fewrows.table.cells.numbers import find_bounds, parse_numbers
+from fewrows.table.cells.raw import RawTable
+from fewrows.table.columns.schema import WHY_LEFT_OUT, Kind, Schema
 from fewrows.table.limits import MAX_LEVELS, check_limit
-from fewrows.table.notation import DATE_ORDER, DECIMAL
-from fewrows.table.numbers import find_bounds, parse_numbers
-from fewrows.table.raw import RawTable
-from fewrows.table.schema import WHY_LEFT_OUT, Kind, Schema
 from fewrows.table.wording import option, quoted
 
 _NUMBER_OF = r"[ _.]?(?:no\.?|nr\.?|number|code|#)?"

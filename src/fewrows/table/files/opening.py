@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from fewrows.errors import InputError
-from fewrows.table.formats.delimited import open_delimited
-from fewrows.table.formats.grid import Grid
-from fewrows.table.formats.parquet import open_parquet
-from fewrows.table.formats.workbook import open_workbook
+from fewrows.table.files.delimited import open_delimited
+from fewrows.table.files.grid import Grid
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.files.parquet import open_parquet
+from fewrows.table.files.workbook import open_workbook
 from fewrows.table.limits import check_limit
-from fewrows.table.options import ReadOptions
 from fewrows.table.wording import option
 
 Source = str | os.PathLike[str]

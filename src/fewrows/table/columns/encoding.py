@@ -6,7 +6,7 @@ import numpy as np
 
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.records import Record, require
-from fewrows.table.schema import Schema
+from fewrows.table.columns.schema import Schema
 
 AS_NUMBER = -2
 IS_MISSING = -3

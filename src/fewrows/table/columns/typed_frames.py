@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from fewrows.numerics.arrays import Floats
-from fewrows.table.dates import as_datetimes
-from fewrows.table.levels import UNSEEN
-from fewrows.table.schema import Schema
+from fewrows.table.cells.dates import as_datetimes
+from fewrows.table.cells.levels import UNSEEN
+from fewrows.table.columns.schema import Schema
 
 _UNSEEN_LEVEL = "(not seen in training)"
 

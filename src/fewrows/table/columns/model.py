@@ -9,12 +9,12 @@ import numpy as np
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.records import Record, require
-from fewrows.table.encoding import AS_NUMBER, IS_MISSING, Encoding, fit_encoding
+from fewrows.table.columns.encoding import AS_NUMBER, IS_MISSING, Encoding, fit_encoding
+from fewrows.table.columns.inference import infer_schema, left_out_notes
+from fewrows.table.columns.parsing import Parsed, parse
+from fewrows.table.columns.schema import Schema
 from fewrows.table.frames import as_table, column_labels, take
-from fewrows.table.inference import infer_schema, left_out_notes
 from fewrows.table.names import numbered, require_columns
-from fewrows.table.parsing import Parsed, parse
-from fewrows.table.schema import Schema
 from fewrows.table.wording import warn
 
 

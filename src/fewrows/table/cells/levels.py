@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from fewrows.numerics.arrays import Ints
-from fewrows.table.cells import Cells
+from fewrows.table.cells.distinct import Cells
 from fewrows.table.wording import quoted, some
 
 UNSEEN = -1

@@ -10,12 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewrows.errors import InputError
-from fewrows.table.formats.grid import Grid, Row
-from fewrows.table.layout.header import Header
-from fewrows.table.layout.likeness import column_texts, compare, form_of, holds_levels, text_of
-from fewrows.table.levels import spelling_key
+from fewrows.table.cells.levels import spelling_key
+from fewrows.table.cells.numbers import parse_number, parse_numbers
+from fewrows.table.files.grid import Grid, Row
+from fewrows.table.files.layout.header import Header
+from fewrows.table.files.layout.likeness import (
+    column_texts,
+    compare,
+    form_of,
+    holds_levels,
+    text_of,
+)
 from fewrows.table.names import name_key
-from fewrows.table.numbers import parse_number, parse_numbers
 from fewrows.table.wording import option, quoted, row_list
 
 _TOTAL = re.compile(

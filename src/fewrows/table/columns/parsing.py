@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewrows.numerics.arrays import Bools, Floats, Ints
-from fewrows.table.dates import from_serial
-from fewrows.table.description import contents
-from fewrows.table.levels import UNSEEN, match_levels
-from fewrows.table.numbers import find_bounds, parse_numbers
-from fewrows.table.raw import RawTable
-from fewrows.table.schema import Schema
+from fewrows.table.cells.dates import from_serial
+from fewrows.table.cells.levels import UNSEEN, match_levels
+from fewrows.table.cells.numbers import find_bounds, parse_numbers
+from fewrows.table.cells.raw import RawTable
+from fewrows.table.columns.description import contents
+from fewrows.table.columns.schema import Schema
 from fewrows.table.wording import quoted, some
 
 _FAR = 0.5
