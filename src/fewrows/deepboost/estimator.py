@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewrows.deepboost.ensemble import Ensemble
 from fewrows.numerics.arrays import Floats, Ints, Labels
+from fewrows.numerics.description import Description
 from fewrows.numerics.folds import tuning_groups
 from fewrows.numerics.validation import (
     check_labels,
@@ -72,6 +73,16 @@ class DeepBoostEstimator(BaseEstimator):
             body = self.model_.hypotheses.describe(index, features, classes)
             lines += ["", f"weight {alphas[index]:.4g}", *(f"    {line}" for line in body)]
         return "\n".join(lines)
+
+    def _describe(self) -> Description:
+        return Description(
+            name="deepboost",
+            title="DeepBoost",
+            summary="complexity-penalised boosted trees (DeepBoost; Cortes, Mohri and Syed, 2014)",
+            explanation="A vote of many small rules, in which a more complex rule has to earn its "
+            "place.",
+            plots=("complexity", "margins") if hasattr(self, "margins") else ("complexity",),
+        )
 
     def _feature_names(self, given: Sequence[str] | None) -> list[str]:
         numbered = [f"x{j}" for j in range(self.n_features_in_)]

@@ -9,12 +9,14 @@ from sklearn.base import (
     ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
+    is_classifier,
 )
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewrows.mixtures.model import Descent, Mixture, MixtureAverage
 from fewrows.mixtures.parameters import choose_kernel, warn_if_short
 from fewrows.numerics.arrays import Floats, Ints, Labels
+from fewrows.numerics.description import Description
 from fewrows.numerics.parameters import check_between, check_count, check_option
 from fewrows.numerics.validation import (
     check_labels,
@@ -88,6 +90,25 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
+
+    def _describe(self) -> Description:
+        return Description(
+            name="mixture",
+            title="Mixture of experts",
+            summary="a mixture of experts with a trace-norm penalty (Zhang, Yu, Ji and Wang, 2017)",
+            explanation="Simple models, the experts, that each take a part of the rows."
+            + (self._experts_in_use() if hasattr(self, "model_") else ""),
+            holds_rows=hasattr(self, "model_") and self.model_.features.kernel is not None,
+            plots=("plane",) if is_classifier(self) else (),
+        )
+
+    def _experts_in_use(self) -> str:
+        live = self.n_live_experts_
+        span = f"{live.min()} to " * int(live.min() < live.max())
+        experts = f"{span}{live.max()} expert{'s' * int(live.max() > 1)} in use"
+        if len(live) == 1:
+            return f" It has {experts}."
+        return f" It averages {len(live)} fits, with {experts} in each."
 
     def _checked(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)

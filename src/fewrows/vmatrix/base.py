@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewrows.numerics.arrays import Floats, Labels
+from fewrows.numerics.description import Description
 from fewrows.numerics.folds import tuning_groups
 from fewrows.numerics.parameters import check_option
 from fewrows.numerics.validation import (
@@ -86,6 +87,19 @@ class BaseVClassifier(ClassifierMixin, BaseEstimator, ABC):
         targets = 1.0 * (codes[kept, None] == np.arange(len(self.classes_)))
         rows = X if len(kept) == len(X) else X[kept]
         return X, Training(rows, codes[kept], targets, weights[kept], blocks, kept)
+
+    def _describe(self) -> Description:
+        is_average = hasattr(type(self), "kernel_weights_")
+        machines = "an average of V-matrix kernel machines" if is_average else "a V-matrix machine"
+        return Description(
+            name="vmatrix",
+            title="V-matrix machine",
+            summary=f"{machines} (after Vapnik and Izmailov)",
+            explanation="Judges a row by the training rows that resemble it. A kernel is one way "
+            "to measure that.",
+            holds_rows=True,
+            plots=("kernels",) if is_average else (),
+        )
 
     def _weighting(self, two_sided: bool = False) -> Weighting:
         check_option("v_kernel", self.v_kernel, V_KERNELS)
