@@ -8,14 +8,14 @@ from scipy.optimize import brentq
 
 from fewrows.deepboost import descent
 from fewrows.deepboost.monomial_search import MonomialSearch
-from fewrows.deepboost.search import Search
+from fewrows.deepboost.search import HypothesisSearch
 from fewrows.deepboost.tree_search import TreeSearch
 from fewrows.numerics.arrays import Floats
 
 _VANISHED = 1e-60  # Below this Z, products of weights would underflow.
 _LONGEST_STEP = 32.0  # Ends the line search along a monomial that makes no error.
 
-Move = tuple[int, float, float, float]
+RoundResult = tuple[int, float, float, float]
 """What a round returns: the slot (-1 for none), the step, the objective and Z."""
 
 
@@ -27,7 +27,7 @@ class Bag(NamedTuple):
     objective: list[float]
 
 
-def margin_changes(search: Search, slot: int) -> Floats:
+def margin_changes(search: HypothesisSearch, slot: int) -> Floats:
     """Return Δ, the rise in each term's margin per unit weight of a hypothesis: (rows, terms)."""
     classes, values = search.outputs(slot)
     task, is_right = search.settings.task, (classes == search.y)[:, None]
@@ -37,7 +37,7 @@ def margin_changes(search: Search, slot: int) -> Floats:
     return values[:, None] * (is_right - 0.5) * (1.0 if task == "ranking" else 2.0)
 
 
-def boost(search: Search, weights: Floats, n_rows: float) -> Bag:
+def boost(search: HypothesisSearch, weights: Floats, n_rows: float) -> Bag:
     """Minimise loss + Σ Λ_j |α_j| by coordinate descent, one coordinate a round."""
     settings = search.settings
     alphas = _starting_alphas(search, weights)
@@ -68,7 +68,7 @@ def boost(search: Search, weights: Floats, n_rows: float) -> Bag:
     return bag
 
 
-def _starting_alphas(search: Search, weights: Floats) -> Floats:
+def _starting_alphas(search: HypothesisSearch, weights: Floats) -> Floats:
     """Start the intercepts at the class shares, which is optimal without the logistic offset."""
     settings, alphas = search.settings, np.zeros(len(search.penalties))
     if settings.fit_intercept and settings.task != "maxsum":
@@ -78,26 +78,26 @@ def _starting_alphas(search: Search, weights: Floats) -> Floats:
     return alphas
 
 
-def _starting_terms(search: Search, weights: Floats, alphas: Floats) -> descent.Terms:
+def _starting_terms(search: HypothesisSearch, weights: Floats, alphas: Floats) -> descent.LossTerms:
     settings, y = search.settings, search.y
     intercepts, offset = alphas[: settings.n_classes], float(settings.margin_offset)
     gradient = np.empty((len(y), settings.n_classes))
     if settings.task == "ranking":
         shares = weights / np.bincount(y, weights)[y]
         odds = np.full((len(y), 1), np.exp(offset / 2))
-        return descent.Terms(descent.RANKING, y, shares, odds, gradient)
+        return descent.LossTerms(descent.RANKING, y, shares, odds, gradient)
     by_class = np.exp(offset - intercepts[:, None] + intercepts)
     np.fill_diagonal(by_class, 0.0)
     if settings.task in ("binary", "maxsum"):
         by_class = by_class.max(axis=1, keepdims=True)
     kind = descent.EXPONENTIAL if settings.loss == "exponential" else descent.LOGISTIC
     kind = descent.COMPSUM if settings.task == "compsum" else kind
-    return descent.Terms(kind, y, weights / weights.sum(), by_class[y], gradient)
+    return descent.LossTerms(kind, y, weights / weights.sum(), by_class[y], gradient)
 
 
 def _monomial_round(
-    search: MonomialSearch, terms: descent.Terms, alphas: Floats, total: float
-) -> Move:
+    search: MonomialSearch, terms: descent.LossTerms, alphas: Floats, total: float
+) -> RoundResult:
     """Step by a line search: the closed form is far too short for values well inside [-1, 1]."""
     # A ranker's score is half a classifier's, and its gradient already holds the half.
     slot = descent.steepest(search.edges(terms.gradient), alphas, search.penalties, total, True)
@@ -113,7 +113,7 @@ def _monomial_round(
 
 
 def _line_minimum(
-    search: Search, slot: int, terms: descent.Terms, changes: Floats, alpha: float
+    search: HypothesisSearch, slot: int, terms: descent.LossTerms, changes: Floats, alpha: float
 ) -> float:
     """Return the step at which the edge meets the penalty. ``terms`` is left at a trial step."""
     classes, values = search.outputs(slot)

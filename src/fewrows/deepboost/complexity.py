@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import gammaln
 
-from fewrows.deepboost.settings import Base, Settings
+from fewrows.deepboost.settings import Base, BoostSettings
 from fewrows.numerics.arrays import Floats, Ints
 
 
@@ -22,7 +22,7 @@ def complexity(base: Base, sizes: Ints, m: float, d: int) -> Floats:
     return np.sqrt(2 * log_count / m)
 
 
-def penalties_by_size(settings: Settings, max_size: int, m: float, d: int) -> Floats:
+def penalties_by_size(settings: BoostSettings, max_size: int, m: float, d: int) -> Floats:
     """Return Λ = λ r + β for each size from 0. Size 0 is a constant, free if an intercept."""
     r = complexity(settings.base, np.arange(max_size + 1), m, d)
     penalties = settings.complexity_penalty * r + settings.l1_penalty

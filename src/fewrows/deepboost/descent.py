@@ -23,7 +23,7 @@ TOLERANCE = 1e-10  # A slope under this share of Z counts as zero.
 _LN2 = math.log(2)
 
 
-class Terms(NamedTuple):
+class LossTerms(NamedTuple):
     """A loss at the current weights of the hypotheses."""
 
     kind: int
@@ -34,7 +34,7 @@ class Terms(NamedTuple):
 
 
 @jit
-def reweigh(terms: Terms) -> tuple[float, float]:
+def reweigh(terms: LossTerms) -> tuple[float, float]:
     """Recompute the gradient from the odds, and return the loss and Z."""
     kind, y, shares, odds, gradient = terms
     if kind == RANKING:
@@ -158,7 +158,7 @@ def damp(step: float, alpha: float, learning_rate: float, signed: bool) -> float
 
 @jit
 def take_round(
-    terms: Terms,
+    terms: LossTerms,
     votes: Votes,
     alphas: Floats,
     penalties: Floats,
@@ -216,7 +216,7 @@ def _edges(votes: Votes, count: int, gradient: Floats, total: float) -> Floats:
 
 
 @jit
-def _masses(terms: Terms, votes: Votes, total: float) -> tuple[float, float]:
+def _masses(terms: LossTerms, votes: Votes, total: float) -> tuple[float, float]:
     """Return the weight of the terms whose margin the hypothesis raises, and lowers."""
     if terms.kind == RANKING:
         table = np.zeros((2, 2))
@@ -232,7 +232,7 @@ def _masses(terms: Terms, votes: Votes, total: float) -> tuple[float, float]:
 
 
 @jit
-def _shift_odds(terms: Terms, votes: Votes, step: float) -> None:
+def _shift_odds(terms: LossTerms, votes: Votes, step: float) -> None:
     y, odds = terms.y, terms.odds
     up = math.exp(step / 2 if terms.kind == RANKING else step)
     down = 1 / up

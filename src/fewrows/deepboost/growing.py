@@ -14,16 +14,16 @@ from fewrows.deepboost.binning import Codes
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.jit import jit
 
-Cells = NDArray[np.uint32]
+HistogramCells = NDArray[np.uint32]
 """For each row and searched column, its place in a histogram: bin * columns + column."""
 
 MODULUS = 2**31 - 1
-ONE = 1 << 16  # The fixed-point unit of the map from fine bins to coarse ones.
+BIN_UNIT = 1 << 16  # The fixed-point unit of the map from fine bins to coarse ones.
 _NEGLIGIBLE = 1e-12
 _CELL_MASK = (1 << 26) - 1
 
 
-class Plan(NamedTuple):
+class GrowthPlan(NamedTuple):
     """What to search. A node splits by Gini gain or, without ``gini``, by the rise in edge."""
 
     max_depth: int
@@ -48,15 +48,15 @@ def _draw_sample(
     n_bins: Ints,
     y: Ints,
     gradient: Floats,
-    plan: Plan,
+    plan: GrowthPlan,
     stream: Ints,
     columns: Ints,
-    cells: Cells,
+    cells: HistogramCells,
 ) -> Ints:
     """Return a sample of the rows that carry weight, and fill ``cells`` for them.
 
     ``columns`` has the rows (column, slope, shift), and its first entries are drawn anew. A
-    code's bin is then (code * slope + shift) // ONE, which leaves ``plan.n_thresholds``
+    code's bin is then (code * slope + shift) // BIN_UNIT, which leaves ``plan.n_thresholds``
     evenly spaced cuts at a random phase. ``stream`` holds the state of our own generator:
     handing over one of NumPy's would take longer than growing a small tree.
     """
@@ -73,13 +73,13 @@ def _draw_sample(
         other = k + state % (columns.shape[1] - k)
         columns[0, k], columns[0, other] = columns[0, other], columns[0, k]
         state = _advance(state)
-        slope = ONE * plan.n_thresholds // (n_bins[columns[0, k]] - 1)
-        columns[1, k], columns[2, k] = slope if slope < ONE else ONE, state % ONE
+        slope = BIN_UNIT * plan.n_thresholds // (n_bins[columns[0, k]] - 1)
+        columns[1, k], columns[2, k] = slope if slope < BIN_UNIT else BIN_UNIT, state % BIN_UNIT
     for k in range(width):
         column, slope, shift = np.uint64(columns[0, k]), columns[1, k], columns[2, k]
         for position in range(count):
             i = np.uint64(rows[position])
-            cells[i, k] = (by_column[column, i] * slope + shift) // ONE * width + k
+            cells[i, k] = (by_column[column, i] * slope + shift) // BIN_UNIT * width + k
     stream[0] = state
     return rows[:count]
 
@@ -90,10 +90,10 @@ def grow_tree(
     n_bins: Ints,
     y: Ints,
     gradient: Floats,
-    plan: Plan,
+    plan: GrowthPlan,
     stream: Ints,
     columns: Ints,
-    cells: Cells,
+    cells: HistogramCells,
     histograms: Floats,
     nodes: Ints,
 ) -> int:
@@ -119,7 +119,7 @@ def grow_tree(
         if k < 0 or n_nodes + 2 > len(nodes):
             top -= 1
             continue
-        last_fine_bin = ((cut + 1) * ONE - columns[2, k] - 1) // columns[1, k]
+        last_fine_bin = ((cut + 1) * BIN_UNIT - columns[2, k] - 1) // columns[1, k]
         nodes[node, 0], nodes[node, 1], nodes[node, 2] = columns[0, k], last_fine_bin, n_nodes
         nodes[n_nodes, 2] = nodes[n_nodes + 1, 2] = 0
         n_nodes += 2
@@ -141,7 +141,7 @@ def grow_tree(
 
 
 @jit
-def _fill(histogram: Floats, cells: Cells, rows: Ints, y: Ints, gradient: Floats) -> None:
+def _fill(histogram: Floats, cells: HistogramCells, rows: Ints, y: Ints, gradient: Floats) -> None:
     """Sum g[i, c] + g[i, y_i] over the rows, for each class c.
 
     The second term is the row's weight. It changes no choice of split, and with two classes it
@@ -280,7 +280,7 @@ def _add_edge_gains(histogram: Floats, gains: Floats, left: Floats, right: Float
 
 
 @jit
-def _partition(rows: Ints, cells: Cells, k: int, last_cell: int) -> int:
+def _partition(rows: Ints, cells: HistogramCells, k: int, last_cell: int) -> int:
     """Move the rows that go left to the front, without a branch, and return their number."""
     right, n_left = np.empty(len(rows), np.int64), 0
     for position in range(len(rows)):

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.optimize import linprog
 
 from fewrows.deepboost.boosting import Bag, margin_changes
-from fewrows.deepboost.search import Search
+from fewrows.deepboost.search import HypothesisSearch
 from fewrows.numerics.arrays import Floats
 
 _TOLERANCE = 1e-7  # HiGHS's own, on a problem scaled to a mean weight of 1.
 
 
-def generate_columns(search: Search, weights: Floats) -> Bag:
+def generate_columns(search: HypothesisSearch, weights: Floats) -> Bag:
     """Minimise Σ p max(0, 1 - margin) + Σ Λ_j |α_j| over all the terms."""
     settings, signed = search.settings, search.settings.task != "maxsum"
     shares = _term_shares(search, weights)
@@ -36,14 +36,14 @@ def generate_columns(search: Search, weights: Floats) -> Bag:
     return bag
 
 
-def _term_shares(search: Search, weights: Floats) -> Floats:
+def _term_shares(search: HypothesisSearch, weights: Floats) -> Floats:
     shares = (weights / weights.sum())[:, None]
     if search.settings.task == "sum":
         return shares * (search.y[:, None] != np.arange(search.settings.n_classes))
     return shares
 
 
-def _gradient(search: Search, duals: Floats) -> Floats:
+def _gradient(search: HypothesisSearch, duals: Floats) -> Floats:
     """Arrange the terms' dual weights as ``descent`` arranges a gradient."""
     gradient = np.zeros((len(duals), search.settings.n_classes)) - duals
     gradient[np.arange(len(duals)), search.y] = duals.sum(axis=1)

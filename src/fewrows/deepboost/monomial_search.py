@@ -4,16 +4,16 @@ import numpy as np
 
 from fewrows.deepboost.complexity import penalties_by_size
 from fewrows.deepboost.monomials import Monomials, to_unit_range
-from fewrows.deepboost.search import Search
-from fewrows.deepboost.settings import Settings
+from fewrows.deepboost.search import HypothesisSearch
+from fewrows.deepboost.settings import BoostSettings
 from fewrows.numerics.arrays import Floats, Ints
 
 
-class MonomialSearch(Search):
+class MonomialSearch(HypothesisSearch):
     """Caches the bag's monomials on the rows, so that a search is one matrix product a class."""
 
     def __init__(
-        self, settings: Settings, X: Floats, y: Ints, weights: Floats, n_rows: float
+        self, settings: BoostSettings, X: Floats, y: Ints, weights: Floats, n_rows: float
     ) -> None:
         by_size = penalties_by_size(settings, settings.max_depth, n_rows, X.shape[1])
         super().__init__(settings, y, by_size)
@@ -79,7 +79,7 @@ class MonomialSearch(Search):
 
 
 def _fit_unit_range(X: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Return each feature's mean, and its reach from there, at most two standard deviations.
+    """Return each feature's mean, and its greatest deviation, at most two standard deviations.
 
     A constant feature gets an infinite scale, and so maps to zero.
     """
@@ -88,6 +88,6 @@ def _fit_unit_range(X: Floats, weights: Floats) -> tuple[Floats, Floats]:
     center = (present * np.nan_to_num(X)).sum(axis=0)
     deviations = np.abs(np.nan_to_num(X - center))
     varies = np.fmax.reduce(X) > np.fmin.reduce(X)
-    reach = np.where(varies, deviations.max(axis=0), 1.0)
-    spread = np.sqrt((present * (deviations / reach) ** 2).sum(axis=0, where=varies))
-    return center, np.where(varies, reach * np.minimum(1.0, 2 * spread), np.inf)
+    farthest = np.where(varies, deviations.max(axis=0), 1.0)
+    spread = np.sqrt((present * (deviations / farthest) ** 2).sum(axis=0, where=varies))
+    return center, np.where(varies, farthest * np.minimum(1.0, 2 * spread), np.inf)

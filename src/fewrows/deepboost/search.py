@@ -5,18 +5,18 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from fewrows.deepboost.ensemble import Hypotheses
-from fewrows.deepboost.settings import Settings
+from fewrows.deepboost.settings import BoostSettings
 from fewrows.numerics.arrays import Floats, Ints
 
 
-class Search(ABC):
+class HypothesisSearch(ABC):
     """Finds hypotheses for one bag after another, and keeps those that a solver uses.
 
     The current bag's hypotheses fill the first ``count`` slots, and the candidate the next. The
     first slots hold the constants, one per class, which all bags share.
     """
 
-    def __init__(self, settings: Settings, y: Ints, penalties_by_size: Floats) -> None:
+    def __init__(self, settings: BoostSettings, y: Ints, penalties_by_size: Floats) -> None:
         self.settings, self.y, self.penalties_by_size = settings, y, penalties_by_size
         self.count = self.n_kept = settings.n_classes
         self.penalties = np.full(self.count + settings.n_rounds, penalties_by_size[0])

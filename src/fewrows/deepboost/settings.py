@@ -24,7 +24,7 @@ _DEFAULT_PENALTY = {"logistic": 0.015, "exponential": 0.15, "hinge": 0.03}
 
 
 @dataclass(frozen=True)
-class Settings:
+class BoostSettings:
     """The fields mean what the estimators' parameters of the same names do."""
 
     task: Task
@@ -58,7 +58,7 @@ class Settings:
         return self.loss == "hinge" or self.task == "maxsum" or shifted_sum
 
 
-def classifier_settings(params: dict[str, Any], n_features: int, n_classes: int) -> Settings:
+def classifier_settings(params: dict[str, Any], n_features: int, n_classes: int) -> BoostSettings:
     """Check the parameters of a ``DeepBoostClassifier`` and fill in its defaults."""
     check_option("loss", params["loss"], get_args(Loss))
     check_option("multiclass", params["multiclass"], ("auto", "compsum", "sum", "maxsum"))
@@ -68,7 +68,7 @@ def classifier_settings(params: dict[str, Any], n_features: int, n_classes: int)
     return _settings(params, task, n_features, n_classes)
 
 
-def ranker_settings(params: dict[str, Any], n_features: int) -> Settings:
+def ranker_settings(params: dict[str, Any], n_features: int) -> BoostSettings:
     """Check the parameters of a ``DeepBoostRanker`` and fill in its defaults."""
     fixed = {"loss": "exponential", "margin_offset": True, "fit_intercept": False, "n_folds": None}
     return _settings(params | fixed, "ranking", n_features, 2)
@@ -91,7 +91,7 @@ def _multiclass_task(params: dict[str, Any]) -> Task:
     return task
 
 
-def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: int) -> Settings:
+def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: int) -> BoostSettings:
     def given(name: str, auto: Any = "auto") -> tuple[str, Any]:
         value = params[name]
         return name, auto if isinstance(value, str) and value == "auto" else value
@@ -102,7 +102,7 @@ def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: in
     max_depth = check_count(*given("max_depth"), most=MAX_DEPTH)
     n_bags = check_count(*given("n_bags", auto=1 if loss == "hinge" else 20), most=_MAX_BAGS)
     penalty = check_between(*given("complexity_penalty", auto=_DEFAULT_PENALTY[loss]), least=0)
-    return Settings(
+    return BoostSettings(
         task=task,
         n_classes=n_classes,
         loss=loss,

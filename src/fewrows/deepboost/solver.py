@@ -11,8 +11,8 @@ from fewrows.deepboost.ensemble import Ensemble
 from fewrows.deepboost.hinge import generate_columns
 from fewrows.deepboost.link import Link
 from fewrows.deepboost.monomial_search import MonomialSearch
-from fewrows.deepboost.search import Search
-from fewrows.deepboost.settings import Settings
+from fewrows.deepboost.search import HypothesisSearch
+from fewrows.deepboost.settings import BoostSettings
 from fewrows.deepboost.tree_search import TreeSearch
 from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.numerics.calibration import Calibration, fit_calibration
@@ -21,10 +21,10 @@ from fewrows.numerics.folds import assign_folds
 _CALIBRATION_FOLDS = 3
 
 
-class _Distinct(NamedTuple):
+class _DistinctRows(NamedTuple):
     """The distinct rows, which are all that the solvers see."""
 
-    search: Search
+    search: HypothesisSearch
     weights: Floats
     groups: Ints | None
     of_row: Ints
@@ -32,7 +32,12 @@ class _Distinct(NamedTuple):
 
 
 def fit_ensemble(
-    X: Floats, y: Ints, weights: Floats, groups: Ints | None, settings: Settings, seeds: list[int]
+    X: Floats,
+    y: Ints,
+    weights: Floats,
+    groups: Ints | None,
+    settings: BoostSettings,
+    seeds: list[int],
 ) -> Ensemble:
     """Fit one bag per seed. Weights are positive, and count rows unless their mean is under 1."""
     holds_out = settings.needs_calibration or settings.n_folds > 0
@@ -57,7 +62,7 @@ def fit_ensemble(
     )
 
 
-def _fit_bags(rows: _Distinct, n_folds: int, seeds: list[int]) -> tuple[list[Bag], Floats]:
+def _fit_bags(rows: _DistinctRows, n_folds: int, seeds: list[int]) -> tuple[list[Bag], Floats]:
     """Return the bags, which leave out each fold in turn, and each row's mean held-out scores."""
     search = rows.search
     masks = _fold_masks(rows, n_folds, seeds[0])
@@ -78,7 +83,7 @@ def _fit_bags(rows: _Distinct, n_folds: int, seeds: list[int]) -> tuple[list[Bag
     return bags, totals / np.maximum(counts, 1)
 
 
-def _fold_masks(rows: _Distinct, n_folds: int, seed: int) -> Bools:
+def _fold_masks(rows: _DistinctRows, n_folds: int, seed: int) -> Bools:
     y = rows.search.y
     if not n_folds:
         return np.zeros((1, len(y)), bool)
@@ -86,7 +91,7 @@ def _fold_masks(rows: _Distinct, n_folds: int, seed: int) -> Bools:
     return folds == np.arange(folds.max() + 1)[:, None]
 
 
-def _fit_link(rows: _Distinct, held_out: Floats, seeds: list[int]) -> Link | Calibration:
+def _fit_link(rows: _DistinctRows, held_out: Floats, seeds: list[int]) -> Link | Calibration:
     """Return the loss's own link or, if it has none, a calibration on held-out scores."""
     settings = rows.search.settings
     if not settings.needs_calibration:
@@ -99,20 +104,20 @@ def _fit_link(rows: _Distinct, held_out: Floats, seeds: list[int]) -> Link | Cal
 
 
 def _distinct_rows(
-    X: Floats, y: Ints, weights: Floats, groups: Ints | None, settings: Settings
-) -> _Distinct:
+    X: Floats, y: Ints, weights: Floats, groups: Ints | None, settings: BoostSettings
+) -> _DistinctRows:
     n_rows = max(float(weights.sum()), float(len(y)))
     weights = weights * (n_rows / weights.sum())
     bins = None if settings.base == "monomials" else bin_columns(X, weights, settings.max_bins)
     first, of_row = _find_repeats(X if bins is None else bins.codes, y, groups)
     merged = np.bincount(of_row, weights).astype(np.float64)
-    search: Search
+    search: HypothesisSearch
     if bins is None:
         search = MonomialSearch(settings, X[first], y[first], merged, n_rows)
     else:
         bins = bins._replace(codes=bins.codes[first])
         search = TreeSearch(settings, bins, y[first], n_rows, X.shape[1])
-    return _Distinct(search, merged, None if groups is None else groups[first], of_row, n_rows)
+    return _DistinctRows(search, merged, None if groups is None else groups[first], of_row, n_rows)
 
 
 def _find_repeats(cells: Floats | Codes, y: Ints, groups: Ints | None) -> tuple[Ints, Ints]:

@@ -4,19 +4,19 @@ import numpy as np
 
 from fewrows.deepboost.binning import Bins
 from fewrows.deepboost.complexity import penalties_by_size
-from fewrows.deepboost.growing import MODULUS, ONE, Plan, grow_tree
+from fewrows.deepboost.growing import BIN_UNIT, MODULUS, GrowthPlan, grow_tree
 from fewrows.deepboost.pruning import finish_tree
-from fewrows.deepboost.search import Search
-from fewrows.deepboost.settings import Settings
+from fewrows.deepboost.search import HypothesisSearch
+from fewrows.deepboost.settings import BoostSettings
 from fewrows.deepboost.trees import Trees
 from fewrows.numerics.arrays import Floats, Ints
 
 
-class TreeSearch(Search):
+class TreeSearch(HypothesisSearch):
     """Holds the binned rows, and the working memory that every tree reuses."""
 
     def __init__(
-        self, settings: Settings, bins: Bins, y: Ints, n_rows: float, n_features: int
+        self, settings: BoostSettings, bins: Bins, y: Ints, n_rows: float, n_features: int
     ) -> None:
         self._max_size = min(2**settings.max_depth - 1, len(y) + 1)
         self._n_features, n_classes = n_features, settings.n_classes
@@ -36,7 +36,7 @@ class TreeSearch(Search):
         n_columns = min(available, max(1, round(settings.max_features * available)))
         n_cuts = int(self._bins.n_bins.max(initial=1)) - 1
         n_thresholds = min(n_cuts, settings.max_thresholds)
-        self._plan = Plan(
+        self._plan = GrowthPlan(
             max_depth=settings.max_depth,
             gini=settings.criterion == "gini",
             shared_question=settings.base == "stump_pairs",
@@ -56,7 +56,7 @@ class TreeSearch(Search):
         super().start_bag(seed)
         self._stream = np.array([1 + seed % (MODULUS - 1)])
         self._columns = np.zeros((3, len(self._bins.feature)), np.int64)
-        self._columns[0], self._columns[1] = np.arange(len(self._bins.feature)), ONE
+        self._columns[0], self._columns[1] = np.arange(len(self._bins.feature)), BIN_UNIT
 
     def propose(self, gradient: Floats, alphas: Floats) -> None:
         n_nodes = 1
