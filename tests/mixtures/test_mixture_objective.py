@@ -9,7 +9,7 @@ from fewrows.mixtures.compiled import _exp, factored_objective
 from fewrows.mixtures.factored import factorize
 from fewrows.mixtures.model import Mixture
 from fewrows.mixtures.penalties import NORMS
-from fewrows.mixtures.problem import FREE, Strengths
+from fewrows.mixtures.problem import UNFROZEN, Strengths
 
 FAMILIES = pytest.mark.parametrize("n_classes", [2, 3, 0])
 
@@ -47,7 +47,7 @@ def test_polynomial_exponential_keeps_its_stated_accuracy():
 def test_loss_and_gradient_match_the_plain_formula(problem_of, mixture_for, rng, n_classes, freeze):
     problem = problem_of(n_classes)
     mixture = mixture_for(problem)
-    frozen = rng.dirichlet(np.ones(3), 60) if freeze else FREE
+    frozen = rng.dirichlet(np.ones(3), 60) if freeze else UNFROZEN
 
     def flat(m):
         return np.concatenate([m.coef, m.intercept, m.log_variances], axis=None)
@@ -69,10 +69,10 @@ def test_factored_objective_is_j_over_several_blocks(problem_of, mixture_for, rn
     theta, factoring = factorize(problem, mixture, strengths, None, rng)
 
     def evaluate(x):
-        return factored_objective(x, problem.rows, FREE, factoring, np.zeros(0))
+        return factored_objective(x, problem.rows, UNFROZEN, factoring, np.zeros(0))
 
     value, gradient = evaluate(theta)
-    expected = plain_smooth_part(problem, mixture, FREE) + problem.penalty(mixture, strengths)
+    expected = plain_smooth_part(problem, mixture, UNFROZEN) + problem.penalty(mixture, strengths)
     assert value == pytest.approx(expected, abs=1e-10)
     differences = central_differences(lambda x: evaluate(x)[0], theta)
     np.testing.assert_allclose(gradient, differences * factoring.free, atol=1e-6)

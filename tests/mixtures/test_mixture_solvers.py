@@ -4,13 +4,13 @@ import pytest
 
 from fewrows.mixtures.factored import solve_factored
 from fewrows.mixtures.model import Mixture
-from fewrows.mixtures.problem import FREE, Strengths
+from fewrows.mixtures.problem import UNFROZEN, Strengths
 from fewrows.mixtures.unfactored import solve_em, solve_proximal
 
 STRENGTHS = Strengths(0.1, 0.2)
 
 
-def solve(solver, problem, mixture, frozen=FREE, strengths=STRENGTHS, max_iter=5000):
+def solve(solver, problem, mixture, frozen=UNFROZEN, strengths=STRENGTHS, max_iter=5000):
     limits = {"max_iter": max_iter, "tol": 1e-11}
     if solver == "em":
         return solve_em(problem, mixture, strengths, **limits)

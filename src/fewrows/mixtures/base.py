@@ -14,7 +14,7 @@ from sklearn.base import (
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewrows.mixtures.model import Descent, Mixture, MixtureAverage
-from fewrows.mixtures.parameters import choose_kernel, warn_if_short
+from fewrows.mixtures.parameters import choose_kernel, warn_unless_converged
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.description import Description
 from fewrows.numerics.parameters import check_between, check_count, check_option
@@ -27,8 +27,8 @@ from fewrows.numerics.validation import (
 )
 
 if TYPE_CHECKING:
-    from fewrows.mixtures.path import Settings
-    from fewrows.mixtures.problem import Problem, Sample
+    from fewrows.mixtures.path import PathSettings
+    from fewrows.mixtures.problem import Examples, MixtureProblem
 
 
 class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -114,8 +114,8 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, reset=False)
 
-    def _settings(self, n_classes: int) -> "Settings":
-        from fewrows.mixtures.path import Settings
+    def _settings(self, n_classes: int) -> "PathSettings":
+        from fewrows.mixtures.path import PathSettings
 
         check_option("penalty", self.penalty, ("trace", "l1", None))
         check_option("solver", self.solver, ("auto", "lbfgs", "apg", "em"))
@@ -128,7 +128,7 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             n_experts = int(np.clip(48 // max(n_classes, 1), 2, 16))
         else:
             n_experts = check_count("n_experts", self.n_experts)
-        return Settings(
+        return PathSettings(
             n_experts,
             self.penalty,
             solver,
@@ -171,7 +171,9 @@ class FixedPenaltyMixture(BaseMixture):
         self.tol = tol
         self.random_state = random_state
 
-    def _fit_starts(self, sample: "Sample") -> tuple["Problem", list[Mixture], tuple[Descent, ...]]:
+    def _fit_starts(
+        self, sample: "Examples"
+    ) -> tuple["MixtureProblem", list[Mixture], tuple[Descent, ...]]:
         from fewrows.mixtures.path import fit_starts
         from fewrows.mixtures.problem import Strengths, make_problem
 
@@ -185,7 +187,7 @@ class FixedPenaltyMixture(BaseMixture):
         (seed,) = draw_seeds(self.random_state, 1)
         problem = make_problem(sample.merged(), self.penalty, kernel, seed)
         mixtures, descents = fit_starts(problem, settings, strengths, n_starts, seed)
-        warn_if_short(descents, self.max_iter)
+        warn_unless_converged(descents, self.max_iter)
         return problem, mixtures, descents
 
 
@@ -222,11 +224,11 @@ class BaseMixtureClassifier(ClassifierMixin, BaseMixture):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
-    def _sample(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> "Sample":
-        from fewrows.mixtures.problem import Sample
+    def _sample(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> "Examples":
+        from fewrows.mixtures.problem import Examples
 
         rows, labels = validate_data(self, X, check_labels(y), dtype=np.float64)
         self.classes_, codes = encode_labels(labels)
         weights = check_sample_weight(sample_weight, len(rows))
         check_weighted_classes(codes[weights > 0])
-        return Sample(rows, codes.astype(np.float64), weights, len(self.classes_))
+        return Examples(rows, codes.astype(np.float64), weights, len(self.classes_))

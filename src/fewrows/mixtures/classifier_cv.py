@@ -9,7 +9,12 @@ from numpy.typing import ArrayLike
 from fewrows.mixtures.base import BaseMixtureClassifier
 from fewrows.mixtures.features import KernelChoice
 from fewrows.mixtures.model import TunedMixtureAverage
-from fewrows.mixtures.parameters import check_grid, choose_kernel, make_splits, warn_if_short
+from fewrows.mixtures.parameters import (
+    check_grid,
+    choose_kernel,
+    make_splits,
+    warn_unless_converged,
+)
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.folds import tuning_groups
 from fewrows.numerics.parameters import check_count, check_option, check_positive
@@ -137,7 +142,7 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         self
         """
         from fewrows.mixtures.problem import Strengths
-        from fewrows.mixtures.tuning import Search, fit_tuned
+        from fewrows.mixtures.tuning import TuningPlan, fit_tuned
 
         check_option("penalty", self.penalty, ("trace", "l1"))
         sample = self._sample(X, y, sample_weight)
@@ -151,14 +156,14 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         units = encode_groups(groups, len(codes))
         if units is not None:
             units = tuning_groups(codes, units)
-        search = Search(
+        plan = TuningPlan(
             self._kernels(),
             [Strengths(ratio * strength, strength) for strength in sorted(grid)],
             make_splits(self.cv, codes, sample.weights, units, seed),
             check_count("n_starts", n_starts),
         )
-        self.model_ = fit_tuned(sample, self._settings(sample.n_classes), search, seed)
-        warn_if_short(self.model_.descents, self.max_iter)
+        self.model_ = fit_tuned(sample, self._settings(sample.n_classes), plan, seed)
+        warn_unless_converged(self.model_.descents, self.max_iter)
         return self
 
     @property

@@ -318,15 +318,15 @@ def _inverse_curvature(theta: Floats, rows: Rows, factoring: Factoring, activity
         H_diagonal[m, -1] = activity[m] + 1e-3
         mean_activity += activity[m] / len(H)
     for a in range(len(F)):
-        spread, reach = 0.0, 0.0
+        factor_variance, factor_curvature = 0.0, 0.0
         for j in range(len(variances)):
-            spread += variances[j] * F[a, j] * F[a, j]
+            factor_variance += variances[j] * F[a, j] * F[a, j]
         for m in range(len(H)):
             curvature = 0.5 * (activity[m] + mean_activity)
-            reach += curvature * H[m, a] * H[m, a]
-            H_diagonal[m, a] = curvature * spread
+            factor_curvature += curvature * H[m, a] * H[m, a]
+            H_diagonal[m, a] = curvature * factor_variance
         for j in range(len(variances)):
-            F_diagonal[a, j] = reach * variances[j]
+            F_diagonal[a, j] = factor_curvature * variances[j]
     for j in range(len(theta)):
         diagonal[j] = 1.0 / (diagonal[j] + factoring.ridge[j] + 1e-8)
     return diagonal

@@ -7,12 +7,12 @@ import numpy as np
 
 from fewrows.mixtures.compiled import Factoring, lbfgs
 from fewrows.mixtures.model import Descent, Mixture
-from fewrows.mixtures.problem import Problem, Strengths
+from fewrows.mixtures.problem import MixtureProblem, Strengths
 from fewrows.numerics.arrays import Floats
 
 
 def solve_factored(
-    problem: Problem,
+    problem: MixtureProblem,
     mixture: Mixture,
     strengths: Strengths,
     frozen: Floats,
@@ -37,7 +37,7 @@ def solve_factored(
 
 
 def factorize(
-    problem: Problem,
+    problem: MixtureProblem,
     mixture: Mixture,
     strengths: Strengths,
     max_rank: int | None,

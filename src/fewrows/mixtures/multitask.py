@@ -12,7 +12,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewrows.errors import InputError
-from fewrows.mixtures.parameters import check_grid, make_splits, warn_if_short
+from fewrows.mixtures.parameters import check_grid, make_splits, warn_unless_converged
 from fewrows.mixtures.penalties import NORMS
 from fewrows.mixtures.task_model import TaskModels, class_logits
 from fewrows.numerics.arrays import Floats, Ints, Labels
@@ -88,7 +88,7 @@ class _MultiTask(BaseEstimator):
         -------
         self
         """
-        from fewrows.mixtures.problem import Sample
+        from fewrows.mixtures.problem import Examples
         from fewrows.mixtures.task_solver import TaskSettings, fit_tasks
 
         check_option("penalty", self.penalty, ("trace", "l21"))
@@ -96,7 +96,7 @@ class _MultiTask(BaseEstimator):
         grid = _STRENGTHS if self.strength is None else check_grid("strength", self.strength)
         strengths = sorted({check_positive("strength", value) for value in grid}, reverse=True)
         rows, targets, n_classes = self._encode(X, y, reset=True)
-        sample = Sample(rows, targets, check_sample_weight(sample_weight, len(rows)), n_classes)
+        sample = Examples(rows, targets, check_sample_weight(sample_weight, len(rows)), n_classes)
         names = np.zeros(len(rows), np.int64) if tasks is None else _task_names(tasks, len(rows))
         codes, known = pd.factorize(names, sort=True)
         settings = TaskSettings(
@@ -112,7 +112,7 @@ class _MultiTask(BaseEstimator):
             self.cv, strata, sample.weights, encode_groups(groups, len(rows)), seed
         )
         self.model_, self.tasks_ = fit_tasks(sample, codes, settings, strengths, splits), known
-        warn_if_short((self.model_.descent,), self.max_iter)
+        warn_unless_converged((self.model_.descent,), self.max_iter)
         return self
 
     def add_task(

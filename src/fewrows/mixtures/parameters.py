@@ -34,7 +34,7 @@ def choose_kernel(kernel: Any, gamma: Any, degree: Any, max_rank: Any) -> Kernel
     return None if kernel is None else choice
 
 
-def warn_if_short(descents: tuple[Descent, ...], max_iter: int) -> None:
+def warn_unless_converged(descents: tuple[Descent, ...], max_iter: int) -> None:
     if not all(descent.converged for descent in descents):
         warnings.warn(
             f"The objective was still falling after max_iter={max_iter} steps. "

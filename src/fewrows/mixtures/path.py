@@ -11,7 +11,7 @@ import numpy as np
 
 from fewrows.mixtures.factored import solve_factored
 from fewrows.mixtures.model import Descent, Mixture
-from fewrows.mixtures.problem import FREE, Problem, Strengths
+from fewrows.mixtures.problem import UNFROZEN, MixtureProblem, Strengths
 from fewrows.mixtures.unfactored import solve_em, solve_proximal
 from fewrows.numerics.arrays import Floats, Ints
 
@@ -20,11 +20,11 @@ _STAGE_STEPS = 30
 _STAGE_TOL = 1e-3
 _SPARE_RANK = 3
 _LLOYD_STEPS = 3
-_DEAD_ROWS = 1.0
+_MIN_EXPERT_ROWS = 1.0
 _WARM_UP = (0.1, 0.33)
 
 
-class Settings(NamedTuple):
+class PathSettings(NamedTuple):
     """What an estimator's parameters say about how to fit."""
 
     n_experts: int
@@ -35,15 +35,15 @@ class Settings(NamedTuple):
 
 
 @dataclass
-class Path:
+class PenaltyPath:
     """A mixture in the course of being fitted."""
 
-    problem: Problem
-    settings: Settings
+    problem: MixtureProblem
+    settings: PathSettings
     mixture: Mixture
     rng: np.random.Generator
 
-    def advance(self, strengths: Strengths, frozen: Floats = FREE) -> None:
+    def advance(self, strengths: Strengths, frozen: Floats = UNFROZEN) -> None:
         """Follow the penalty roughly: few steps, and factors of low rank."""
         max_iter = _FROZEN_STEPS if len(frozen) else _STAGE_STEPS
         self._descend(strengths, frozen, max_iter, _STAGE_TOL, self.problem.n_outputs + _SPARE_RANK)
@@ -53,7 +53,7 @@ class Path:
         """Minimise J in earnest, until only live experts are left."""
         while True:
             descent = self._descend(
-                strengths, FREE, self.settings.max_iter, self.settings.tol, None
+                strengths, UNFROZEN, self.settings.max_iter, self.settings.tol, None
             )
             if not self._drop_dead_experts():
                 return descent
@@ -75,7 +75,7 @@ class Path:
     def _drop_dead_experts(self) -> bool:
         mixture, rows = self.mixture, self.problem.rows
         shares = mixture.gate(rows.features) @ rows.weights
-        live = shares >= min(_DEAD_ROWS / self.problem.n_rows, 0.25 * shares.max())
+        live = shares >= min(_MIN_EXPERT_ROWS / self.problem.n_rows, 0.25 * shares.max())
         if live.all():
             return False
         logits = np.concatenate([live, live.repeat(mixture.n_outputs)])
@@ -87,8 +87,8 @@ class Path:
 
 
 def begin_path(
-    problem: Problem, settings: Settings, strengths: Strengths, number: int, seed: int
-) -> Path:
+    problem: MixtureProblem, settings: PathSettings, strengths: Strengths, number: int, seed: int
+) -> PenaltyPath:
     """Fit gate and experts to a partition: by k-means for an even ``number``, else at random."""
     rng = np.random.default_rng([seed, number])
     Z = problem.rows.features
@@ -102,13 +102,13 @@ def begin_path(
     n_logits = K * (1 + problem.n_outputs)
     variances = np.zeros(0 if problem.n_classes else K)
     blank = Mixture(K, np.zeros((n_logits, Z.shape[1])), np.zeros(n_logits), variances)
-    path = Path(problem, settings, blank, rng)
+    path = PenaltyPath(problem, settings, blank, rng)
     path.advance(strengths, frozen)
     return path
 
 
 def fit_starts(
-    problem: Problem, settings: Settings, strengths: Strengths, n_starts: int, seed: int
+    problem: MixtureProblem, settings: PathSettings, strengths: Strengths, n_starts: int, seed: int
 ) -> tuple[list[Mixture], tuple[Descent, ...]]:
     """Fit one mixture per start, each reaching ``strengths`` through weaker penalties."""
     stages = [Strengths(share * strengths.gate, share * strengths.experts) for share in _WARM_UP]

@@ -15,7 +15,7 @@ from fewrows.mixtures.model import Mixture
 from fewrows.mixtures.penalties import NORMS, Norm
 from fewrows.numerics.arrays import Floats, Ints
 
-FREE = np.empty((0, 0))
+UNFROZEN = np.empty((0, 0))
 """In place of frozen responsibilities: infer them from the mixture."""
 
 INTERCEPT_PRIOR = 0.01
@@ -23,13 +23,13 @@ INTERCEPT_PRIOR = 0.01
 
 
 class Strengths(NamedTuple):
-    """The two penalties, in units of ``Problem.penalty_unit``."""
+    """The two penalties, in units of ``MixtureProblem.penalty_unit``."""
 
     gate: float
     experts: float
 
 
-class Sample(NamedTuple):
+class Examples(NamedTuple):
     """Rows of a table. ``y`` holds class numbers, or a response if ``n_classes`` is zero."""
 
     X: Floats
@@ -37,10 +37,10 @@ class Sample(NamedTuple):
     weights: Floats
     n_classes: int
 
-    def take(self, rows: Ints) -> "Sample":
-        return Sample(self.X[rows], self.y[rows], self.weights[rows], self.n_classes)
+    def take(self, rows: Ints) -> "Examples":
+        return Examples(self.X[rows], self.y[rows], self.weights[rows], self.n_classes)
 
-    def merged(self) -> "Sample":
+    def merged(self) -> "Examples":
         """Return the distinct rows of positive weight, in an order of their own, weights summed.
 
         Random starts then cannot tell a weight from a repeated row, or one order from another.
@@ -49,11 +49,11 @@ class Sample(NamedTuple):
         as_bytes = table.view(np.dtype((np.void, table.strides[0]))).ravel()
         _, first, copy_of = np.unique(as_bytes, return_index=True, return_inverse=True)
         weights = np.bincount(copy_of, self.weights[self.weights > 0]).astype(np.float64)
-        return Sample(table[first, :-1], table[first, -1], weights, self.n_classes)
+        return Examples(table[first, :-1], table[first, -1], weights, self.n_classes)
 
 
 @dataclass(frozen=True)
-class Problem:
+class MixtureProblem:
     rows: Rows
     basis: Basis
     n_classes: int
@@ -70,7 +70,9 @@ class Problem:
     def intercept_ridge(self) -> float:
         return INTERCEPT_PRIOR / self.n_rows
 
-    def smooth_part(self, mixture: Mixture, frozen: Floats = FREE) -> tuple[float, Mixture, Floats]:
+    def smooth_part(
+        self, mixture: Mixture, frozen: Floats = UNFROZEN
+    ) -> tuple[float, Mixture, Floats]:
         """Return J less its norms, its gradient, and the responsibilities (rows, experts)."""
         Z, y, weights = self.rows.features, self.rows.targets, self.rows.weights
         prior = self.rows.variance_prior
@@ -97,8 +99,8 @@ def count_rows(weights: Floats) -> float:
 
 
 def make_problem(
-    sample: Sample, penalty: str | None, kernel: KernelChoice | None, seed: int
-) -> Problem:
+    sample: Examples, penalty: str | None, kernel: KernelChoice | None, seed: int
+) -> MixtureProblem:
     """Prepare a merged sample, whose response, if it has one, is standardised."""
     n_rows = count_rows(sample.weights)
     weights = sample.weights / sample.weights.sum()
@@ -110,7 +112,7 @@ def make_problem(
     rows = make_rows(basis.features, sample.y / target_scale, weights, variance_prior)
     norm = NORMS[penalty or "trace"]
     unit = _penalty_unit(rows, sample.n_classes, n_rows, norm) if penalty else 0.0
-    return Problem(rows, basis, sample.n_classes, n_rows, norm, unit, target_scale)
+    return MixtureProblem(rows, basis, sample.n_classes, n_rows, norm, unit, target_scale)
 
 
 def _penalty_unit(rows: Rows, n_classes: int, n_rows: float, norm: Norm) -> float:

@@ -56,11 +56,11 @@ class MixtureOfExpertsRegressor(RegressorMixin, FixedPenaltyMixture):
         -------
         self
         """
-        from fewrows.mixtures.problem import Sample
+        from fewrows.mixtures.problem import Examples
 
         rows, response = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         weights = check_sample_weight(sample_weight, len(rows))
-        sample = Sample(rows, response.astype(np.float64), weights, n_classes=0).merged()
+        sample = Examples(rows, response.astype(np.float64), weights, n_classes=0).merged()
         center, scale = center_and_scale(sample.y, sample.weights)
         problem, mixtures, descents = self._fit_starts(
             sample._replace(y=(sample.y - center) / scale)

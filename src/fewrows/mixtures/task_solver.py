@@ -13,7 +13,7 @@ from scipy import sparse
 from fewrows.mixtures.features import center_and_scale, fit_centred_scaling
 from fewrows.mixtures.model import Descent
 from fewrows.mixtures.penalties import Norm
-from fewrows.mixtures.problem import INTERCEPT_PRIOR, Sample, count_rows
+from fewrows.mixtures.problem import INTERCEPT_PRIOR, Examples, count_rows
 from fewrows.mixtures.proximal import Composite, accelerated_descent
 from fewrows.mixtures.task_model import TaskModels, class_logits
 from fewrows.numerics.arrays import Floats, Ints
@@ -40,7 +40,7 @@ class TaskProblem:
     The leading rows of x are W, a block of features for each task; the rest are intercepts.
     """
 
-    def __init__(self, sample: Sample, tasks: Ints, settings: TaskSettings) -> None:
+    def __init__(self, sample: Examples, tasks: Ints, settings: TaskSettings) -> None:
         weighed = sample.weights > 0
         X, y, weights = sample.X[weighed], sample.y[weighed], sample.weights[weighed]
         self.settings, self.n_classes = settings, sample.n_classes
@@ -149,7 +149,7 @@ def _losses(outputs: Floats, y: Floats, n_classes: int) -> tuple[Floats, Floats]
 
 
 def fit_tasks(
-    sample: Sample,
+    sample: Examples,
     tasks: Ints,
     settings: TaskSettings,
     strengths: Sequence[float],
@@ -164,7 +164,7 @@ def fit_tasks(
 
 
 def _best_strength(
-    sample: Sample,
+    sample: Examples,
     tasks: Ints,
     settings: TaskSettings,
     strengths: Sequence[float],
@@ -187,6 +187,6 @@ def _best_strength(
     return int(np.argmin(totals))
 
 
-def _total_loss(models: TaskModels, sample: Sample, tasks: Ints) -> float:
+def _total_loss(models: TaskModels, sample: Examples, tasks: Ints) -> float:
     losses, _ = _losses(models.outputs(sample.X, tasks), sample.y, sample.n_classes)
     return float(sample.weights @ losses)

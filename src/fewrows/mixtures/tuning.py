@@ -8,14 +8,14 @@ import numpy as np
 
 from fewrows.mixtures.features import KernelChoice
 from fewrows.mixtures.model import Mixture, TunedMixtureAverage
-from fewrows.mixtures.path import Path, Settings, begin_path, fit_starts
-from fewrows.mixtures.problem import Problem, Sample, Strengths, count_rows, make_problem
+from fewrows.mixtures.path import PathSettings, PenaltyPath, begin_path, fit_starts
+from fewrows.mixtures.problem import Examples, MixtureProblem, Strengths, count_rows, make_problem
 from fewrows.numerics.arrays import Floats, Ints
 
-_HOPELESS = 5.0  # The path ends this far above its least held-out log-loss, summed over rows.
+_STOPPING_RISE = 5.0  # The path ends this far above its least held-out log-loss, summed over rows.
 
 
-class Search(NamedTuple):
+class TuningPlan(NamedTuple):
     """What to try, and on which (training rows, held-out rows)."""
 
     kernels: Sequence[KernelChoice | None]
@@ -29,22 +29,24 @@ class _Candidate(NamedTuple):
     kernel: KernelChoice | None
     strengths: Strengths
     proba: Floats
-    folds: list[tuple[Problem, list[Mixture]]]
+    folds: list[tuple[MixtureProblem, list[Mixture]]]
 
 
-def fit_tuned(sample: Sample, settings: Settings, search: Search, seed: int) -> TunedMixtureAverage:
+def fit_tuned(
+    sample: Examples, settings: PathSettings, plan: TuningPlan, seed: int
+) -> TunedMixtureAverage:
     """Choose the best candidate, and carry on each of its mixtures from its fold to all rows."""
     merged = sample.merged()
-    if not search.splits:
-        return _fit_untuned(sample, settings, search, seed)
+    if not plan.splits:
+        return _fit_untuned(sample, settings, plan, seed)
     best = min(
-        (_best_on_path(sample, settings, search, kernel, seed) for kernel in search.kernels),
+        (_best_on_path(sample, settings, plan, kernel, seed) for kernel in plan.kernels),
         key=lambda candidate: candidate.loss,
     )
     problem = make_problem(merged, settings.penalty, best.kernel, seed)
     rng = np.random.default_rng(seed)
     paths = [
-        Path(problem, settings, mixture, rng)
+        PenaltyPath(problem, settings, mixture, rng)
         for fold, mixtures in best.folds
         for mixture in _carry_over(mixtures, fold.basis(merged.X), problem)
     ]
@@ -56,20 +58,20 @@ def fit_tuned(sample: Sample, settings: Settings, search: Search, seed: int) -> 
 
 
 def _fit_untuned(
-    sample: Sample, settings: Settings, search: Search, seed: int
+    sample: Examples, settings: PathSettings, plan: TuningPlan, seed: int
 ) -> TunedMixtureAverage:
     """With nothing to hold out, take the first kernel and the middle strength."""
-    strengths = search.strengths[len(search.strengths) // 2]
-    problem = make_problem(sample.merged(), settings.penalty, search.kernels[0], seed)
-    fitted, descents = fit_starts(problem, settings, strengths, search.n_starts, seed)
+    strengths = plan.strengths[len(plan.strengths) // 2]
+    problem = make_problem(sample.merged(), settings.penalty, plan.kernels[0], seed)
+    fitted, descents = fit_starts(problem, settings, strengths, plan.n_starts, seed)
     features, mixtures = problem.basis.share(fitted)
     return TunedMixtureAverage(
         features,
         mixtures,
         descents,
         strengths.experts,
-        _gamma(search.kernels[0]),
-        _no_opinion(sample),
+        _gamma(plan.kernels[0]),
+        _equal_proba(sample),
     )
 
 
@@ -77,31 +79,34 @@ def _gamma(kernel: KernelChoice | None) -> float:
     return 1.0 if kernel is None else kernel.gamma
 
 
-def _no_opinion(sample: Sample) -> Floats:
+def _equal_proba(sample: Examples) -> Floats:
     return np.full((len(sample.y), sample.n_classes), 1.0 / sample.n_classes)
 
 
 def _best_on_path(
-    sample: Sample, settings: Settings, search: Search, kernel: KernelChoice | None, seed: int
+    sample: Examples,
+    settings: PathSettings,
+    plan: TuningPlan,
+    kernel: KernelChoice | None,
+    seed: int,
 ) -> _Candidate:
     """Raise the penalty in every fold together, until the held-out loss has turned upwards."""
     folds = [
-        _Fold(sample, settings, search, kernel, number, seed)
-        for number in range(len(search.splits))
+        _Fold(sample, settings, plan, kernel, number, seed) for number in range(len(plan.splits))
     ]
-    tested = np.concatenate([test for _, test in search.splits])
+    tested = np.concatenate([test for _, test in plan.splits])
     truth, weights = sample.y[tested].astype(np.int64), sample.weights[tested]
     weights *= count_rows(sample.weights) / sample.weights.sum()
     candidates: list[_Candidate] = []
-    for strengths in search.strengths:
+    for strengths in plan.strengths:
         held_out = np.concatenate([fold.advance(strengths) for fold in folds])
         loss = -weights @ np.log(held_out[np.arange(len(tested)), truth])
-        proba = _no_opinion(sample)
+        proba = _equal_proba(sample)
         proba[tested] = held_out
         reached = [(fold.problem, [path.mixture for path in fold.paths]) for fold in folds]
         candidates.append(_Candidate(loss, kernel, strengths, proba, reached))
         best = min(candidates, key=lambda candidate: candidate.loss)
-        if loss > best.loss + _HOPELESS:
+        if loss > best.loss + _STOPPING_RISE:
             break
     return best
 
@@ -111,19 +116,19 @@ class _Fold:
 
     def __init__(
         self,
-        sample: Sample,
-        settings: Settings,
-        search: Search,
+        sample: Examples,
+        settings: PathSettings,
+        plan: TuningPlan,
         kernel: KernelChoice | None,
         number: int,
         seed: int,
     ) -> None:
-        train, test = search.splits[number]
+        train, test = plan.splits[number]
         self.problem = make_problem(sample.take(train).merged(), settings.penalty, kernel, seed)
         self.held_out = self.problem.basis(sample.X[test])
         self.paths = [
-            begin_path(self.problem, settings, search.strengths[0], start, seed)
-            for start in range(number * search.n_starts, (number + 1) * search.n_starts)
+            begin_path(self.problem, settings, plan.strengths[0], start, seed)
+            for start in range(number * plan.n_starts, (number + 1) * plan.n_starts)
         ]
 
     def advance(self, strengths: Strengths) -> Floats:
@@ -133,7 +138,9 @@ class _Fold:
         return np.mean([path.mixture.proba(self.held_out) for path in self.paths], axis=0)
 
 
-def _carry_over(mixtures: list[Mixture], old_features: Floats, problem: Problem) -> list[Mixture]:
+def _carry_over(
+    mixtures: list[Mixture], old_features: Floats, problem: MixtureProblem
+) -> list[Mixture]:
     """Return mixtures on the problem's features that give its rows the same logits, or nearly."""
     rows = problem.rows
     Z, weights, variances = rows.features, rows.weights, rows.feature_variances

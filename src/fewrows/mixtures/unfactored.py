@@ -4,7 +4,7 @@ import numpy as np
 
 from fewrows.mixtures.compiled import has_settled
 from fewrows.mixtures.model import Descent, Mixture
-from fewrows.mixtures.problem import Problem, Strengths
+from fewrows.mixtures.problem import MixtureProblem, Strengths
 from fewrows.mixtures.proximal import Composite, accelerated_descent
 from fewrows.numerics.arrays import Floats
 
@@ -12,7 +12,7 @@ _M_STEP_ITERATIONS = 10
 
 
 def solve_proximal(
-    problem: Problem,
+    problem: MixtureProblem,
     mixture: Mixture,
     strengths: Strengths,
     frozen: Floats,
@@ -42,7 +42,7 @@ def solve_proximal(
 
 
 def solve_em(
-    problem: Problem, mixture: Mixture, strengths: Strengths, *, max_iter: int, tol: float
+    problem: MixtureProblem, mixture: Mixture, strengths: Strengths, *, max_iter: int, tol: float
 ) -> tuple[Mixture, Descent]:
     """The paper's EM. An M-step need only descend for J to fall, so each is cut short.
 
