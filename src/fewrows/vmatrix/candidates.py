@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fewrows.numerics.arrays import Floats
+from fewrows.numerics.scaling import fit_clipped_view
 from fewrows.vmatrix.kernels import KernelName
-from fewrows.vmatrix.views import View, fit_clipped_view, fit_rank_view
+from fewrows.vmatrix.views import View, fit_rank_view
 
 
 class Family(NamedTuple):

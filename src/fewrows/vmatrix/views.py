@@ -10,40 +10,10 @@ import numpy as np
 
 from fewrows.numerics.arrays import Bools, Floats
 from fewrows.numerics.records import Record, require
-from fewrows.numerics.scaling import Scaling, fit_scaling, is_indicator
+from fewrows.numerics.scaling import ClippedView, Scaling, fit_scaling, is_indicator
 from fewrows.vmatrix.measures import Empirical
 
-_CLIP = 3.0
 _MAX_KNOTS = 2000
-
-
-class ClippedView(Record):
-    """Z-scores, squashed smoothly into ±3 and z-scored again. 0/1 columns pass through."""
-
-    n_features: int
-    numeric: Annotated[Bools, "features"]
-    before: Scaling
-    after: Scaling
-
-    def check(self) -> None:
-        require(len(self.before.scale) == self.numeric.sum(), "one scale per numeric column")
-        require(len(self.after.scale) == self.n_features, "one scale per column")
-
-    def __call__(self, X: Floats) -> Floats:
-        return self.after(_clip(X, self.numeric, self.before))
-
-
-def fit_clipped_view(X: Floats, weights: Floats) -> ClippedView:
-    numeric = ~is_indicator(X)
-    before = fit_scaling(X[:, numeric], weights)
-    return ClippedView(X.shape[1], numeric, before, fit_scaling(_clip(X, numeric, before), weights))
-
-
-def _clip(X: Floats, numeric: Bools, scaling: Scaling) -> Floats:
-    scores = scaling(X[:, numeric])
-    clipped = X.copy()
-    clipped[:, numeric] = scores / np.hypot(1.0, scores / _CLIP)
-    return clipped
 
 
 class RankView(Record):
