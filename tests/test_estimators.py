@@ -10,7 +10,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fewrows
-from fewrows.modelfile.hints import ESTIMATORS as SAVEABLE
 from tests.estimators import ESTIMATORS, answers, fitted, method_of, sample_for
 
 each_estimator = pytest.mark.parametrize("name", ESTIMATORS)
@@ -32,9 +31,9 @@ def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
-def test_the_table_and_the_model_file_cover_every_public_estimator():
+def test_the_table_covers_every_public_estimator():
     public = {name for name in fewrows.__all__ if hasattr(getattr(fewrows, name), "fit")}
-    assert {type(model).__name__ for model in ESTIMATORS.values()} == public == set(SAVEABLE)
+    assert {type(model).__name__ for model in ESTIMATORS.values()} == public
 
 
 @each_estimator

@@ -1,24 +1,38 @@
-"""Add a frozen file for each estimator that has none in the current format.
+"""Write the unreleased version's snapshot: its schema, and a file of each estimator.
 
-Run as `python -m tests.modelfile.freeze`. A file that has been released is never written again.
+Run as `python -m tests.modelfile.freeze`. On release, add the printed digest to RELEASED, and
+that version is never written again.
 """
 
+import hashlib
 import json
+import shutil
 from pathlib import Path
 
 import fewrows
-from fewrows.modelfile.container import FORMAT_VERSION
+from fewrows.modelfile.versions import FORMAT_VERSION
 from tests.estimators import ESTIMATORS, fitted, method_of, sample_for
+from tests.modelfile.schema import current_schema
 
-FROZEN = Path(__file__).parent / "frozen"
+RELEASED = {1: "9a6fca181a2e5462"}
+
+FROZEN, SCHEMAS = Path(__file__).parent / "frozen", Path(__file__).parent / "schemas"
+FROZEN_FILES = sorted(FROZEN.glob("*/*.fewrows"))
+FROZEN_NAMES = sorted({path.stem for path in FROZEN_FILES})
 
 
 def frozen_path(name):
-    return FROZEN / f"v{FORMAT_VERSION}" / f"{name}.fewrows"
+    """Return the newest frozen file of that name."""
+    return max(path for path in FROZEN_FILES if path.stem == name)
 
 
-def freeze(name):
-    model, path = fitted(name), frozen_path(name)
+def digest(version):
+    paths = [SCHEMAS / f"v{version}.json", *sorted((FROZEN / f"v{version}").iterdir())]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
+
+
+def freeze(name, folder):
+    model = fitted(name)
     X, _, keywords = sample_for(model, n_rows=4, seed=1)
     expected = {
         "method": method_of(model),
@@ -27,12 +41,22 @@ def freeze(name):
         "answers": getattr(model, method_of(model))(X, **keywords).tolist(),
         "classes": getattr(model, "classes_", X.index[:0]).tolist(),
     }
-    path.parent.mkdir(parents=True, exist_ok=True)
-    fewrows.save(model, path)
-    path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+    fewrows.save(model, folder / f"{name}.fewrows")
+    (folder / f"{name}.json").write_text(json.dumps(expected) + "\n")
+
+
+def main():
+    if FORMAT_VERSION in RELEASED:
+        raise SystemExit(f"Version {FORMAT_VERSION} is released. Add a step to versions.py first.")
+    folder = FROZEN / f"v{FORMAT_VERSION}"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for name in ESTIMATORS:
+        freeze(name, folder)
+    schema = json.dumps(current_schema(), indent=1, sort_keys=True)
+    (SCHEMAS / f"v{FORMAT_VERSION}.json").write_text(schema + "\n")
+    print(f"Version {FORMAT_VERSION} has the digest {digest(FORMAT_VERSION)}")
 
 
 if __name__ == "__main__":
-    for name in ESTIMATORS:
-        if not frozen_path(name).exists():
-            freeze(name)
+    main()

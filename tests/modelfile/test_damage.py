@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import fewrows
 from fewrows.errors import InputError
 from fewrows.modelfile import container
-from tests.estimators import ESTIMATORS, answers, method_of
-from tests.modelfile.freeze import frozen_path
+from tests.estimators import answers, method_of
+from tests.modelfile.freeze import FROZEN_NAMES, frozen_path
 
 AUTO = frozen_path("auto")
 CONTENT = AUTO.read_bytes()
@@ -69,7 +69,7 @@ def test_a_changed_byte_never_changes_the_answers(path, position, flip):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", ESTIMATORS)
+@pytest.mark.parametrize("name", FROZEN_NAMES)
 @given(
     st.randoms(use_true_random=False), st.sampled_from([None, -1, 0, 7, 10**12, 0.5, "x", [], {}])
 )
@@ -125,7 +125,8 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(path, monkeypatch):
     ],
 )
 def test_a_file_can_name_nothing_but_estimators_and_their_records(path, model):
-    container.write_container(path, {"written_by": "", "origin": None, "model": model}, [bytes(8)])
+    document = {"format": 1, "written_by": "", "origin": None, "model": model}
+    container.write_container(path, document, [bytes(8)])
     with pytest.raises(InputError, match="not a fewrows model file"):
         fewrows.load(path)
 

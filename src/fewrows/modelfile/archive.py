@@ -11,9 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 import fewrows
 from fewrows.errors import InputError
 from fewrows.files import replacing
-from fewrows.modelfile.codec import Decoder, Encoder
+from fewrows.modelfile.assembly import assemble, take_apart
+from fewrows.modelfile.changes import downgrade, upgrade
+from fewrows.modelfile.codec import Decoder, Encoder, Part
 from fewrows.modelfile.container import read_container, write_container
 from fewrows.modelfile.probe import check_parts_agree
+from fewrows.modelfile.versions import STEPS
 from fewrows.numerics.records import Record, require
 
 # What zipfile, json, NumPy and the records raise for content that makes no sense.
@@ -82,11 +85,14 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 def write_model_file(model: Any, path: Path, origin: Origin | None = None) -> None:
     check_is_fitted(model)
+    parts: list[Part] = []
+    plain_origin, plain_model = take_apart([origin, model], "this model", parts)
     encoder = Encoder()
     document = {
+        "format": downgrade(parts, STEPS),
         "written_by": fewrows.__version__,
-        "origin": encoder.encode(origin, "origin"),
-        "model": encoder.encode(model, "this model"),
+        "origin": encoder.encode(plain_origin),
+        "model": encoder.encode(plain_model),
     }
     write_container(path, document, encoder.blocks)
 
@@ -95,8 +101,9 @@ def read_model_file(path: Path) -> ModelFile:
     try:
         document, blocks = read_container(path)
         decoder = Decoder(blocks)
-        model = decoder.decode(document["model"])
-        origin = decoder.decode(document["origin"], Origin)
+        origin, model = decoder.decode([document["origin"], document["model"]])
+        upgrade(decoder.parts, document["format"], STEPS)
+        origin, model = assemble(origin, Origin), assemble(model, Any)
         require(isinstance(origin, Origin | None), "origin has the wrong type")
         check_parts_agree(model)
         return ModelFile(model, origin, document["format"], str(document["written_by"]))

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from fewrows.errors import InputError
+from fewrows.modelfile.versions import FORMAT_VERSION
 from fewrows.numerics.records import require
 
-FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2 * 1024**3
 MAX_DOCUMENT_BYTES = 128 * 1024**2
 
@@ -20,7 +20,7 @@ _CHECKSUM = "sha256.txt"
 
 def write_container(path: Path, document: dict[str, Any], blocks: Sequence[bytes]) -> None:
     """Write the zip. The same content gives the same bytes."""
-    text = json.dumps({"format": FORMAT_VERSION, **document}, allow_nan=False).encode()
+    text = json.dumps(document, allow_nan=False).encode()
     members = {_DOCUMENT: text} | {_block_name(i): block for i, block in enumerate(blocks)}
     members[_CHECKSUM] = _checksum([text, *blocks])
     _check_size(len(text), sum(map(len, members.values())))

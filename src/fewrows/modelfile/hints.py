@@ -2,59 +2,59 @@
 
 from collections.abc import Iterator
 from functools import cache
+from inspect import signature
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 import fewrows
-from fewrows.numerics.records import Record
+from fewrows.numerics.records import Record, field_types
 
-ESTIMATORS = (
-    "AutoClassifier",
-    "DeepBoostClassifier",
-    "DeepBoostRanker",
-    "EpsilonVSVC",
-    "MixtureOfExpertsClassifier",
-    "MixtureOfExpertsClassifierCV",
-    "MixtureOfExpertsRegressor",
-    "MultiTaskClassifier",
-    "MultiTaskRegressor",
-    "TableEncoder",
-    "VMatrixClassifier",
-    "VMatrixClassifierCV",
-)
 OPTIONAL_ATTRIBUTE = "feature_names_in_"
 
 
-def estimator_class(name: str) -> Any:
-    """Return the estimator that a file names; no other class can be reached this way."""
-    if name not in ESTIMATORS:
-        raise ValueError(f"{name!r} is not a fewrows estimator")
-    return getattr(fewrows, name)
+def is_saveable(kind: Any) -> bool:
+    """Tell a record, or an estimator of this package, from anything else."""
+    return isinstance(kind, type) and (
+        issubclass(kind, Record)
+        or (issubclass(kind, BaseEstimator) and kind.__module__.startswith("fewrows."))
+    )
+
+
+def wire_name(kind: type) -> str:
+    """Return the name under which a file knows a class."""
+    return vars(kind).get("wire_name", kind.__name__)
+
+
+def class_named(name: str, hint: Any) -> Any:
+    """Return a class that ``hint`` allows, or a public estimator. No other can be reached."""
+    for kind in classes_in(hint):
+        if wire_name(kind) == name:
+            return kind
+    if name in fewrows.__all__ and is_saveable(kind := getattr(fewrows, name)):
+        return kind
+    raise ValueError(f"a {name!r} does not belong here")
+
+
+def classes_in(hint: Any) -> Iterator[type]:
+    """Yield the records and estimators that an annotation names."""
+    if is_saveable(hint):
+        yield hint
+    for argument in get_args(hint):
+        yield from classes_in(argument)
 
 
 @cache
-def fitted_types(estimator_type: Any) -> dict[str, Any]:
-    """Return the annotation of each attribute that ``fit`` sets."""
-    hints = get_type_hints(estimator_type, include_extras=True)
-    declared = {name: hint for name, hint in hints.items() if name[0] != "_" and name[-1] == "_"}
-    return declared | {"n_features_in_": int, OPTIONAL_ATTRIBUTE: np.ndarray}
-
-
-def record_class(name: str, hint: Any) -> Any:
-    """Return the record of that name among those that ``hint`` allows."""
-    for candidate in _records_in(hint):
-        if candidate.__name__ == name:
-            return candidate
-    raise ValueError(f"a record {name!r} does not belong here")
-
-
-def _records_in(hint: Any) -> Iterator[type[Record]]:
-    if isinstance(hint, type) and issubclass(hint, Record):
-        yield hint
-    for argument in get_args(hint):
-        yield from _records_in(argument)
+def saved_types(kind: Any) -> dict[str, Any]:
+    """Return the annotations of a record's fields, or of what an estimator is given and learns."""
+    if issubclass(kind, Record):
+        return field_types(kind)
+    parameters = dict.fromkeys(sorted(signature(kind).parameters), Any)
+    hints = get_type_hints(kind, include_extras=True)
+    fitted = {name: hint for name, hint in hints.items() if name[0] != "_" and name[-1] == "_"}
+    return parameters | fitted | {"n_features_in_": int, OPTIONAL_ATTRIBUTE: np.ndarray}
 
 
 def check_types(values: dict[str, Any], hints: dict[str, Any]) -> None:

@@ -14,8 +14,10 @@ class Record:
     A field is a bool, int, float, str, ``Literal``, array or other record; or a tuple, a dict
     with text keys or a union (``| None``) of those. An array names its axes, as in
     ``Annotated[Floats, "features classes"]``, and axes of one name must be of one length, which
-    an int field called ``n_<name>`` also fixes. Class and field names are the model file's
-    format.
+    an int field called ``n_<name>`` also fixes.
+
+    A model file knows a record by its ``wire_name``, which is the class's name unless the class
+    sets it. ``modelfile/versions.py`` lists how the fields have changed.
     """
 
     def __init_subclass__(cls) -> None:

@@ -1,0 +1,21 @@
+"""The history of the format: for each version, what has changed since the one before.
+
+A field is a record's field, or an estimator's parameter or fitted attribute. Changes apply in
+order. The step of a released version is never edited.
+"""
+
+from fewrows.modelfile import changes as c
+
+STEPS: c.Steps = {
+    2: [
+        # The command line's origin
+        # Tables
+        # Blends
+        # Equations
+        # Survival
+        # DeepBoost
+        # V-matrix machines
+        # Mixtures
+    ],
+}
+FORMAT_VERSION = max(STEPS)
