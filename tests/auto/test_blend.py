@@ -10,6 +10,7 @@ from fewrows.auto.blend import fit_blend
 from fewrows.numerics.calibration import smoothed_targets
 
 NAMES = ("deepboost", "vmatrix", "mixture")
+SHARES = np.array([0.3, 0.47, 0.23])
 
 
 def members(rng, n_rows, skills, n_classes=3):
@@ -26,29 +27,29 @@ def test_the_weights_are_the_optimum_of_the_constrained_problem(rng, skills):
     scores = sum(w[m] * np.log(held_out[name]) for m, name in enumerate(NAMES))
     targets = smoothed_targets(y, np.ones(90), 3)
     loss = cp.sum(cp.log_sum_exp(scores, axis=1)) - cp.sum(cp.multiply(targets, scores))
-    gap = w - blend._PRIOR_TOTAL * np.array([blend._PRIOR_SHARES[name] for name in NAMES])
+    gap = w - blend._PRIOR_TOTAL * SHARES
     prior = cp.sum_squares(gap - cp.sum(gap) / 3) / blend._SHARE_SPREAD**2
     prior += cp.square(cp.sum(gap) / blend._TOTAL_SPREAD)
     cp.Problem(cp.Minimize(loss + prior / 2)).solve(solver="CLARABEL")
-    weights = fit_blend(held_out, y, None).weights
+    weights = fit_blend(held_out, SHARES, y, None).weights
     np.testing.assert_allclose(list(weights.values()), w.value, atol=1e-4)
 
 
 def test_many_rows_let_it_lean_on_the_one_good_member(rng):
     held_out, y = members(rng, 2000, (0, 0, 1))
-    weights = fit_blend(held_out, y, None).weights
+    weights = fit_blend(held_out, SHARES, y, None).weights
     assert weights["mixture"] > 0.9 * sum(weights.values())
 
 
 def test_a_group_of_copies_counts_as_one_row(rng):
     held_out, y = members(rng, 30, (2, 0, 1))
     groups = np.repeat(np.arange(30), 5)
-    copied = fit_blend({name: p[groups] for name, p in held_out.items()}, y[groups], groups)
-    assert copied.weights == pytest.approx(fit_blend(held_out, y, None).weights)
+    copied = fit_blend({name: p[groups] for name, p in held_out.items()}, SHARES, y[groups], groups)
+    assert copied.weights == pytest.approx(fit_blend(held_out, SHARES, y, None).weights)
 
 
 @given(st.integers(3, 500), st.tuples(*[st.floats(-30, 30)] * 3))
 def test_weights_are_never_negative_nor_all_zero(n_rows, skills):
     held_out, y = members(np.random.default_rng(0), n_rows, skills)
-    weights = np.array(list(fit_blend(held_out, y, None).weights.values()))
+    weights = np.array(list(fit_blend(held_out, SHARES, y, None).weights.values()))
     assert weights.min() >= 0 < weights.max()

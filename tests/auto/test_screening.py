@@ -1,21 +1,14 @@
 import numpy as np
 import pytest
-from scipy.stats import kruskal
 from sklearn.metrics import log_loss
 
 from fewrows import AutoClassifier
-from fewrows.auto.screening import kruskal_wallis, noise_columns
+from fewrows.auto.screening import noise_columns
 
 
 def table(rng, shifts, n_rows=150):
     y = np.arange(n_rows) % 2
     return rng.normal(size=(n_rows, len(shifts))) + np.outer(y, shifts), y
-
-
-def test_the_p_values_are_scipys_also_with_ties(rng):
-    X, y = rng.integers(0, 5, size=(40, 6)).astype(float), rng.integers(0, 3, 40)
-    expected = [kruskal(*(column[y == c] for c in range(3))).pvalue for column in X.T]
-    np.testing.assert_allclose(kruskal_wallis(X, y), expected)
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def test_mistakes_are_named(ring, ax):
     X, y = ring
     with pytest.raises(NotFittedError):
         plot_complexity(DeepBoostClassifier(), ax)
-    with pytest.raises(ValueError, match="has no margins"):
+    with pytest.raises(ValueError, match="needs a DeepBoostClassifier"):
         plot_margins(DeepBoostRanker(n_rounds=2).fit(X, y), X, y, ax)
     model = DeepBoostClassifier(n_rounds=2).fit(X, y)
     with pytest.raises(ValueError, match="needs a mixture-of-experts classifier"):

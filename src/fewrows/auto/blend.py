@@ -13,7 +13,6 @@ from fewrows.numerics.softmax_newton import fit_score_weights
 _SMALLEST_PROBABILITY = 1e-9  # No member has a veto.
 
 # The prior on the weights, chosen on the development tables.
-_PRIOR_SHARES = {"deepboost": 0.3, "vmatrix": 0.47, "mixture": 0.23}
 _PRIOR_TOTAL = 1.05  # Members err in different rows, so their plain mean is too timid.
 _SHARE_SPREAD = 0.3
 _TOTAL_SPREAD = 0.1
@@ -32,7 +31,9 @@ class Blend(Record):
         return softmax(scores, axis=1)
 
 
-def fit_blend(held_out: Mapping[str, Floats], y: Ints, groups: Ints | None) -> Blend:
+def fit_blend(
+    held_out: Mapping[str, Floats], shares: Floats, y: Ints, groups: Ints | None
+) -> Blend:
     """Weigh the members by their held-out probabilities of the training rows.
 
     The weights minimise the cross-entropy under a normal prior, so few rows move them little.
@@ -43,7 +44,6 @@ def fit_blend(held_out: Mapping[str, Floats], y: Ints, groups: Ints | None) -> B
     terms = _log(np.array(list(held_out.values())))
     row_weights = np.ones(len(y)) if groups is None else 1 / np.bincount(groups)[groups]
     targets = row_weights[:, None] * smoothed_targets(y, row_weights, terms.shape[2])
-    shares = np.array([_PRIOR_SHARES[name] for name in held_out])
     prior = _PRIOR_TOTAL * shares / shares.sum()
     precision = (np.eye(len(prior)) - 1 / len(prior)) / _SHARE_SPREAD**2 + 1 / _TOTAL_SPREAD**2
     live = np.ones(len(prior), bool)

@@ -1,24 +1,32 @@
 """The classifier that needs no set-up."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import ClassifierMixin
 
+from fewrows.auto.base import BaseAuto
 from fewrows.auto.blend import Blend, fit_blend
-from fewrows.auto.members import Member, check_members, columns_to_hide, fit_members
-from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.validation import check_labels, encode_groups, encode_labels
-from fewrows.table.encoder import TableEncoder, note_input_features
-from fewrows.table.frames import as_table
+from fewrows.auto.members import Member
+from fewrows.deepboost.classifier import DeepBoostClassifier
+from fewrows.mixtures.classifier_cv import MixtureOfExpertsClassifierCV
+from fewrows.numerics.arrays import Floats, Labels
+from fewrows.numerics.validation import check_labels, encode_labels
 from fewrows.table.labels import look_alike_notes
 from fewrows.table.wording import warn
+from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
+
+MEMBERS = {
+    "deepboost": Member(partial(DeepBoostClassifier, n_folds=10), 0.3, chooses_columns=True),
+    "vmatrix": Member(VMatrixClassifierCV, 0.47),
+    "mixture": Member(MixtureOfExpertsClassifierCV, 0.23),
+}
 
 
-class AutoClassifier(ClassifierMixin, BaseEstimator):
+class AutoClassifier(ClassifierMixin, BaseAuto):
     """A blend of DeepBoost, V-matrix machines and mixtures of experts, for a raw table.
 
     The table may hold numbers, text, dates, missing cells and useless columns; see
@@ -59,15 +67,16 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
     True
     """
 
+    _members = MEMBERS
+    _blend_summary = "a weighted blend of the log-probabilities"
+
     classes_: Labels
-    encoder_: TableEncoder
-    members_: dict[str, Member]
-    noise_columns_: Ints
+    members_: dict[str, DeepBoostClassifier | VMatrixClassifierCV | MixtureOfExpertsClassifierCV]
     model_: Blend
 
     def __init__(
         self,
-        members: Sequence[str] = ("deepboost", "vmatrix", "mixture"),
+        members: Sequence[str] = tuple(MEMBERS),
         categorical: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -93,22 +102,12 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
         -------
         self
         """
-        names = check_members(self.members)
-        table = as_table(X)
         classes, codes = encode_labels(check_labels(y))
-        check_consistent_length(table, codes)
         warn(look_alike_notes(classes))
-        encoder = TableEncoder(self.categorical).set_output(transform="default")
-        encoded = encoder.fit_transform(table)
-        units = encode_groups(groups, len(codes))
-        self.noise_columns_ = columns_to_hide(names, encoded, codes, units)
-        self.members_ = fit_members(
-            names, encoded, codes, units, self.noise_columns_, self.random_state, self.n_jobs
-        )
+        data = self._fit_members(X, codes, groups)
         held_out = {name: member.cv_proba_ for name, member in self.members_.items()}
-        self.model_ = fit_blend(held_out, codes, units)
-        self.classes_, self.encoder_ = classes, encoder
-        note_input_features(self, table)
+        shares = np.array([MEMBERS[name].share for name in held_out])
+        self.classes_, self.model_ = classes, fit_blend(held_out, shares, codes, data.groups)
         return self
 
     def predict(self, X: Any) -> Labels:
@@ -126,15 +125,5 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_member_proba(self, X: Any) -> dict[str, Floats]:
         """Return each member's own probabilities, by its name."""
-        check_is_fitted(self)
-        encoded = self.encoder_.model_.transform(X, owner=type(self).__name__)
+        encoded = self._encoded(X)
         return {name: member.predict_proba(encoded) for name, member in self.members_.items()}
-
-    @property
-    def member_weights_(self) -> dict[str, float]:
-        return dict(self.model_.weights)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags

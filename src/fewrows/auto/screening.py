@@ -5,9 +5,10 @@ Dropping columns harms a table with many weak signals, so it is done only on cle
 """
 
 import numpy as np
-from scipy.stats import chi2, false_discovery_control, rankdata
+from scipy.stats import false_discovery_control
 
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.ranks import rank_test
 from fewrows.numerics.scaling import is_indicator
 
 _MIN_COLUMNS = 10
@@ -22,7 +23,7 @@ def noise_columns(X: Floats, y: Ints) -> Ints:
     tested = np.flatnonzero(~is_indicator(X) & (np.ptp(X, axis=0) > 0))
     if len(tested) < _MIN_COLUMNS:
         return tested[:0]
-    p_values = kruskal_wallis(X[:, tested], y)
+    _, p_values = rank_test(X[:, tested], y)
     rates = false_discovery_control(p_values)
     is_noise = rates > _KEPT_DISCOVERY
     is_sparse = (
@@ -31,11 +32,3 @@ def noise_columns(X: Floats, y: Ints) -> Ints:
         and p_values[is_noise].mean() >= _MIN_MEAN_P_VALUE
     )
     return tested[is_noise & is_sparse]
-
-
-def kruskal_wallis(X: Floats, y: Ints) -> Floats:
-    """Return, for each column, the p-value of equal mean ranks in every class."""
-    ranks = rankdata(X, axis=0) - (len(y) + 1) / 2
-    members = y == np.arange(y.max() + 1)[:, None]
-    between = (1 / members.sum(axis=1)) @ (members @ ranks) ** 2
-    return chi2.sf(between / ranks.var(axis=0, ddof=1), len(members) - 1)

@@ -6,7 +6,7 @@ a second one runs this module, and leaves the mixture's code in the cache on dis
 
 import subprocess
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
@@ -23,12 +23,12 @@ _TINY_TABLE = np.arange(8.0).reshape(4, 2), [0, 0, 1, 1]
 
 
 @contextmanager
-def compiling(members: Collection[str]) -> Iterator[None]:
-    """Wrap the first fit of these members. With a warm cache, nothing is said or started."""
+def compiling(*, both_learners: bool) -> Iterator[None]:
+    """Wrap the first fit. With a warm cache, nothing is said or started."""
     with _on_first_compile(
         lambda: note("Compiling the learners for this computer. Later runs skip this step.")
     ):
-        if "deepboost" in members and "mixture" in members and joblib.cpu_count() > 1:
+        if both_learners and joblib.cpu_count() > 1:
             with ExitStack() as helper, _on_first_compile(lambda: helper.enter_context(_start())):
                 DeepBoostClassifier(n_bags=1, n_rounds=1).fit(*_TINY_TABLE)
         yield

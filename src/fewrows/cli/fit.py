@@ -12,6 +12,7 @@ from fewrows.cli.console import note, progress_bar, show
 from fewrows.cli.request import FitRequest
 from fewrows.cli.results import MODEL, Run, check_destination, write_results
 from fewrows.evaluation.workers import dask_scheduler
+from fewrows.numerics.description import describe_model
 from fewrows.report.evaluation import Evaluation, evaluate
 from fewrows.report.verdict import verdict
 from fewrows.table.labels import find_label
@@ -39,7 +40,7 @@ def run_fit(request: FitRequest) -> None:
         # The model comes first, so that the workers find the compiled code on disk.
         with (
             progress_bar("Fitting"),
-            compiling(model.members),
+            compiling(both_learners=request.model == "auto"),
             joblib.parallel_config(backend="sequential"),
         ):
             model.fit(table.features, table.labels, table.groups)
@@ -88,6 +89,6 @@ def _summarise(run: Run, written: list[str]) -> None:
             show(paragraph)
     show()
     show(f"Wrote to {run.request.out}: {', '.join(written)}.")
-    if "vmatrix" in run.model.members_:
+    if describe_model(run.model).holds_rows:
         show("The model file holds the training rows, so sharing it shares your data.")
     show(f"Next: fewrows predict {shlex.quote(str(run.request.out / MODEL))} NEW_TABLE")

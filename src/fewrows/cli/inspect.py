@@ -1,12 +1,13 @@
 """``fewrows inspect``: how a table is read, or what a model file holds."""
 
 from pathlib import Path
-from typing import Any
 
 from fewrows.cli.console import printable, show
 from fewrows.modelfile.archive import ModelFile, read_model_file
 from fewrows.modelfile.container import is_model_file
+from fewrows.numerics.description import describe_model
 from fewrows.table.columns.description import ColumnSummary, describe
+from fewrows.table.encoder import TableEncoder
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.inspection import inspect_table
 from fewrows.table.wording import counted, quoted
@@ -26,7 +27,7 @@ def run_inspect(path: str, reading: ReadOptions) -> None:
 
 
 def _show_model(file: ModelFile) -> None:
-    model, origin = file.model, file.origin
+    model, origin, about = file.model, file.origin, describe_model(file.model)
     show(f"{model!r}, saved by fewrows {file.written_by} in format {file.format_version}")
     if origin is not None:
         for role, name in (
@@ -38,24 +39,17 @@ def _show_model(file: ModelFile) -> None:
                 show(f"{role}: {quoted(name)}")
     if hasattr(model, "classes_"):
         show(f"Classes: {', '.join(quoted(str(label)) for label in model.classes_)}")
-    if hasattr(model, "member_weights_"):
+    if about.members:
         weights = (f"{name} {weight:.2f}" for name, weight in model.member_weights_.items())
         show(f"Members and weights: {', '.join(weights)}")
-    if _holds_rows(model):
+    if about.holds_rows:
         show("This file holds training rows, so sharing it shares that data.")
-    encoder = getattr(model, "encoder_", model)
-    if hasattr(encoder.model_, "schema"):
+    encoder = model.encoder_ if about.reads_tables else model
+    if isinstance(encoder, TableEncoder):
         _show_columns(describe(encoder.model_.schema))
     else:
         names = ", ".join(map(quoted, getattr(model, "feature_names_in_", ()))) or "without names"
         show(f"{counted(model.n_features_in_, 'numeric column')}: {names}")
-
-
-def _holds_rows(model: Any) -> bool:
-    if hasattr(model, "members_"):
-        return any(map(_holds_rows, model.members_.values()))
-    kernel = getattr(model, "kernel_", getattr(model, "kernel", None))
-    return kernel is not None or hasattr(model, "kernel_weights_")
 
 
 def _show_columns(columns: list[ColumnSummary]) -> None:

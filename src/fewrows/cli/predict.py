@@ -10,12 +10,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from fewrows.auto.classifier import AutoClassifier
 from fewrows.cli.console import note
 from fewrows.errors import InputError
 from fewrows.files import refuse_to_overwrite, replacing
 from fewrows.modelfile.archive import ModelFile, read_model_file
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.description import describe_model
 from fewrows.table.columns.schema import Schema
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.labels import find_label
@@ -84,7 +84,7 @@ def _write(model: Any, rows: NewRows, cut: Cut | None, stream: IO[str]) -> tuple
 
 
 def _schema(model: Any) -> Schema:
-    if isinstance(model, AutoClassifier):
+    if describe_model(model).reads_tables:
         return model.encoder_.model_.schema
     if not hasattr(model, "predict_proba") or hasattr(model, "tasks_"):
         raise InputError(
@@ -101,7 +101,7 @@ def _input_for(model: Any, chunk: Chunk) -> Any:
             f"Row {chunk.lines[incomplete][0]} has a cell that is not a number, which a "
             f"{type(model).__name__} cannot take. Fill it in, or fit an AutoClassifier."
         )
-    by_name = hasattr(model, "feature_names_in_") or isinstance(model, AutoClassifier)
+    by_name = hasattr(model, "feature_names_in_") or describe_model(model).reads_tables
     return chunk.features if by_name else chunk.features.to_numpy()
 
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.report.drawing import (
     BLUE,
@@ -15,7 +14,7 @@ from fewrows.report.drawing import (
     add_legend,
     axes_or_new,
 )
-from fewrows.report.learners import class_codes, learner_input, learners_in
+from fewrows.report.learners import class_codes, learner_input, learner_with
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,9 +41,7 @@ def plot_margins(model: Any, X: Any, y: ArrayLike, ax: "Axes | None" = None) -> 
     -------
     matplotlib.axes.Axes
     """
-    learner = _find(model, "deepboost", "DeepBoostClassifier")
-    if not hasattr(learner, "margins"):
-        raise InputError(f"{type(learner).__name__} has no margins; pass a DeepBoostClassifier.")
+    learner = learner_with("margins", model, "DeepBoostClassifier")
     labels = learner.classes_[class_codes(model, X, y)]
     margins = learner.margins(learner_input(model, X), labels)
     ax = axes_or_new(ax)
@@ -71,7 +68,7 @@ def plot_complexity(model: Any, ax: "Axes | None" = None) -> "Axes":
     -------
     matplotlib.axes.Axes
     """
-    learner = _find(model, "deepboost", "DeepBoostClassifier or DeepBoostRanker")
+    learner = learner_with("complexity", model, "DeepBoostClassifier or DeepBoostRanker")
     shares = learner.weight_by_complexity_
     ax = axes_or_new(ax)
     ax.bar(list(shares), list(shares.values()), color=BLUE)
@@ -101,7 +98,7 @@ def plot_shared_features(model: Any, X: Any, y: ArrayLike, ax: "Axes | None" = N
     -------
     matplotlib.axes.Axes
     """
-    learner = _find(model, "mixture", "mixture-of-experts classifier")
+    learner = learner_with("plane", model, "mixture-of-experts classifier")
     codes = class_codes(model, X, y)
     points = np.asarray(learner.transform(learner_input(model, X)))[:, :2]
     n_shared = points.shape[1]
@@ -114,16 +111,6 @@ def plot_shared_features(model: Any, X: Any, y: ArrayLike, ax: "Axes | None" = N
     if n_shared == 1:
         ax.set(ylabel="Rows, spread out to be seen", yticks=[])
     return ax
-
-
-def _find(model: Any, member: str, wanted: str) -> Any:
-    learners = learners_in(model)
-    if member not in learners:
-        raise InputError(
-            f"This plot needs a {wanted}, or an AutoClassifier with the member {member!r}; "
-            f"got {model!r}."
-        )
-    return learners[member]
 
 
 def _draw_regions(ax: "Axes", learner: Any, points: Floats, n_shared: int) -> None:

@@ -1,4 +1,4 @@
-"""Finding the three learners in a fitted model, and the rows in the form that they take."""
+"""Finding a learner in a fitted model, and the rows in the form that it takes."""
 
 from typing import Any
 
@@ -7,31 +7,23 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from fewrows.auto.classifier import AutoClassifier
-from fewrows.deepboost.estimator import DeepBoostEstimator
 from fewrows.errors import InputError
-from fewrows.mixtures.base import BaseMixtureClassifier
 from fewrows.numerics.arrays import Ints
-from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
-
-_TYPES = {
-    "deepboost": DeepBoostEstimator,
-    "vmatrix": VMatrixClassifierCV,
-    "mixture": BaseMixtureClassifier,
-}
+from fewrows.numerics.description import describe_model
 
 
-def learners_in(model: Any) -> dict[str, Any]:
-    """Return a blend's members by name, or the model itself if it is one of the learners."""
+def learner_with(plot: str, model: Any, wanted: str) -> Any:
+    """Return the model, or its first member, that has this plot; ``wanted`` is for the error."""
     check_is_fitted(model)
-    if isinstance(model, AutoClassifier):
-        return model.members_
-    return {name: model for name, kind in _TYPES.items() if isinstance(model, kind)}
+    for learner in model.members_.values() if describe_model(model).members else [model]:
+        if plot in describe_model(learner).plots:
+            return learner
+    raise InputError(f"This plot needs a {wanted}, alone or in a blend; got {model!r}.")
 
 
 def learner_input(model: Any, X: Any) -> Any:
     """Return the rows as the model's learners see them."""
-    return model.encoder_.transform(X) if isinstance(model, AutoClassifier) else X
+    return model.encoder_.transform(X) if describe_model(model).reads_tables else X
 
 
 def class_codes(model: Any, X: Any, y: ArrayLike) -> Ints:

@@ -3,18 +3,12 @@
 from typing import Any
 
 from fewrows import __version__
-from fewrows.auto.classifier import AutoClassifier
 from fewrows.evaluation.result import Result
+from fewrows.numerics.description import describe_model
 from fewrows.report.overview import Overview
 from fewrows.report.verdict import evidence
 from fewrows.report.wording import METRICS, listed, score
 from fewrows.table.wording import counted
-
-_MEMBERS = {
-    "deepboost": "complexity-penalised boosted trees (DeepBoost; Cortes, Mohri and Syed, 2014)",
-    "vmatrix": "an average of V-matrix kernel machines (after Vapnik and Izmailov)",
-    "mixture": "a mixture of experts with a trace-norm penalty (Zhang, Yu, Ji and Wang, 2017)",
-}
 
 
 def methods_paragraph(
@@ -34,12 +28,12 @@ def methods_paragraph(
 
 
 def _model(estimator: Any, data: Overview) -> str:
-    if not isinstance(estimator, AutoClassifier):
+    about = describe_model(estimator)
+    if not about.reads_tables:
         return f"The model was {' '.join(repr(estimator).split())}."
-    names = [estimator.members] if isinstance(estimator.members, str) else estimator.members
-    members = listed(text for name, text in _MEMBERS.items() if name in names)
-    blend = "a weighted blend of the log-probabilities of " if len(names) > 1 else ""
-    text = f"The model was {blend}{members}."
+    parts = listed(part.summary for part in about.members or (about,))
+    blend = f"{about.summary} of " if len(about.members) > 1 else ""
+    text = " ".join([f"The model was {blend}{parts}.", *about.remarks])
     steps = []
     if any(column.kind == "category" for column in data.columns):
         steps.append("categories were one-hot encoded")
@@ -49,11 +43,6 @@ def _model(estimator: Any, data: Overview) -> str:
         steps.append(
             "missing numbers were replaced by the training median, with an indicator where they "
             "were common"
-        )
-    if n_hidden := len(getattr(estimator, "noise_columns_", ())):
-        text += (
-            " A rank test (Kruskal-Wallis) screened the numeric predictors; in the final model, "
-            f"{n_hidden:,} were used by the boosted trees alone."
         )
     return f"{text} {listed(steps).capitalize()}." if steps else text
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fewrows.auto.classifier import AutoClassifier
 from fewrows.errors import TableWarning
 from fewrows.evaluation.frames import Table, checked_table, column_names
 from fewrows.numerics.arrays import Bools, Ints
+from fewrows.numerics.description import describe_model
 from fewrows.table.columns.description import contents
 from fewrows.table.columns.model import fit_table
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
@@ -62,11 +62,11 @@ class _Reading(NamedTuple):
 
 
 def describe(X: Any, y: ArrayLike, estimator: Any) -> Overview:
-    """Describe the rows as an `AutoClassifier` reads them, or as they are for another estimator."""
+    """Describe the rows as the estimator reads them, or as they are if it takes no raw table."""
     table = checked_table(X)
     classes, codes, sizes = np.unique(np.ravel(y), return_inverse=True, return_counts=True)
-    is_auto = isinstance(estimator, AutoClassifier)
-    reading = _as_typed(table, estimator.categorical) if is_auto else _as_given(table)
+    is_typed = describe_model(estimator).reads_tables
+    reading = _as_typed(table, estimator.categorical) if is_typed else _as_given(table)
     gaps = pd.DataFrame(reading.missing).groupby(codes).sum().to_numpy().T.tolist()
     repeats, conflicts = _count_duplicates(reading.used_cells, codes)
     return Overview(

@@ -58,6 +58,7 @@ def render_report(
         .render(
             context=context,
             data=data,
+            RIVALS=wording.rival_titles(estimator),
             result=evaluation,
             members=None if model is None else describe_members(model, X, y),
             methods=methods_paragraph(
@@ -74,7 +75,8 @@ def render_report(
 
 def render_for_notebook(evaluation: "Evaluation") -> str:
     """Return the verdict and the scores, in markup that takes on the notebook's own style."""
-    return _templates().get_template("notebook.html").render(result=evaluation)
+    titles = wording.rival_titles(evaluation.estimator)
+    return _templates().get_template("notebook.html").render(result=evaluation, RIVALS=titles)
 
 
 def _findings(evaluation: "Evaluation") -> dict[str, Any]:
@@ -107,7 +109,6 @@ def _templates() -> Environment:
         MAX_SERIES=len(drawing.COLOURS),
         METRICS=wording.METRICS,
         N_COLUMNS_SHOWN=plots.N_COLUMNS_SHOWN,
-        RIVALS=wording.RIVALS,
         difference=wording.difference,
         named_bars_height=drawing.named_bars_height,
         score=wording.score,

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewrows.numerics.description import describe_model
+
 
 class Metric(NamedTuple):
     title: str
@@ -39,13 +41,12 @@ METRICS = {
         "Lower is better.",
     ),
 }
-RIVALS = {
-    "class_shares": "Guessing",
-    "logistic": "Logistic regression",
-    "deepboost": "DeepBoost",
-    "vmatrix": "V-matrix machine",
-    "mixture": "Mixture of experts",
-}
+BASELINES = {"class_shares": "Guessing", "logistic": "Logistic regression"}
+
+
+def rival_titles(estimator: object) -> dict[str, str]:
+    """Return the title of each baseline and of each of the estimator's members, by name."""
+    return BASELINES | {member.name: member.title for member in describe_model(estimator).members}
 
 
 def percent(share: float, digits: int = 0) -> str:

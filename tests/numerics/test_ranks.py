@@ -1,0 +1,22 @@
+import numpy as np
+from scipy.stats import kruskal, spearmanr
+
+from fewrows.numerics.ranks import rank_test
+
+
+def test_class_codes_give_kruskal_and_wallis_also_with_ties_and_an_absent_class(rng):
+    X, y = rng.integers(0, 5, size=(40, 6)).astype(float), rng.choice([0, 1, 3], 40)
+    expected = [kruskal(*(column[y == c] for c in (0, 1, 3))).pvalue for column in X.T]
+    np.testing.assert_allclose(rank_test(X, y)[1], expected)
+
+
+def test_a_numeric_target_gives_spearman(rng):
+    X, y = rng.integers(0, 5, size=(200, 6)).astype(float), rng.normal(size=200).round(1)
+    expected = [spearmanr(column, y) for column in X.T]
+    explained, p_values = rank_test(X, y)
+    np.testing.assert_allclose(explained, [test.statistic**2 for test in expected])
+    np.testing.assert_allclose(p_values, [test.pvalue for test in expected], atol=0.005)
+
+
+def test_a_constant_column_explains_nothing():
+    assert rank_test(np.ones((6, 1)), np.arange(6) % 2) == (0, 1)
