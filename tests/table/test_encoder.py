@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +14,7 @@ from sklearn.model_selection import KFold
 
 from fewrows import TableEncoder
 from fewrows.errors import InputError, TableWarning
+from fewrows.table.frames import take_mixed, to_pandas
 
 COLUMNS = {
     "dose": [1.0, None, 4.0, 2.0],
@@ -183,3 +185,18 @@ def test_any_cells_give_a_finite_matrix(rows):
     encoded = encoder.fit_transform(rows[1:])
     assert_array_equal(encoder.transform(rows[1:]), encoded)
     assert np.isfinite(encoder.transform(rows)).all()
+
+
+@pytest.mark.parametrize("build", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_rows_are_taken_and_mixed_in_any_frame(build):
+    table = build({"x": [1.0, 2.0, 3.0], "site": ["a", "b", "c"]})
+    mixed = take_mixed(table, np.array([2, 0]), {1: np.array([1, 1])})
+    assert type(mixed) is type(table)
+    assert to_pandas(mixed).to_dict("list") == {"x": [3, 1], "site": ["b", "b"]}
+    assert to_pandas(table)["site"].tolist() == ["a", "b", "c"]
+
+
+def test_an_arrow_categorical_of_digits_is_a_category():
+    table = pa.table({"site": pa.array(["1", "2", "3"]).dictionary_encode()})
+    for X in (table, table.to_pandas(types_mapper=pd.ArrowDtype)):
+        assert TableEncoder().fit(X).kinds_ == {"site": "category"}

@@ -161,3 +161,13 @@ def test_a_percent_sign_that_training_lacked_is_named(score):
 def test_a_new_genotype_is_not_another_spelling(score, levels):
     model, _ = fit_table(pd.DataFrame({"gene": levels[:2], "age": [1.0, 2.0]}))
     assert "not seen in training" in score(f"gene,age\n{levels[2]},1\n", model)[2][0]
+
+
+def test_parsed_rows_give_a_frame_that_reads_the_same(write):
+    path = write("grade,dose,seen\nIV,2,2024-02-01\n2,lost,\n,1,45292\n")
+    with open_new_rows(path, MODEL.schema, ReadOptions()) as rows:
+        (chunk,) = rows
+    frame = chunk.features.frame()
+    assert frame["grade"].tolist()[:2] == ["IV", "2"]
+    assert MODEL.parse(chunk.features) is chunk.features
+    np.testing.assert_array_equal(MODEL.parse(frame).values, chunk.features.values)

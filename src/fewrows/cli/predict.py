@@ -95,14 +95,15 @@ def _schema(model: Any) -> Schema:
 
 
 def _input_for(model: Any, chunk: Chunk) -> Any:
-    incomplete = chunk.features.isna().any(axis=1).to_numpy()
+    incomplete = np.isnan(chunk.features.values).any(axis=1)
     if incomplete.any() and not model.__sklearn_tags__().input_tags.allow_nan:
         raise InputError(
             f"Row {chunk.lines[incomplete][0]} has a cell that is not a number, which a "
             f"{type(model).__name__} cannot take. Fill it in, or fit an AutoClassifier."
         )
-    by_name = hasattr(model, "feature_names_in_") or describe_model(model).reads_tables
-    return chunk.features if by_name else chunk.features.to_numpy()
+    if describe_model(model).reads_tables:
+        return chunk.features
+    return chunk.features.frame() if hasattr(model, "feature_names_in_") else chunk.features.values
 
 
 def _cut(file: ModelFile, threshold: float | None, positive: str | None) -> Cut | None:

@@ -1,28 +1,31 @@
-"""One view of pandas frames, polars frames, arrays and lists of rows."""
+"""One view of arrays, lists of rows, pandas frames and, through narwhals, other frames.
 
-import sys
+pandas is addressed directly, since narwhals refuses the repeated labels that it allows.
+"""
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from fewrows.table.cells.distinct import Cells, as_text
+from fewrows.numerics.arrays import Ints
+from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.notation import Notation
 from fewrows.table.cells.raw import RawTable
+
+Table = Any
+"""A frame of any library, or a two-dimensional array."""
 
 _NUMERIC_KINDS = "fiu"
 _NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float")
 
-_Parts = tuple[list[int], Any, dict[int, NDArray[Any]], list[int]]
-"""The numeric columns and their block, the other columns' cells, and the declared categories."""
 
-
-def as_table(X: Any) -> Any:
+def as_table(X: Any) -> Table:
     """Return a frame as it is, and anything else as a two-dimensional array."""
-    if isinstance(X, pd.DataFrame) or _is_polars(X):
+    if isinstance(X, pd.DataFrame) or nw.dependencies.is_into_dataframe(X):
         if 0 in X.shape:
             raise ValueError(f"X has shape {X.shape}; it needs at least one row and one column.")
         return X
@@ -35,49 +38,82 @@ def as_table(X: Any) -> Any:
     return check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
 
 
-def column_labels(table: Any) -> list[Any] | None:
+def column_labels(table: Table) -> list[Any] | None:
     """Return a frame's column labels, or None for an array."""
     if isinstance(table, np.ndarray):
         return None
-    return table.columns if _is_polars(table) else table.columns.tolist()
+    return table.columns.tolist() if isinstance(table, pd.DataFrame) else _wrap(table).columns
 
 
-def take(
-    table: Any, positions: Sequence[int], names: Sequence[str], given: Mapping[str, str | None]
+def column_names(table: Table) -> list[Any]:
+    """Return a frame's column labels, or x0, x1 and so on for an array."""
+    return column_labels(table) or [f"x{j}" for j in range(table.shape[1])]
+
+
+def take_rows(table: Table, rows: Ints) -> Table:
+    """Return a copy of the given rows, of the table's own type."""
+    if isinstance(table, pd.DataFrame):
+        return table.take(rows).reset_index(drop=True)
+    return table[rows] if isinstance(table, np.ndarray) else _wrap(table)[rows].to_native()
+
+
+def take_mixed(table: Table, rows: Ints, other_rows: Mapping[int, Ints]) -> Table:
+    """Return a copy of the given rows, with each column j of ``other_rows`` from other rows."""
+    mixed = take_rows(table, rows)
+    for j, sources in other_rows.items():
+        if isinstance(table, pd.DataFrame):
+            mixed.isetitem(j, table.iloc[:, j].take(sources).reset_index(drop=True))
+        elif isinstance(table, np.ndarray):
+            mixed[:, j] = table[sources, j]
+        else:
+            mixed = _wrap(mixed).with_columns(_wrap(table)[:, j][sources]).to_native()
+    return mixed
+
+
+def to_pandas(table: Table) -> pd.DataFrame:
+    """Return any table as a pandas frame, without the pyarrow that polars needs for this."""
+    if isinstance(table, pd.DataFrame | np.ndarray):
+        return pd.DataFrame(table)
+    return pd.DataFrame({column.name: _to_array(column) for column in _wrap(table).iter_columns()})
+
+
+def raw_table(
+    table: Table, positions: Sequence[int], names: Sequence[str], given: Mapping[str, str | None]
 ) -> RawTable:
-    """Return the columns at ``positions``, under ``names``."""
-    numeric, block, others, declared = _split(table, list(positions))
+    """Return the columns at ``positions``, under ``names``, ready to be typed."""
+    if isinstance(table, np.ndarray) and table.dtype.kind not in "mM":
+        numeric, block, others = _split_array(table[:, positions])
+    else:
+        frame = table if isinstance(table, pd.DataFrame) else to_pandas(table)
+        numeric, block, others = _split_frame(frame, list(positions))
     numbers = np.full((len(table), len(positions)), np.nan)
     if numeric:
         numbers[:, numeric if others else slice(None)] = block
-    cells = {index: _cells(column) for index, column in others.items()}
-    notation = Notation(lambda: [cells.values()], given)
-    return RawTable(names, numbers, cells, notation, frozenset(declared))
+    cells = {index: Cells.of(column) for index, column in others.items()}
+    declared = frozenset(index for index, column in others.items() if _is_categorical(column.dtype))
+    return RawTable(names, numbers, cells, Notation(lambda: [cells.values()], given), declared)
 
 
-def _is_polars(X: Any) -> bool:
-    return "polars" in sys.modules and isinstance(X, sys.modules["polars"].DataFrame)
+def _wrap(frame: Table) -> nw.DataFrame[Any]:
+    return nw.from_native(frame, eager_only=True)
 
 
-def _cells(column: NDArray[Any]) -> Cells:
-    try:
-        return Cells.of(column)
-    except TypeError:  # lists or dictionaries in the cells
-        return Cells.of(np.array([None if v is None else as_text(v) for v in column], dtype=object))
+def _to_array(column: nw.Series[Any]) -> Any:
+    if column.dtype.is_float() or column.dtype.is_integer():
+        return column.to_numpy()
+    cells = pd.Series(np.fromiter(column.to_list(), dtype=object))
+    return cells.astype("category") if column.dtype in (nw.Categorical, nw.Enum) else cells
 
 
-def _split(table: Any, positions: list[int]) -> _Parts:
-    if isinstance(table, np.ndarray):
-        return _split_array(table, positions)
-    return (_split_polars if _is_polars(table) else _split_pandas)(table, positions)
+def _is_categorical(dtype: Any) -> bool:
+    """Whether it is pandas' own categorical, or Arrow's inside a pandas frame."""
+    return dtype.type is pd.CategoricalDtype.type
 
 
-def _split_array(array: NDArray[Any], positions: list[int]) -> _Parts:
-    array = array[:, positions]
+def _split_array(array: Any) -> tuple[list[int], Any, dict[int, Any]]:
+    """Return the numeric columns' positions and their block, and the other columns."""
     if array.dtype.kind in _NUMERIC_KINDS:
-        return list(range(len(positions))), array, {}, []
-    if array.dtype.kind in "mM":
-        return _split_pandas(pd.DataFrame(array), list(range(len(positions))))
+        return list(range(array.shape[1])), array, {}
     columns = dict(enumerate(array.astype(str if array.dtype.kind == "S" else object).T))
     numeric = [
         index
@@ -86,31 +122,16 @@ def _split_array(array: NDArray[Any], positions: list[int]) -> _Parts:
     ]
     for index in numeric:
         del columns[index]
-    return numeric, array[:, numeric], columns, []
+    return numeric, array[:, numeric], columns
 
 
-def _split_pandas(frame: Any, positions: list[int]) -> _Parts:
+def _split_frame(frame: Any, positions: list[int]) -> tuple[list[int], Any, dict[int, Any]]:
     if positions != list(range(frame.shape[1])):
         frame = frame.take(positions, axis=1)
-    dtypes = frame.dtypes.tolist()
-    numeric = [index for index, dtype in enumerate(dtypes) if dtype.kind in _NUMERIC_KINDS]
-    others = [index for index, dtype in enumerate(dtypes) if dtype.kind not in _NUMERIC_KINDS]
-    block = (frame.take(numeric, axis=1) if others else frame).to_numpy(float, na_value=np.nan)
-    objects = frame.take(others, axis=1).astype(object).to_numpy().T if others else []
-    declared = [index for index in others if isinstance(dtypes[index], pd.CategoricalDtype)]
-    return numeric, block, dict(zip(others, objects, strict=True)), declared
-
-
-def _split_polars(frame: Any, positions: list[int]) -> _Parts:
-    polars = sys.modules["polars"]
-    columns = frame.get_columns()
-    numeric, block, others, declared = [], [], {}, []
-    for index, column in enumerate(columns[position] for position in positions):
-        if column.dtype.is_float() or column.dtype.is_integer():
-            numeric.append(index)
-            block.append(column.to_numpy())
-        else:
-            others[index] = np.fromiter(column.to_list(), dtype=object)
-            if column.dtype in (polars.Categorical, polars.Enum):
-                declared.append(index)
-    return numeric, np.transpose(block), others, declared
+    is_numeric = np.array([dtype.kind in _NUMERIC_KINDS for dtype in frame.dtypes.tolist()], bool)
+    numeric, others = np.flatnonzero(is_numeric).tolist(), np.flatnonzero(~is_numeric).tolist()
+    if not others:
+        return numeric, frame.to_numpy(float, na_value=np.nan), {}
+    block = frame.take(numeric, axis=1).to_numpy(float, na_value=np.nan)
+    columns = (column.array for _, column in frame.take(others, axis=1).items())
+    return numeric, block, dict(zip(others, columns, strict=True))

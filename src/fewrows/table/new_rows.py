@@ -10,9 +10,8 @@ import numpy as np
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints
 from fewrows.table.cells.distinct import Cells
-from fewrows.table.columns.parsing import parse
+from fewrows.table.columns.parsing import ParsedRows, parse_rows
 from fewrows.table.columns.schema import Kind, Schema
-from fewrows.table.columns.typed_frames import typed_frame
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.table_file import TableFile, open_table
@@ -24,8 +23,8 @@ _CHUNK_ROWS, _CHUNK_CELLS = 10_000, 2_000_000
 
 @dataclass(frozen=True)
 class Chunk:
-    features: Any
-    """A typed frame with every column of the schema, for the model's ``predict_proba``."""
+    features: ParsedRows
+    """A model with an encoder takes these as its X, and does not parse them again."""
     ids: list[str] | None
     lines: Ints
     warnings: list[str]
@@ -51,10 +50,10 @@ class NewRows:
         file, schema = self._file, self._schema
         notation = file.notation(self._surroundings)
         for block in file.blocks(self._size):
-            parsed = parse(file.raw(block, self._positions, notation), schema)
+            parsed = parse_rows(file.raw(block, self._positions, notation), schema)
             self.notes += [note for note in parsed.table.notes if note not in self.notes]
             yield Chunk(
-                features=typed_frame(schema, parsed.all_columns(), range(len(schema.names))),
+                features=parsed,
                 ids=None if self._id is None else block.texts(self._id),
                 lines=block.lines,
                 warnings=parsed.row_warnings(),

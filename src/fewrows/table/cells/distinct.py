@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from fewrows.numerics.arrays import Floats, Ints
 
@@ -40,9 +39,9 @@ class Cells:
     codes: Ints
 
     @classmethod
-    def of(cls, column: NDArray[Any]) -> Self:
-        codes, distinct = pd.factorize(column)
-        values = distinct.tolist()
+    def of(cls, column: Any) -> Self:
+        """Take an array of NumPy's or of pandas'."""
+        codes, values = _factorize(column)
         if not _are_tidy(values):
             values = [tidy(value) if isinstance(value, str) else value for value in values]
         if MISSING_MARKERS.isdisjoint(values):
@@ -73,6 +72,24 @@ class Cells:
     def by_row(self, per_value: Any) -> Floats:
         """Spread one number per distinct value over the rows, with NaN for a missing cell."""
         return np.append(per_value, np.nan)[self.codes]
+
+
+def _factorize(column: Any) -> tuple[Ints, list[Any]]:
+    if isinstance(column, pd.Categorical):
+        # Its codes spare the hashing. Values come in order of appearance, as they do below.
+        codes, present = column.codes, pd.unique(column.codes[column.codes >= 0])
+        renumbered = np.full(len(column.categories) + 1, -1)
+        renumbered[present] = np.arange(len(present))
+        categories = column.categories.tolist()
+        return renumbered[codes], [categories[code] for code in present.tolist()]
+    cells = column if isinstance(column, np.ndarray) else np.asarray(column.astype(object))
+    try:
+        codes, distinct = pd.factorize(cells)
+    except TypeError:  # lists or dictionaries in the cells
+        codes, distinct = pd.factorize(
+            np.array([v if v is None else as_text(v) for v in cells], object)
+        )
+    return codes, distinct.tolist()
 
 
 def _are_tidy(values: list[Any]) -> bool:

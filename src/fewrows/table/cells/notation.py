@@ -67,7 +67,7 @@ DATE_ORDER = Question(
 YEAR_PLACE = replace(DATE_ORDER, dilemma="the year may come first or last", unprovable=("ymd",))
 
 
-class Reading(NamedTuple):
+class Ruling(NamedTuple):
     """An answer for a column, what it rests on, and a cell that it decides."""
 
     answer: str
@@ -89,7 +89,7 @@ class Notation:
     _column_answers: dict[tuple[Question, str], set[str]] = field(default_factory=dict)
     _table_answers: dict[Question, set[str]] = field(default_factory=dict)
 
-    def settle(self, question: Question, name: str, cells: Cells) -> Reading:
+    def settle(self, question: Question, name: str, cells: Cells) -> Ruling:
         given = self.given.get(question.option)
         given = given if given in question.clues else None
         doubtful = [match[0] for match in question.doubtful.finditer(cells.written)]
@@ -98,18 +98,18 @@ class Notation:
         found = question.answers_in(cells)
         for answer in found - answers - {given}:
             if cell := _outnumbering_cell(question, answer, cells, doubtful):
-                return Reading(given or answer, "conflict" if given else "guess", cell)
+                return Ruling(given or answer, "conflict" if given else "guess", cell)
         answers |= found
         if len(answers) == 1:
             basis: Basis = "conflict" if given and given not in answers else "column"
-            return Reading(next(iter(answers)), basis, first)
+            return Ruling(next(iter(answers)), basis, first)
         if given:
-            return Reading(given, "option", first)
+            return Ruling(given, "option", first)
         if doubtful and not answers:
             return self._from_outside(question, doubtful)
-        return Reading(question.usual, "guess", first)
+        return Ruling(question.usual, "guess", first)
 
-    def _from_outside(self, question: Question, doubtful: list[str]) -> Reading:
+    def _from_outside(self, question: Question, doubtful: list[str]) -> Ruling:
         around = self._answers_around(question)
         pointless = [text for text in doubtful if "." not in text]
         has_custom = self.point_is_usual or question is DATE_ORDER
@@ -117,10 +117,10 @@ class Notation:
         if len(around) == 1 and (has_custom or around == {","} or not pointless):
             answer = next(iter(around))
             surprising = pointless if answer == question.usual else doubtful
-            return Reading(answer, "other columns", next(iter(surprising), None))
+            return Ruling(answer, "other columns", next(iter(surprising), None))
         if has_custom and not around and not pointless:
-            return Reading(question.usual, "custom", doubtful[0])
-        return Reading(question.usual, "guess", (pointless or doubtful)[0])
+            return Ruling(question.usual, "custom", doubtful[0])
+        return Ruling(question.usual, "guess", (pointless or doubtful)[0])
 
     def shown(self, question: Question) -> str | None:
         """Return the answer that the columns read so far agree on, if there is one."""

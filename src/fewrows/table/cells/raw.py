@@ -16,7 +16,7 @@ from fewrows.table.cells.notation import (
     YEAR_PLACE,
     Notation,
     Question,
-    Reading,
+    Ruling,
 )
 from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.wording import option, quoted, some
@@ -46,14 +46,14 @@ class RawTable:
 
         A mark that only custom or other columns vouch for must not defy the ``known_range``.
         """
-        values, reading = self.column(index).values, self._settle(DECIMAL, index)
-        numbers = parse_numbers(values, reading.answer)
-        if known_range and reading.basis in ("custom", "other columns"):
-            others = parse_numbers(values, "," if reading.answer == "." else ".")
+        values, ruling = self.column(index).values, self._settle(DECIMAL, index)
+        numbers = parse_numbers(values, ruling.answer)
+        if known_range and ruling.basis in ("custom", "other columns"):
+            others = parse_numbers(values, "," if ruling.answer == "." else ".")
             low, high = known_range
             is_far = (numbers < min(low, low / _FAR)) | (numbers > max(high, high * _FAR))
             for value in np.flatnonzero(is_far & (others >= low) & (others <= high))[:1].tolist():
-                self._ask(DECIMAL, index, value, reading.answer)
+                self._ask(DECIMAL, index, value, ruling.answer)
         return numbers
 
     def read_dates(self, index: int) -> Floats:
@@ -76,27 +76,27 @@ class RawTable:
     def _place(self, row: int) -> str:
         return f"position {row}" if self.lines is None else f"row {self.lines[row]}"
 
-    def _settle(self, question: Question, index: int) -> Reading:
+    def _settle(self, question: Question, index: int) -> Ruling:
         cells = self.column(index)
-        reading = self.notation.settle(question, self.names[index], cells)
-        if reading.cell is None or reading.basis not in ("guess", "conflict", "other columns"):
-            return reading
+        ruling = self.notation.settle(question, self.names[index], cells)
+        if ruling.cell is None or ruling.basis not in ("guess", "conflict", "other columns"):
+            return ruling
         plain = (unicodedata.normalize("NFKC", text) for text in cells.texts)
-        value = next(position for position, text in enumerate(plain) if reading.cell in text)
-        if reading.basis == "guess":
-            self._ask(question, index, value, reading.answer)
-        elif self.lines is not None and reading.basis == "conflict":
+        value = next(position for position, text in enumerate(plain) if ruling.cell in text)
+        if ruling.basis == "guess":
+            self._ask(question, index, value, ruling.answer)
+        elif self.lines is not None and ruling.basis == "conflict":
             self.notes.append(
                 f"Some cells of column {quoted(self.names[index])} contradict "
                 f"{option(question.option)}. Those like {self.cite(index, [value])} were read as "
-                f"{reading.answer!r} would read them."
+                f"{ruling.answer!r} would read them."
             )
         elif self.lines is not None:
             self.notes.append(
                 f"Column {quoted(self.names[index])} was read as with {option(question.option)} "
-                f"set to {reading.answer!r}, because other columns are written so."
+                f"set to {ruling.answer!r}, because other columns are written so."
             )
-        return reading
+        return ruling
 
     def _ask(self, question: Question, index: int, value: int, guess: str) -> None:
         problem = (

@@ -36,7 +36,7 @@ _MANY = 10
 
 
 @dataclass(frozen=True)
-class Column:
+class TypedColumn:
     kind: Kind
     values: Floats
     levels: tuple[str, ...] = ()
@@ -94,7 +94,7 @@ def _needing_a_closer_look(table: RawTable) -> list[int]:
     return suspects + np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist()
 
 
-def infer_column(table: RawTable, index: int, is_category: bool = False) -> Column:
+def infer_column(table: RawTable, index: int, is_category: bool = False) -> TypedColumn:
     """Type one column, whatever its length: a constant one is still a number or a category."""
     if is_category:
         return _category(table, index, forced=True)
@@ -107,12 +107,12 @@ def infer_column(table: RawTable, index: int, is_category: bool = False) -> Colu
         if "," in cells.written or "." in cells.written:
             numbers = table.read_numbers(index)
         if _DATE_NAME.search(table.names[index]) and np.isfinite(from_serial(numbers)).all():
-            return Column("date", cells.by_row(from_serial(numbers)))
+            return TypedColumn("date", cells.by_row(from_serial(numbers)))
         _note_number_forms(table, index, numbers)
-        return Column("number", _finite(table, index, numbers, "numbers"))
+        return TypedColumn("number", _finite(table, index, numbers, "numbers"))
     order = "ymd" if seems_to_lead_with_year(cells.written) else "dmy"
     if cells.counts @ np.isfinite(parse_dates(cells.values, order)) > cells.counts.sum() / 2:
-        return Column("date", _finite(table, index, table.read_dates(index), "dates"))
+        return TypedColumn("date", _finite(table, index, table.read_dates(index), "dates"))
     return _category(table, index)
 
 
@@ -151,7 +151,9 @@ def _counts_rows(table: RawTable, index: int, numbers: Floats) -> bool:
     return bool(numbers[0] in (0, 1) and (steps > 0).all() and (steps == 1).mean() > 0.9)
 
 
-def _category(table: RawTable, index: int, forced: bool = False, coded: bool = False) -> Column:
+def _category(
+    table: RawTable, index: int, forced: bool = False, coded: bool = False
+) -> TypedColumn:
     name, cells = table.names[index], table.column(index)
     levels = find_levels(cells)
     count = len(levels.names)
@@ -162,9 +164,9 @@ def _category(table: RawTable, index: int, forced: bool = False, coded: bool = F
         _note_units(table, name, levels.names)
         if coded or ID_NAME.search(name) or count > min(0.75 * cells.counts.sum(), MAX_LEVELS):
             wordy = sum(level.count(" ") for level in levels.names) >= 2 * count
-            return Column("free text" if wordy else "identifier", values)
+            return TypedColumn("free text" if wordy else "identifier", values)
     table.notes += levels.notes(name)
-    return Column("category", values, levels.names)
+    return TypedColumn("category", values, levels.names)
 
 
 def _finite(table: RawTable, index: int, parsed: Floats, what: str) -> Floats:

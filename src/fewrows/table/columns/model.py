@@ -11,9 +11,9 @@ from fewrows.numerics.arrays import Floats
 from fewrows.numerics.records import Record, require
 from fewrows.table.columns.encoding import AS_NUMBER, IS_MISSING, Encoding, fit_encoding
 from fewrows.table.columns.inference import infer_schema, left_out_notes
-from fewrows.table.columns.parsing import Parsed, parse
+from fewrows.table.columns.parsing import ParsedRows, parse_rows
 from fewrows.table.columns.schema import Schema
-from fewrows.table.frames import as_table, column_labels, take
+from fewrows.table.frames import as_table, column_labels, raw_table
 from fewrows.table.names import numbered, require_columns
 from fewrows.table.wording import warn
 
@@ -31,8 +31,10 @@ class TableModel(Record):
         outputs = source * (n_levels.max() + 3) + shows
         require(len(np.unique(outputs)) == len(outputs), "outputs must differ")
 
-    def parse(self, X: Any, owner: str = "TableEncoder") -> Parsed:
+    def parse(self, X: Any, owner: str = "TableEncoder") -> ParsedRows:
         """Read new rows: by name if both they and the training rows have names."""
+        if isinstance(X, ParsedRows):
+            return X if X.schema is self.schema else self.parse(X.frame(), owner)
         schema, table = self.schema, as_table(X)
         labels, positions = column_labels(table), schema.used
         names = [schema.names[column] for column in positions]
@@ -46,12 +48,13 @@ class TableModel(Record):
                 f"{len(schema.names)} features as input."
             )
         given = {"decimal": schema.decimal, "date_order": schema.date_order}
-        return parse(take(table, positions, names, given), schema)
+        return parse_rows(raw_table(table, positions, names, given), schema)
 
     def transform(self, X: Any, owner: str = "TableEncoder") -> Floats:
         """Encode new rows, with a warning for cells that could not be read."""
         parsed = self.parse(X, owner)
-        warn(parsed.table.notes + parsed.unread_notes())
+        if not isinstance(X, ParsedRows):  # Whoever parsed them has the notes.
+            warn(parsed.table.notes + parsed.unread_notes())
         return self.encoding(parsed.all_columns())
 
 
@@ -61,7 +64,7 @@ def fit_table(X: Any, categorical: Any = None) -> tuple[TableModel, Floats]:
     labels = column_labels(table)
     positions = range(table.shape[1])
     names = numbered([f"x{i}" for i in positions] if labels is None else list(map(str, labels)))
-    raw = take(table, positions, names, {})
+    raw = raw_table(table, positions, names, {})
     schema, values = infer_schema(raw, _positions(categorical, labels, names), labels is not None)
     warn(raw.notes + left_out_notes(schema, "identifier", "free text"))
     model = TableModel(schema, fit_encoding(schema, values))

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.table.cells.dates import from_serial
@@ -13,6 +14,7 @@ from fewrows.table.cells.numbers import find_bounds, parse_numbers
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import contents
 from fewrows.table.columns.schema import Schema
+from fewrows.table.columns.typed_frames import typed_frame
 from fewrows.table.wording import quoted, some
 
 _FAR = 0.5
@@ -20,7 +22,7 @@ _FAR = 0.5
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedRows:
     """New rows. ``table`` and ``values`` hold the schema's used columns, in its order."""
 
     schema: Schema
@@ -36,6 +38,20 @@ class Parsed:
         values = np.full((len(self.values), len(self.schema.names)), np.nan)
         values[:, self.schema.used] = self.values
         return values
+
+    def frame(self) -> pd.DataFrame:
+        """Return a typed frame that the schema can read again, with unseen levels as written."""
+        schema, values = self.schema, self.all_columns().copy()
+        levels = list(schema.levels)
+        for index, column in enumerate(schema.used):
+            if schema.kinds[column] == "category" and (unseen := values[:, column] == UNSEEN).any():
+                cells = self.table.column(index)
+                texts = np.array(cells.texts, dtype=object)[cells.codes[unseen]]
+                extra, codes = np.unique(texts, return_inverse=True)
+                values[unseen, column] = len(levels[column]) + codes
+                levels[column] += tuple(extra)
+        columns = schema.used if schema.named else range(len(levels))
+        return typed_frame(replace(schema, levels=tuple(levels)), values, columns)
 
     def unread_notes(self) -> list[str]:
         notes = []
@@ -89,7 +105,7 @@ class Parsed:
                 yield np.flatnonzero(percent & looks_bare), "was divided by 100; check its unit"
 
 
-def parse(table: RawTable, schema: Schema) -> Parsed:
+def parse_rows(table: RawTable, schema: Schema) -> ParsedRows:
     """Read a table that holds the schema's used columns. No column's type is guessed again."""
     values = table.numbers.copy()
     filled = ~np.isnan(values)
@@ -107,7 +123,7 @@ def parse(table: RawTable, schema: Schema) -> Parsed:
         values[:, index], filled[:, index] = cells.by_row(parsed), cells.codes >= 0
     unread = filled & ~np.isfinite(values)
     values[unread] = np.nan
-    return Parsed(schema, table, values, unread)
+    return ParsedRows(schema, table, values, unread)
 
 
 def _read_days(table: RawTable, index: int) -> Floats:

@@ -8,26 +8,20 @@ import pandas as pd
 
 from fewrows.numerics.arrays import Floats
 from fewrows.table.cells.dates import as_datetimes
-from fewrows.table.cells.levels import UNSEEN
 from fewrows.table.columns.schema import Schema
 
-_UNSEEN_LEVEL = "(not seen in training)"
 
-
-def typed_frame(schema: Schema, values: Floats, columns: Sequence[int]) -> Any:
+def typed_frame(schema: Schema, values: Floats, columns: Sequence[int]) -> pd.DataFrame:
     """Return some of a schema's columns as floats, datetimes and categoricals."""
-    series: dict[str, Any] = {}
-    for column in columns:
-        name, kind, cells = schema.names[column], schema.kinds[column], values[:, column]
-        if kind == "category":
-            series[name] = _categorical(cells, schema.levels[column])
-        else:
-            series[name] = as_datetimes(cells) if kind == "date" else cells
-    return pd.DataFrame(series)
-
-
-def _categorical(cells: Floats, levels: tuple[str, ...]) -> Any:
-    codes = np.where(cells == UNSEEN, len(levels), np.nan_to_num(cells, nan=-1)).astype(np.int64)
-    if (cells == UNSEEN).any():
-        levels = (*levels, _UNSEEN_LEVEL)
-    return pd.Categorical.from_codes(codes, levels)
+    names = [schema.names[column] for column in columns]
+    frame = pd.DataFrame(values[:, columns], columns=names)
+    typed: dict[str, Any] = {}
+    for name, column in zip(names, columns, strict=True):
+        if schema.kinds[column] == "category":
+            codes = np.nan_to_num(values[:, column], nan=-1).astype(np.int64)
+            typed[name] = pd.Categorical.from_codes(codes, schema.levels[column])
+        elif schema.kinds[column] == "date":
+            typed[name] = as_datetimes(values[:, column])
+    if not typed:
+        return frame
+    return pd.concat([frame.drop(columns=list(typed)), pd.DataFrame(typed)], axis=1)[names]

@@ -19,7 +19,7 @@ from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.schema import Schema
 from fewrows.table.files.grid import Grid, Row
 from fewrows.table.files.layout.body import Body, ends_in_totals
-from fewrows.table.files.layout.header import Header, Top, find_header, given_header
+from fewrows.table.files.layout.header import FirstRows, Header, find_header, given_header
 from fewrows.table.files.layout.likeness import text_of
 from fewrows.table.files.opening import Source, open_grid
 from fewrows.table.files.options import ReadOptions
@@ -140,7 +140,7 @@ def _layout(
         raise InputError(f"{grid.name} has no row {header_row}. Check {option('header_row')}.")
     if not rows:
         raise InputError(f"{grid.name} is empty.")
-    top = Top(rows)
+    top = FirstRows(rows)
     if grid.is_bare:
         header = Header(top.texts(0), 0, [])
     elif header_row is None:

@@ -16,9 +16,9 @@ from fewrows.table.files.grid import Grid, Row
 from fewrows.table.files.layout.header import Header
 from fewrows.table.files.layout.likeness import (
     column_texts,
-    compare,
     form_of,
     holds_levels,
+    likeness_of,
     text_of,
 )
 from fewrows.table.names import name_key
@@ -121,7 +121,7 @@ class Body:
             return False
         keys = [name_key(text_of(cell)) for cell in cells]
         is_shuffled = keys != self._keys and sorted(keys) == sorted(self._keys)
-        if is_shuffled and compare(cells, [row for _, row in self._sample]).words:
+        if is_shuffled and likeness_of(cells, [row for _, row in self._sample]).words:
             raise InputError(
                 f"Row {number} of {self._grid.name} repeats the column names in another order. "
                 "Put the columns below it in the same order as those above."

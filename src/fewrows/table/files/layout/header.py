@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from fewrows.errors import InputError
 from fewrows.table.files.grid import Row
-from fewrows.table.files.layout.likeness import Likeness, compare, form_of, text_of
+from fewrows.table.files.layout.likeness import Likeness, form_of, likeness_of, text_of
 from fewrows.table.names import name_key
 from fewrows.table.wording import option, quoted, row_list, some
 
@@ -23,7 +23,7 @@ class Header:
     notes: list[str]
 
 
-class Top:
+class FirstRows:
     """The first rows of a file that are not blank."""
 
     def __init__(self, rows: list[Row]) -> None:
@@ -39,14 +39,14 @@ class Top:
 
     def likeness(self, index: int) -> Likeness:
         if index not in self._likeness:
-            self._likeness[index] = compare(self.cells[index], self.cells[index + 1 :])
+            self._likeness[index] = likeness_of(self.cells[index], self.cells[index + 1 :])
         return self._likeness[index]
 
     def follows_a_gap(self, index: int) -> bool:
         return self.numbers[index] > self.numbers[index - 1] + 1
 
 
-def find_header(top: Top, file: str, expected: Collection[str], predicting: bool) -> Header:
+def find_header(top: FirstRows, file: str, expected: Collection[str], predicting: bool) -> Header:
     """Find the header. ``expected`` holds names that the caller is about to look for."""
     start = _first_wide_row(top)
     main = _row_with_names(top, start, expected)
@@ -67,7 +67,7 @@ def find_header(top: Top, file: str, expected: Collection[str], predicting: bool
     return _header(top, top.texts(main), range(main, main + 1), end, [])
 
 
-def given_header(top: Top, file: str, number: int) -> Header:
+def given_header(top: FirstRows, file: str, number: int) -> Header:
     """Take the header from the row that the user named. Only a row of units is still skipped."""
     if number == 0:
         return Header([""] * max(map(len, top.cells)), 0, [])
@@ -77,7 +77,7 @@ def given_header(top: Top, file: str, number: int) -> Header:
     return _header(top, top.texts(0), range(1), end, [])
 
 
-def _header(top: Top, names: list[str], rows: range, end: int, notes: list[str]) -> Header:
+def _header(top: FirstRows, names: list[str], rows: range, end: int, notes: list[str]) -> Header:
     for skipped, what in (
         (range(rows.start), "above the header"),
         (range(rows.stop, end), "as units or a second header"),
@@ -91,7 +91,7 @@ def _header(top: Top, names: list[str], rows: range, end: int, notes: list[str])
     return Header(names, top.numbers[end - 1], notes)
 
 
-def _first_wide_row(top: Top) -> int:
+def _first_wide_row(top: FirstRows) -> int:
     """Return the first row that spans the table and does not belong to a block of notes."""
     filled = [[i for i, cell in enumerate(row) if cell != ""] for row in top.cells]
     # The first column does not count: it holds titles, and R and pandas leave its name out.
@@ -108,13 +108,13 @@ def _first_wide_row(top: Top) -> int:
     return start
 
 
-def _holds_data(top: Top, rows: range) -> bool:
+def _holds_data(top: FirstRows, rows: range) -> bool:
     """Whether a block of rows is like those below it, and so is a batch of the table's own."""
     alike = [bool(row.numbers or row.familiar) and not row.words for row in map(top.likeness, rows)]
     return sum(alike) >= max(3, 0.8 * len(rows))
 
 
-def _row_with_names(top: Top, start: int, expected: Collection[str]) -> int | None:
+def _row_with_names(top: FirstRows, start: int, expected: Collection[str]) -> int | None:
     # One or two numbers could be anywhere by chance.
     keys = {name_key(name) for name in expected if len(expected) > 2 or form_of(name) == "word"}
     best, found = (0, 0), None
@@ -131,7 +131,7 @@ def _row_with_names(top: Top, start: int, expected: Collection[str]) -> int | No
     return found
 
 
-def _end_of_headings(top: Top, index: int, fewest_words: int = 0) -> int:
+def _end_of_headings(top: FirstRows, index: int, fewest_words: int = 0) -> int:
     """Return the first row under ``index`` that is data."""
     end = index + 1
     while end < min(len(top) - 1, index + 4):
@@ -143,7 +143,7 @@ def _end_of_headings(top: Top, index: int, fewest_words: int = 0) -> int:
     return end
 
 
-def _continues(top: Top, index: int) -> bool:
+def _continues(top: FirstRows, index: int) -> bool:
     """Whether a row of words has cells only where the row above has a gap or the same word."""
     pairs = list(zip_longest(top.texts(index - 1), top.texts(index), fillvalue=""))
     likeness = top.likeness(index)
@@ -151,7 +151,7 @@ def _continues(top: Top, index: int) -> bool:
     return bool(wordy) and any(below and above in ("", below) for above, below in pairs)
 
 
-def _complete_each_other(top: Top, upper: int, lower: int, main: int) -> bool:
+def _complete_each_other(top: FirstRows, upper: int, lower: int, main: int) -> bool:
     if top.follows_a_gap(lower) or (lower != main and top.likeness(lower).is_units):
         return False
     names, other = top.texts(main), top.texts(upper + lower - main)
@@ -171,7 +171,7 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
     return names
 
 
-def _no_header(top: Top, index: int, file: str) -> InputError:
+def _no_header(top: FirstRows, index: int, file: str) -> InputError:
     cells = some([quoted(text) for text in top.texts(index)])
     return InputError(
         f"{file} seems to have no header: row {top.numbers[index]} ({cells}) looks like data. "

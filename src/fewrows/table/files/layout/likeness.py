@@ -95,7 +95,7 @@ def _spellings(row: list[Any]) -> list[str]:
     return sorted(str(cell).strip().casefold() for cell in row)
 
 
-def compare(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
+def likeness_of(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
     # A header may come again lower down, even in another order or case.
     own = _spellings(row)
     has_distinct_cells = len(set(own)) == len(own)
