@@ -20,12 +20,13 @@ from threadpoolctl import threadpool_limits
 import fewrows
 from benchmarks.common import print_table
 from benchmarks.coverage_cells import CELLS, Cell
-from fewrows.evaluation.design import Design, make_design
-from fewrows.evaluation.fitting import Answers, Problem
-from fewrows.evaluation.intervals import compare, summarise
-from fewrows.evaluation.metrics import METRICS, score_answers
+from fewrows.evaluation.folds import FoldPlan, plan_folds
+from fewrows.evaluation.scoring import Scores
+from fewrows.evaluation.training import Trainer
 from fewrows.files import replacing
+from fewrows.outcomes.classes import Classes, most_probable
 
+METRICS = Classes.metrics
 FRESH_ROWS = 5_000
 
 
@@ -37,19 +38,20 @@ def run_draw(model: str, cell: Cell, seed: int, path: Path) -> None:
     rng = np.random.default_rng([seed, zlib.crc32(cell.key.encode())])
     X, y, groups = cell.draw_table(rng)
     X_fresh, y_fresh = cell.draw_fresh(FRESH_ROWS, rng)
-    design = make_design(y, groups, len(y), n_splits=5, n_repeats=3, seed=seed)
-    problem = Problem(getattr(fewrows, model)(), X, design, seed)
+    outcome = Classes.of(y)
+    plan = plan_folds(outcome, y, groups, n_splits=5, n_repeats=3, seed=seed)
+    trainer = Trainer(getattr(fewrows, model)(), X, plan, seed)
 
-    def answer(train: np.ndarray, X_new: np.ndarray) -> list[Answers]:
-        fitted = problem.fit(train)
-        return [Answers.most_probable(fitted.proba(X_new)), *fitted.member_answers(X_new).values()]
+    def answer(train: np.ndarray, X_new: np.ndarray) -> list[np.ndarray]:
+        fitted = trainer.fit(train)
+        return [outcome.predict(fitted, X_new), *outcome.predict_members(fitted, X_new).values()]
 
     with threadpool_limits(1):
-        by_fold = [answer(train, X[test]) for train, test in design.splits()]
-        truth = [true_scores(y_fresh, new.proba) for new in answer(np.arange(len(y)), X_fresh)]
-    proba = [Answers.gather(answers, design).proba for answers in zip(*by_fold, strict=True)]
+        by_fold = [answer(train, X[test]) for train, test in plan.splits()]
+        truth = [true_scores(y_fresh, new[:, :-1]) for new in answer(np.arange(len(y)), X_fresh)]
+    proba = [plan.gather(answers)[..., :-1] for answers in zip(*by_fold, strict=True)]
     with replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, y=y, units=design.units, folds=design.folds, proba=proba, truth=truth)
+        np.savez(file, y=y, units=plan.units, folds=plan.folds, proba=proba, truth=truth)
 
 
 def true_scores(y: np.ndarray, proba: np.ndarray) -> list[float]:
@@ -70,11 +72,11 @@ def read_draw(path: Path) -> pd.DataFrame:
     Rival 0 is the model's own summary; the others are its paired differences from each member.
     """
     with np.load(path) as stored:
-        design = Design(np.unique(stored["y"]), stored["y"], stored["units"], stored["folds"])
-        ours, *members = (score_answers(Answers.most_probable(p), design) for p in stored["proba"])
+        plan = FoldPlan(Classes.of(stored["y"]), stored["y"], stored["units"], stored["folds"])
+        ours, *members = (Scores.of(most_probable(p), plan) for p in stored["proba"])
         truth = stored["truth"]
-    frames = [summarise(ours, design).assign(truth=truth[0])] + [
-        compare(ours, theirs, design).assign(truth=truth[0] - their_truth)
+    frames = [ours.summary().assign(truth=truth[0])] + [
+        ours.minus(theirs).assign(truth=truth[0] - their_truth)
         for theirs, their_truth in zip(members, truth[1:], strict=True)
     ]
     return pd.concat(dict(enumerate(frames)))

@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from fewrows.mixtures.regressor import MixtureOfExpertsRegressor as MixtureOfExpertsRegressor
     from fewrows.modelfile.archive import load as load
     from fewrows.modelfile.archive import save as save
-    from fewrows.report.evaluation import Evaluation as Evaluation
-    from fewrows.report.evaluation import evaluate as evaluate
     from fewrows.report.learner_plots import plot_complexity as plot_complexity
     from fewrows.report.learner_plots import plot_margins as plot_margins
     from fewrows.report.learner_plots import plot_shared_features as plot_shared_features
+    from fewrows.study.evaluation import Evaluation as Evaluation
+    from fewrows.study.evaluation import evaluate as evaluate
     from fewrows.table.encoder import TableEncoder as TableEncoder
     from fewrows.table.reading import read_table as read_table
     from fewrows.vmatrix.classifier import VMatrixClassifier as VMatrixClassifier
@@ -43,7 +43,7 @@ _MODULE_OF = {
     "DeepBoostClassifier": "deepboost.classifier",
     "DeepBoostRanker": "deepboost.ranker",
     "EpsilonVSVC": "vmatrix.epsilon_classifier",
-    "Evaluation": "report.evaluation",
+    "Evaluation": "study.evaluation",
     "InputError": "errors",
     "MixtureOfExpertsClassifier": "mixtures.classifier",
     "MixtureOfExpertsClassifierCV": "mixtures.classifier_cv",
@@ -54,7 +54,7 @@ _MODULE_OF = {
     "TableWarning": "errors",
     "VMatrixClassifier": "vmatrix.classifier",
     "VMatrixClassifierCV": "vmatrix.classifier_cv",
-    "evaluate": "report.evaluation",
+    "evaluate": "study.evaluation",
     "load": "modelfile.archive",
     "plot_complexity": "report.learner_plots",
     "plot_margins": "report.learner_plots",

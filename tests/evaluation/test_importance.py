@@ -7,15 +7,15 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
+from fewrows import evaluate
 from fewrows.evaluation import importance
-from fewrows.evaluation.procedure import assess
 
 
 def test_it_equals_giving_each_row_every_other_rows_cell(rng, monkeypatch):
     monkeypatch.setattr(importance, "_BATCH_CELLS", 500)
     y = np.arange(30) % 2
     X = rng.normal(size=(30, 4)) + np.outer(y, [0, 2, 0, 1])
-    result = assess(GaussianNB(), X, y, n_splits=3, n_repeats=1)
+    result = evaluate(GaussianNB(), X, y, n_splits=3, n_repeats=1)
 
     rises = np.zeros(4)
     for row, fold in enumerate(result.folds[0]):
@@ -32,7 +32,7 @@ def test_it_equals_giving_each_row_every_other_rows_cell(rng, monkeypatch):
 
 def test_columns_that_matter_only_together_are_found(rng):
     X = pd.DataFrame(rng.integers(2, size=(200, 4)), columns=["a", "b", "c", "d"])
-    found = assess(DecisionTreeClassifier(), X, X.b ^ X.d, n_repeats=1).importance
+    found = evaluate(DecisionTreeClassifier(), X, X.b ^ X.d, n_repeats=1).importance
     assert set(found.index[found.low > 0.5]) == {"b", "d"}
 
 
@@ -47,7 +47,7 @@ def test_two_thousand_columns_are_screened(rng):
     y = np.arange(100) % 2
     X = rng.normal(size=(100, 2000))
     X[:, [7, 1500]] += 2 * y[:, None]
-    result = assess(make_pipeline(SelectKBest(k=5), Counting()), X, y, n_splits=3, n_repeats=1)
+    result = evaluate(make_pipeline(SelectKBest(k=5), Counting()), X, y, n_splits=3, n_repeats=1)
     assert set(result.importance.index[:2]) == {"x7", "x1500"}
     assert sum(predicted_rows) < 100 * 2000 / 15
     assert "Of 2,000 columns" in result.notes[-1]
@@ -55,5 +55,5 @@ def test_two_thousand_columns_are_screened(rng):
 
 def test_screening_does_not_make_noise_look_important(rng):
     X, y = rng.normal(size=(100, 2000)), np.arange(100) % 2
-    found = assess(LogisticRegression(), X, y, n_splits=3, n_repeats=1).importance
+    found = evaluate(LogisticRegression(), X, y, n_splits=3, n_repeats=1).importance
     assert 0.35 < (found.estimate > 0).mean() < 0.65

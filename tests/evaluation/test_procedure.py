@@ -15,11 +15,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
 
-from fewrows import TableEncoder
+from fewrows import TableEncoder, evaluate
 from fewrows.errors import InputError
-from fewrows.evaluation.metrics import METRICS
-from fewrows.evaluation.procedure import assess
 
+METRICS = ["accuracy", "balanced_accuracy", "roc_auc", "log_loss", "brier"]
 QUICK = {"n_splits": 3, "n_repeats": 1, "importance": False}
 
 
@@ -40,9 +39,9 @@ def splits_of(result):
 
 
 def test_the_summary_is_scikit_learns_cross_validation_on_the_same_folds(table):
-    result = assess(GaussianNB(), *table)
+    result = evaluate(GaussianNB(), *table)
     summary = result.summary
-    assert (list(summary.index), list(summary)) == (list(METRICS), ["estimate", "low", "high"])
+    assert (list(summary.index), list(summary)) == (METRICS, ["estimate", "low", "high"])
     assert ((summary.low < summary.estimate) & (summary.estimate < summary.high)).all()
     for metric in ("accuracy", "roc_auc"):
         expected = cross_val_score(GaussianNB(), *table, cv=splits_of(result), scoring=metric)
@@ -56,7 +55,7 @@ def test_the_summary_is_scikit_learns_cross_validation_on_the_same_folds(table):
 
 
 def test_baselines_share_the_folds(table):
-    result = assess(GaussianNB(), *table, **QUICK)
+    result = evaluate(GaussianNB(), *table, **QUICK)
     shares, logistic = result.baselines["class_shares"], result.baselines["logistic"]
     assert shares.summary.estimate.tolist() == pytest.approx([0.5, 0.5, 0.5, np.log(2), 0.5])
     assert shares.difference.low["roc_auc"] > 0
@@ -76,7 +75,7 @@ def test_members_are_scored_without_another_fit(table):
         def predict_member_proba(self, X):
             return {"twin": self.predict_proba(X), "contrary": self.predict_proba(X)[:, ::-1]}
 
-    result = assess(Blend(), *table, n_repeats=1)
+    result = evaluate(Blend(), *table, n_repeats=1)
     assert fits == [48] * 5
     pd.testing.assert_frame_equal(result.members["twin"].summary, result.summary)
     assert result.members["twin"].difference.estimate.tolist() == [0] * 5
@@ -86,7 +85,7 @@ def test_members_are_scored_without_another_fit(table):
 @pytest.mark.parametrize("labels", [(False, True), (-1, 1), ("no", "yes"), (1.0, 2.0)])
 def test_labels_keep_their_value_and_type(table, labels):
     X, y = table
-    result = assess(GaussianNB(), X, [labels[code] for code in y], **QUICK)
+    result = evaluate(GaussianNB(), X, [labels[code] for code in y], **QUICK)
     predictions = result.predictions
     assert list(predictions)[-2:] == [f"p_{label}" for label in labels]
     assert predictions["label"].tolist() == [labels[code] for code in y]
@@ -103,7 +102,7 @@ def test_pandas_and_polars_frames_give_one_result(table):
     }
     model = make_pipeline(TableEncoder(), GaussianNB(var_smoothing=0.1))
     frames = pd.DataFrame(columns, index=[5] * 60), pl.DataFrame(columns)
-    ours, theirs = (assess(model, f, pl.Series(y), n_repeats=1) for f in frames)
+    ours, theirs = (evaluate(model, f, pl.Series(y), n_repeats=1) for f in frames)
     pd.testing.assert_frame_equal(ours.predictions, theirs.predictions)
     pd.testing.assert_frame_equal(ours.importance, theirs.importance)
     assert ours.importance.index[0] == "grade"
@@ -112,7 +111,7 @@ def test_pandas_and_polars_frames_give_one_result(table):
 def test_a_one_row_class_is_trained_on_but_not_scored(table):
     X, y = table
     y = np.r_[1, 2 * y[1:]]
-    result = assess(KNeighborsClassifier(15), X, y, **QUICK)
+    result = evaluate(KNeighborsClassifier(15), X, y, **QUICK)
     assert result.assessed.tolist() == [False] + [True] * 59
     assert result.proba[0, 0, 1] == 0 < result.proba[0, :, 1].max()
     assert result.summary.estimate["balanced_accuracy"] > 0.8
@@ -121,7 +120,7 @@ def test_a_one_row_class_is_trained_on_but_not_scored(table):
 
 @pytest.mark.parametrize("model", [SVC(), OutputCodeClassifier(RidgeClassifier(), random_state=1)])
 def test_a_model_without_probabilities_is_calibrated(table, model):
-    result = assess(model, *table, **QUICK)
+    result = evaluate(model, *table, **QUICK)
     scoring = "roc_auc" if hasattr(model, "decision_function") else "accuracy"
     expected = cross_val_score(model, *table, cv=splits_of(result), scoring=scoring)
     assert result.summary.estimate[scoring] == pytest.approx(expected.mean())
@@ -130,31 +129,31 @@ def test_a_model_without_probabilities_is_calibrated(table, model):
 
 
 def test_calibration_survives_the_smallest_table():
-    result = assess(SVC(), [[0], [1], [5], [6], [9]], list("aabbc"))
+    result = evaluate(SVC(), [[0], [1], [5], [6], [9]], list("aabbc"))
     assert result.summary.estimate["accuracy"] > 0.5
     assert result.proba.sum(axis=-1) == pytest.approx(1)
 
 
 def test_accuracy_is_that_of_the_models_own_threshold(table):
-    result = assess(FixedThresholdClassifier(GaussianNB(), threshold=0.0), *table, **QUICK)
+    result = evaluate(FixedThresholdClassifier(GaussianNB(), threshold=0.0), *table, **QUICK)
     assert result.summary.estimate["accuracy"] == 0.5
     assert result.summary.estimate["roc_auc"] > 0.9
 
 
 def test_the_seed_fixes_an_unseeded_model_and_repeats_a_random_run(table):
-    first = assess(ExtraTreeClassifier(), *table, random_state=None, **QUICK)
-    again = assess(ExtraTreeClassifier(), *table, random_state=first.random_state, **QUICK)
+    first = evaluate(ExtraTreeClassifier(), *table, random_state=None, **QUICK)
+    again = evaluate(ExtraTreeClassifier(), *table, random_state=first.random_state, **QUICK)
     pd.testing.assert_frame_equal(first.predictions, again.predictions)
 
 
 def test_progress_counts_up_to_its_total(table):
     calls = []
-    assess(GaussianNB(), *table, **QUICK, n_permutations=2, progress=lambda *c: calls.append(c))
+    evaluate(GaussianNB(), *table, **QUICK, n_permutations=2, progress=lambda *c: calls.append(c))
     assert calls == [(done, 5) for done in range(6)]
 
 
 def test_signal_beats_every_shuffle(table):
-    result = assess(GaussianNB(), *table, **QUICK, n_permutations=19)
+    result = evaluate(GaussianNB(), *table, **QUICK, n_permutations=19)
     test = result.permutation_test
     assert test.observed == pytest.approx(result.summary.estimate["roc_auc"])
     assert (test.p_value, test.scheme) == (1 / 20, "rows")
@@ -162,14 +161,14 @@ def test_signal_beats_every_shuffle(table):
 
 
 def test_a_model_that_learns_nothing_ties_with_every_shuffle(table):
-    result = assess(DummyClassifier(), *table, np.arange(60) % 12, **QUICK, n_permutations=5)
+    result = evaluate(DummyClassifier(), *table, np.arange(60) % 12, **QUICK, n_permutations=5)
     assert (result.permutation_test.p_value, result.permutation_test.scheme) == (1, "whole groups")
 
 
 def test_the_learning_curve_rises_where_rows_are_short(rng):
     y = np.arange(240) % 2
     X = rng.normal(size=(240, 150)) + 0.25 * y[:, None]
-    result = assess(GaussianNB(), X, y, **QUICK, learning_curve=True)
+    result = evaluate(GaussianNB(), X, y, **QUICK, learning_curve=True)
     auc = result.learning_curve.scores.query("metric == 'roc_auc'")
     assert auc["n_rows"].tolist() == [40, 80, 120, 160]
     assert auc["estimate"].is_monotonic_increasing
@@ -179,7 +178,7 @@ def test_the_learning_curve_rises_where_rows_are_short(rng):
 
 
 def test_the_learning_curve_skips_a_size_that_the_model_refuses(table):
-    result = assess(KNeighborsClassifier(15), *table, **QUICK, learning_curve=True)
+    result = evaluate(KNeighborsClassifier(15), *table, **QUICK, learning_curve=True)
     assert result.learning_curve.scores["n_rows"].unique().tolist() == [20, 30, 40]
     assert "leaves out sizes" in result.notes[-1]
 
@@ -198,7 +197,7 @@ class Undecided(ClassifierMixin, BaseEstimator):
 
 def test_a_nan_probability_is_an_error_and_not_a_score(table):
     with pytest.raises(ValueError, match="Undecided gave a probability that is not finite"):
-        assess(Undecided(), *table, **QUICK)
+        evaluate(Undecided(), *table, **QUICK)
 
 
 @pytest.mark.parametrize(
@@ -209,6 +208,7 @@ def test_a_nan_probability_is_an_error_and_not_a_score(table):
         ({"estimator": SVC(kernel="precomputed")}, "precomputed kernel"),
         ({"X": np.zeros(60)}, "Expected 2D array"),
         ({"X": csr_array(np.eye(60))}, "toarray"),
+        ({"y": [0, 1, 0, 1]}, "each of 60 rows"),
         ({"n_splits": 1}, "n_splits must be"),
         ({"n_repeats": 1.5}, "n_repeats must be"),
         ({"n_permutations": -1}, "n_permutations must be"),
@@ -217,4 +217,4 @@ def test_a_nan_probability_is_an_error_and_not_a_score(table):
 )
 def test_a_bad_request_is_refused_by_name(table, change, message):
     with pytest.raises(InputError, match=message):
-        assess(**{"estimator": GaussianNB(), "X": table[0], "y": table[1], **change})
+        evaluate(**{"estimator": GaussianNB(), "X": table[0], "y": table[1], **change})

@@ -64,9 +64,9 @@ NESTINGS = {
 @pytest.mark.parametrize("estimator", NESTINGS.values(), ids=NESTINGS)
 def test_groups_reach_every_inner_split(estimator):
     with pytest.raises(AssertionError, match=r"was split|no groups came"):
-        fit_copy(estimator, X, Y, None, 0)
+        fit_copy(estimator, X, Y, Y, None, 0)
     before = repr(estimator)
-    assert fit_copy(estimator, X, Y, GROUPS, 0).classes_.tolist() == [0, 1]
+    assert fit_copy(estimator, X, Y, Y, GROUPS, 0).classes_.tolist() == [0, 1]
     assert parts_without_groups(estimator) == []
     assert repr(estimator) == before
     assert not get_config()["enable_metadata_routing"]
@@ -74,22 +74,22 @@ def test_groups_reach_every_inner_split(estimator):
 
 def test_a_selector_gets_grouped_folds():
     selector = SequentialFeatureSelector(Spy(), n_features_to_select=1, cv=3)
-    model = fit_copy(make_pipeline(selector, GroupSpy()), X, Y, GROUPS, 0)
+    model = fit_copy(make_pipeline(selector, GroupSpy()), X, Y, Y, GROUPS, 0)
     splits = list(check_cv(model[0].cv).split(X, Y, GROUPS))
     assert [set(GROUPS[train]) & set(GROUPS[test]) for train, test in splits] == [set()] * 3
 
 
 def test_the_users_own_group_splitter_is_kept():
-    assert fit_copy(search(Spy(), cv=LeaveOneGroupOut()), X, Y, GROUPS, 0).n_splits_ == 12
+    assert fit_copy(search(Spy(), cv=LeaveOneGroupOut()), X, Y, Y, GROUPS, 0).n_splits_ == 12
 
 
 def test_inner_folds_shrink_to_the_groups_there_are():
     rows = GROUPS < 4
-    assert fit_copy(search(Spy(), cv=5), X[rows], Y[rows], GROUPS[rows], 0).n_splits_ == 2
+    assert fit_copy(search(Spy(), cv=5), X[rows], Y[rows], Y[rows], GROUPS[rows], 0).n_splits_ == 2
 
 
 def test_an_estimator_without_routing_is_fitted_and_seeded():
-    model = fit_copy(make_pipeline(AdaBoostClassifier(n_estimators=2)), X, Y, GROUPS, 7)
+    model = fit_copy(make_pipeline(AdaBoostClassifier(n_estimators=2)), X, Y, Y, GROUPS, 7)
     assert model[0].random_state == 7
 
 
@@ -104,17 +104,17 @@ def test_parts_that_groups_cannot_reach_are_named():
 
 def test_a_model_whose_routing_is_broken_is_still_fitted():
     model = RidgeClassifierCV()
-    assert fit_copy(model, X, Y, GROUPS, seed=0).predict(X).shape == Y.shape
+    assert fit_copy(model, X, Y, Y, GROUPS, seed=0).predict(X).shape == Y.shape
     assert set(parts_without_groups(model)) <= {"RidgeClassifierCV"}
 
 
 def test_our_own_learners_splitter_is_replaced_too():
     model = MixtureOfExpertsClassifierCV(cv=KFold(3, shuffle=True))
-    splits = list(fit_copy(model, X, Y, GROUPS, seed=0).cv.split(X, Y, GROUPS))
+    splits = list(fit_copy(model, X, Y, Y, GROUPS, seed=0).cv.split(X, Y, GROUPS))
     assert [set(GROUPS[train]) & set(GROUPS[test]) for train, test in splits] == [set()] * 3
 
 
 def test_an_unseeded_splitter_is_seeded_in_the_copy():
     search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=KFold(3, shuffle=True))
-    assert fit_copy(search, X, Y, None, seed=7).cv.random_state == 7
+    assert fit_copy(search, X, Y, Y, None, seed=7).cv.random_state == 7
     assert search.cv.random_state is None

@@ -9,8 +9,8 @@ from joblib import effective_n_jobs
 from sklearn.tree import ExtraTreeClassifier
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from fewrows import evaluate
 from fewrows.errors import InputError
-from fewrows.evaluation.procedure import assess
 from fewrows.evaluation.workers import dask_scheduler, run_tasks
 
 distributed = pytest.importorskip("distributed")
@@ -21,7 +21,7 @@ def thorough_run(**options):
     groups = np.arange(120) // 2
     X = pd.DataFrame(rng.normal(size=(120, 5)) + groups[:, None] % 2, columns=list("abcde"))
     model = ExtraTreeClassifier(min_samples_leaf=5)
-    return assess(
+    return evaluate(
         model, X, groups % 2, groups, 3, 2, n_permutations=12, learning_curve=True, **options
     )
 

@@ -13,8 +13,8 @@ from fewrows.cli.request import FitRequest
 from fewrows.cli.results import MODEL, Run, check_destination, write_results
 from fewrows.evaluation.workers import dask_scheduler
 from fewrows.numerics.description import describe_model
-from fewrows.report.evaluation import Evaluation, evaluate
 from fewrows.report.verdict import verdict
+from fewrows.study.evaluation import Evaluation, evaluate
 from fewrows.table.labels import find_label
 from fewrows.table.training import TrainingTable, read_training_table
 from fewrows.table.wording import counted

@@ -17,9 +17,9 @@ from fewrows.errors import InputError
 from fewrows.files import refuse_to_overwrite, replacing_all
 from fewrows.modelfile.archive import Origin, write_model_file
 from fewrows.report.context import RunContext
-from fewrows.report.evaluation import Evaluation
 from fewrows.report.export import as_plain_data
 from fewrows.report.page import render_report
+from fewrows.study.evaluation import Evaluation
 from fewrows.table.names import numbered
 from fewrows.table.training import TrainingTable
 from fewrows.table.writing import CsvWriter

@@ -7,67 +7,60 @@ from functools import partial
 import numpy as np
 
 from fewrows.errors import TableWarning
-from fewrows.evaluation.fitting import Answers, Problem, widen
-from fewrows.evaluation.frames import take
-from fewrows.evaluation.importance import Rises, affordable_columns, measure_rises, screen_columns
+from fewrows.evaluation.importance import (
+    ShuffleLosses,
+    affordable_columns,
+    measure_importance,
+    screen_columns,
+)
+from fewrows.evaluation.training import Trainer
 from fewrows.evaluation.workers import Task
 from fewrows.linear.logistic import tuned_logistic_proba
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.outcomes.classes import most_probable
 from fewrows.table.encoder import TableEncoder
-
-CLASS_SHARES = "class_shares"
+from fewrows.table.frames import take_rows
 
 
 @dataclass(frozen=True, eq=False)
-class FoldOutcome:
-    """The answers for the held-out rows. No fitted model leaves the worker."""
+class FoldFindings:
+    """The predictions for the held-out rows. No fitted model leaves the worker."""
 
-    answers: Answers
-    baselines: dict[str, Answers]
-    members: dict[str, Answers]
-    rises: Rises | None
+    predictions: Floats
+    baselines: dict[str, Floats]
+    members: dict[str, Floats]
+    shuffle_losses: ShuffleLosses | None
 
 
-def fold_tasks(problem: Problem, importance: bool) -> list[Task]:
+def fold_tasks(trainer: Trainer, importance: bool) -> list[Task]:
     """Return a task for each fold. Importance is measured in the first repeat only."""
     return [
-        partial(_run_fold, problem, train, test, importance and index < problem.design.n_folds)
-        for index, (train, test) in enumerate(problem.design.splits())
+        partial(_run_fold, trainer, train, test, importance and index < trainer.plan.n_folds)
+        for index, (train, test) in enumerate(trainer.plan.splits())
     ]
 
 
-def _run_fold(problem: Problem, train: Ints, test: Ints, importance: bool) -> FoldOutcome:
-    X, design = problem.X, problem.design
-    fitted, held_out = problem.fit(train), take(X, test)
-    encoder = TableEncoder(categorical=getattr(problem.estimator, "categorical", None))
+def _run_fold(trainer: Trainer, train: Ints, test: Ints, importance: bool) -> FoldFindings:
+    X, plan, outcome = trainer.X, trainer.plan, trainer.plan.outcome
+    model, held_out = trainer.fit(train), take_rows(X, test)
+    encoder = TableEncoder(categorical=getattr(trainer.estimator, "categorical", None))
     with warnings.catch_warnings(action="ignore", category=TableWarning):  # Not the user's encoder.
-        encoded, encoded_held_out = (
-            encoder.fit_transform(take(X, train)),
-            encoder.transform(held_out),
-        )
-    baselines = _baselines(problem, train, encoded, encoded_held_out)
+        encoded, new = encoder.fit_transform(take_rows(X, train)), encoder.transform(held_out)
+    guess = np.tile(outcome.guess(plan.y, train), (len(test), 1))
+    seen, y = np.unique(plan.y[train], return_inverse=True)
+    equation = np.zeros_like(guess[:, :-1])
+    equation[:, seen] = tuned_logistic_proba(
+        encoded, y, trainer.groups_of(train), new, trainer.seed
+    )
+    baselines = dict(zip(outcome.baseline_names, (guess, most_probable(equation)), strict=True))
 
-    rises = None
+    losses = None
     if importance:
         columns, count = np.arange(X.shape[1]), affordable_columns(X.shape)
         if count < len(columns) and len(encoder.source_columns_):
-            columns = screen_columns(encoded, encoder.source_columns_, design.y[train], count)
-        rises = measure_rises(fitted, X, design, test, columns, problem.seed)
-    return FoldOutcome(fitted.answers(held_out), baselines, fitted.member_answers(held_out), rises)
-
-
-def _baselines(
-    problem: Problem, train: Ints, encoded: Floats, held_out: Floats
-) -> dict[str, Answers]:
-    seen, y = np.unique(problem.design.y[train], return_inverse=True)
-    by_name = {
-        CLASS_SHARES: np.tile(np.bincount(y) / len(y), (len(held_out), 1)),
-        "logistic": tuned_logistic_proba(
-            encoded, y, problem.groups_of(train), held_out, problem.seed
-        ),
-    }
-    classes = problem.design.classes
-    return {
-        name: Answers.most_probable(widen(proba, classes[seen], classes))
-        for name, proba in by_name.items()
-    }
+            columns = screen_columns(
+                encoded, encoder.source_columns_, outcome.rankable(plan.y[train]), count
+            )
+        losses = measure_importance(model, X, plan, test, columns, trainer.seed)
+    members = outcome.predict_members(model, held_out)
+    return FoldFindings(outcome.predict(model, held_out), baselines, members, losses)

@@ -6,75 +6,72 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fewrows.evaluation.design import Design
-from fewrows.evaluation.fitting import Answers, Problem
-from fewrows.evaluation.intervals import COLUMNS, compare, summarise
-from fewrows.evaluation.metrics import Score, score_answers
+from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.result import LearningCurve
+from fewrows.evaluation.scoring import COLUMNS, Scores
+from fewrows.evaluation.training import Trainer
 from fewrows.evaluation.workers import Task
-from fewrows.numerics.arrays import Ints
+from fewrows.numerics.arrays import Floats, Ints
 
 SHARES = (0.25, 0.5, 0.75)
-_LEAST_OF_A_CLASS = 2
+_LEAST_OF_A_STRATUM = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One fold at one size. ``answers`` is None if the estimator refused so few rows."""
+    """One fold at one size. ``predictions`` is None if the estimator refused so few rows."""
 
     n_rows: int
-    answers: Answers | None
+    predictions: Floats | None
 
 
-def curve_tasks(problem: Problem, seed: int) -> list[Task]:
+def curve_tasks(trainer: Trainer, seed: int) -> list[Task]:
     """Return a task for each share and fold, in that order."""
     return [
-        partial(_try_share, problem, train, test, share, seed + index)
+        partial(_try_share, trainer, train, test, share, seed + index)
         for share in SHARES
-        for index, (train, test) in enumerate(problem.design.splits())
+        for index, (train, test) in enumerate(trainer.plan.splits())
     ]
 
 
-def join_trials(
-    trials: list[Trial], full: dict[str, Score], design: Design
-) -> LearningCurve | None:
+def join_trials(trials: list[Trial], full: Scores, plan: FoldPlan) -> LearningCurve | None:
     """Return the curve through the sizes that could be fitted, or None if no smaller one could."""
     n_fits = len(trials) // len(SHARES)
-    full_size = round(len(design.y) * (1 - 1 / design.n_folds))
+    full_size = round(len(plan.y) * (1 - 1 / plan.n_folds))
     by_size = {}
     for start in range(0, len(trials), n_fits):
         of_share = trials[start : start + n_fits]
-        by_fold = [trial.answers for trial in of_share if trial.answers is not None]
+        by_fold = [trial.predictions for trial in of_share if trial.predictions is not None]
         size = round(sum(trial.n_rows for trial in of_share) / n_fits)
         if len(by_fold) == n_fits and size < full_size:
-            by_size[size] = score_answers(Answers.gather(by_fold, design), design)
+            by_size[size] = Scores.of(plan.gather(by_fold), plan)
     if not by_size:
         return None
     half = by_size[min(by_size, key=lambda size: abs(size - full_size / 2))]
     by_size[full_size] = full
-    summaries = {size: summarise(scores, design) for size, scores in by_size.items()}
+    summaries = {size: scores.summary() for size, scores in by_size.items()}
     table = pd.concat(summaries, names=["n_rows", "metric"])[COLUMNS].reset_index()
-    return LearningCurve(table, compare(full, half, design))
+    return LearningCurve(table, full.minus(half))
 
 
-def subsample(design: Design, rows: Ints, share: float, seed: int) -> Ints:
-    """Keep about ``share`` of each class's units, but two if it has them. Shares are nested."""
-    y, units = design.y[rows], design.units[rows]
-    priority = np.random.default_rng(seed).permutation(design.units.max() + 1)[units]
-    counts = np.bincount(y)
-    # A unit that mixes classes counts for the rarest of them.
+def subsample(plan: FoldPlan, rows: Ints, share: float, seed: int) -> Ints:
+    """Keep about ``share`` of each stratum's units, but two if it has them. Shares are nested."""
+    strata, units = plan.strata[rows], plan.units[rows]
+    priority = np.random.default_rng(seed).permutation(plan.units.max() + 1)[units]
+    counts = np.bincount(strata)
+    # A unit that mixes strata counts for the rarest of them.
     kept, claimed = np.zeros((2, len(rows)), dtype=bool)
-    for label in np.argsort(counts, kind="stable"):
-        candidates = np.unique(priority[(y == label) & ~claimed])
-        first = np.unique(priority[y == label])[:_LEAST_OF_A_CLASS]
+    for stratum in np.argsort(counts, kind="stable"):
+        candidates = np.unique(priority[(strata == stratum) & ~claimed])
+        first = np.unique(priority[strata == stratum])[:_LEAST_OF_A_STRATUM]
         kept |= np.isin(priority, np.r_[first, candidates[: round(share * len(candidates))]])
         claimed |= np.isin(priority, candidates)
     return rows[kept]
 
 
-def _try_share(problem: Problem, train: Ints, test: Ints, share: float, seed: int) -> Trial:
-    rows = subsample(problem.design, train, share, seed)
+def _try_share(trainer: Trainer, train: Ints, test: Ints, share: float, seed: int) -> Trial:
+    rows = subsample(trainer.plan, train, share, seed)
     try:
-        return Trial(len(rows), problem.hold_out(rows, test))
+        return Trial(len(rows), trainer.hold_out(rows, test))
     except ValueError:  # Such as fewer rows than neighbours, or than inner folds.
         return Trial(len(rows), None)

@@ -1,4 +1,4 @@
-"""A permutation test of the whole procedure: could shuffled labels have scored as well?"""
+"""A permutation test of the whole procedure: could shuffled targets have scored as well?"""
 
 from dataclasses import replace
 from functools import partial
@@ -6,36 +6,34 @@ from typing import Literal
 
 import numpy as np
 
-from fewrows.evaluation.design import Design, deal_folds
-from fewrows.evaluation.fitting import Answers, Problem
-from fewrows.evaluation.metrics import score_answers
+from fewrows.evaluation.folds import FoldPlan, deal_folds
 from fewrows.evaluation.result import PermutationTest
+from fewrows.evaluation.scoring import Scores
+from fewrows.evaluation.training import Trainer
 from fewrows.evaluation.workers import Task
-from fewrows.numerics.arrays import Ints
-from fewrows.numerics.folds import count_by_class
+from fewrows.numerics.arrays import Floats
 from fewrows.numerics.validation import draw_seeds
+from fewrows.outcomes.protocol import Targets
 
 
-def permutation_tasks(problem: Problem, n_permutations: int, seed: int) -> list[Task]:
+def permutation_tasks(trainer: Trainer, n_permutations: int, seed: int) -> list[Task]:
     """Return one task per shuffle, each giving the statistic."""
-    return [partial(_shuffled_statistic, problem, s) for s in draw_seeds(seed, n_permutations)]
+    return [partial(_shuffled_statistic, trainer, s) for s in draw_seeds(seed, n_permutations)]
 
 
-def permutation_test(answers: Answers, shuffled: list[float], design: Design) -> PermutationTest:
-    """Compare the shuffles with the real labels' first repeat, since each shuffle runs only one."""
-    first = Answers(answers.proba[:1], answers.predicted[:1])
-    observed = _statistic(first, replace(design, folds=design.folds[:1]))
-    return PermutationTest(observed, np.array(shuffled), _scheme(design))
+def permutation_test(held_out: Floats, shuffled: list[float], plan: FoldPlan) -> PermutationTest:
+    """Compare the shuffles with the real first repeat, since each shuffle runs only one."""
+    observed = _statistic(held_out[:1], replace(plan, folds=plan.folds[:1]))
+    return PermutationTest(observed, np.array(shuffled), _scheme(plan))
 
 
-def shuffle_labels(design: Design, rng: np.random.Generator) -> Ints:
-    """Break the link between labels and columns, and keep that between labels and groups."""
-    y, units = design.y, design.units
-    if _scheme(design) != "within groups":
-        label_of_unit = y[np.unique(units, return_index=True)[1]]
-        return rng.permutation(label_of_unit)[units]
-    # Groups of one size also swap their sets of labels. Otherwise a table in which most groups
-    # have one label would hardly change.
+def shuffle_targets(plan: FoldPlan, rng: np.random.Generator) -> Targets:
+    """Break the link between targets and columns, and keep that between targets and groups."""
+    y, units = plan.y, plan.units
+    if _scheme(plan) != "within groups":
+        return rng.permutation(_first_of_each_unit(plan))[units]
+    # Groups of one size also swap their sets of targets. Otherwise a table in which most groups
+    # have one target would hardly change.
     sizes = np.bincount(units)
     rank = rng.permutation(len(sizes))
     shuffled = np.empty_like(y)
@@ -44,21 +42,25 @@ def shuffle_labels(design: Design, rng: np.random.Generator) -> Ints:
     return shuffled
 
 
-def _scheme(design: Design) -> Literal["rows", "whole groups", "within groups"]:
-    if design.groups is None:
+def _first_of_each_unit(plan: FoldPlan) -> Targets:
+    return plan.y[np.unique(plan.units, return_index=True)[1]]
+
+
+def _scheme(plan: FoldPlan) -> Literal["rows", "whole groups", "within groups"]:
+    if plan.groups is None:
         return "rows"
-    labels_per_group = count_by_class(design.groups, design.y)
-    return "whole groups" if (labels_per_group == 1).all() else "within groups"
+    alike = (_first_of_each_unit(plan)[plan.units] == plan.y).all()
+    return "whole groups" if alike else "within groups"
 
 
-def _shuffled_statistic(problem: Problem, seed: int) -> float:
-    real = problem.design
-    y = shuffle_labels(real, np.random.default_rng(seed))
-    design = replace(real, y=y, folds=deal_folds(y, real.groups, real.n_folds, seed)[None])
-    shuffled = replace(problem, design=design)
-    by_fold = [shuffled.hold_out(train, test) for train, test in design.splits()]
-    return _statistic(Answers.gather(by_fold, design), design)
+def _shuffled_statistic(trainer: Trainer, seed: int) -> float:
+    real = trainer.plan
+    y = shuffle_targets(real, np.random.default_rng(seed))
+    folds = deal_folds(real.outcome.strata(y), real.groups, real.n_folds, seed)
+    plan = replace(real, y=y, folds=folds[None])
+    shuffled = replace(trainer, plan=plan)
+    return _statistic(plan.gather([shuffled.hold_out(*split) for split in plan.splits()]), plan)
 
 
-def _statistic(answers: Answers, design: Design) -> float:
-    return score_answers(answers, design)["roc_auc"].estimate
+def _statistic(held_out: Floats, plan: FoldPlan) -> float:
+    return Scores.of(held_out, plan).by_name[plan.outcome.ranking].estimate

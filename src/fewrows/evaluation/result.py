@@ -1,7 +1,7 @@
 """What an evaluation found, as plain data.
 
-A *summary* is a frame with the rows accuracy, balanced_accuracy, roc_auc, log_loss and brier, and
-the columns estimate, low and high (a 95% interval). No cell of one is ever NaN.
+A *summary* is a frame with a row for each of the outcome's metrics, and the columns estimate, low
+and high (a 95% interval). No cell of one is ever NaN.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
+from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.outcomes.protocol import Outcome, Targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +24,7 @@ class Rival:
         Its own scores and intervals.
     difference : DataFrame
         The estimator's score minus the rival's, with a paired interval, laid out like
-        ``summary``. The estimator is ahead where this is negative for log_loss and brier, and
-        positive for the other metrics.
+        ``summary``. The estimator is ahead where this is negative for a loss, and else positive.
     """
 
     summary: pd.DataFrame
@@ -38,7 +38,7 @@ class PermutationTest:
     Attributes
     ----------
     observed : float
-        ROC AUC over one repeat of the cross-validation, with the real labels.
+        The outcome's ranking metric over one repeat of the cross-validation, with the real targets.
     shuffled : ndarray of shape (n_permutations,)
         The same statistic for each shuffle.
     scheme : {"rows", "whole groups", "within groups"}
@@ -77,46 +77,9 @@ class LearningCurve:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """The outcome of a repeated cross-validation.
+    """What a repeated cross-validation found; `fewrows.Evaluation` describes the public fields."""
 
-    Attributes
-    ----------
-    summary : DataFrame
-        Rows accuracy, balanced_accuracy, roc_auc, log_loss and brier; columns estimate, low and
-        high. With several classes roc_auc is the mean of each class against the rest. brier is
-        summed over classes, so it runs from 0 to 2.
-    baselines : dict of str to Rival
-        "class_shares" and "logistic".
-    members : dict of str to Rival
-        Each member of a blend, by name; empty for any other estimator.
-    importance : DataFrame or None
-        One row per column of X, by name, largest first: the rise in the Brier score when that
-        column is shuffled in the held-out folds, as estimate, low and high. Of a very wide table
-        only the columns that a screening singled out are listed, and a note says so.
-    permutation_test : PermutationTest or None
-    learning_curve : LearningCurve or None
-    notes : tuple of str
-        What a reader should know about this run, in whole sentences.
-    classes : ndarray of shape (n_classes,)
-        The sorted labels, in their own type.
-    positive : label or None
-        The class of interest, one of ``classes``. With two classes it defaults to the second.
-    y : ndarray of shape (n_rows,)
-        Each row's class, as an index into ``classes``.
-    assessed : ndarray of bool of shape (n_rows,)
-        False for the rows of a class with one row or group, which enter no score.
-    folds : ndarray of shape (n_repeats, n_rows)
-        The fold, from 0, in which each row was held out.
-    proba : ndarray of shape (n_repeats, n_rows, n_classes)
-        The held-out probabilities.
-    predicted : ndarray of shape (n_repeats, n_rows)
-        The held-out predictions, as indices into ``classes``.
-    n_groups : int or None
-        How many groups were kept whole, if any were given.
-    random_state : int
-        The seed that repeats the splits and shuffles.
-    """
-
+    estimator: Any
     summary: pd.DataFrame
     baselines: dict[str, Rival]
     members: dict[str, Rival]
@@ -124,13 +87,14 @@ class Result:
     permutation_test: PermutationTest | None
     learning_curve: LearningCurve | None
     notes: tuple[str, ...]
-    classes: Labels
-    positive: Any
-    y: Ints
+    outcome: Outcome
+    y: Targets
     assessed: Bools
+    """False for the rows that enter no score."""
     folds: Ints
-    proba: Floats
-    predicted: Ints
+    """(repeats, rows): the fold in which each row was held out."""
+    held_out: Floats
+    """(repeats, rows, k): the outcome's predictions."""
     n_groups: int | None
     random_state: int
 
@@ -148,18 +112,16 @@ class Result:
     def predictions(self) -> pd.DataFrame:
         """The held-out predictions, one line per row and repeat.
 
-        The columns are row (its position in X), repeat and fold, all counted from 0; label,
-        prediction, and one ``p_<label>`` per class.
+        The columns are row (its position in X), repeat and fold, all counted from 0; then what was
+        observed, and what was predicted.
         """
         repeat, row = np.indices(self.folds.shape).reshape(2, -1)
-        by_class = self.proba.reshape(len(row), -1).T
         return pd.DataFrame(
             {
                 "row": row,
                 "repeat": repeat,
                 "fold": self.folds.ravel(),
-                "label": self.classes[self.y[row]],
-                "prediction": self.classes[self.predicted.ravel()],
-                **{f"p_{label}": p for label, p in zip(self.classes, by_class, strict=True)},
+                **self.outcome.observed_columns(self.y[row]),
+                **self.outcome.predicted_columns(self.held_out.reshape(len(row), -1)),
             }
         )

@@ -6,7 +6,6 @@ from enum import Enum, auto
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 from sklearn import clone, config_context
 from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
@@ -15,9 +14,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from fewrows.evaluation.frames import Table
-from fewrows.numerics.arrays import Ints, Labels
+from fewrows.numerics.arrays import Ints
 from fewrows.numerics.folds import count_by_class
+from fewrows.table.frames import Table
 
 _PRIVATE_SPLITS = ("probability", "early_stopping")  # Switches of SVC, SGD, MLP and boosting.
 
@@ -28,7 +27,7 @@ class _Route(Enum):
     READY_SPLITS = auto()  # It does neither, as with stacking, so cv becomes a list of splits.
 
 
-def fit_copy(estimator: Any, X: Table, labels: Labels, groups: Ints | None, seed: int) -> Any:
+def fit_copy(estimator: Any, X: Table, y: Any, strata: Ints, groups: Ints | None, seed: int) -> Any:
     """Fit a clone, with ``seed`` wherever ``random_state`` is None and groups in every split."""
     model = clone(estimator)
     for part in _parts(model):
@@ -37,10 +36,10 @@ def fit_copy(estimator: Any, X: Table, labels: Labels, groups: Ints | None, seed
                 seeded.random_state = seed
     if groups is not None:
         with config_context(enable_metadata_routing=True):
-            if _ask_for_groups(model, labels, groups):
-                model.fit(X, labels, groups=groups)
+            if _ask_for_groups(model, strata, groups):
+                model.fit(X, y, groups=groups)
                 return model
-    model.fit(X, labels)
+    model.fit(X, y)
     return model
 
 
@@ -57,9 +56,9 @@ def parts_without_groups(estimator: Any) -> list[str]:
     )
 
 
-def _ask_for_groups(model: Any, labels: Labels, groups: Ints) -> bool:
+def _ask_for_groups(model: Any, strata: Ints, groups: Ints) -> bool:
     """Prepare each part to respect groups, and return whether ``fit`` must now be given them."""
-    counts = count_by_class(np.unique(labels, return_inverse=True)[1], groups)
+    counts = count_by_class(strata, groups)
     max_folds = min(counts[counts > 1], default=2)
     routes = list(_routes(model))
     for part, route in routes:
@@ -72,7 +71,7 @@ def _ask_for_groups(model: Any, labels: Labels, groups: Ints) -> bool:
             wanted = part.cv if isinstance(part.cv, Integral) else getattr(part.cv, "n_splits", 5)
             part.cv = StratifiedGroupKFold(max(2, min(wanted, max_folds)))
         if route is _Route.READY_SPLITS:
-            part.cv = list(part.cv.split(labels, labels, groups))
+            part.cv = list(part.cv.split(strata, strata, groups))
     return any(route is not _Route.READY_SPLITS for _, route in routes)
 
 

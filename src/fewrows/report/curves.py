@@ -12,6 +12,7 @@ from sklearn.metrics import precision_recall_curve
 
 from fewrows.evaluation.result import Result
 from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.outcomes.intervals import wilson
 
 _GRID = np.linspace(0.0, 1.0, 201)
 _CASES_PER_BIN, _MIN_BINS, _MAX_BINS = 20, 3, 8
@@ -36,20 +37,20 @@ class HeldOut(NamedTuple):
 
 def classes_of_interest(result: Result) -> list[HeldOut]:
     """Return the positive class of two; of several, that one and then the others by size."""
-    sizes = np.bincount(result.y[result.assessed], minlength=len(result.classes))
-    is_other = [label != result.positive for label in result.classes]
+    sizes = np.bincount(result.y[result.assessed], minlength=len(result.outcome.classes))
+    is_other = [label != result.outcome.positive for label in result.outcome.classes]
     codes = [code for code in np.lexsort((-sizes, is_other)) if sizes[code]]
     folds = result.folds + result.n_splits * np.arange(result.n_repeats)[:, None]
     return [
         HeldOut(
             code,
-            result.classes[code],
+            result.outcome.classes[code],
             np.tile(result.y[result.assessed] == code, result.n_repeats),
-            result.proba[:, result.assessed, code].ravel(),
+            result.held_out[:, result.assessed, code].ravel(),
             folds[:, result.assessed].ravel(),
             result.n_repeats,
         )
-        for code in (codes[:1] if len(result.classes) == 2 else codes)
+        for code in (codes[:1] if len(result.outcome.classes) == 2 else codes)
     ]
 
 
@@ -98,10 +99,8 @@ def calibration_bins(held_out: HeldOut) -> pd.DataFrame:
         edges.searchsorted(proba)
     )
     bins = groups.mean().assign(rows=groups.size() / n_repeats)
-    pull = 1.96**2 / bins.rows
-    centre = (bins.observed + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * bins.observed * (1 - bins.observed) + pull**2 / 4) / (1 + pull)
-    return bins.assign(low=centre - reach, high=centre + reach)
+    low, high = wilson(bins.observed, bins.rows)
+    return bins.assign(low=low, high=high)
 
 
 def rates_by_threshold(held_out: HeldOut, thresholds: Floats) -> pd.DataFrame:
@@ -132,14 +131,16 @@ def rates_by_threshold(held_out: HeldOut, thresholds: Floats) -> pd.DataFrame:
 
 def confusion_counts(result: Result) -> Floats:
     """Count the assessed rows by true and predicted class, as a mean over the repeats."""
-    n_classes = len(result.classes)
-    cells = (result.y * n_classes + result.predicted)[:, result.assessed].ravel()
+    n_classes = len(result.outcome.classes)
+    cells = (result.y * n_classes + result.held_out[..., -1].astype(int))[
+        :, result.assessed
+    ].ravel()
     return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, -1) / result.n_repeats
 
 
 def rates_by_class(result: Result) -> pd.DataFrame:
     """Tabulate each assessed class against the rest; ``ppv`` is NaN if it is never predicted."""
-    counts = pd.DataFrame(confusion_counts(result), result.classes, result.classes)
+    counts = pd.DataFrame(confusion_counts(result), result.outcome.classes, result.outcome.classes)
     right, rows, called = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0)
     return pd.DataFrame(
         {

@@ -23,7 +23,7 @@ def as_plain_data(result: Result) -> dict[str, Any]:
     importance, test, curve = result.importance, result.permutation_test, result.learning_curve
     if importance is not None:
         importance = importance.rename(index=str).reset_index(names="column").to_dict("records")
-    sizes = zip(result.classes.tolist(), np.bincount(result.y).tolist(), strict=True)
+    sizes = zip(result.outcome.classes.tolist(), np.bincount(result.y).tolist(), strict=True)
     return {
         "verdict": verdict(result),
         "metrics": result.summary.to_dict("index"),
@@ -39,7 +39,7 @@ def as_plain_data(result: Result) -> dict[str, Any]:
             "n_groups": result.n_groups,
             "n_splits": result.n_splits,
             "n_repeats": result.n_repeats,
-            "positive": result.positive,
+            "positive": result.outcome.positive,
             "seed": result.random_state,
         },
         "versions": versions(),

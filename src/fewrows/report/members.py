@@ -8,11 +8,11 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import ArrayLike
 
-from fewrows.evaluation.frames import checked_table, take
 from fewrows.numerics.description import describe_model
 from fewrows.report.drawing import draw_named_bars, inline_svg, named_bars_height
 from fewrows.report.learner_plots import plot_complexity, plot_margins, plot_shared_features
 from fewrows.report.learners import learner_with
+from fewrows.table.frames import checked_table, take_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ def describe_members(model: Any, X: Any, y: ArrayLike) -> list[dict[str, Any]]:
     """Return what ``members.html`` shows of each learner; nothing for a model that holds none."""
     labels = np.ravel(y)
     rows = np.sort(np.random.default_rng(0).permutation(len(labels))[:_MAX_ROWS_DRAWN])
-    sample = take(checked_table(X), rows), labels[rows]
+    sample = take_rows(checked_table(X), rows), labels[rows]
     whole = describe_model(model)
     weights = model.member_weights_ if len(whole.members) > 1 else {}
     return [

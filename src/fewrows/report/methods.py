@@ -76,8 +76,8 @@ def _scores(result: Result) -> str:
     averaged = "; the ROC AUC is the mean of each class against the rest"
     return (
         f"The model had {listed(map(with_interval, METRICS))}. The Brier score is summed over "
-        f"classes{averaged if len(result.classes) > 2 else ''}. On the same folds, ridge logistic "
-        f"regression with a cross-validated penalty had {listed(theirs)}."
+        f"classes{averaged if len(result.outcome.classes) > 2 else ''}. On the same folds, "
+        f"ridge logistic regression with a cross-validated penalty had {listed(theirs)}."
     )
 
 

@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fewrows.errors import TableWarning
-from fewrows.evaluation.frames import Table, checked_table, column_names
 from fewrows.numerics.arrays import Bools, Ints
 from fewrows.numerics.description import describe_model
 from fewrows.table.columns.description import contents
 from fewrows.table.columns.model import fit_table
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
+from fewrows.table.frames import Table, checked_table, column_names, to_pandas
 from fewrows.table.wording import some
 
 MAX_LISTED = 25
@@ -82,7 +82,7 @@ def _as_typed(table: Table, categorical: Any) -> _Reading:
     with warnings.catch_warnings(action="ignore", category=TableWarning):  # `fit` has given them.
         model, _ = fit_table(table, categorical)
     schema, values = model.schema, model.parse(table).values
-    missing = _as_frame(table).isna().to_numpy(copy=True)
+    missing = to_pandas(table).isna().to_numpy(copy=True)
     missing[:, schema.used] = np.isnan(values)
     missing[:, schema.columns_of("empty")] = True
     headings = [(name, schema.kinds[j], _values(schema, j)) for j, name in enumerate(schema.names)]
@@ -99,19 +99,13 @@ def _values(schema: Schema, column: int) -> str:
 
 
 def _as_given(table: Table) -> _Reading:
-    frame = _as_frame(table).infer_objects()
+    frame = to_pandas(table).infer_objects()
     kinds = dict.fromkeys("fiu", "number") | {"b": "true or false", "M": "date"}
     headings = [
         (str(name), kinds.get(dtype.kind, "category or text"), "")
         for name, dtype in zip(column_names(table), frame.dtypes, strict=True)
     ]
     return _Reading(headings, frame.isna().to_numpy(), frame)
-
-
-def _as_frame(table: Table) -> pd.DataFrame:
-    if isinstance(table, pd.DataFrame | np.ndarray):
-        return pd.DataFrame(table)
-    return pd.DataFrame(table.to_dict(as_series=False))  # polars' to_pandas needs pyarrow
 
 
 def _count_duplicates(cells: pd.DataFrame, codes: Ints) -> tuple[int, int]:

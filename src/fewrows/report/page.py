@@ -2,14 +2,14 @@
 
 import os
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from numpy.typing import ArrayLike
 
-from fewrows.evaluation.metrics import LOSSES
+from fewrows.evaluation.result import Result
 from fewrows.files import replacing
 from fewrows.report import curves, drawing, plots, verdict, wording
 from fewrows.report.context import RunContext
@@ -18,9 +18,6 @@ from fewrows.report.members import describe_members
 from fewrows.report.methods import methods_paragraph
 from fewrows.report.overview import MAX_LISTED, describe
 from fewrows.table.wording import counted
-
-if TYPE_CHECKING:
-    from fewrows.report.evaluation import Evaluation
 
 _TABLE_THRESHOLDS = np.array([0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9])
 _NO_CONTEXT = RunContext()
@@ -31,7 +28,7 @@ def write_report(
     X: Any,
     y: ArrayLike,
     *,
-    evaluation: "Evaluation | None" = None,
+    evaluation: Result | None = None,
     model: Any = None,
     context: RunContext = _NO_CONTEXT,
 ) -> None:
@@ -45,7 +42,7 @@ def render_report(
     X: Any,
     y: ArrayLike,
     *,
-    evaluation: "Evaluation | None" = None,
+    evaluation: Result | None = None,
     model: Any = None,
     context: RunContext = _NO_CONTEXT,
 ) -> str:
@@ -73,13 +70,13 @@ def render_report(
     )
 
 
-def render_for_notebook(evaluation: "Evaluation") -> str:
+def render_for_notebook(evaluation: Result) -> str:
     """Return the verdict and the scores, in markup that takes on the notebook's own style."""
     titles = wording.rival_titles(evaluation.estimator)
     return _templates().get_template("notebook.html").render(result=evaluation, RIVALS=titles)
 
 
-def _findings(evaluation: "Evaluation") -> dict[str, Any]:
+def _findings(evaluation: Result) -> dict[str, Any]:
     def plot(kind: str, **size: float) -> Markup:
         return drawing.inline_svg(partial(plots.PLOTS[kind], evaluation), kind, **size)
 
@@ -104,7 +101,7 @@ def _templates() -> Environment:
     )
     environment.filters.update(counted=counted, percent=wording.percent)
     environment.globals.update(
-        LOSSES=LOSSES,
+        LOSSES=wording.LOSSES,
         MAX_LISTED=MAX_LISTED,
         MAX_SERIES=len(drawing.COLOURS),
         METRICS=wording.METRICS,

@@ -99,8 +99,8 @@ def draw_confusion(result: Result, ax: "Axes") -> None:
         text = f"{count}\n({share:.0%})" if n_classes <= 4 else count
         colour = "white" if share > 0.75 else "black"
         ax.text(called, true, text, ha="center", va="center", color=colour, size=size)
-    down = [wrap(label, int(160 / size)) for label in result.classes]
-    across = [wrap(label, int(360 / size / n_classes)) for label in result.classes]
+    down = [wrap(label, int(160 / size)) for label in result.outcome.classes]
+    across = [wrap(label, int(360 / size / n_classes)) for label in result.outcome.classes]
     if any(name.count("\n") > 1 for name in across) or n_classes > 10:
         across = [f"[{number}]" for number in range(1, n_classes + 1)]
         down = [f"{name} {number}" for name, number in zip(down, across, strict=True)]

@@ -4,9 +4,8 @@ from typing import Literal
 
 import pandas as pd
 
-from fewrows.evaluation.metrics import LOSSES
 from fewrows.evaluation.result import LearningCurve, Result
-from fewrows.report.wording import METRICS, listed, percent, score
+from fewrows.report.wording import LOSSES, METRICS, listed, percent, score
 
 Standing = Literal["ahead", "behind", "level"]
 Evidence = Literal["clear", "weak", "none"]

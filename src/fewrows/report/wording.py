@@ -1,46 +1,14 @@
 """The names and number formats that the page, the notebook and the terminal share."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
 from fewrows.numerics.description import describe_model
+from fewrows.outcomes.classes import Classes
 
-
-class Metric(NamedTuple):
-    title: str
-    name: str
-    """As it stands in a sentence."""
-    meaning: str
-
-
-METRICS = {
-    "accuracy": Metric(
-        "Accuracy", "accuracy", "The share of rows that get the right class. Higher is better."
-    ),
-    "balanced_accuracy": Metric(
-        "Balanced accuracy",
-        "balanced accuracy",
-        "Accuracy with every class counted equally, however rare it is. Higher is better.",
-    ),
-    "roc_auc": Metric(
-        "ROC AUC",
-        "ROC AUC",
-        "How often a row of a class outranks a row of another. 0.5 is chance and 1 is perfect.",
-    ),
-    "log_loss": Metric(
-        "Log-loss",
-        "log-loss",
-        "The error of the probabilities, in which a confident mistake costs most. Lower is better.",
-    ),
-    "brier": Metric(
-        "Brier score",
-        "Brier score",
-        "The squared error of the probabilities, summed over classes, from 0 to 2. "
-        "Lower is better.",
-    ),
-}
+METRICS = Classes.metrics
+LOSSES = [name for name, metric in METRICS.items() if metric.lower_is_better]
 BASELINES = {"class_shares": "Guessing", "logistic": "Logistic regression"}
 
 

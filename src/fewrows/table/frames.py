@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
+from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints
+from fewrows.numerics.validation import as_array
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.notation import Notation
 from fewrows.table.cells.raw import RawTable
@@ -36,6 +38,17 @@ def as_table(X: Any) -> Table:
             return pd.DataFrame(X)
         X = np.array(X, dtype=object)
     return check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
+
+
+def checked_table(X: Any) -> Table:
+    """Return the table to hand to any estimator, or raise InputError."""
+    try:
+        table = as_table(X)
+    except (TypeError, ValueError) as error:
+        raise InputError(str(error)) from None
+    if isinstance(table, np.ndarray) and isinstance(X, list | tuple):
+        return as_array(X)  # Not every estimator takes numbers as objects.
+    return table
 
 
 def column_labels(table: Table) -> list[Any] | None:

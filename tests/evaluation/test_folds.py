@@ -5,61 +5,58 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from fewrows.errors import InputError
-from fewrows.evaluation.design import design_notes, make_design
+from fewrows.evaluation.folds import plan_notes
 from fewrows.evaluation.learning_curve import subsample
-from fewrows.evaluation.permutation import shuffle_labels
+from fewrows.evaluation.permutation import shuffle_targets
+from tests.evaluation.plans import plan_of
 
 
-def design_of(y, groups=None, n_splits=5):
-    return make_design(y, groups, len(y), n_splits, 3, 0)
-
-
-def notes_of(design):
-    return " ".join(design_notes(design, 5, 3))
+def notes_of(plan):
+    return " ".join(plan_notes(plan, 5, 3))
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 11)), min_size=12, max_size=60))
 def test_groups_stay_whole_and_every_scored_class_is_trained_on(rows):
     y, groups = np.array(rows).T
     try:
-        design = design_of(y, groups)
+        plan = plan_of(y, groups)
     except InputError:
         assume(False)
     held_out = np.zeros(len(y))
-    for train, test in design.splits():
+    for train, test in plan.splits():
         assert not set(groups[train]) & set(groups[test])
-        assert set(y[design.assessed]) <= set(y[train])
+        assert set(y[plan.assessed]) <= set(y[train])
         held_out[test] += 1
-    assert (held_out == len(design.folds)).all()
+    assert (held_out == len(plan.folds)).all()
 
 
 def test_an_ordinary_table_gets_the_folds_asked_for_and_no_note():
-    design = design_of(np.repeat(["a", "b"], [40, 20]))
-    assert len({tuple(folds) for folds in design.folds}) == 3
-    assert [np.bincount(design.y[test]).tolist() for _, test in design.splits()] == [[8, 4]] * 15
-    assert notes_of(design) == ""
+    plan = plan_of(np.repeat(["a", "b"], [40, 20]))
+    assert len({tuple(folds) for folds in plan.folds}) == 3
+    assert [np.bincount(plan.y[test]).tolist() for _, test in plan.splits()] == [[8, 4]] * 15
+    assert notes_of(plan) == ""
 
 
 def test_a_rare_class_means_fewer_folds():
-    design = design_of(np.repeat(["common", "rare"], [40, 3]))
-    assert design.n_folds == 3
+    plan = plan_of(np.repeat(["common", "rare"], [40, 3]))
+    assert plan.n_folds == 3
     assert '3 folds were used instead of 5, because there are only 3 rows of class "rare"' in (
-        notes_of(design)
+        notes_of(plan)
     )
 
 
 def test_a_one_row_class_is_named_and_costs_no_fold():
-    design = design_of(np.repeat(["a", "b", "lone"], [20, 20, 1]))
-    assert design.n_folds == 5
-    assert design.assessed.tolist() == [True] * 40 + [False]
-    assert 'only one row of class "lone"' in notes_of(design)
+    plan = plan_of(np.repeat(["a", "b", "lone"], [20, 20, 1]))
+    assert plan.n_folds == 5
+    assert plan.assessed.tolist() == [True] * 40 + [False]
+    assert 'only one row of class "lone"' in notes_of(plan)
 
 
 def test_leaving_one_group_out_is_not_repeated():
-    design = design_of(np.tile([0, 1], 30), np.repeat(["x", "y", "z"], 20))
-    assert design.folds.shape == (1, 60)
-    assert "run once" in notes_of(design)
-    assert "only 3 groups" in notes_of(design)
+    plan = plan_of(np.tile([0, 1], 30), np.repeat(["x", "y", "z"], 20))
+    assert plan.folds.shape == (1, 60)
+    assert "run once" in notes_of(plan)
+    assert "only 3 groups" in notes_of(plan)
 
 
 @pytest.mark.parametrize(
@@ -74,18 +71,17 @@ def test_leaving_one_group_out_is_not_repeated():
         (pd.Series(["a", None, "a", "b", "b", "b"]), None, "missing at position 1"),
         (pd.Series(["a", "a", "a", 1, 1, 1]), None, "mixes text"),
         ([0.1, 0.2, 0.3, 0.4, 0.5, 0.6], None, "continuous"),
-        ([0, 1, 0, 1], None, "each of 6 rows"),
     ],
 )
 def test_unusable_labels_are_refused(y, groups, message):
     with pytest.raises(InputError, match=message):
-        make_design(y, groups, 6, 5, 3, 0)
+        plan_of(y, groups)
 
 
 def test_a_shuffle_moves_whole_groups_that_have_one_label(rng):
     groups = rng.permutation(np.repeat(np.arange(12), rng.integers(1, 6, 12)))
-    design = design_of(groups % 2, groups)
-    shuffled = pd.Series(shuffle_labels(design, rng)).groupby(groups)
+    plan = plan_of(groups % 2, groups)
+    shuffled = pd.Series(shuffle_targets(plan, rng)).groupby(groups)
     assert (shuffled.nunique() == 1).all()
     assert shuffled.first().sum() == 6
     assert shuffled.first().tolist() != [0, 1] * 6
@@ -95,7 +91,7 @@ def test_a_shuffle_of_mixed_groups_keeps_each_set_of_labels_in_a_group_of_its_si
     groups = rng.permutation(np.repeat(np.arange(20), [3, 5] * 10))
     y = groups // 10
     y[0] = 1 - y[0]
-    shuffled = shuffle_labels(design_of(y, groups), rng)
+    shuffled = shuffle_targets(plan_of(y, groups), rng)
 
     def label_sets(labels):
         return sorted(sorted(labels[groups == group]) for group in range(20))
@@ -107,8 +103,8 @@ def test_a_shuffle_of_mixed_groups_keeps_each_set_of_labels_in_a_group_of_its_si
 def test_subsamples_are_nested_stratified_and_of_whole_groups():
     groups = np.repeat(np.arange(43), 2)
     y = np.repeat([0, 1, 2], [48, 32, 6])
-    design = design_of(y, groups)
-    small, large = (subsample(design, np.arange(86), share, 0) for share in (0.25, 0.75))
+    plan = plan_of(y, groups)
+    small, large = (subsample(plan, np.arange(86), share, 0) for share in (0.25, 0.75))
     assert set(small) < set(large)
     assert np.bincount(y[small]).tolist() == [12, 8, 4]
     assert set(np.bincount(groups[small])) == {0, 2}

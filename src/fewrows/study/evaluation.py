@@ -3,23 +3,25 @@
 import os
 from copy import copy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from numpy.typing import ArrayLike
-from sklearn.base import clone
+from sklearn.base import is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from fewrows.errors import InputError
-from fewrows.evaluation.frames import Table, checked_table
-from fewrows.evaluation.procedure import assess
+from fewrows.evaluation.procedure import cross_validate
 from fewrows.evaluation.result import Result
 from fewrows.evaluation.workers import Progress
+from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.parameters import check_option
+from fewrows.outcomes.classes import Classes
 from fewrows.report.context import RunContext
 from fewrows.report.drawing import axes_or_new
 from fewrows.report.page import render_for_notebook, write_report
 from fewrows.report.plots import PLOTS
 from fewrows.report.verdict import headline
+from fewrows.table.frames import Table, checked_table
 from fewrows.table.wording import counted
 
 if TYPE_CHECKING:
@@ -53,8 +55,31 @@ class Evaluation(Result):
         An unfitted copy of what was evaluated.
     """
 
-    estimator: Any
     _table: Table
+
+    @property
+    def classes(self) -> Labels:
+        """The sorted labels."""
+        return self._classes.classes
+
+    @property
+    def positive(self) -> Any:
+        """The class of interest, or None."""
+        return self._classes.positive
+
+    @property
+    def proba(self) -> Floats:
+        """The held-out probabilities, of shape (repeats, rows, classes)."""
+        return self.held_out[..., : len(self.classes)]
+
+    @property
+    def predicted(self) -> Ints:
+        """The held-out predictions, of shape (repeats, rows), as indices into ``classes``."""
+        return self.held_out[..., len(self.classes)].astype(int)
+
+    @property
+    def _classes(self) -> Classes:
+        return cast(Classes, self.outcome)
 
     def plot(self, kind: str = "roc", ax: "Axes | None" = None) -> "Axes":
         """Draw one of the report's plots.
@@ -91,7 +116,7 @@ class Evaluation(Result):
             check_is_fitted(model)
             if list(model.classes_) != list(self.classes):
                 raise InputError("The model was fitted to other rows: its classes are not these.")
-        labels, context = self.classes[self.y], RunContext(command=self._call())
+        labels, context = self.outcome.decode(self.y), RunContext(command=self._call())
         write_report(path, self._table, labels, evaluation=self, model=model, context=context)
 
     def _call(self) -> str:
@@ -181,21 +206,23 @@ def evaluate(
     >>> list(evaluation.summary.columns)
     ['estimate', 'low', 'high']
     """
+    if isinstance(estimator, type) or not hasattr(estimator, "predict") or is_regressor(estimator):
+        raise InputError(f"Expected a classifier, such as AutoClassifier(); got {estimator!r}.")
     table = checked_table(X)
-    result = assess(
+    result = cross_validate(
         estimator,
         table,
+        Classes.of(y, positive),
         y,
         groups,
-        n_splits,
-        n_repeats,
-        random_state,
-        n_jobs,
-        positive=positive,
+        n_splits=n_splits,
+        n_repeats=n_repeats,
+        random_state=random_state,
+        n_jobs=n_jobs,
         importance=importance,
         n_permutations=n_permutations,
         learning_curve=learning_curve,
         progress=progress,
     )
     # The report describes the rows as they were, whatever the caller does to them later.
-    return Evaluation(**vars(result), estimator=clone(estimator), _table=copy(table))
+    return Evaluation(**vars(result), _table=copy(table))

@@ -1,0 +1,133 @@
+"""Which rows are held out together, and which of them can be scored."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fewrows.errors import InputError
+from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.numerics.folds import assign_folds, count_by_class
+from fewrows.numerics.validation import draw_seeds, encode_groups
+from fewrows.outcomes.protocol import Outcome, Targets
+
+_DEALS = 50
+_FEW_GROUPS = 10
+_FEW_IN_A_STRATUM = 10
+
+
+@dataclass(frozen=True, eq=False)
+class FoldPlan:
+    """The targets and the folds. A *unit* is a group, or a row where there are no groups."""
+
+    outcome: Outcome
+    y: Targets
+    groups: Ints | None
+    folds: Ints  # (repeats, rows)
+
+    @property
+    def units(self) -> Ints:
+        return _units(len(self.y), self.groups)
+
+    @property
+    def n_folds(self) -> int:
+        return int(self.folds.max()) + 1
+
+    @cached_property
+    def strata(self) -> Ints:
+        return self.outcome.strata(self.y)
+
+    @cached_property
+    def assessed(self) -> Bools:
+        """Mark the rows of the strata that can be learned from one unit and tried on another."""
+        return count_by_class(self.strata, self.units)[self.strata] > 1
+
+    def splits(self) -> Iterator[tuple[Ints, Ints]]:
+        """Yield the training rows and the held-out rows of each fold, repeat by repeat."""
+        for folds in self.folds:
+            for fold in range(self.n_folds):
+                yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+
+    def gather(self, by_fold: Sequence[Floats]) -> Floats:
+        """Put the predictions for each of `splits` into an array (repeats, rows, k)."""
+        held_out = np.empty((*self.folds.shape, by_fold[0].shape[-1]))
+        for index, (predictions, (_, rows)) in enumerate(zip(by_fold, self.splits(), strict=True)):
+            held_out[index // self.n_folds, rows] = predictions
+        return held_out
+
+
+def plan_folds(
+    outcome: Outcome, y: Targets, groups: Any, n_splits: int, n_repeats: int, seed: int
+) -> FoldPlan:
+    """Deal stratified folds, no more of them than the smallest scored stratum has units."""
+    try:
+        groups = encode_groups(groups, len(y))
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    strata, units = outcome.strata(y), _units(len(y), groups)
+    counts = count_by_class(strata, units)
+    if np.count_nonzero(counts > 1) < min(2, len(counts)):
+        unit = _unit_name(groups)
+        raise InputError(
+            f"Cannot estimate the error, because there is only one {unit} of "
+            f"{outcome.name_strata(np.flatnonzero(counts == 1))}. Add {unit}s, or fit without an "
+            "evaluation."
+        )
+    n_folds = min(n_splits, counts[counts > 1].min())
+    if n_folds == units.max() + 1:
+        n_repeats = 1
+    folds = [deal_folds(strata, groups, n_folds, s) for s in draw_seeds(seed, n_repeats)]
+    return FoldPlan(outcome, y, groups, np.array(folds))
+
+
+def deal_folds(strata: Ints, groups: Ints | None, n_folds: int, seed: int) -> Ints:
+    """Return each row's fold, such that no fold holds all of a stratum that can be scored."""
+    needed = np.minimum(count_by_class(strata, _units(len(strata), groups)), 2)
+    for deal in draw_seeds(seed, _DEALS):  # Only groups that mix strata can need a second deal.
+        folds = assign_folds(strata, n_folds, groups, deal)
+        if (count_by_class(strata, folds) >= needed).all():
+            return folds
+    raise InputError(
+        f"The groups cannot be dealt into {n_folds} folds that each leave every outcome to train "
+        "on. Merge the rarest outcomes, or add groups that hold them."
+    )
+
+
+def plan_notes(plan: FoldPlan, n_splits: int, n_repeats: int) -> Iterator[str]:
+    """Say where the folds are not those asked for, and where they are thin."""
+    counts, unit = count_by_class(plan.strata, plan.units), _unit_name(plan.groups)
+    n_units, fewest = plan.units.max() + 1, counts[counts > 1].min()
+    rarest = plan.outcome.name_strata(np.flatnonzero(counts == fewest))
+    if (counts == 1).any():
+        yield (
+            f"There is only one {unit} of {plan.outcome.name_strata(np.flatnonzero(counts == 1))}. "
+            "Such rows stay in the model but cannot be assessed, so they enter no score."
+        )
+    if plan.n_folds < n_splits:
+        yield (
+            f"{plan.n_folds} folds were used instead of {n_splits}, because there are only "
+            f"{fewest} {unit}s of {rarest}. Each model was trained on fewer rows, so the scores "
+            "may be a little low."
+        )
+    if len(plan.folds) < n_repeats:
+        yield "Each group is a fold of its own, so the cross-validation was run once, not repeated."
+    if plan.groups is not None and n_units < _FEW_GROUPS:
+        yield (
+            f"There are only {n_units} groups. However many rows they hold, they say little "
+            "about a new group: read the intervals, not the estimates."
+        )
+    elif fewest < _FEW_IN_A_STRATUM:
+        yield (
+            f"With only {fewest} {unit}s of {rarest}, the scores are very uncertain: read the "
+            "intervals, not the estimates."
+        )
+
+
+def _units(n_rows: int, groups: Ints | None) -> Ints:
+    return np.arange(n_rows) if groups is None else groups
+
+
+def _unit_name(groups: Ints | None) -> str:
+    return "row" if groups is None else "group"

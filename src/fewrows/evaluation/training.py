@@ -1,0 +1,59 @@
+"""Fitting the estimator on some rows, so that the outcome can predict others with it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fewrows.evaluation.folds import FoldPlan, deal_folds
+from fewrows.evaluation.routing import fit_copy
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.folds import count_by_class
+from fewrows.outcomes.protocol import Targets
+from fewrows.table.frames import Table, take_rows
+
+_INNER_FOLDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Trainer:
+    """All that a worker needs in order to fit any fold."""
+
+    estimator: Any
+    X: Table
+    plan: FoldPlan
+    seed: int
+
+    def fit(self, rows: Ints) -> Any:
+        model, outcome = self._fit_copy(rows), self.plan.outcome
+        if outcome.shortfall(model) is None:
+            return model
+        return outcome.complete(model, *self._held_out_scores(model, rows))
+
+    def hold_out(self, train: Ints, test: Ints) -> Floats:
+        return self.plan.outcome.predict(self.fit(train), take_rows(self.X, test))
+
+    def groups_of(self, rows: Ints) -> Ints | None:
+        return None if self.plan.groups is None else self.plan.groups[rows]
+
+    def _fit_copy(self, rows: Ints) -> Any:
+        y, strata = self.plan.outcome.decode(self.plan.y[rows]), self.plan.strata[rows]
+        return fit_copy(
+            self.estimator, take_rows(self.X, rows), y, strata, self.groups_of(rows), self.seed
+        )
+
+    def _held_out_scores(self, model: Any, rows: Ints) -> tuple[Floats, Targets]:
+        """Return raw scores and their targets from a cross-validation within the training rows."""
+        raw_scores = self.plan.outcome.raw_scores
+        strata = np.unique(self.plan.strata[rows], return_inverse=True)[1]
+        folds = deal_folds(strata, self.groups_of(rows), _INNER_FOLDS, self.seed)
+        # The only unit of a stratum is never held out, so every inner model knows every stratum.
+        units = self.plan.units[rows]
+        folds[np.isin(units, units[count_by_class(strata, units)[strata] == 1])] = -1
+        # These stand in for held-out scores only where no unit can be spared.
+        scores = raw_scores(model, take_rows(self.X, rows))
+        for fold in np.unique(folds[folds >= 0]):
+            inner = self._fit_copy(rows[folds != fold])
+            scores[folds == fold] = raw_scores(inner, take_rows(self.X, rows[folds == fold]))
+        used = folds >= 0 if (folds >= 0).any() else folds < 0
+        return scores[used], self.plan.y[rows[used]]

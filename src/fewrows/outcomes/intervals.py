@@ -1,0 +1,52 @@
+"""The 95% intervals that the sampling of rows gives a rate, an area under a curve and a loss."""
+
+import numpy as np
+
+from fewrows.numerics.arrays import Floats
+from fewrows.outcomes.metric import Sampling, Score
+
+_UNSEEN_LOSS = 0.25  # The least variance of a row's loss, per unit of its mean; by simulation.
+_AUC_GRID = np.linspace(0.0, 1.0, 10_001)
+
+
+def wilson(rates: Floats, sizes: Floats, factor: float = 1.96**2) -> tuple[Floats, Floats]:
+    """Return the least and the greatest θ with (rate - θ)² ≤ factor · θ(1 - θ) / size."""
+    k = factor / sizes
+    center = (rates + k / 2) / (1 + k)
+    half = np.sqrt(k * rates * (1 - rates) + k**2 / 4) / (1 + k)
+    return center - half, center + half
+
+
+def rates_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
+    """An interval for the mean of independent rates, each side adding Wilson's in quadrature."""
+    rates = score.by_stratum
+    ends = wilson(rates, 1.0 * score.sizes, sampling.variance_factor(score.influence))
+    below, above = np.linalg.norm(np.array(ends) - rates, axis=1) / len(rates)
+    return score.estimate - below, score.estimate + above
+
+
+def auc_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
+    """Span every θ with (estimate - θ)² ≤ t² D var(θ), by Hanley and McNeil's variance.
+
+    Near chance that variance doubles: a pattern in the noise is both learned and scored.
+    """
+    theta, sizes, n = _AUC_GRID, score.sizes, score.sizes.sum()
+    per_pair = np.mean(1 / (sizes * (n - sizes))) * 2 / len(sizes)
+    shared_rows = (n / 2 - 1) * ((1 - theta) / (2 - theta) + theta / (1 + theta))
+    near_chance = (4 * theta * (1 - theta)) ** 8
+    variance = per_pair * theta * (1 - theta) * (1 + shared_rows) * (1 + near_chance)
+    factor = sampling.variance_factor(score.influence)
+    inside = theta[(score.estimate - theta) ** 2 <= factor * variance]
+    return inside.min(initial=score.estimate), inside.max(initial=score.estimate)
+
+
+def loss_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
+    """Go down by the half-width h, and up to the θ with (θ - estimate)² = h² θ / estimate.
+
+    A sample that missed the rare, costly mistakes has both a low mean and a low spread, so above
+    the estimate the variance is taken to grow with θ.
+    """
+    estimate, half = score.estimate, sampling.half_width(score.influence)
+    least_rate = _UNSEEN_LOSS * sampling.variance_factor(score.influence) / score.sizes.sum()
+    rate = max(half**2 / estimate if estimate else 0.0, least_rate)
+    return estimate - half, estimate + rate / 2 + np.sqrt(rate * estimate + rate**2 / 4)

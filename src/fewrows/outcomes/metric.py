@@ -1,0 +1,129 @@
+"""A metric, the score that it gives, and how sure the scored rows can make that score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from fewrows.numerics.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """One metric's mean over folds, with the two views of its spread that the intervals use.
+
+    ``by_stratum`` has one value, or one for each stratum that counts equally; ``sizes`` are their
+    rows. ``by_fold`` is NaN for a fold that cannot give the metric. ``influence`` holds each row's
+    share of the estimate's error, to first order; it sums to zero.
+    """
+
+    by_stratum: Floats
+    sizes: Ints
+    by_fold: Floats
+    influence: Floats
+
+    @property
+    def estimate(self) -> float:
+        return float(self.by_stratum.mean())
+
+    def __sub__(self, other: Self) -> Self:
+        return replace(
+            self,
+            by_stratum=self.by_stratum - other.by_stratum,
+            by_fold=self.by_fold - other.by_fold,
+            influence=self.influence - other.influence,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    """The independent unit, from 0, of each scored row, and the number K of folds behind them."""
+
+    units: Ints
+    n_folds: int
+
+    @cached_property
+    def quantile(self) -> float:
+        """Student's 97.5% point t, on one degree of freedom fewer than there are units."""
+        return stdtrit(self.units.max(), 0.975)
+
+    def half_width(self, influence: Floats, unseen: float = 0.0) -> float:
+        """Return t √(v K / (K - 1)), which allows for the training rows that the folds share.
+
+        With U_g the sum of the influence in unit g of G, v = Σ U_g² · G / (G - 1) + ``unseen``.
+        """
+        by_unit = np.bincount(self.units, influence)
+        variance = by_unit @ by_unit * len(by_unit) / (len(by_unit) - 1) + unseen
+        return float(self.quantile * np.sqrt(variance * self.n_folds / (self.n_folds - 1)))
+
+    def variance_factor(self, influence: Floats) -> float:
+        """Return t² max(D, 1), for the design effect D by which groups raise a variance.
+
+        D = (Σ_g U_g² + m / n²) / (Σ_i u_i² + 1 / n²), for the influences u of n rows and their sums
+        U in units of sizes n_g. The added terms are one more wrong row, and m = Σ n_g² / n makes
+        D that of wholly alike groups where no error was seen.
+        """
+        by_unit, sizes = np.bincount(self.units, influence), np.bincount(self.units)
+        one_error, typical_size = len(influence) ** -2.0, sizes @ sizes / sizes.sum()
+        effect = (by_unit @ by_unit + typical_size * one_error) / (
+            influence @ influence + one_error
+        )
+        return self.quantile**2 * max(effect, 1.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    """How one score is computed, bounded, compared and shown."""
+
+    title: str
+    name: str
+    """As it stands in a sentence."""
+    meaning: str
+    scorer: Callable[[Any, Floats, Ints], Score]
+    """Takes targets, predictions (repeats, rows, k) and folds (repeats, rows), all distinct."""
+    interval: Callable[[Score, Sampling], tuple[float, float]]
+    """The 95% interval that the sampling of rows gives."""
+    bounds: tuple[float, float] = (0.0, 1.0)
+    lower_is_better: bool = False
+    is_share: bool = False
+    """Whether it is shown in percent."""
+    chance: Callable[[Score], float] | None = None
+    """The score of any guess, where that is certain."""
+    unseen_disagreement: float = 0.5
+    """Rows on which two models are taken to differ by 1, beyond those seen."""
+    paired_widening: float = 1.0
+
+
+def mean_score(values: Floats, folds: Ints, strata: Ints | None = None) -> Score:
+    """Average ``values`` (repeats, rows) in each fold, then over folds, then over strata.
+
+    A stratum is averaged over the folds that have it, so a fold may lack one.
+    """
+    strata = np.zeros_like(folds[0]) if strata is None else np.unique_inverse(strata)[1]
+    shape = (folds.max() + 1, strata.max() + 1)
+    totals, counts = np.zeros(shape), np.zeros(shape)
+    np.add.at(totals, (folds, strata), values)
+    np.add.at(counts, (folds, strata), 1.0)
+    cells = np.divide(totals, counts, out=np.full(shape, np.nan), where=counts > 0)
+    # With no fold to give it, an AUC is that of guessing.
+    by_stratum = np.nan_to_num(known_mean(cells, axis=0), nan=0.5)
+    by_fold = by_stratum.mean() + known_mean(cells - by_stratum, axis=1)
+    influence = shares_of_error(known_mean(values, axis=0), strata) / shape[1]
+    return Score(by_stratum, np.bincount(strata), by_fold, influence)
+
+
+def shares_of_error(values: Floats, strata: Ints) -> Floats:
+    """Return (value - its stratum's mean) / the stratum's size, and 0 for a NaN."""
+    known = ~np.isnan(values)
+    sizes = np.maximum(np.bincount(strata, known), 1.0)
+    means = np.bincount(strata, np.where(known, values, 0.0)) / sizes
+    return np.where(known, (values - means[strata]) / sizes[strata], 0.0)
+
+
+def known_mean(values: Floats, axis: int) -> Floats:
+    """Like ``np.nanmean``, without its warning where every value is NaN."""
+    counts = (~np.isnan(values)).sum(axis=axis)
+    return np.nansum(values, axis=axis) / np.where(counts, counts, np.nan)

@@ -1,0 +1,1 @@
+"""The public steps of a study, which join the models, their evaluation and the report."""
