@@ -131,7 +131,7 @@ def test_mistakes_about_tasks_are_explained(rng):
         (lambda: model.fit(X, y > 0, ["a"] * 29 + [np.nan]), "missing at position 29"),
         (lambda: model.add_task(X, y > 0, 2), "already fitted"),
         (lambda: model.add_task(X, y > 0, "new"), "one name like 0"),
-        (lambda: model.add_task(X, np.full(30, 7), 3), "Unknown class 7"),
+        (lambda: model.add_task(X, np.full(30, 7), 3), "y holds 7"),
     ]:
         with pytest.raises(InputError, match=message):
             call()

@@ -15,6 +15,7 @@ from fewrows.deepboost.estimator import DeepBoostEstimator
 from fewrows.deepboost.link import Link
 from fewrows.deepboost.settings import classifier_settings
 from fewrows.numerics.arrays import Floats, Labels
+from fewrows.numerics.training import read_classes, read_new_rows
 from fewrows.numerics.validation import draw_seeds
 
 
@@ -149,15 +150,17 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         """
         from fewrows.deepboost.solver import fit_ensemble
 
-        classes, values, codes, weights, groups = self._training_rows(X, y, sample_weight, groups)
-        settings = classifier_settings(self.get_params(), values.shape[1], len(classes))
+        given = read_classes(self, X, y, sample_weight, groups)
+        rows = given.with_weight()
+        settings = classifier_settings(self.get_params(), rows.X.shape[1], rows.n_classes)
         seeds = draw_seeds(self.random_state, settings.n_bags)
-        self.model_ = fit_ensemble(values, codes, weights, groups, settings, seeds)
-        self.classes_ = classes
-        if settings.n_folds and sample_weight is not None:
-            cv_proba = self.predict_proba(X)
-            cv_proba[np.asarray(sample_weight) > 0] = self.model_.cv_proba
-            self.model_ = replace(self.model_, cv_proba=cv_proba)
+        model = fit_ensemble(rows.X, rows.y, rows.weights, rows.tuning_groups, settings, seeds)
+        if settings.n_folds:
+            cv_proba = given.for_every_row(
+                model.cv_proba, lambda X: np.exp(model.log_proba(model.scores(X)))
+            )
+            model = replace(model, cv_proba=cv_proba)
+        self.model_ = model
         return self
 
     @property
@@ -186,12 +189,12 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
 
     def staged_decision_function(self, X: ArrayLike) -> Iterator[Floats]:
         """Yield ``decision_function(X)`` after each round."""
-        values = self._new_rows(X)
+        values = read_new_rows(self, X)
         return map(self._decide, self.model_.staged_scores(values))
 
     def staged_predict_proba(self, X: ArrayLike) -> Iterator[Floats]:
         """Yield ``predict_proba(X)`` after each round, with the final model's calibration."""
-        values = self._new_rows(X)
+        values = read_new_rows(self, X)
         return (np.exp(self.model_.log_proba(f)) for f in self.model_.staged_scores(values))
 
     def staged_predict(self, X: ArrayLike) -> Iterator[Labels]:
@@ -204,7 +207,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         That is y f(x) / Σ|α| or, with more classes, the lead of the row's own class over the best
         other one, divided by Σ|α|. It is taken before any calibration.
         """
-        values, codes = self._new_rows(X), self._codes(y)
+        values, codes = read_new_rows(self, X), self._codes(y)
         check_consistent_length(values, codes)
         return self.model_.margins(values, codes)
 

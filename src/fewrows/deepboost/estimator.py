@@ -6,17 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from fewrows.deepboost.ensemble import Ensemble
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.description import Description
-from fewrows.numerics.folds import tuning_groups
+from fewrows.numerics.training import read_new_rows
 from fewrows.numerics.validation import (
     check_labels,
-    check_sample_weight,
-    encode_groups,
-    encode_labels,
+    index_labels,
 )
 
 
@@ -91,34 +89,12 @@ class DeepBoostEstimator(BaseEstimator):
             raise ValueError(f"feature_names holds {len(names)} names; expected {len(numbered)}.")
         return list(map(str, names))
 
-    def _training_rows(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None
-    ) -> tuple[Labels, Floats, Ints, Floats, Ints | None]:
-        """Return the classes, and X, y, weights and groups without the rows of zero weight."""
-        values, labels = validate_data(
-            self, X, check_labels(y), dtype=np.float64, ensure_all_finite="allow-nan"
-        )
-        weights = check_sample_weight(sample_weight, len(labels))
-        codes = encode_groups(groups, len(labels))
-        kept = slice(None) if weights.all() else weights > 0
-        classes, indices = encode_labels(labels[kept])
-        units = None if codes is None else tuning_groups(indices, codes[kept])
-        return classes, values[kept], indices, weights[kept], units
-
-    def _new_rows(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan")
-
     def _scores(self, X: ArrayLike) -> Floats:
-        values = self._new_rows(X)
+        values = read_new_rows(self, X)
         return self.model_.scores(values)
 
     def _codes(self, y: ArrayLike) -> Ints:
-        labels = check_labels(y).tolist()
-        index = {label: code for code, label in enumerate(self.classes_.tolist())}
-        if unknown := [label for label in labels if label not in index]:
-            raise ValueError(f"y holds {unknown[0]!r}, which is not one of {list(index)}.")
-        return np.array([index[label] for label in labels])
+        return index_labels(check_labels(y), self.classes_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -11,6 +11,7 @@ from fewrows.deepboost.ensemble import Ensemble
 from fewrows.deepboost.estimator import DeepBoostEstimator
 from fewrows.deepboost.settings import ranker_settings
 from fewrows.numerics.arrays import Floats, Labels
+from fewrows.numerics.training import read_classes, read_new_rows
 from fewrows.numerics.validation import draw_seeds
 
 
@@ -96,13 +97,12 @@ class DeepBoostRanker(DeepBoostEstimator):
         """
         from fewrows.deepboost.solver import fit_ensemble
 
-        classes, values, codes, weights, _ = self._training_rows(X, y, sample_weight, None)
-        if len(classes) > 2:
-            raise ValueError(f"DeepBoostRanker needs two classes; y holds {len(classes)}.")
-        settings = ranker_settings(self.get_params(), values.shape[1])
+        rows = read_classes(self, X, y, sample_weight).with_weight()
+        if rows.n_classes > 2:
+            raise ValueError(f"DeepBoostRanker needs two classes; y holds {rows.n_classes}.")
+        settings = ranker_settings(self.get_params(), rows.X.shape[1])
         seeds = draw_seeds(self.random_state, settings.n_bags)
-        self.model_ = fit_ensemble(values, codes, weights, None, settings, seeds)
-        self.classes_ = classes
+        self.model_ = fit_ensemble(rows.X, rows.y, rows.weights, None, settings, seeds)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
@@ -111,7 +111,7 @@ class DeepBoostRanker(DeepBoostEstimator):
 
     def staged_decision_function(self, X: ArrayLike) -> Iterator[Floats]:
         """Yield ``decision_function(X)`` after each round."""
-        values = self._new_rows(X)
+        values = read_new_rows(self, X)
         return map(_rank_scores, self.model_.staged_scores(values))
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:

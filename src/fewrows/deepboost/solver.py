@@ -17,8 +17,10 @@ from fewrows.deepboost.tree_search import TreeSearch
 from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.numerics.calibration import Calibration, fit_calibration
 from fewrows.numerics.folds import assign_folds
+from fewrows.numerics.weights import as_counts, count_rows
 
 _CALIBRATION_FOLDS = 3
+_NO_SHARE = 1e-300  # For a class of zero weight, whose logarithm must be finite.
 
 
 class _DistinctRows(NamedTuple):
@@ -56,7 +58,9 @@ def fit_ensemble(
         step_hypothesis=step_hypothesis.astype(np.int64),
         step_size=step_size.copy(),
         objective=_mean_objective([bag.objective for bag in bags]),
-        class_shares=np.bincount(y, weights) / weights.sum(),
+        class_shares=np.maximum(
+            np.bincount(y, weights, settings.n_classes) / weights.sum(), _NO_SHARE
+        ),
         link=link,
         cv_proba=np.exp(link.log_proba(held_out))[rows.of_row if settings.n_folds else slice(0)],
     )
@@ -106,8 +110,7 @@ def _fit_link(rows: _DistinctRows, held_out: Floats, seeds: list[int]) -> Link |
 def _distinct_rows(
     X: Floats, y: Ints, weights: Floats, groups: Ints | None, settings: BoostSettings
 ) -> _DistinctRows:
-    n_rows = max(float(weights.sum()), float(len(y)))
-    weights = weights * (n_rows / weights.sum())
+    n_rows, weights = count_rows(weights), as_counts(weights)
     bins = None if settings.base == "monomials" else bin_columns(X, weights, settings.max_bins)
     first, of_row = _find_repeats(X if bins is None else bins.codes, y, groups)
     merged = np.bincount(of_row, weights).astype(np.float64)

@@ -11,19 +11,15 @@ from sklearn.base import (
     TransformerMixin,
     is_classifier,
 )
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewrows.mixtures.model import Descent, Mixture, MixtureAverage
 from fewrows.mixtures.parameters import choose_kernel, warn_unless_converged
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.description import Description
 from fewrows.numerics.parameters import check_between, check_count, check_option
+from fewrows.numerics.training import read_new_rows
 from fewrows.numerics.validation import (
-    check_labels,
-    check_sample_weight,
-    check_weighted_classes,
     draw_seeds,
-    encode_labels,
 )
 
 if TYPE_CHECKING:
@@ -48,7 +44,7 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         ndarray of shape (n_samples, n_components)
             The model depends on a row through these alone. Their training mean is zero.
         """
-        rows = self._checked(X)
+        rows = read_new_rows(self, X)
         return self.model_.features(rows)
 
     def gate_weights(self, X: ArrayLike) -> Floats:
@@ -64,7 +60,7 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             The experts of the first start, then those of the second, and so on. Each row sums
             to one, in equal parts from every start.
         """
-        rows = self._checked(X)
+        rows = read_new_rows(self, X)
         return self.model_.gate_weights(rows)
 
     @property
@@ -109,10 +105,6 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         if len(live) == 1:
             return f" It has {experts}."
         return f" It averages {len(live)} fits, with {experts} in each."
-
-    def _checked(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
 
     def _settings(self, n_classes: int) -> "PathSettings":
         from fewrows.mixtures.path import PathSettings
@@ -207,7 +199,7 @@ class BaseMixtureClassifier(ClassifierMixin, BaseMixture):
         -------
         ndarray of shape (n_samples, n_classes)
         """
-        rows = self._checked(X)
+        rows = read_new_rows(self, X)
         return self.model_.proba(rows)
 
     def predict(self, X: ArrayLike) -> Labels:
@@ -223,12 +215,3 @@ class BaseMixtureClassifier(ClassifierMixin, BaseMixture):
         """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
-
-    def _sample(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> "Examples":
-        from fewrows.mixtures.problem import Examples
-
-        rows, labels = validate_data(self, X, check_labels(y), dtype=np.float64)
-        self.classes_, codes = encode_labels(labels)
-        weights = check_sample_weight(sample_weight, len(rows))
-        check_weighted_classes(codes[weights > 0])
-        return Examples(rows, codes.astype(np.float64), weights, len(self.classes_))

@@ -9,6 +9,7 @@ from fewrows.mixtures.base import (
     FixedPenaltyMixture,
 )
 from fewrows.mixtures.model import MixtureAverage
+from fewrows.numerics.training import read_classes
 
 
 class MixtureOfExpertsClassifier(BaseMixtureClassifier, FixedPenaltyMixture):
@@ -79,6 +80,9 @@ class MixtureOfExpertsClassifier(BaseMixtureClassifier, FixedPenaltyMixture):
         -------
         self
         """
-        problem, mixtures, descents = self._fit_starts(self._sample(X, y, sample_weight))
+        from fewrows.mixtures.problem import Examples
+
+        sample = Examples.of(read_classes(self, X, y, sample_weight))
+        problem, mixtures, descents = self._fit_starts(sample)
         self.model_ = MixtureAverage(*problem.basis.share(mixtures), descents)
         return self

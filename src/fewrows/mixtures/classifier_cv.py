@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from fewrows.mixtures.base import BaseMixtureClassifier
@@ -16,9 +15,9 @@ from fewrows.mixtures.parameters import (
     warn_unless_converged,
 )
 from fewrows.numerics.arrays import Floats
-from fewrows.numerics.folds import tuning_groups
 from fewrows.numerics.parameters import check_count, check_option, check_positive
-from fewrows.numerics.validation import draw_seeds, encode_groups
+from fewrows.numerics.training import read_classes
+from fewrows.numerics.validation import draw_seeds
 
 _MANY_ROWS = 5000
 
@@ -141,25 +140,22 @@ class MixtureOfExpertsClassifierCV(BaseMixtureClassifier):
         -------
         self
         """
-        from fewrows.mixtures.problem import Strengths
+        from fewrows.mixtures.problem import Examples, Strengths
         from fewrows.mixtures.tuning import TuningPlan, fit_tuned
 
         check_option("penalty", self.penalty, ("trace", "l1"))
-        sample = self._sample(X, y, sample_weight)
+        rows = read_classes(self, X, y, sample_weight, groups)
+        sample = Examples.of(rows)
         ratio = check_positive("gate_ratio", self.gate_ratio)
         grid = {check_positive("strengths", s) for s in check_grid("strengths", self.strengths)}
         (seed,) = draw_seeds(self.random_state, 1)
         n_starts = self.n_starts
         if n_starts is None:
             n_starts = 2 if len(sample.y) <= _MANY_ROWS else 1
-        codes = sample.y.astype(np.int64)
-        units = encode_groups(groups, len(codes))
-        if units is not None:
-            units = tuning_groups(codes, units)
         plan = TuningPlan(
             self._kernels(),
             [Strengths(ratio * strength, strength) for strength in sorted(grid)],
-            make_splits(self.cv, codes, sample.weights, units, seed),
+            make_splits(self.cv, rows.strata, rows.weights, rows.tuning_groups, seed),
             check_count("n_starts", n_starts),
         )
         self.model_ = fit_tuned(sample, self._settings(sample.n_classes), plan, seed)

@@ -1,6 +1,6 @@
 """Estimators for known tasks that share features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from fewrows.errors import InputError
 from fewrows.mixtures.parameters import check_grid, make_splits, warn_unless_converged
@@ -23,13 +23,10 @@ from fewrows.numerics.parameters import (
     check_option,
     check_positive,
 )
+from fewrows.numerics.training import TrainingRows, read_classes, read_new_rows, read_numbers
 from fewrows.numerics.validation import (
     as_array,
-    check_labels,
-    check_sample_weight,
     draw_seeds,
-    encode_groups,
-    encode_labels,
 )
 
 _STRENGTHS = np.geomspace(1.0, 1e-4, 17)
@@ -40,6 +37,7 @@ class _MultiTask(BaseEstimator):
 
     tasks_: Labels
     model_: TaskModels
+    _read: Callable[..., TrainingRows[Any]]
 
     def __init__(
         self,
@@ -95,9 +93,9 @@ class _MultiTask(BaseEstimator):
         check_flag("common_model", self.common_model)
         grid = _STRENGTHS if self.strength is None else check_grid("strength", self.strength)
         strengths = sorted({check_positive("strength", value) for value in grid}, reverse=True)
-        rows, targets, n_classes = self._encode(X, y, reset=True)
-        sample = Examples(rows, targets, check_sample_weight(sample_weight, len(rows)), n_classes)
-        names = np.zeros(len(rows), np.int64) if tasks is None else _task_names(tasks, len(rows))
+        rows = self._read(X, y, sample_weight, groups)
+        sample, n_rows = Examples.of(rows), len(rows.X)
+        names = np.zeros(n_rows, np.int64) if tasks is None else _task_names(tasks, n_rows)
         codes, known = pd.factorize(names, sort=True)
         settings = TaskSettings(
             len(known),
@@ -106,11 +104,9 @@ class _MultiTask(BaseEstimator):
             check_count("max_iter", self.max_iter),
             check_between("tol", self.tol, 0),
         )
-        strata = codes * n_classes + targets.astype(np.int64) if n_classes else codes
+        strata = codes * max(rows.n_classes, 1) + rows.strata
         (seed,) = draw_seeds(self.random_state, 1)
-        splits = make_splits(
-            self.cv, strata, sample.weights, encode_groups(groups, len(rows)), seed
-        )
+        splits = make_splits(self.cv, strata, rows.weights, rows.groups, seed)
         self.model_, self.tasks_ = fit_tasks(sample, codes, settings, strengths, splits), known
         warn_unless_converged((self.model_.descent,), self.max_iter)
         return self
@@ -143,9 +139,9 @@ class _MultiTask(BaseEstimator):
         name = _task_names(task, 1)
         if task in self.tasks_.tolist():
             raise InputError(f"Task {task!r} is already fitted; give the new task a new name.")
-        rows, targets, n_classes = self._encode(X, y, reset=False)
-        weights = check_sample_weight(sample_weight, len(rows))
-        self.model_ = self.model_.with_task(rows, targets, weights, n_classes)
+        rows = self._read(X, y, sample_weight, reset=False)
+        targets = rows.y.astype(np.float64)
+        self.model_ = self.model_.with_task(rows.X, targets, rows.weights, rows.n_classes)
         self.tasks_ = np.concatenate([self.tasks_, name])
         return self
 
@@ -172,19 +168,12 @@ class _MultiTask(BaseEstimator):
         """The iterations taken at that strength."""
         return len(self.model_.descent.objective) - 1
 
-    def _encode(self, X: ArrayLike, y: ArrayLike, *, reset: bool) -> tuple[Floats, Floats, int]:
-        """Return the rows, the targets as numbers, and the number of classes or else zero."""
-        rows, response = validate_data(self, X, y, dtype=np.float64, y_numeric=True, reset=reset)
-        return rows, response.astype(np.float64), 0
-
     def _outputs(self, X: ArrayLike, tasks: ArrayLike | None) -> Floats:
-        check_is_fitted(self)
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        rows = read_new_rows(self, X)
         if tasks is None and len(self.tasks_) > 1:
             raise InputError(f"This model has {len(self.tasks_)} tasks; pass each row's as tasks=.")
         names = _task_names(self.tasks_[0] if tasks is None else tasks, len(rows))
-        advice = "Use one of tasks_, or learn it from a few labelled rows with add_task."
-        return self.model_.outputs(rows, _positions(names, self.tasks_, "task", advice))
+        return self.model_.outputs(rows, _positions(names, self.tasks_))
 
 
 def _task_names(tasks: ArrayLike, n_rows: int) -> Labels:
@@ -199,10 +188,13 @@ def _task_names(tasks: ArrayLike, n_rows: int) -> Labels:
     return names
 
 
-def _positions(values: Labels, known: Labels, noun: str, advice: str) -> Ints:
-    positions = pd.Index(known).get_indexer(values)
+def _positions(names: Labels, tasks: Labels) -> Ints:
+    positions = pd.Index(tasks).get_indexer(names)
     if (positions < 0).any():
-        raise InputError(f"Unknown {noun} {values[positions < 0].tolist()[0]!r}. {advice}")
+        raise InputError(
+            f"Unknown task {names[positions < 0].tolist()[0]!r}. Use one of tasks_, or learn it "
+            "from a few labelled rows with add_task."
+        )
     return positions
 
 
@@ -245,6 +237,7 @@ class MultiTaskClassifier(ClassifierMixin, _MultiTask):
     """
 
     classes_: Labels
+    _read = read_classes
 
     def predict_proba(self, X: ArrayLike, tasks: ArrayLike | None = None) -> Floats:
         """Return the probability of each class, in the order of ``classes_``.
@@ -277,14 +270,6 @@ class MultiTaskClassifier(ClassifierMixin, _MultiTask):
         """Return the accuracy over all rows, each predicted by its task's model."""
         return accuracy_score(y, self.predict(X, tasks), sample_weight=sample_weight)
 
-    def _encode(self, X: ArrayLike, y: ArrayLike, *, reset: bool) -> tuple[Floats, Floats, int]:
-        rows, labels = validate_data(self, X, check_labels(y), dtype=np.float64, reset=reset)
-        if reset:
-            self.classes_, codes = encode_labels(labels)
-        else:
-            codes = _positions(labels, self.classes_, "class", "A new task must use classes_.")
-        return rows, codes.astype(np.float64), len(self.classes_)
-
 
 class MultiTaskRegressor(RegressorMixin, _MultiTask):
     """One least-squares model per task, fitted together so that tasks share features.
@@ -305,6 +290,8 @@ class MultiTaskRegressor(RegressorMixin, _MultiTask):
     tasks_, strength_, n_iter_
         As in `MultiTaskClassifier`.
     """
+
+    _read = read_numbers
 
     def predict(self, X: ArrayLike, tasks: ArrayLike | None = None) -> Floats:
         """Return each row's response under its task's model.

@@ -5,7 +5,7 @@ coefficients R, h_ik is expert k's likelihood of row i, and W holds the experts'
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from fewrows.mixtures.features import Basis, KernelChoice, fit_basis
 from fewrows.mixtures.model import Mixture
 from fewrows.mixtures.penalties import NORMS, Norm
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.training import TrainingRows
+from fewrows.numerics.weights import count_rows
 
 UNFROZEN = np.empty((0, 0))
 """In place of frozen responsibilities: infer them from the mixture."""
@@ -36,6 +38,10 @@ class Examples(NamedTuple):
     y: Floats
     weights: Floats
     n_classes: int
+
+    @classmethod
+    def of(cls, rows: TrainingRows[Any]) -> "Examples":
+        return cls(rows.X, rows.y.astype(np.float64), rows.weights, rows.n_classes)
 
     def take(self, rows: Ints) -> "Examples":
         return Examples(self.X[rows], self.y[rows], self.weights[rows], self.n_classes)
@@ -91,11 +97,6 @@ class MixtureProblem:
         gate, experts = np.split(mixture.coef, [mixture.n_experts])
         size = self.norm.size
         return self.penalty_unit * (strengths.gate * size(gate) + strengths.experts * size(experts))
-
-
-def count_rows(weights: Floats) -> float:
-    """Count a row of weight w as w rows, unless the weights are too small to be counts."""
-    return max(float(weights.sum()), float(np.count_nonzero(weights)))
 
 
 def make_problem(

@@ -2,16 +2,14 @@
 
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils.validation import validate_data
 
 from fewrows.mixtures.base import FixedPenaltyMixture
 from fewrows.mixtures.features import center_and_scale
 from fewrows.mixtures.model import GaussianMixtureAverage
 from fewrows.numerics.arrays import Floats
-from fewrows.numerics.validation import check_sample_weight
+from fewrows.numerics.training import read_new_rows, read_numbers
 
 
 class MixtureOfExpertsRegressor(RegressorMixin, FixedPenaltyMixture):
@@ -58,9 +56,7 @@ class MixtureOfExpertsRegressor(RegressorMixin, FixedPenaltyMixture):
         """
         from fewrows.mixtures.problem import Examples
 
-        rows, response = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        weights = check_sample_weight(sample_weight, len(rows))
-        sample = Examples(rows, response.astype(np.float64), weights, n_classes=0).merged()
+        sample = Examples.of(read_numbers(self, X, y, sample_weight)).merged()
         center, scale = center_and_scale(sample.y, sample.weights)
         problem, mixtures, descents = self._fit_starts(
             sample._replace(y=(sample.y - center) / scale)
@@ -86,6 +82,6 @@ class MixtureOfExpertsRegressor(RegressorMixin, FixedPenaltyMixture):
         std : ndarray of shape (n_samples,)
             Only if ``return_std``.
         """
-        rows = self._checked(X)
+        rows = read_new_rows(self, X)
         mean, std = self.model_.mean_and_std(rows)
         return (mean, std) if return_std else mean

@@ -13,10 +13,11 @@ from scipy import sparse
 from fewrows.mixtures.features import center_and_scale, fit_centred_scaling
 from fewrows.mixtures.model import Descent
 from fewrows.mixtures.penalties import Norm
-from fewrows.mixtures.problem import INTERCEPT_PRIOR, Examples, count_rows
+from fewrows.mixtures.problem import INTERCEPT_PRIOR, Examples
 from fewrows.mixtures.proximal import Composite, accelerated_descent
 from fewrows.mixtures.task_model import TaskModels, class_logits
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.weights import count_rows
 
 _PROHIBITIVE = 1e100  # A penalty under which only the free intercepts move.
 _PATIENCE = 2

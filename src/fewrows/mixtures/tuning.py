@@ -9,8 +9,9 @@ import numpy as np
 from fewrows.mixtures.features import KernelChoice
 from fewrows.mixtures.model import Mixture, TunedMixtureAverage
 from fewrows.mixtures.path import PathSettings, PenaltyPath, begin_path, fit_starts
-from fewrows.mixtures.problem import Examples, MixtureProblem, Strengths, count_rows, make_problem
+from fewrows.mixtures.problem import Examples, MixtureProblem, Strengths, make_problem
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.weights import count_rows
 
 _STOPPING_RISE = 5.0  # The path ends this far above its least held-out log-loss, summed over rows.
 

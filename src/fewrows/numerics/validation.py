@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array, check_random_state, column_or_1d
+from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from fewrows.numerics.arrays import Floats, Ints, Labels
+from fewrows.errors import InputError
+from fewrows.numerics.arrays import Ints, Labels
 
 
 def as_array(values: Any) -> Labels:
@@ -46,26 +47,12 @@ def encode_labels(y: Labels) -> tuple[Labels, Ints]:
     return classes, codes.astype(np.int64)
 
 
-def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
-    """Return a fresh array of one non-negative weight per row, not all zero."""
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
-    )
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}; expected ({n_rows},).")
-    if (weights < 0).any():
-        raise ValueError("sample_weight must not be negative.")
-    if not weights.any():
-        raise ValueError("Every sample_weight is zero; at least one weight must be positive.")
-    return weights
-
-
-def check_weighted_classes(y: Ints) -> None:
-    """Refuse weights that leave only one class; ``y`` is that of the rows which have weight."""
-    if np.ptp(y) == 0:
-        raise ValueError("sample_weight leaves one class only; a classifier needs two or more.")
+def index_labels(y: Labels, classes: Labels) -> Ints:
+    """Return each label's index into the ``classes`` of an earlier fit."""
+    index = {label: code for code, label in enumerate(classes.tolist())}
+    if unknown := [label for label in y.tolist() if label not in index]:
+        raise InputError(f"y holds {unknown[0]!r}, which is not one of {list(index)}.")
+    return np.array([index[label] for label in y.tolist()])
 
 
 def encode_groups(groups: ArrayLike | None, n_rows: int) -> Ints | None:

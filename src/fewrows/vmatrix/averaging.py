@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from fewrows.numerics.arrays import Floats
+from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.calibration import smoothed_targets
-from fewrows.vmatrix.candidates import Family
+from fewrows.numerics.training import TrainingRows
+from fewrows.vmatrix.candidates import KernelFamily
 from fewrows.vmatrix.held_out_loss import calibrated_losses
 from fewrows.vmatrix.kernels import Kernel, unit_gamma
 from fewrows.vmatrix.model import Expansion
-from fewrows.vmatrix.paths import Path
+from fewrows.vmatrix.paths import PenaltyPath
 from fewrows.vmatrix.solver import PathSolver
-from fewrows.vmatrix.training import Training
 from fewrows.vmatrix.views import View
 
 _SHARPNESS = 0.13
@@ -39,10 +39,12 @@ class _KernelFit(NamedTuple):
     rows: Floats
     kernel: Kernel
     log_weight: float
-    mean: Path
+    mean: PenaltyPath
 
 
-def average_candidates(families: Sequence[Family], solver: PathSolver, data: Training) -> Average:
+def average_candidates(
+    families: Sequence[KernelFamily], solver: PathSolver, data: TrainingRows[Ints]
+) -> Average:
     """Return the weighted mean of all the candidates, which is again a kernel expansion."""
     fits = _fit_kernels(families, solver, data)
     shares = softmax([fit.log_weight for fit in fits.values()])
@@ -59,9 +61,9 @@ def average_candidates(families: Sequence[Family], solver: PathSolver, data: Tra
 
 
 def _fit_kernels(
-    families: Sequence[Family], solver: PathSolver, data: Training
+    families: Sequence[KernelFamily], solver: PathSolver, data: TrainingRows[Ints]
 ) -> dict[str, _KernelFit]:
-    targets = smoothed_targets(data.y, data.weights, data.targets.shape[1])
+    targets = smoothed_targets(data.y, data.weights, data.n_classes)
     views = {fit: fit(data.X, data.weights) for fit in {family.fit_view for family in families}}
     viewed = {fit: view(data.X) for fit, view in views.items()}
     fits = {}
@@ -76,13 +78,15 @@ def _fit_kernels(
     return fits
 
 
-def _average_penalties(path: Path, targets: Floats, weights: Floats) -> tuple[float, Path]:
+def _average_penalties(
+    path: PenaltyPath, targets: Floats, weights: Floats
+) -> tuple[float, PenaltyPath]:
     """Return the log of the path's total weight, and its weighted mean."""
     slopes, losses = calibrated_losses(path.held_out, targets, weights)
     log_weights = np.log(slopes) - _SHARPNESS * weights.sum() * np.log(losses)
     total = np.logaddexp.reduce(log_weights)
     shares = np.exp(log_weights - total)
-    return total, Path(*(np.einsum("p,p...->...", shares, part) for part in path))
+    return total, PenaltyPath(*(np.einsum("p,p...->...", shares, part) for part in path))
 
 
 def _expansion(members: list[tuple[float, _KernelFit]]) -> Expansion:

@@ -1,28 +1,15 @@
 """What the three estimators share: reading their input, and turning scores into answers."""
 
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewrows.numerics.arrays import Floats, Labels
-from fewrows.numerics.description import Description
-from fewrows.numerics.folds import tuning_groups
 from fewrows.numerics.parameters import check_option
-from fewrows.numerics.validation import (
-    check_labels,
-    check_sample_weight,
-    check_weighted_classes,
-    encode_groups,
-    encode_labels,
-)
+from fewrows.numerics.training import read_new_rows
 from fewrows.vmatrix.integrals import V_KERNELS, Weighting
-from fewrows.vmatrix.training import Training
-
-_NEGLIGIBLE_WEIGHT = 1e-12  # Of the largest; below that, a row's equations are rounding error.
 
 
 class BaseVClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -51,8 +38,7 @@ class BaseVClassifier(ClassifierMixin, BaseEstimator, ABC):
         -------
         ndarray of shape (n_rows, n_classes)
         """
-        check_is_fitted(self, "model_")
-        return self._scores(validate_data(self, X, dtype=np.float64, reset=False))
+        return self._scores(read_new_rows(self, X))
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """Return the logarithm of `predict_proba`."""
@@ -70,36 +56,6 @@ class BaseVClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Return each row's most probable class."""
         best = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[best]
-
-    def _read(
-        self, X: Any, y: Any, sample_weight: ArrayLike | None, groups: ArrayLike | None
-    ) -> tuple[Floats, Training]:
-        """Set ``classes_``, and return all the rows as floats, and those to train on."""
-        X, y = validate_data(self, X, check_labels(y), dtype=np.float64, order="C")
-        self.classes_, codes = encode_labels(y)
-        weights = check_sample_weight(sample_weight, len(X))
-        kept = np.flatnonzero(weights > _NEGLIGIBLE_WEIGHT * weights.max())
-        check_weighted_classes(codes[kept])
-        blocks = encode_groups(groups, len(X))
-        blocks = (
-            np.arange(len(kept)) if blocks is None else tuning_groups(codes[kept], blocks[kept])
-        )
-        targets = 1.0 * (codes[kept, None] == np.arange(len(self.classes_)))
-        rows = X if len(kept) == len(X) else X[kept]
-        return X, Training(rows, codes[kept], targets, weights[kept], blocks, kept)
-
-    def _describe(self) -> Description:
-        is_average = hasattr(type(self), "kernel_weights_")
-        machines = "an average of V-matrix kernel machines" if is_average else "a V-matrix machine"
-        return Description(
-            name="vmatrix",
-            title="V-matrix machine",
-            summary=f"{machines} (after Vapnik and Izmailov)",
-            explanation="Judges a row by the training rows that resemble it. A kernel is one way "
-            "to measure that.",
-            holds_rows=True,
-            plots=("kernels",) if is_average else (),
-        )
 
     def _weighting(self, two_sided: bool = False) -> Weighting:
         check_option("v_kernel", self.v_kernel, V_KERNELS)

@@ -11,7 +11,7 @@ from fewrows.vmatrix.kernels import KernelName
 from fewrows.vmatrix.views import View, fit_rank_view
 
 
-class Family(NamedTuple):
+class KernelFamily(NamedTuple):
     """Kernels of one name on one view, which share their distances. A scale costs one `eigh`."""
 
     fit_view: Callable[[Floats, Floats], View]  # Takes the rows and their weights.
@@ -20,8 +20,8 @@ class Family(NamedTuple):
 
 
 FAMILIES = (
-    Family(fit_clipped_view, "linear", {"linear": 1.0}),
-    Family(fit_clipped_view, "rbf", {"RBF, wide": 0.5, "RBF, narrow": 2.5}),
-    Family(fit_rank_view, "laplacian", {"Laplacian, wide": 0.25, "Laplacian, narrow": 1.5}),
+    KernelFamily(fit_clipped_view, "linear", {"linear": 1.0}),
+    KernelFamily(fit_clipped_view, "rbf", {"RBF, wide": 0.5, "RBF, narrow": 2.5}),
+    KernelFamily(fit_rank_view, "laplacian", {"Laplacian, wide": 0.25, "Laplacian, narrow": 1.5}),
 )
 PENALTIES = np.logspace(-4, 2, 13)

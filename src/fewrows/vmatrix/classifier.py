@@ -8,13 +8,15 @@ from numpy.typing import ArrayLike
 
 from fewrows.numerics.arrays import Floats, Labels
 from fewrows.numerics.parameters import check_between, check_positive
+from fewrows.numerics.training import read_classes
+from fewrows.numerics.weights import count_rows
 from fewrows.vmatrix.base import as_decision
 from fewrows.vmatrix.closed_form import solve_closed_form
 from fewrows.vmatrix.invariants import Invariants, invariant_basis
 from fewrows.vmatrix.limits import USE_LOW_RANK, check_memory
 from fewrows.vmatrix.model import Clipping, KernelFunction, KernelMachine
 from fewrows.vmatrix.single_kernel import SingleKernelClassifier
-from fewrows.vmatrix.training import default_shrinkage, shrink
+from fewrows.vmatrix.training import default_shrinkage, shrink, target_columns
 
 _INVARIANT_TOLERANCE = 1e-6
 
@@ -131,25 +133,26 @@ class VMatrixClassifier(SingleKernelClassifier):
         """
         weighting = self._weighting(self.two_sided)
         penalty = check_positive("alpha", self.alpha)
-        _, data = self._read(X, y, sample_weight, groups=None)
+        given = read_classes(self, X, y, sample_weight)
+        data = given.with_weight()
         n_rows, weights = len(data.X), data.weights
         shrinkage = self._shrinkage(weights)
         check_memory(5 * n_rows**2, f"VMatrixClassifier on {n_rows:,} rows", USE_LOW_RANK)
-        design = self._design(X, data, X_unlabeled, features)
+        inputs = self._kernel_inputs(X, given, X_unlabeled, features)
         if shrinkage < 1:
-            V = shrink(weighting.matrix(design.sample, design.reference), weights, shrinkage)
+            V = shrink(weighting.matrix(inputs.sample, inputs.reference), weights, shrinkage)
         else:
             V = np.diag(weights)
-        basis = invariant_basis(self.invariants, design.features, weights)
-        solution = solve_closed_form(design.K, V, data.targets, penalty, basis)
+        basis = invariant_basis(self.invariants, inputs.features, weights)
+        solution = solve_closed_form(inputs.K, V, target_columns(data), penalty, basis)
         if solution.invariant_gap > _INVARIANT_TOLERANCE * np.sqrt(weights.sum()):
             warnings.warn(
                 "No function of this kernel meets all the invariants, so they hold only in the "
                 "least-squares sense. Use fewer invariants or a richer kernel.",
                 stacklevel=2,
             )
-        link = Clipping(float(1 / (max(weights.sum(), n_rows) + len(self.classes_))))
-        self.model_ = self._machine(design, solution.coefficients, solution.intercept, link)
+        link = Clipping(1 / (count_rows(weights) + data.n_classes))
+        self.model_ = self._machine(inputs, solution.coefficients, solution.intercept, link)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:

@@ -10,7 +10,9 @@ from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.calibration import fit_calibration
 from fewrows.numerics.parameters import check_between, check_count
 from fewrows.numerics.scaling import fit_scaling
+from fewrows.numerics.training import TrainingRows, read_classes
 from fewrows.numerics.validation import draw_seeds
+from fewrows.numerics.weights import as_counts
 from fewrows.vmatrix.averaging import Average, average_candidates
 from fewrows.vmatrix.base import BaseVClassifier
 from fewrows.vmatrix.candidates import FAMILIES, PENALTIES
@@ -20,7 +22,13 @@ from fewrows.vmatrix.limits import check_memory
 from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.model import KernelAverage
 from fewrows.vmatrix.solver import PathSolver
-from fewrows.vmatrix.training import Training, as_counts, default_shrinkage, scale_rows, shrink
+from fewrows.vmatrix.training import (
+    MAX_MEAN_COUNT,
+    default_shrinkage,
+    scale_rows,
+    shrink,
+    target_columns,
+)
 
 _MAX_ROWS_FOR_V = 200  # Past this, V costs time and gains nothing measurable.
 _MIN_SHRINKAGE = 1e-6  # The held-out formulas need V to be invertible.
@@ -130,17 +138,17 @@ class VMatrixClassifierCV(BaseVClassifier):
         weighting = self._weighting(self.two_sided)
         check_count("max_exact_rows", self.max_exact_rows)
         check_count("n_landmarks", self.n_landmarks)
-        rows, data = self._read(X, y, sample_weight, groups)
-        data = data._replace(weights=as_counts(data.weights))
+        given = read_classes(self, X, y, sample_weight, groups)
+        data = replace(given, weights=as_counts(given.weights, MAX_MEAN_COUNT)).with_weight()
         reference = check_reference(X_unlabeled, X, "X_unlabeled")
         shrinkage = self._shrinkage(data, reference)
         if len(data.X) <= self.max_exact_rows:
             V, landmarks = self._v_matrix(data, reference, weighting, shrinkage), None
         else:
             V, landmarks = data.weights, self._landmarks(data, shrinkage)
-        solver = PathSolver(V, data.targets, data.groups, PENALTIES, landmarks)
+        solver = PathSolver(V, target_columns(data), data.tuning_groups, PENALTIES, landmarks)
         average = average_candidates(FAMILIES, solver, data)
-        self.model_ = _calibrate(average, data, rows, shrinkage)
+        self.model_ = _calibrate(average, data, given, shrinkage)
         return self
 
     @property
@@ -161,7 +169,7 @@ class VMatrixClassifierCV(BaseVClassifier):
     def _log_proba(self, scores: Floats) -> Floats:
         return self.model_.calibration.log_proba(scores)
 
-    def _shrinkage(self, data: Training, reference: Floats | None) -> float:
+    def _shrinkage(self, data: TrainingRows[Ints], reference: Floats | None) -> float:
         if self.v_shrinkage != "auto":
             return check_between("v_shrinkage", self.v_shrinkage, _MIN_SHRINKAGE, 1)
         is_small = data.weights.sum() <= _MAX_ROWS_FOR_V and len(data.X) <= self.max_exact_rows
@@ -170,7 +178,11 @@ class VMatrixClassifierCV(BaseVClassifier):
         return 1.0
 
     def _v_matrix(
-        self, data: Training, reference: Floats | None, weighting: Weighting, shrinkage: float
+        self,
+        data: TrainingRows[Ints],
+        reference: Floats | None,
+        weighting: Weighting,
+        shrinkage: float,
     ) -> Floats:
         """Return V for the exact path, or just its diagonal if it has nothing else."""
         n_rows, weights = len(data.X), data.weights
@@ -188,8 +200,8 @@ class VMatrixClassifierCV(BaseVClassifier):
             V = (np.diag(V) if V.ndim == 1 else V) + _INVARIANT_STIFFNESS * basis @ basis.T
         return V
 
-    def _landmarks(self, data: Training, shrinkage: float) -> Ints:
-        n_rows, n_classes = data.targets.shape
+    def _landmarks(self, data: TrainingRows[Ints], shrinkage: float) -> Ints:
+        n_rows, n_classes = len(data.X), data.n_classes
         if shrinkage < 1 or self.invariants is not None:
             raise ValueError(
                 f"X_unlabeled, invariants and v_shrinkage below 1 need the exact path, but "
@@ -206,11 +218,13 @@ class VMatrixClassifierCV(BaseVClassifier):
         return rng.choice(n_rows, rank, replace=False)
 
 
-def _calibrate(average: Average, data: Training, rows: Floats, shrinkage: float) -> KernelAverage:
-    """Return the finished record; ``rows`` includes those of zero weight."""
+def _calibrate(
+    average: Average, data: TrainingRows[Ints], given: TrainingRows[Ints], shrinkage: float
+) -> KernelAverage:
+    """Return the finished record; ``given`` includes the rows of zero weight."""
     calibration = fit_calibration(average.held_out, data.y, data.weights)
     model = KernelAverage(
-        n_features=rows.shape[1],
+        n_features=data.X.shape[1],
         expansions=average.expansions,
         intercept=average.intercept,
         calibration=calibration,
@@ -218,8 +232,7 @@ def _calibrate(average: Average, data: Training, rows: Floats, shrinkage: float)
         v_shrinkage=shrinkage,
         cv_proba=np.exp(calibration.log_proba(average.held_out)),
     )
-    if len(data.X) == len(rows):
-        return model
-    cv_proba = np.exp(calibration.log_proba(model.scores(rows)))
-    cv_proba[data.kept] = model.cv_proba
+    cv_proba = given.for_every_row(
+        model.cv_proba, lambda X: np.exp(calibration.log_proba(model.scores(X)))
+    )
     return replace(model, cv_proba=cv_proba)

@@ -10,13 +10,13 @@ from fewrows.numerics.arrays import Floats
 _RANK_TOLERANCE = 1e-10
 
 
-class Solution(NamedTuple):
+class ClosedForm(NamedTuple):
     coefficients: Floats  # (rows, classes)
     intercept: Floats  # (classes,)
     invariant_gap: float  # The largest entry of Oᵀr: zero unless the kernel cannot meet them.
 
 
-def solve_closed_form(K: Floats, V: Floats, Y: Floats, penalty: float, basis: Floats) -> Solution:
+def solve_closed_form(K: Floats, V: Floats, Y: Floats, penalty: float, basis: Floats) -> ClosedForm:
     """Minimise rᵀVr + γ AᵀKA subject to Oᵀr = 0, where r = KA + c - Y and O is ``basis``.
 
     With multipliers ν, the minimum has (VK + γI) A + c V1 = VY - Oν and 1ᵀA = 0. That is solved
@@ -36,4 +36,4 @@ def solve_closed_form(K: Floats, V: Floats, Y: Floats, penalty: float, basis: Fl
     excess, response = moments[:, :k] - basis.T @ Y, moments[:, k:]
     multipliers = np.linalg.lstsq(response, excess, rcond=_RANK_TOLERANCE)[0]
     gap = np.abs(excess - response @ multipliers).max(initial=0.0)
-    return Solution(A[:, :k] - A[:, k:] @ multipliers, c[:k] - c[k:] @ multipliers, float(gap))
+    return ClosedForm(A[:, :k] - A[:, k:] @ multipliers, c[:k] - c[k:] @ multipliers, float(gap))

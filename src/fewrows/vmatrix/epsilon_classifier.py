@@ -6,17 +6,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.numerics.arrays import Bools, Floats, Labels
+from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
 from fewrows.numerics.calibration import fit_calibration
 from fewrows.numerics.folds import assign_folds
 from fewrows.numerics.parameters import check_between, check_option, check_positive
+from fewrows.numerics.training import TrainingRows, read_classes
 from fewrows.numerics.validation import draw_seeds
+from fewrows.numerics.weights import as_counts
 from fewrows.vmatrix.epsilon_risks import Tube, solve_fredholm, solve_weighted
 from fewrows.vmatrix.limits import USE_LOW_RANK, check_memory
 from fewrows.vmatrix.measures import Empirical
 from fewrows.vmatrix.model import KernelFunction, KernelMachine
-from fewrows.vmatrix.single_kernel import Design, SingleKernelClassifier
-from fewrows.vmatrix.training import Training, as_counts
+from fewrows.vmatrix.single_kernel import KernelInputs, SingleKernelClassifier
+from fewrows.vmatrix.training import MAX_MEAN_COUNT, target_columns
 
 # Takes K and Y on some training rows, and the mask of those rows; returns A and c.
 _Solver = Callable[[Floats, Floats, Bools], tuple[Floats, Floats]]
@@ -135,19 +137,19 @@ class EpsilonVSVC(SingleKernelClassifier):
         self
         """
         tube = self._tube()
-        _, data = self._read(X, y, sample_weight, groups)
+        given = read_classes(self, X, y, sample_weight, groups)
+        data = given.with_weight()
         n_rows = len(data.X)
         check_memory(5 * n_rows**2, f"EpsilonVSVC on {n_rows:,} rows", USE_LOW_RANK)
-        design = self._design(X, data, X_unlabeled, features)
+        inputs = self._kernel_inputs(X, given, X_unlabeled, features)
         fold_seed, measure_seed = draw_seeds(self.random_state, 2)
-        solve = self._solver(design, tube, measure_seed)
+        solve = self._solver(inputs, tube, measure_seed)
         slope = _PRIOR_SLOPE / (1 - 2 * tube.epsilon)  # The tube leaves f between ε and 1 - ε.
-        held_out = _held_out_scores(solve, design.K, data, fold_seed)
-        link = fit_calibration(
-            held_out, data.y, as_counts(data.weights), prior_slope=slope, slope_spread=slope
-        )
-        A, c = _fit_classes(solve, design.K, data.targets, np.ones(n_rows, dtype=bool))
-        self.model_ = self._machine(design, A, c, link)
+        held_out = _held_out_scores(solve, inputs.K, data, fold_seed)
+        counts = as_counts(data.weights, MAX_MEAN_COUNT)
+        link = fit_calibration(held_out, data.y, counts, prior_slope=slope, slope_spread=slope)
+        A, c = _fit_classes(solve, inputs.K, target_columns(data), np.ones(n_rows, dtype=bool))
+        self.model_ = self._machine(inputs, A, c, link)
         return self
 
     def _tube(self) -> Tube:
@@ -158,15 +160,15 @@ class EpsilonVSVC(SingleKernelClassifier):
             raise ValueError(f"epsilon must be below 0.5, or f = 0.5 has no loss; got {epsilon}.")
         return Tube(check_positive("C", cost), float(epsilon), check_positive("tol", self.tol))
 
-    def _solver(self, design: Design, tube: Tube, seed: int) -> _Solver:
+    def _solver(self, inputs: KernelInputs, tube: Tube, seed: int) -> _Solver:
         """Fix G and μ, which use no labels, and return the solver for any subset of the rows."""
-        weighting, weights = self._weighting(), design.sample.weights
+        weighting, weights = self._weighting(), inputs.sample.weights
         if self.risk == "weighted":
-            v = weights * weighting.vector(design.sample, design.reference)
+            v = weights * weighting.vector(inputs.sample, inputs.reference)
             return lambda K, Y, rows: solve_weighted(K, Y, v[rows], tube)
-        G, point_weights = weighting.smoother(design.sample, design.reference, seed)
+        G, point_weights = weighting.smoother(inputs.sample, inputs.reference, seed)
         check_memory(
-            6 * len(G) ** 2 + 3 * G.size + 2 * design.K.size,
+            6 * len(G) ** 2 + 3 * G.size + 2 * inputs.K.size,
             f"The Fredholm risk at {len(G):,} points",
             f"Use risk='weighted', or fewer unlabelled rows. {USE_LOW_RANK}",
         )
@@ -189,12 +191,13 @@ def _fit_classes(solve: _Solver, K: Floats, Y: Floats, rows: Bools) -> tuple[Flo
     return np.hstack([-A, A]), np.r_[1 - c, c]
 
 
-def _held_out_scores(solve: _Solver, K: Floats, data: Training, seed: int) -> Floats:
-    is_grouped = len(np.unique(data.groups)) < len(K)
-    folds = assign_folds(data.y, _CALIBRATION_FOLDS, data.groups if is_grouped else None, seed)
-    scores = np.empty(data.targets.shape)
+def _held_out_scores(solve: _Solver, K: Floats, data: TrainingRows[Ints], seed: int) -> Floats:
+    Y, groups = target_columns(data), data.tuning_groups
+    is_grouped = groups is not None and groups.max() + 1 < len(K)
+    folds = assign_folds(data.y, _CALIBRATION_FOLDS, groups if is_grouped else None, seed)
+    scores = np.empty(Y.shape)
     for fold in np.unique(folds):
         held = folds == fold
-        A, c = _fit_classes(solve, K, data.targets, ~held)
+        A, c = _fit_classes(solve, K, Y, ~held)
         scores[held] = K[np.ix_(held, ~held)] @ A + c
     return scores

@@ -23,13 +23,19 @@ from scipy.linalg import cholesky, eigh, solve_triangular
 from scipy.linalg.blas import dtrmm
 
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.vmatrix.paths import Path, apply_to_each, batch_groups, diagonal_blocks, solve_blocks
+from fewrows.vmatrix.paths import (
+    PenaltyPath,
+    apply_to_each,
+    batch_groups,
+    diagonal_blocks,
+    solve_blocks,
+)
 
 # Past this share of the rows, it is cheaper to hold a group out by decomposing what remains.
 _REFIT_SHARE = 0.3
 
 
-class _Fits(NamedTuple):
+class _SpectralFits(NamedTuple):
     U: Floats
     B: Floats
     D: Floats  # (penalties, rows)
@@ -46,7 +52,7 @@ class ExactSolver:
         self.batches = batch_groups(groups)
         self.root = _root(V)
 
-    def solve(self, K: Floats) -> Path:
+    def solve(self, K: Floats) -> PenaltyPath:
         fits = _fit(K, self.root, self.targets, self.penalties)
         if self.V.ndim == 1:
             shift_of = partial(_diagonal_shifts, fits)
@@ -60,7 +66,7 @@ class ExactSolver:
                     held_out[:, group] = self._refit_without(group, K)
             else:
                 held_out[:, batch] = self.targets[batch] + shift_of(batch)
-        return Path(fits.coefficients, fits.intercepts, held_out)
+        return PenaltyPath(fits.coefficients, fits.intercepts, held_out)
 
     def _refit_without(self, group: Ints, K: Floats) -> Floats:
         rest = np.delete(np.arange(len(K)), group)
@@ -78,7 +84,7 @@ def _times(L: Floats, M: Floats, *, transposed: bool = False) -> Floats:
     return L[:, None] * M if L.ndim == 1 else dtrmm(1.0, L, M, lower=True, trans_a=transposed)
 
 
-def _fit(K: Floats, L: Floats, Y: Floats, penalties: Floats) -> _Fits:
+def _fit(K: Floats, L: Floats, Y: Floats, penalties: Floats) -> _SpectralFits:
     constant = _times(L, np.ones((len(K), 1)), transposed=True)
     whitened = _times(L, _times(L, K, transposed=True).T, transposed=True)
     eigenvalues, U = _decompose_around(whitened, constant[:, 0] / np.linalg.norm(constant))
@@ -87,7 +93,7 @@ def _fit(K: Floats, L: Floats, Y: Floats, penalties: Floats) -> _Fits:
     spectral = D[:, :, None] * (B.T @ Y)
     A = apply_to_each(B, spectral)
     shares = _times(L, constant)[:, 0] / np.sum(constant**2)  # V1 / 1ᵀV1
-    return _Fits(U, B, D, spectral, A, shares @ Y - (shares @ K) @ A)
+    return _SpectralFits(U, B, D, spectral, A, shares @ Y - (shares @ K) @ A)
 
 
 def _decompose_around(M: Floats, u: Floats) -> tuple[Floats, Floats]:
@@ -102,12 +108,12 @@ def _decompose_around(M: Floats, u: Floats) -> tuple[Floats, Floats]:
     return np.maximum(eigenvalues, 0.0), U
 
 
-def _diagonal_shifts(fits: _Fits, batch: Ints) -> Floats:
+def _diagonal_shifts(fits: _SpectralFits, batch: Ints) -> Floats:
     """Return δ for a batch of groups, when V is diagonal."""
     return -solve_blocks(diagonal_blocks(fits.B[batch], fits.D), fits.coefficients[:, batch])
 
 
-def _shifts(fits: _Fits, C: Floats, penalties: Floats, batch: Ints) -> Floats:
+def _shifts(fits: _SpectralFits, C: Floats, penalties: Floats, batch: Ints) -> Floats:
     """Return δ for a batch of groups, for any V."""
     gamma, size = penalties[:, None, None, None], batch.shape[1]
     B, C, A = fits.B[batch], C[batch], fits.coefficients[:, batch]

@@ -27,10 +27,10 @@ class Kernel(Record):
         require(0 <= self.coef0 < np.inf, "coef0 must be finite and not negative")
 
     def __call__(self, A: Floats, B: Floats) -> Floats:
-        return self.of(compare(self.name, A, B))
+        return self.of(compare_rows(self.name, A, B))
 
     def of(self, comparisons: Floats) -> Floats:
-        """Return the kernel's values, as a new array, from what `compare` gave."""
+        """Return the kernel's values, as a new array, from what `compare_rows` gave."""
         if self.name == "linear":
             return self.gamma * comparisons
         if self.name == "poly":
@@ -39,7 +39,7 @@ class Kernel(Record):
         return np.exp(values, out=values)
 
 
-def compare(name: KernelName, A: Floats, B: Floats) -> Floats:
+def compare_rows(name: KernelName, A: Floats, B: Floats) -> Floats:
     """Return the distances or inner products that all kernels of one name share."""
     if name == "rbf":
         return squared_distances(A, B)

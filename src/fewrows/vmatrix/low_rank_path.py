@@ -10,7 +10,13 @@ import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
 
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.vmatrix.paths import Path, apply_to_each, batch_groups, diagonal_blocks, solve_blocks
+from fewrows.vmatrix.paths import (
+    PenaltyPath,
+    apply_to_each,
+    batch_groups,
+    diagonal_blocks,
+    solve_blocks,
+)
 
 _JITTER = 1e-9  # Landmarks may repeat, and a kernel may be of low rank.
 _BLOCK_ROWS = 2048
@@ -24,7 +30,7 @@ class LowRankSolver:
         self.shares, self.roots = weights / weights.sum(), np.sqrt(weights)[:, None]
         self.batches = batch_groups(groups)
 
-    def solve(self, K: Floats, among_landmarks: Floats) -> Path:
+    def solve(self, K: Floats, among_landmarks: Floats) -> PenaltyPath:
         """Fit to the kernel K between all rows and the landmarks, which is overwritten."""
         mean_kernel, mean_target = self.shares @ K, self.shares @ self.targets
         K -= mean_kernel
@@ -39,7 +45,7 @@ class LowRankSolver:
             with_intercept = np.dstack([Z[batch], np.sqrt(self.shares[batch])])
             residuals[:, batch] = _hold_out(with_intercept, gains, residuals[:, batch])
         A = apply_to_each(to_coefficients, spectral)
-        return Path(A, mean_target - mean_kernel @ A, self.targets - residuals / self.roots)
+        return PenaltyPath(A, mean_target - mean_kernel @ A, self.targets - residuals / self.roots)
 
 
 def _orthogonal_features(K: Floats, among_landmarks: Floats) -> tuple[Floats, Floats, Floats]:

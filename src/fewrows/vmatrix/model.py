@@ -9,7 +9,7 @@ from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.calibration import Calibration
 from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import Scaling
-from fewrows.vmatrix.kernels import Kernel, compare
+from fewrows.vmatrix.kernels import Kernel, compare_rows
 from fewrows.vmatrix.views import View
 
 KernelFunction = Callable[[Floats, Floats], Floats]
@@ -34,7 +34,7 @@ class Expansion(Record):
         return _in_blocks(self._block_scores, X, len(self.rows))
 
     def _block_scores(self, X: Floats) -> Floats:
-        comparisons = compare(self.kernels[0].name, self.view(X), self.rows)
+        comparisons = compare_rows(self.kernels[0].name, self.view(X), self.rows)
         pairs = zip(self.kernels, self.coefficients, strict=True)
         return np.sum([kernel.of(comparisons) @ A for kernel, A in pairs], axis=0)
 

@@ -9,7 +9,7 @@ from fewrows.numerics.arrays import Floats, Ints
 _BATCH_ROWS = 512
 
 
-class Path(NamedTuple):
+class PenaltyPath(NamedTuple):
     """The fits f = K A + c for one kernel and every penalty."""
 
     coefficients: Floats  # (penalties, basis rows, classes)

@@ -16,15 +16,16 @@ from fewrows.numerics.parameters import (
     check_positive,
 )
 from fewrows.numerics.scaling import Scaling, fit_scaling
+from fewrows.numerics.training import TrainingRows
 from fewrows.vmatrix.base import BaseVClassifier
 from fewrows.vmatrix.kernels import Kernel, KernelName, unit_gamma
 from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.measures import Empirical
 from fewrows.vmatrix.model import Clipping, KernelFunction, KernelMachine
-from fewrows.vmatrix.training import Training, scale_rows
+from fewrows.vmatrix.training import scale_rows
 
 
-class Design(NamedTuple):
+class KernelInputs(NamedTuple):
     """The training rows as a solver needs them."""
 
     K: Floats
@@ -80,18 +81,19 @@ class SingleKernelClassifier(BaseVClassifier):
             )
         return K
 
-    def _design(
+    def _kernel_inputs(
         self,
         X: ArrayLike,
-        data: Training,
+        given: TrainingRows[Ints],
         X_unlabeled: ArrayLike | None,
         features: ArrayLike | None,
-    ) -> Design:
+    ) -> KernelInputs:
         """Compute the kernel matrix; ``X`` is as the user gave it, for its shape and names."""
         if not callable(self.kernel):
             check_option("kernel", self.kernel, (*get_args(KernelName), "precomputed"))
         check_flag("standardize", self.standardize)
-        rows = self._features(X, data, features)
+        data, kept = given.with_weight(), np.flatnonzero(given.weights)
+        rows = self._features(given.X, features)[kept]
         reference = check_reference(X_unlabeled, X if features is None else features, "X_unlabeled")
         scaling = Scaling(np.zeros(rows.shape[1]), np.ones(rows.shape[1]))
         if self.standardize:
@@ -99,29 +101,29 @@ class SingleKernelClassifier(BaseVClassifier):
         sample, reference = scale_rows(scaling, rows, data.weights, reference)
         kernel = None
         if self._is_precomputed():
-            K = data.X[:, data.kept]
+            K = data.X[:, kept]
         elif callable(self.kernel):
             K = self._supplied_kernel(sample.rows, sample.rows)
         else:
             kernel = self._named_kernel(sample)
             K = kernel(sample.rows, sample.rows)
-        return Design(K, rows, sample, reference, scaling, kernel, data.kept)
+        return KernelInputs(K, rows, sample, reference, scaling, kernel, kept)
 
-    def _features(self, X: ArrayLike, data: Training, features: ArrayLike | None) -> Floats:
+    def _features(self, X: Floats, features: ArrayLike | None) -> Floats:
         """Return the columns that G, μ and the invariants are about."""
         if not self._is_precomputed():
             if features is not None:
                 raise ValueError("features is for kernel='precomputed'; here X holds the features.")
-            return data.X
-        n_rows, n_columns = np.asarray(X).shape
+            return X
+        n_rows, n_columns = X.shape
         if n_rows != n_columns:
             raise ValueError(f"A precomputed kernel must be square; X is {n_rows} by {n_columns}.")
         if features is None:
-            return data.X
+            return X
         rows = check_array(features, dtype=np.float64, input_name="features")
         if len(rows) != n_rows:
             raise ValueError(f"features has {len(rows)} rows; expected {n_rows}.")
-        return rows[data.kept]
+        return rows
 
     def _named_kernel(self, sample: Empirical) -> Kernel:
         if self.gamma == "scale":
@@ -137,7 +139,7 @@ class SingleKernelClassifier(BaseVClassifier):
 
     def _machine(
         self,
-        design: Design,
+        inputs: KernelInputs,
         coefficients: Floats,
         intercept: Floats,
         link: Calibration | Clipping,
@@ -148,10 +150,10 @@ class SingleKernelClassifier(BaseVClassifier):
         precomputed = self._is_precomputed()
         return KernelMachine(
             n_features=self.n_features_in_,
-            scaling=None if precomputed else design.scaling,
-            kernel=design.kernel,
-            support=design.kept[used],
-            rows=np.empty((used.sum(), 0)) if precomputed else design.sample.rows[used],
+            scaling=None if precomputed else inputs.scaling,
+            kernel=inputs.kernel,
+            support=inputs.kept[used],
+            rows=np.empty((used.sum(), 0)) if precomputed else inputs.sample.rows[used],
             coefficients=coefficients[used],
             intercept=intercept,
             link=link,

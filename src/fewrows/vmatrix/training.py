@@ -1,26 +1,21 @@
 """The training rows, and how their weights enter V."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.arrays import Floats
 from fewrows.numerics.scaling import Scaling
+from fewrows.numerics.training import TrainingRows
 from fewrows.vmatrix.measures import Empirical
 
 _HALF_SHRUNK_ROWS = 500
-_MAX_MEAN_COUNT = 10  # Much more would swamp every penalty on the path, and the priors.
+MAX_MEAN_COUNT = 10  # Much more would swamp every penalty on the path, and the priors.
 
 
-class Training(NamedTuple):
-    """The rows that carry weight. A zero weight is the same as deleting the row."""
-
-    X: Floats
-    y: Ints
-    targets: Floats  # One-hot.
-    weights: Floats
-    groups: Ints  # Without groups, each row is its own.
-    kept: Ints  # Where these rows stand among those given.
+def target_columns(rows: TrainingRows[Any]) -> Floats:
+    """Return what f is fitted to: a 0/1 column for each class, or the numbers themselves."""
+    return np.eye(rows.n_classes)[rows.y] if rows.n_classes else rows.y.reshape(len(rows.y), -1)
 
 
 def scale_rows(
@@ -28,12 +23,6 @@ def scale_rows(
 ) -> tuple[Empirical, Floats | None]:
     """Return the arguments of a `Weighting`'s methods, in the units that the kernel sees."""
     return Empirical(scaling(X), weights), None if reference is None else scaling(reference)
-
-
-def as_counts(weights: Floats) -> Floats:
-    """Rescale weights that cannot be counts of rows, such as shares or survey weights."""
-    mean = weights.mean()
-    return weights * (np.clip(mean, 1, _MAX_MEAN_COUNT) / mean)
 
 
 def default_shrinkage(weights: Floats) -> float:
