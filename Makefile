@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := -m pytest -q -n 2
 
-.PHONY: demo test lint docs test-compiled test-oldest test-install
+.PHONY: demo test lint docs test-variants test-compiled test-oldest test-install
 
 demo: .venv/has-package
 	$(BIN)/fewrows demo
 
 test: .venv/has-dev
 	$(BIN)/python $(PYTEST)
+
+test-variants: .venv/has-dev
+	$(BIN)/python $(PYTEST) -m variants tests/test_estimators.py
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

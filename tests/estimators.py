@@ -1,4 +1,9 @@
-"""One table of every public estimator, which drives the tests that they all must pass."""
+"""One table of every public estimator, which drives the tests that they all must pass.
+
+The first entry of a class stands for it in scikit-learn's checks, and later ones are its variants.
+"""
+
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -26,23 +31,36 @@ ESTIMATORS = {
 }
 
 
+def is_survival(estimator):
+    return hasattr(estimator, "predict_survival")
+
+
 def sample_for(estimator, n_rows=45, seed=0):
-    """Return X, y and the keywords that both fit and predict take."""
+    """Return X, y and the keywords that both fit and predict take. y rises with dose - age."""
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.normal(size=(n_rows, 3)).round(3), columns=["dose", "age", "µg"])
-    signal = X["dose"] - X["age"] + 0.3 * rng.normal(size=n_rows)
-    cuts = [0] if isinstance(estimator, fr.DeepBoostRanker) else [-0.6, 0.6]
-    y = np.array(["low", "mid", "top"])[np.digitize(signal, cuts)]
+    signal = (X["dose"] - X["age"] + 0.3 * rng.normal(size=n_rows)).to_numpy()
     if estimator.__sklearn_tags__().input_tags.string:
         X["site"] = rng.choice(["north", "south", "None"], n_rows)
         X["seen"] = [f"2024-03-{day:02}" for day in rng.integers(1, 29, n_rows)]
         X.loc[::7, ["age", "site"]] = np.nan
     multitask = isinstance(estimator, fr.MultiTaskClassifier | fr.MultiTaskRegressor)
     keywords = {"tasks": np.array(["a", "b"])[np.arange(n_rows) % 2]} if multitask else {}
-    return X, signal.to_numpy() if is_regressor(estimator) else y, keywords
+    return X, _target_for(estimator, signal), keywords
 
 
+def _target_for(estimator, signal):
+    if is_survival(estimator):
+        return pd.DataFrame({"time": np.exp(2 - signal), "event": np.arange(len(signal)) % 4 > 0})
+    if is_regressor(estimator):
+        return signal
+    cuts = [0] if isinstance(estimator, fr.DeepBoostRanker) else [-0.6, 0.6]
+    return np.array(["low", "mid", "top"])[np.digitize(signal, cuts)]
+
+
+@cache
 def fitted(name):
+    """Return the entry, fitted. Tests share it, so they must not change it."""
     X, y, keywords = sample_for(ESTIMATORS[name])
     return clone(ESTIMATORS[name]).fit(X, y, **keywords)
 

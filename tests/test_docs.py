@@ -1,9 +1,10 @@
 """Every Python example in the README, the manual, the docstrings and examples/ runs."""
 
 import doctest
+import inspect
 import re
 import runpy
-import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -42,10 +43,21 @@ def test_an_example_script_runs_and_prints(script, capsys):
     assert capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    "path",
+    [path for path in sorted(ROOT.glob("src/**/*.py")) if ">>> " in path.read_text("utf-8")],
+    ids=lambda path: str(path.relative_to(ROOT / "src")),
+)
+def test_every_example_in_a_docstring_runs_and_holds(path):
+    module = import_module(".".join(path.relative_to(ROOT / "src").with_suffix("").parts))
+    assert doctest.testmod(module) == (0, path.read_text("utf-8").count(">>> "))
+
+
 @pytest.mark.parametrize("name", fewrows.__all__)
-def test_a_public_name_is_documented_and_its_examples_hold(name):
+def test_a_public_name_is_in_the_reference_with_each_of_its_parameters(name):
     public = getattr(fewrows, name)
     assert f".{name}\n" in (ROOT / "docs/api.md").read_text(encoding="utf-8")
-    namespace = dict(vars(sys.modules[public.__module__]))
-    examples = doctest.DocTestParser().get_doctest(public.__doc__, namespace, name, None, 0)
-    assert doctest.DocTestRunner().run(examples).failed == 0
+    if inspect.isfunction(public) or hasattr(public, "fit"):
+        entries = re.findall(r"^([\w, ]+?)(?: :.*)?$", inspect.getdoc(public), re.MULTILINE)
+        described = {word for entry in entries for word in entry.split(", ")}
+        assert set(inspect.signature(public).parameters) - described == set()

@@ -3,14 +3,16 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_wine
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fewrows
-from tests.estimators import ESTIMATORS, answers, fitted, method_of, sample_for
+from tests.estimators import ESTIMATORS, answers, fitted, is_survival, method_of, sample_for
 
 each_estimator = pytest.mark.parametrize("name", ESTIMATORS)
 each_classifier = pytest.mark.parametrize(
@@ -25,10 +27,31 @@ def expected_failures(estimator):
     return {}
 
 
+# scikit-learn's checks make up a y of one column, which no survival model takes.
+CHECKED = [model for model in ESTIMATORS.values() if not is_survival(model)]
+FIRST_OF_CLASS = {type(model): model for model in reversed(CHECKED)}.values()
+VARIANTS = [model for model in CHECKED if model not in FIRST_OF_CLASS]
+
+
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks(list(ESTIMATORS.values()), expected_failed_checks=expected_failures)
+@parametrize_with_checks(list(FIRST_OF_CLASS), expected_failed_checks=expected_failures)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+@pytest.mark.variants
+@pytest.mark.filterwarnings("ignore")
+@parametrize_with_checks(VARIANTS, expected_failed_checks=expected_failures)
+def test_scikit_learn_conventions_of_variants(estimator, check):
+    check(estimator)
+
+
+@each_estimator
+def test_a_clone_of_a_fitted_estimator_has_its_parameters_and_nothing_learned(name):
+    copy = clone(fitted(name))
+    assert vars(copy) == ESTIMATORS[name].get_params(deep=False)
+    with pytest.raises(NotFittedError):
+        answers(copy)
 
 
 def test_the_table_covers_every_public_estimator():
@@ -56,18 +79,20 @@ def test_save_and_load_keep_the_whole_estimator(name, tmp_path):
 
 
 @each_estimator
-def test_a_search_over_a_pipeline_learns_the_signal(name):
+def test_a_search_over_a_pipeline_finds_the_columns_with_the_signal(name):
     estimator = clone(ESTIMATORS[name])
     X, y, _ = sample_for(estimator, n_rows=120)
     steps = [fewrows.TableEncoder(), estimator]
     if name == "table_encoder":
         steps = [estimator, fewrows.VMatrixClassifierCV()]
-    pipeline = make_pipeline(*steps)
-    grid = {"tableencoder__categorical": [None, []]}
-    folds = KFold(2, shuffle=True, random_state=0)
-    scoring = _auc if method_of(pipeline) == "decision_function" else None
-    search = GridSearchCV(pipeline, grid, cv=folds, scoring=scoring, error_score="raise").fit(X, y)
-    assert search.best_score_ > (0.7 if scoring or is_regressor(estimator) else 0.5)
+    pipeline = make_pipeline(FunctionTransformer(pd.DataFrame.filter), *steps)
+    grid = {"functiontransformer__kw_args": [{"items": ["µg"]}, {"items": list(X)}]}
+    halves = [(np.arange(60), np.arange(60, 120))]
+    search = GridSearchCV(
+        pipeline, grid, cv=halves, scoring=_agreement, error_score="raise", refit=False
+    )
+    without_signal, with_signal = search.fit(X, y).cv_results_["mean_test_score"]
+    assert without_signal < 0.3 < with_signal
 
 
 @each_classifier
@@ -103,6 +128,8 @@ def test_a_class_found_in_one_group_is_still_predicted(model):
     assert np.mean(model.predict(X[1::2])[y[1::2] == 2] == 2) > 0.8
 
 
-def _auc(model, X, y):
-    scores = model.decision_function(X)
-    return np.mean(scores[y == "mid"][:, None] > scores[y == "low"])
+def _agreement(pipeline, X, _):
+    """Return Kendall's tau between the answers, or the last class's, and the true signal."""
+    scores = getattr(pipeline, method_of(pipeline))(X).reshape(len(X), -1)[:, -1]
+    signal = (X["dose"] - X["age"].fillna(0)).to_numpy()
+    return np.mean(np.sign(scores[:, None] - scores) * np.sign(signal[:, None] - signal))

@@ -1,7 +1,6 @@
 import json
 import pickle
 import zipfile
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ import fewrows
 from fewrows.errors import InputError
 from fewrows.modelfile import container
 from tests.estimators import answers, method_of
-from tests.modelfile.freeze import FROZEN_NAMES, frozen_path
+from tests.modelfile.freeze import FROZEN, FROZEN_NAMES, frozen_path
 
 AUTO = frozen_path("auto")
 CONTENT = AUTO.read_bytes()
@@ -31,10 +30,10 @@ def rezip(path, change):
 
 
 def places(node):
-    """Yield every (parent, key) of a JSON document."""
+    """Yield every (parent, key) of a JSON document, but the names that input must match."""
     for key, child in node.items() if isinstance(node, dict) else enumerate(node):
         yield node, key
-        if isinstance(child, dict | list):
+        if isinstance(child, dict | list) and key not in ("feature_names_in_", "names", "tasks_"):
             yield from places(child)
 
 
@@ -44,11 +43,12 @@ def assert_refused_or_usable(path):
         model = fewrows.load(path)
     except InputError:
         return
-    with suppress(ValueError):  # a renamed column or task is an ordinary error
-        result = np.asarray(answers(model))
-        assert len(result) == 8
-        if method_of(model) == "predict_proba":
-            assert result.shape[1] == len(model.classes_)
+    result = np.asarray(answers(model))
+    assert len(result) == 8
+    assert np.isfinite(result).all()
+    if method_of(model) == "predict_proba":
+        assert result.shape[1] == len(model.classes_)
+        np.testing.assert_allclose(result.sum(axis=1), 1)
 
 
 @given(st.integers(0, len(CONTENT) - 1))
@@ -64,8 +64,12 @@ def test_a_changed_byte_never_changes_the_answers(path, position, flip):
     changed = bytearray(CONTENT)
     changed[position] ^= flip
     path.write_bytes(changed)
-    with suppress(InputError):  # Some bytes of a zip, such as its dates, mean nothing to us.
-        np.testing.assert_array_equal(answers(fewrows.load(path)), answers(fewrows.load(AUTO)))
+    try:
+        model = fewrows.load(path)
+    except InputError:
+        return
+    # Some bytes of a zip, such as its dates, mean nothing to us.
+    np.testing.assert_array_equal(answers(model), answers(fewrows.load(AUTO)))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -94,6 +98,20 @@ def test_a_changed_index_is_refused_or_harmless(path, name, random, index):
     blocks[block] = values.tobytes()
     container.write_container(path, document, blocks)
     assert_refused_or_usable(path)
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "reason"),
+    [("n_bags", "x", "n_bags has the wrong type"), ("link", None, "link has the wrong type")],
+)
+def test_a_refusal_names_what_is_wrong_and_the_untouched_copy_loads(path, field, value, reason):
+    document, blocks = container.read_container(FROZEN / "v1" / "deepboost.fewrows")
+    container.write_container(path, document, blocks)
+    assert len(answers(fewrows.load(path))) == 8
+    document["model"]["fitted"]["model_"]["fields"][field] = value
+    container.write_container(path, document, blocks)
+    with pytest.raises(InputError, match=reason):
+        fewrows.load(path)
 
 
 def test_an_edited_file_fails_its_checksum(path):
