@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fewrows.numerics.arrays import Floats, Labels
+from fewrows.numerics.description import Description
 from fewrows.numerics.parameters import check_option
 from fewrows.numerics.training import read_new_rows
 from fewrows.vmatrix.integrals import V_KERNELS, Weighting
@@ -56,6 +57,19 @@ class BaseVClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Return each row's most probable class."""
         best = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def _describe(self) -> Description:
+        is_average = hasattr(type(self), "kernel_weights_")
+        machines = "an average of V-matrix kernel machines" if is_average else "a V-matrix machine"
+        return Description(
+            name="vmatrix",
+            title="V-matrix machine",
+            summary=f"{machines} (after Vapnik and Izmailov)",
+            explanation="Judges a row by the training rows that resemble it. A kernel is one way "
+            "to measure that.",
+            holds_rows=True,
+            plots=("kernels",) if is_average else (),
+        )
 
     def _weighting(self, two_sided: bool = False) -> Weighting:
         check_option("v_kernel", self.v_kernel, V_KERNELS)
