@@ -35,6 +35,12 @@ def check_between(name: str, value: Any, least: float, most: float = math.inf) -
     return float(value)
 
 
+def check_fraction(name: str, value: Any) -> float:
+    if not (_is_between(value, 0, 1) and 0 < value < 1):
+        raise _refusal(name, "a number above 0 and below 1, such as 0.9", value)
+    return float(value)
+
+
 def check_positive(name: str, value: Any, most: float = math.inf) -> float:
     if not (_is_between(value, 0, most) and value > 0):
         limit = "" if most == math.inf else f", at most {most:g}"
