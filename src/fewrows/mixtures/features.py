@@ -87,7 +87,7 @@ def fit_basis(
     mean = np.zeros(X.shape[1])
     if not rotate:
         return Basis(scaled, scaling, None, mean, None)
-    axes = _principal_axes(scaled, weights)
+    axes = principal_axes(scaled, weights)
     return Basis(scaled @ axes.T, scaling, None, mean, axes)
 
 
@@ -107,11 +107,11 @@ def _kernel_basis(
     mean = inputs[0] + weights @ (inputs - inputs[0])  # Exact if no row differs from the first.
     inputs -= mean
     embedded = inputs @ whitening.T
-    axes = _principal_axes(embedded, weights)[: choice.max_rank]
+    axes = principal_axes(embedded, weights)[: choice.max_rank]
     return Basis(embedded @ axes.T, scaling, kernel, mean, axes @ whitening)
 
 
-def _principal_axes(centred: Floats, weights: Floats) -> Floats:
+def principal_axes(centred: Floats, weights: Floats) -> Floats:
     """Return orthonormal rows, by falling variance; one row of zeros if nothing varies."""
     root = centred * np.sqrt(weights)[:, None]
     if not root.any():

@@ -48,7 +48,7 @@ class Mixture(Record):
     def gate(self, features: Floats) -> Floats:
         """Return π, of shape (experts, rows)."""
         K = self.n_experts
-        return _softmax(self.coef[:K] @ features.T + self.intercept[:K, None])
+        return softmax_in_place(self.coef[:K] @ features.T + self.intercept[:K, None])
 
     def proba(self, features: Floats) -> Floats:
         """Return Σ_k π_k P_k(class), of shape (rows, classes)."""
@@ -56,11 +56,11 @@ class Mixture(Record):
         outputs = logits[self.n_experts :].reshape(self.n_experts, self.n_outputs, -1)
         if self.n_outputs == 1:
             outputs = np.concatenate([np.zeros_like(outputs), outputs], axis=1)
-        return np.einsum("ki,kci->ic", _softmax(logits[: self.n_experts]), _softmax(outputs))
+        return np.einsum("ki,kci->ic", softmax_in_place(logits[: self.n_experts]), softmax_in_place(outputs))
 
 
-def _softmax(logits: Floats) -> Floats:
-    """Normalise over the second-last axis, in place. No probability is exactly zero."""
+def softmax_in_place(logits: Floats) -> Floats:
+    """Normalise over the second-last axis. No probability is exactly zero."""
     logits -= logits.max(axis=-2, keepdims=True)
     np.exp(np.maximum(logits, -200.0, out=logits), out=logits)
     logits /= logits.sum(axis=-2, keepdims=True)
