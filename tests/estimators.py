@@ -25,6 +25,7 @@ ESTIMATORS = {
     "mixture_rbf": fr.MixtureOfExpertsClassifier(n_experts=2, n_starts=1, kernel="rbf"),
     "mixture_cv": fr.MixtureOfExpertsClassifierCV(n_experts=3, n_starts=1),
     "mixture_regressor": fr.MixtureOfExpertsRegressor(n_experts=2, n_starts=1),
+    "mixture_regressor_cv": fr.MixtureOfExpertsRegressorCV(n_experts=2, n_starts=1),
     "multitask_classifier": fr.MultiTaskClassifier(strength=(0.3, 0.03), cv=3),
     "multitask_regressor": fr.MultiTaskRegressor(strength=(0.3, 0.03), cv=3),
     "table_encoder": fr.TableEncoder(),

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from fewrows.mixtures.multitask import MultiTaskClassifier as MultiTaskClassifier
     from fewrows.mixtures.multitask import MultiTaskRegressor as MultiTaskRegressor
     from fewrows.mixtures.regressor import MixtureOfExpertsRegressor as MixtureOfExpertsRegressor
+    from fewrows.mixtures.regressor_cv import (
+        MixtureOfExpertsRegressorCV as MixtureOfExpertsRegressorCV,
+    )
     from fewrows.modelfile.archive import load as load
     from fewrows.modelfile.archive import save as save
     from fewrows.report.learner_plots import plot_complexity as plot_complexity
@@ -48,6 +51,7 @@ _MODULE_OF = {
     "MixtureOfExpertsClassifier": "mixtures.classifier",
     "MixtureOfExpertsClassifierCV": "mixtures.classifier_cv",
     "MixtureOfExpertsRegressor": "mixtures.regressor",
+    "MixtureOfExpertsRegressorCV": "mixtures.regressor_cv",
     "MultiTaskClassifier": "mixtures.multitask",
     "MultiTaskRegressor": "mixtures.multitask",
     "TableEncoder": "table.encoder",

@@ -17,7 +17,7 @@ def problem_of(rng):
         else:
             y = (y - y.mean()) / y.std()
         weights = rng.choice([1.0, 1.0, 1.0, 2.5], n_rows)
-        return make_problem(Examples(X, y, weights, n_classes), penalty, None, 0)
+        return make_problem(Examples(X, y, weights, n_classes, np.arange(n_rows)), penalty, None, 0)
 
     return build
 

@@ -20,7 +20,8 @@ from fewrows import MixtureOfExpertsClassifier as Classifier
 from fewrows import MixtureOfExpertsClassifierCV as ClassifierCV
 from fewrows import MixtureOfExpertsRegressor as Regressor
 from fewrows.mixtures import model as records
-from fewrows.mixtures.features import KernelChoice, fit_basis
+from fewrows.mixtures.features import fit_kernel_basis
+from fewrows.mixtures.kernels import KernelChoice
 
 pytestmark = pytest.mark.filterwarnings("error")
 CLASSIFIERS = pytest.mark.parametrize("estimator", [Classifier, ClassifierCV])
@@ -87,7 +88,9 @@ def test_a_linear_kernel_gives_the_linear_model(rng):
 
 def test_kernel_features_are_kernel_principal_components(rng):
     X, new = scale(rng.normal(size=(30, 3))), rng.normal(size=(5, 3))
-    basis = fit_basis(X, np.full(30, 1 / 30), KernelChoice("rbf", 1.5, 1, 15), rotate=True, seed=0)
+    basis = fit_kernel_basis(
+        X, np.full(30, 1 / 30), np.arange(30), KernelChoice("rbf", 1.5, 1, 15), 0
+    )
     expected = KernelPCA(15, kernel="rbf", gamma=0.5).fit(X).transform(new)
     np.testing.assert_allclose(np.abs(basis(new)), np.abs(expected), atol=1e-7)
 

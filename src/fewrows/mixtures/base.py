@@ -1,4 +1,4 @@
-"""What the three mixture estimators share."""
+"""What the mixture estimators share."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -8,23 +8,25 @@ from sklearn.base import (
     BaseEstimator,
     ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
+    RegressorMixin,
     TransformerMixin,
     is_classifier,
 )
+from sklearn.utils import Tags
 
-from fewrows.mixtures.model import Descent, Mixture, MixtureAverage
+from fewrows.errors import InputError
+from fewrows.mixtures.kernels import KernelFunction
+from fewrows.mixtures.model import GaussianMixtureAverage, MixtureAverage
 from fewrows.mixtures.parameters import choose_kernel, warn_unless_converged
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.description import Description
 from fewrows.numerics.parameters import check_between, check_count, check_option
-from fewrows.numerics.training import read_new_rows
-from fewrows.numerics.validation import (
-    draw_seeds,
-)
+from fewrows.numerics.training import TrainingRows, read_new_rows
+from fewrows.numerics.validation import draw_seeds
 
 if TYPE_CHECKING:
     from fewrows.mixtures.path import PathSettings
-    from fewrows.mixtures.problem import Examples, MixtureProblem
+    from fewrows.mixtures.problem import Examples
 
 
 class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -94,7 +96,8 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             summary="a mixture of experts with a trace-norm penalty (Zhang, Yu, Ji and Wang, 2017)",
             explanation="Simple models, the experts, that each take a part of the rows."
             + (self._experts_in_use() if hasattr(self, "model_") else ""),
-            holds_rows=hasattr(self, "model_") and self.model_.features.kernel is not None,
+            holds_rows=hasattr(self, "model_")
+            and hasattr(self.model_.features.kernel, "landmarks"),
             plots=("plane",) if is_classifier(self) else (),
         )
 
@@ -105,6 +108,25 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         if len(live) == 1:
             return f" It has {experts}."
         return f" It averages {len(live)} fits, with {experts} in each."
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self._is_precomputed
+        return tags
+
+    @property
+    def _is_precomputed(self) -> bool:
+        return isinstance(self.kernel, str) and self.kernel == "precomputed"
+
+    def _examples(self, rows: TrainingRows[Any]) -> "Examples":
+        from fewrows.mixtures.problem import Examples
+
+        if self._is_precomputed and len(rows.X) != rows.X.shape[1]:
+            raise InputError(
+                "With kernel='precomputed', X must be the square matrix of similarities between "
+                f"the training rows; got the shape {rows.X.shape}."
+            )
+        return Examples.of(rows)
 
     def _settings(self, n_classes: int) -> "PathSettings":
         from fewrows.mixtures.path import PathSettings
@@ -139,7 +161,7 @@ class FixedPenaltyMixture(BaseMixture):
         penalty: str | None = "trace",
         gate_strength: float = 0.03,
         expert_strength: float = 0.03,
-        kernel: str | None = None,
+        kernel: str | KernelFunction | None = None,
         gamma: float = 1.0,
         degree: int = 2,
         max_rank: int = 256,
@@ -163,13 +185,11 @@ class FixedPenaltyMixture(BaseMixture):
         self.tol = tol
         self.random_state = random_state
 
-    def _fit_starts(
-        self, sample: "Examples"
-    ) -> tuple["MixtureProblem", list[Mixture], tuple[Descent, ...]]:
+    def _fit_starts(self, rows: TrainingRows[Any]) -> MixtureAverage:
         from fewrows.mixtures.path import fit_starts
         from fewrows.mixtures.problem import Strengths, make_problem
 
-        settings = self._settings(sample.n_classes)
+        settings = self._settings(rows.n_classes)
         kernel = choose_kernel(self.kernel, self.gamma, self.degree, self.max_rank)
         strengths = Strengths(
             check_between("gate_strength", self.gate_strength, 0),
@@ -177,10 +197,10 @@ class FixedPenaltyMixture(BaseMixture):
         )
         n_starts = check_count("n_starts", self.n_starts)
         (seed,) = draw_seeds(self.random_state, 1)
-        problem = make_problem(sample.merged(), self.penalty, kernel, seed)
+        problem = make_problem(self._examples(rows).merged(), self.penalty, kernel, seed)
         mixtures, descents = fit_starts(problem, settings, strengths, n_starts, seed)
         warn_unless_converged(descents, self.max_iter)
-        return problem, mixtures, descents
+        return problem.average(mixtures, descents)
 
 
 class BaseMixtureClassifier(ClassifierMixin, BaseMixture):
@@ -215,3 +235,29 @@ class BaseMixtureClassifier(ClassifierMixin, BaseMixture):
         """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+
+class BaseMixtureRegressor(RegressorMixin, BaseMixture):
+    """A mixture of Gaussian experts."""
+
+    model_: GaussianMixtureAverage
+
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
+        """Return the mean of each row's predictive distribution.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        return_std : bool, default=False
+            Also return its standard deviation, which holds the experts' noise and their
+            disagreement, within and between starts.
+
+        Returns
+        -------
+        mean : ndarray of shape (n_samples,)
+        std : ndarray of shape (n_samples,)
+            Only if ``return_std``.
+        """
+        rows = read_new_rows(self, X)
+        mean, std = self.model_.mean_and_std(rows)
+        return (mean, std) if return_std else mean

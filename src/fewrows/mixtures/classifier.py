@@ -8,7 +8,6 @@ from fewrows.mixtures.base import (
     BaseMixtureClassifier,
     FixedPenaltyMixture,
 )
-from fewrows.mixtures.model import MixtureAverage
 from fewrows.numerics.training import read_classes
 
 
@@ -29,8 +28,10 @@ class MixtureOfExpertsClassifier(BaseMixtureClassifier, FixedPenaltyMixture):
         columns, and None gives the classic mixture.
     gate_strength, expert_strength : float, default=0.03
         The penalties, as shares of the one that would make a lone expert's coefficients zero.
-    kernel : {None, "rbf", "poly"}, default=None
+    kernel : {None, "rbf", "poly", "precomputed"} or callable, default=None
         Makes gate and experts linear in a kernel's feature space instead of in the columns.
+        A function ``kernel(A, B)`` gets unscaled rows, and returns the matrix of their
+        similarities. With "precomputed", X holds each row's similarity to every training row.
     gamma : float, default=1.0
         With v the total variance of the scaled columns, "rbf" is ``exp(-gamma |x - z|² / v)``
         and "poly" is ``(1 + gamma x·z / v) ** degree``.
@@ -80,9 +81,5 @@ class MixtureOfExpertsClassifier(BaseMixtureClassifier, FixedPenaltyMixture):
         -------
         self
         """
-        from fewrows.mixtures.problem import Examples
-
-        sample = Examples.of(read_classes(self, X, y, sample_weight))
-        problem, mixtures, descents = self._fit_starts(sample)
-        self.model_ = MixtureAverage(*problem.basis.share(mixtures), descents)
+        self.model_ = self._fit_starts(read_classes(self, X, y, sample_weight))
         return self

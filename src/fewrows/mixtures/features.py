@@ -1,24 +1,15 @@
 """From a table to the features that the solvers see, and back to shared features."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fewrows.mixtures.model import FeatureMap, LandmarkKernel, Mixture, in_chunks
-from fewrows.numerics.arrays import Floats
+from fewrows.mixtures.kernels import Kernel, KernelChoice, check_similarities
+from fewrows.mixtures.model import FeatureMap, Mixture, in_chunks
+from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.scaling import Scaling, fit_scaling
 
 _NEGLIGIBLE = 1e-10  # An eigenvalue this far below the largest is rounding error.
-
-
-class KernelChoice(NamedTuple):
-    """A kernel, with ``gamma`` in units of one over the total variance of the scaled columns."""
-
-    kind: Literal["rbf", "poly"]
-    gamma: float
-    degree: int
-    max_rank: int
 
 
 @dataclass(frozen=True)
@@ -27,7 +18,7 @@ class Basis:
 
     features: Floats
     scaling: Scaling
-    kernel: LandmarkKernel | None
+    kernel: Kernel | None
     mean: Floats  # of the inputs: the scaled columns, or the kernel values
     axes: Floats | None  # (features, inputs); None if the features are the inputs themselves
 
@@ -72,36 +63,38 @@ def _leading_signs(vectors: Floats) -> Floats:
     return np.where(largest < 0, -1.0, 1.0)
 
 
-def fit_basis(
-    X: Floats, weights: Floats, choice: KernelChoice | None, *, rotate: bool, seed: int
-) -> Basis:
-    """Scale the columns and, for a kernel or if ``rotate``, go over to principal components.
+def fit_linear_basis(X: Floats, weights: Floats, *, rotate: bool) -> Basis:
+    """Scale the columns and, if ``rotate``, go over to principal components.
 
     A rotation leaves the trace norm as it is. It leaves fewer features than rows, and
     uncorrelated ones, which a diagonal preconditioner suits. ``weights`` sum to one.
     """
     scaling = fit_centred_scaling(X, weights)
-    scaled = scaling(X)
-    if choice is not None:
-        return _kernel_basis(scaled, weights, scaling, choice, seed)
-    mean = np.zeros(X.shape[1])
+    scaled, mean = scaling(X), np.zeros(X.shape[1])
     if not rotate:
         return Basis(scaled, scaling, None, mean, None)
     axes = principal_axes(scaled, weights)
     return Basis(scaled @ axes.T, scaling, None, mean, axes)
 
 
-def _kernel_basis(
-    scaled: Floats, weights: Floats, scaling: Scaling, choice: KernelChoice, seed: int
+def fit_kernel_basis(
+    X: Floats, weights: Floats, positions: Ints, choice: KernelChoice, seed: int
 ) -> Basis:
-    """Kernel principal components by Nyström's method, exact if every row is a landmark."""
-    landmarks = scaled
-    if len(scaled) > 2 * choice.max_rank:
+    """Kernel principal components by Nyström's method, exact if every row is a landmark.
+
+    The user's own kernel sees the columns as they were given.
+    """
+    unscaled = Scaling(np.zeros(X.shape[1]), np.ones(X.shape[1]))
+    scaling = fit_centred_scaling(X, weights) if choice.is_built_in else unscaled
+    scaled, landmarks = scaling(X), np.arange(len(X))
+    if len(X) > 2 * choice.max_rank:
         rng = np.random.default_rng(seed)
-        landmarks = rng.choice(scaled, 2 * choice.max_rank, replace=False, p=weights)
-    total_variance = float((weights @ scaled**2).sum()) or 1.0
-    kernel = LandmarkKernel(choice.kind, choice.gamma / total_variance, choice.degree, landmarks)
-    eigenvalues, eigenvectors = _leading_eigenpairs(kernel(landmarks))
+        landmarks = rng.choice(landmarks, 2 * choice.max_rank, replace=False, p=weights)
+    kernel = choice.fit(scaled, weights, positions, landmarks)
+    gram = kernel(scaled[landmarks])
+    if not choice.is_built_in:
+        check_similarities(gram)
+    eigenvalues, eigenvectors = _leading_eigenpairs(gram)
     whitening = eigenvectors / np.sqrt(eigenvalues)[:, None]
     inputs = in_chunks(kernel, scaled, len(landmarks))
     mean = inputs[0] + weights @ (inputs - inputs[0])  # Exact if no row differs from the first.

@@ -1,16 +1,15 @@
 """What remains of a fitted mixture of experts, and how it predicts."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 
+from fewrows.mixtures.kernels import Kernel
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.kernels import squared_distances
 from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import Scaling
 
-MAX_DEGREE = 10
 _CHUNK_CELLS = 2**18
 
 
@@ -56,7 +55,14 @@ class Mixture(Record):
         outputs = logits[self.n_experts :].reshape(self.n_experts, self.n_outputs, -1)
         if self.n_outputs == 1:
             outputs = np.concatenate([np.zeros_like(outputs), outputs], axis=1)
-        return np.einsum("ki,kci->ic", softmax_in_place(logits[: self.n_experts]), softmax_in_place(outputs))
+        return np.einsum(
+            "ki,kci->ic", softmax_in_place(logits[: self.n_experts]), softmax_in_place(outputs)
+        )
+
+    def mean(self, features: Floats) -> Floats:
+        """Return Σ_k π_k μ_k for Gaussian experts, of shape (rows,)."""
+        gate_logits, means = np.split(self.logits(features), 2)
+        return np.einsum("ki,ki->i", softmax_in_place(gate_logits), means)
 
 
 def softmax_in_place(logits: Floats) -> Floats:
@@ -67,36 +73,19 @@ def softmax_in_place(logits: Floats) -> Floats:
     return logits
 
 
-class LandmarkKernel(Record):
-    """A row's similarity to each landmark z: exp(-γ |x - z|²), or (1 + γ x·z) ** degree."""
-
-    kind: Literal["rbf", "poly"]
-    gamma: float
-    degree: int
-    landmarks: Annotated[Floats, "landmarks features"]
-
-    def check(self) -> None:
-        require(self.gamma > 0 and 1 <= self.degree <= MAX_DEGREE, "bad kernel parameters")
-
-    def __call__(self, X: Floats) -> Floats:
-        if self.kind == "rbf":
-            return np.exp(-self.gamma * squared_distances(X, self.landmarks))
-        return (1.0 + self.gamma * (X @ self.landmarks.T)) ** self.degree
-
-
 class FeatureMap(Record):
     """Scale a row, centre it, take its kernel values if there is a kernel, and project."""
 
     scaling: Scaling
-    kernel: LandmarkKernel | None
+    kernel: Kernel | None
     components: Annotated[Floats, "shared inputs"]
     offset: Annotated[Floats, "shared"]
 
     def check(self) -> None:
         n_inputs = len(self.scaling.scale)
         if self.kernel is not None:
-            require(self.kernel.landmarks.shape[1] == n_inputs, "landmarks differ in features")
-            n_inputs = len(self.kernel.landmarks)
+            require(self.kernel.shape[1] == n_inputs, "landmarks differ in features")
+            n_inputs = self.kernel.shape[0]
         require(self.components.shape[1] == n_inputs, "components differ in inputs")
 
     def __call__(self, X: Floats) -> Floats:
@@ -189,6 +178,14 @@ class GaussianMixtureAverage(MixtureAverage):
         noise = np.exp(np.concatenate([m.log_variances for m in self.mixtures]))
         mean = (gate * means).sum(axis=0)
         return np.column_stack([mean, noise @ gate + (gate * (means - mean) ** 2).sum(axis=0)])
+
+
+class TunedGaussianMixtureAverage(GaussianMixtureAverage):
+    """A regressor whose kernel and penalty were chosen on held-out rows."""
+
+    strength: float
+    gamma: float
+    cv_predictions: Annotated[Floats, "rows"]
 
 
 def in_chunks(function: Callable[[Any], Floats], X: Floats | Ints, width: int) -> Floats:

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import check_cv
 
-from fewrows.mixtures.features import KernelChoice
-from fewrows.mixtures.model import MAX_DEGREE, Descent
+from fewrows.mixtures.kernels import MAX_DEGREE, KernelChoice
+from fewrows.mixtures.model import Descent
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.folds import assign_folds
 from fewrows.numerics.parameters import check_count, check_option, check_positive
@@ -24,7 +23,8 @@ def check_grid(name: str, values: Any) -> list[Any]:
 
 
 def choose_kernel(kernel: Any, gamma: Any, degree: Any, max_rank: Any) -> KernelChoice | None:
-    check_option("kernel", kernel, (None, "rbf", "poly"))
+    if not callable(kernel):
+        check_option("kernel", kernel, (None, "rbf", "poly", "precomputed"))
     choice = KernelChoice(
         kernel,
         check_positive("gamma", gamma),
@@ -52,6 +52,8 @@ def make_splits(
         folds = assign_folds(strata, check_count("cv", cv, least=2), groups, seed)
         splits = [(folds != k, folds == k) for k in np.unique(folds)]
     else:
+        from sklearn.model_selection import check_cv  # Slow to import, and predicting needs none.
+
         splits = list(check_cv(cv, strata, classifier=True).split(strata[:, None], strata, groups))
     if not splits:
         raise ValueError("cv holds no splits.")

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewrows.mixtures.compiled import Rows, likelihood, make_rows
-from fewrows.mixtures.features import Basis, KernelChoice, fit_basis
-from fewrows.mixtures.model import Mixture
+from fewrows.mixtures.features import Basis, center_and_scale, fit_kernel_basis, fit_linear_basis
+from fewrows.mixtures.kernels import KernelChoice
+from fewrows.mixtures.model import Descent, GaussianMixtureAverage, Mixture, MixtureAverage
 from fewrows.mixtures.penalties import NORMS, Norm
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.training import TrainingRows
@@ -38,35 +39,41 @@ class Examples(NamedTuple):
     y: Floats
     weights: Floats
     n_classes: int
+    positions: Ints  # among the rows that `fit` was given
 
     @classmethod
     def of(cls, rows: TrainingRows[Any]) -> "Examples":
-        return cls(rows.X, rows.y.astype(np.float64), rows.weights, rows.n_classes)
+        y = rows.y.astype(np.float64)
+        return cls(rows.X, y, rows.weights, rows.n_classes, np.arange(len(y)))
 
     def take(self, rows: Ints) -> "Examples":
-        return Examples(self.X[rows], self.y[rows], self.weights[rows], self.n_classes)
+        X, y, weights, n_classes, positions = self
+        return Examples(X[rows], y[rows], weights[rows], n_classes, positions[rows])
 
     def merged(self) -> "Examples":
         """Return the distinct rows of positive weight, in an order of their own, weights summed.
 
         Random starts then cannot tell a weight from a repeated row, or one order from another.
         """
-        table = np.ascontiguousarray(np.column_stack([self.X, self.y])[self.weights > 0])
+        kept = np.flatnonzero(self.weights)
+        table = np.ascontiguousarray(np.column_stack([self.X, self.y])[kept])
         as_bytes = table.view(np.dtype((np.void, table.strides[0]))).ravel()
         _, first, copy_of = np.unique(as_bytes, return_index=True, return_inverse=True)
-        weights = np.bincount(copy_of, self.weights[self.weights > 0]).astype(np.float64)
-        return Examples(table[first, :-1], table[first, -1], weights, self.n_classes)
+        return self.take(kept[first])._replace(weights=np.bincount(copy_of, self.weights[kept]))
 
 
 @dataclass(frozen=True)
 class MixtureProblem:
+    """The rows that a solver sees, and the way back to the table's columns and units."""
+
     rows: Rows
     basis: Basis
     n_classes: int
     n_rows: float  # with repeats
     norm: Norm
     penalty_unit: float
-    target_scale: float
+    target_center: float
+    target_scale: float  # Gaussian experts model (y - target_center) / target_scale.
 
     @property
     def n_outputs(self) -> int:
@@ -98,22 +105,40 @@ class MixtureProblem:
         size = self.norm.size
         return self.penalty_unit * (strengths.gate * size(gate) + strengths.experts * size(experts))
 
+    def predict(self, mixtures: list[Mixture], features: Floats) -> Floats:
+        """Return the mixtures' mean probabilities, or their mean response in its own units."""
+        if self.n_classes:
+            return np.mean([mixture.proba(features) for mixture in mixtures], axis=0)
+        mean = np.mean([mixture.mean(features) for mixture in mixtures], axis=0)
+        return self.target_center + self.target_scale * mean
+
+    def average(self, mixtures: list[Mixture], descents: tuple[Descent, ...]) -> MixtureAverage:
+        """Return the record that predicts from a table's own columns."""
+        parts = *self.basis.share(mixtures), descents
+        if self.n_classes:
+            return MixtureAverage(*parts)
+        return GaussianMixtureAverage(*parts, self.target_center, self.target_scale)
+
 
 def make_problem(
     sample: Examples, penalty: str | None, kernel: KernelChoice | None, seed: int
 ) -> MixtureProblem:
-    """Prepare a merged sample, whose response, if it has one, is standardised."""
+    """Prepare a merged sample. A response is centred, and put in units of its noise."""
     n_rows = count_rows(sample.weights)
     weights = sample.weights / sample.weights.sum()
-    basis = fit_basis(sample.X, weights, kernel, rotate=penalty != "l1", seed=seed)
-    target_scale, variance_prior = 1.0, 0.0
+    if kernel is None:
+        basis = fit_linear_basis(sample.X, weights, rotate=penalty != "l1")
+    else:
+        basis = fit_kernel_basis(sample.X, weights, sample.positions, kernel, seed)
+    center, scale, variance_prior = 0.0, 1.0, 0.0
     if not sample.n_classes:
-        target_scale = _linear_noise(basis.features, sample.y, weights, n_rows)
+        center, scale = center_and_scale(sample.y, weights)
+        scale *= _linear_noise(basis.features, (sample.y - center) / scale, weights, n_rows)
         variance_prior = _variance_prior(basis.features.shape[1], n_rows)
-    rows = make_rows(basis.features, sample.y / target_scale, weights, variance_prior)
+    rows = make_rows(basis.features, (sample.y - center) / scale, weights, variance_prior)
     norm = NORMS[penalty or "trace"]
     unit = _penalty_unit(rows, sample.n_classes, n_rows, norm) if penalty else 0.0
-    return MixtureProblem(rows, basis, sample.n_classes, n_rows, norm, unit, target_scale)
+    return MixtureProblem(rows, basis, sample.n_classes, n_rows, norm, unit, center, scale)
 
 
 def _penalty_unit(rows: Rows, n_classes: int, n_rows: float, norm: Norm) -> float:

@@ -1,18 +1,15 @@
 """The mixture of Gaussian experts."""
 
-from typing import Self
+from typing import Self, cast
 
 from numpy.typing import ArrayLike
-from sklearn.base import RegressorMixin
 
-from fewrows.mixtures.base import FixedPenaltyMixture
-from fewrows.mixtures.features import center_and_scale
+from fewrows.mixtures.base import BaseMixtureRegressor, FixedPenaltyMixture
 from fewrows.mixtures.model import GaussianMixtureAverage
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.training import read_new_rows, read_numbers
+from fewrows.numerics.training import read_numbers
 
 
-class MixtureOfExpertsRegressor(RegressorMixin, FixedPenaltyMixture):
+class MixtureOfExpertsRegressor(BaseMixtureRegressor, FixedPenaltyMixture):
     """Linear regressions, each with its own noise, weighted by a softmax gate.
 
     The prediction for a row is a mixture of normal distributions, so its spread can differ from
@@ -36,8 +33,6 @@ class MixtureOfExpertsRegressor(RegressorMixin, FixedPenaltyMixture):
         As in `MixtureOfExpertsClassifier`.
     """
 
-    model_: GaussianMixtureAverage
-
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit a mixture from each start.
 
@@ -54,34 +49,6 @@ class MixtureOfExpertsRegressor(RegressorMixin, FixedPenaltyMixture):
         -------
         self
         """
-        from fewrows.mixtures.problem import Examples
-
-        sample = Examples.of(read_numbers(self, X, y, sample_weight)).merged()
-        center, scale = center_and_scale(sample.y, sample.weights)
-        problem, mixtures, descents = self._fit_starts(
-            sample._replace(y=(sample.y - center) / scale)
-        )
-        self.model_ = GaussianMixtureAverage(
-            *problem.basis.share(mixtures), descents, center, scale * problem.target_scale
-        )
+        average = self._fit_starts(read_numbers(self, X, y, sample_weight))
+        self.model_ = cast(GaussianMixtureAverage, average)
         return self
-
-    def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
-        """Return the mean of each row's predictive distribution.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-        return_std : bool, default=False
-            Also return its standard deviation, which holds the experts' noise and their
-            disagreement, within and between starts.
-
-        Returns
-        -------
-        mean : ndarray of shape (n_samples,)
-        std : ndarray of shape (n_samples,)
-            Only if ``return_std``.
-        """
-        rows = read_new_rows(self, X)
-        mean, std = self.model_.mean_and_std(rows)
-        return (mean, std) if return_std else mean

@@ -1,19 +1,18 @@
-"""Choice of kernel and penalty by held-out log-loss, along one rising path per fold and start."""
+"""Choice of kernel and penalty by held-out loss, along one rising path per fold and start."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewrows.mixtures.features import KernelChoice
-from fewrows.mixtures.model import Mixture, TunedMixtureAverage
+from fewrows.mixtures.kernels import KernelChoice
+from fewrows.mixtures.model import Mixture, MixtureAverage
 from fewrows.mixtures.path import PathSettings, PenaltyPath, begin_path, fit_starts
 from fewrows.mixtures.problem import Examples, MixtureProblem, Strengths, make_problem
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.weights import count_rows
+from fewrows.numerics.weights import as_counts
 
-_STOPPING_RISE = 5.0  # The path ends this far above its least held-out log-loss, summed over rows.
+_STOPPING_RISE = 5.0  # The path ends this far above its least held-out loss, summed over rows.
 
 
 class TuningPlan(NamedTuple):
@@ -25,63 +24,68 @@ class TuningPlan(NamedTuple):
     n_starts: int
 
 
+class TunedFit(NamedTuple):
+    """The fit to all rows, what was chosen for it, and each row's held-out prediction."""
+
+    average: MixtureAverage
+    kernel: KernelChoice | None
+    strengths: Strengths
+    held_out: Floats
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The fields that a tuned classifier's record and a tuned regressor's have in common."""
+        gamma = 1.0 if self.kernel is None else self.kernel.gamma
+        return vars(self.average) | {"strength": self.strengths.experts, "gamma": gamma}
+
+
 class _Candidate(NamedTuple):
     loss: float
     kernel: KernelChoice | None
     strengths: Strengths
-    proba: Floats
+    held_out: Floats  # split after split
     folds: list[tuple[MixtureProblem, list[Mixture]]]
 
 
-def fit_tuned(
-    sample: Examples, settings: PathSettings, plan: TuningPlan, seed: int
-) -> TunedMixtureAverage:
+def fit_tuned(sample: Examples, settings: PathSettings, plan: TuningPlan, seed: int) -> TunedFit:
     """Choose the best candidate, and carry on each of its mixtures from its fold to all rows."""
-    merged = sample.merged()
     if not plan.splits:
         return _fit_untuned(sample, settings, plan, seed)
     best = min(
         (_best_on_path(sample, settings, plan, kernel, seed) for kernel in plan.kernels),
         key=lambda candidate: candidate.loss,
     )
+    merged = sample.merged()
     problem = make_problem(merged, settings.penalty, best.kernel, seed)
     rng = np.random.default_rng(seed)
     paths = [
         PenaltyPath(problem, settings, mixture, rng)
         for fold, mixtures in best.folds
-        for mixture in _carry_over(mixtures, fold.basis(merged.X), problem)
+        for mixture in carry_over(mixtures, fold, problem, merged.X)
     ]
     descents = tuple(path.finish(best.strengths) for path in paths)
-    features, mixtures = problem.basis.share([path.mixture for path in paths])
-    return TunedMixtureAverage(
-        features, mixtures, descents, best.strengths.experts, _gamma(best.kernel), best.proba
-    )
+    held_out = _uninformed_predictions(sample)
+    held_out[_tested_rows(plan)] = best.held_out
+    average = problem.average([path.mixture for path in paths], descents)
+    return TunedFit(average, best.kernel, best.strengths, held_out)
 
 
-def _fit_untuned(
-    sample: Examples, settings: PathSettings, plan: TuningPlan, seed: int
-) -> TunedMixtureAverage:
+def _fit_untuned(sample: Examples, settings: PathSettings, plan: TuningPlan, seed: int) -> TunedFit:
     """With nothing to hold out, take the first kernel and the middle strength."""
-    strengths = plan.strengths[len(plan.strengths) // 2]
-    problem = make_problem(sample.merged(), settings.penalty, plan.kernels[0], seed)
-    fitted, descents = fit_starts(problem, settings, strengths, plan.n_starts, seed)
-    features, mixtures = problem.basis.share(fitted)
-    return TunedMixtureAverage(
-        features,
-        mixtures,
-        descents,
-        strengths.experts,
-        _gamma(plan.kernels[0]),
-        _equal_proba(sample),
-    )
+    kernel, strengths = plan.kernels[0], plan.strengths[len(plan.strengths) // 2]
+    problem = make_problem(sample.merged(), settings.penalty, kernel, seed)
+    average = problem.average(*fit_starts(problem, settings, strengths, plan.n_starts, seed))
+    return TunedFit(average, kernel, strengths, _uninformed_predictions(sample))
 
 
-def _gamma(kernel: KernelChoice | None) -> float:
-    return 1.0 if kernel is None else kernel.gamma
+def _uninformed_predictions(sample: Examples) -> Floats:
+    if sample.n_classes:
+        return np.full((len(sample.y), sample.n_classes), 1.0 / sample.n_classes)
+    return np.full(len(sample.y), np.average(sample.y, weights=sample.weights))
 
 
-def _equal_proba(sample: Examples) -> Floats:
-    return np.full((len(sample.y), sample.n_classes), 1.0 / sample.n_classes)
+def _tested_rows(plan: TuningPlan) -> Ints:
+    return np.concatenate([test for _, test in plan.splits])
 
 
 def _best_on_path(
@@ -95,21 +99,26 @@ def _best_on_path(
     folds = [
         _Fold(sample, settings, plan, kernel, number, seed) for number in range(len(plan.splits))
     ]
-    tested = np.concatenate([test for _, test in plan.splits])
-    truth, weights = sample.y[tested].astype(np.int64), sample.weights[tested]
-    weights *= count_rows(sample.weights) / sample.weights.sum()
+    tested = _tested_rows(plan)
+    truth, counts = sample.y[tested], as_counts(sample.weights)[tested]
     candidates: list[_Candidate] = []
     for strengths in plan.strengths:
         held_out = np.concatenate([fold.advance(strengths) for fold in folds])
-        loss = -weights @ np.log(held_out[np.arange(len(tested)), truth])
-        proba = _equal_proba(sample)
-        proba[tested] = held_out
+        loss = _negative_log_likelihood(held_out, truth, counts)
         reached = [(fold.problem, [path.mixture for path in fold.paths]) for fold in folds]
-        candidates.append(_Candidate(loss, kernel, strengths, proba, reached))
+        candidates.append(_Candidate(loss, kernel, strengths, held_out, reached))
         best = min(candidates, key=lambda candidate: candidate.loss)
         if loss > best.loss + _STOPPING_RISE:
             break
     return best
+
+
+def _negative_log_likelihood(predictions: Floats, y: Floats, counts: Floats) -> float:
+    """For n numbers with normal errors of one size it is n/2 log Σ error², plus a constant."""
+    if predictions.ndim == 2:
+        return float(-counts @ np.log(predictions[np.arange(len(y)), y.astype(np.int64)]))
+    squared_error = max(counts @ (predictions - y) ** 2, np.finfo(float).tiny)
+    return float(counts.sum() / 2 * np.log(squared_error))
 
 
 class _Fold:
@@ -133,24 +142,30 @@ class _Fold:
         ]
 
     def advance(self, strengths: Strengths) -> Floats:
-        """Move to the next penalty, and return the held-out rows' probabilities."""
+        """Move to the next penalty, and return the held-out rows' predictions."""
         for path in self.paths:
             path.advance(strengths)
-        return np.mean([path.mixture.proba(self.held_out) for path in self.paths], axis=0)
+        return self.problem.predict([path.mixture for path in self.paths], self.held_out)
 
 
-def _carry_over(
-    mixtures: list[Mixture], old_features: Floats, problem: MixtureProblem
+def carry_over(
+    mixtures: list[Mixture], old: MixtureProblem, new: MixtureProblem, X: Floats
 ) -> list[Mixture]:
-    """Return mixtures on the problem's features that give its rows the same logits, or nearly."""
-    rows = problem.rows
-    Z, weights, variances = rows.features, rows.weights, rows.feature_variances
-    centre = weights @ old_features
-    if problem.basis.axes is None:
-        # Both are the table's own columns, in slightly different scales.
-        return [replace(m, intercept=m.intercept + m.coef @ centre) for m in mixtures]
-    # Principal components are uncorrelated, so least squares is a division.
-    change = (old_features.T * weights) @ Z / np.maximum(variances, np.finfo(float).tiny)
-    return [
-        replace(m, coef=m.coef @ change, intercept=m.intercept + m.coef @ centre) for m in mixtures
-    ]
+    """Return mixtures for the ``new`` problem that predict its rows X as these do, or nearly."""
+    rows, old_features = new.rows, old.basis(X)
+    centre = rows.weights @ old_features
+    change = None  # Without axes, both have the table's own columns, in slightly different scales.
+    if new.basis.axes is not None:
+        # Principal components are uncorrelated, so least squares is a division.
+        variances = np.maximum(rows.feature_variances, np.finfo(float).tiny)
+        change = (old_features.T * rows.weights) @ rows.features / variances
+    factor = old.target_scale / new.target_scale
+    shift = (old.target_center - new.target_center) / new.target_scale
+    carried = []
+    for mixture in mixtures:
+        K = mixture.n_experts
+        coef = mixture.coef.copy() if change is None else mixture.coef @ change
+        intercept = mixture.intercept + mixture.coef @ centre
+        coef[K:], intercept[K:] = factor * coef[K:], factor * intercept[K:] + shift
+        carried.append(Mixture(K, coef, intercept, mixture.log_variances + 2 * np.log(factor)))
+    return carried

@@ -16,6 +16,10 @@ STEPS: c.Steps = {
         # DeepBoost
         # V-matrix machines
         # Mixtures
+        c.Added("MixtureOfExpertsRegressorCV"),
+        c.Added("TunedGaussianMixtureAverage"),
+        c.Added("PrecomputedKernel"),
+        c.Added("CallableKernel"),  # It may be fitted, but is never saved.
     ],
 }
 FORMAT_VERSION = max(STEPS)
