@@ -10,6 +10,8 @@ MAX_CELLS = 10_000_000
 MAX_CLASSES = 100
 MAX_LEVELS = 10_000
 MAX_LINE_LENGTH = 5_000_000
+MAX_CELL_LENGTH = 131_072
+"""That of the csv module."""
 MAX_BYTES = 300_000_000
 """Of a file that is read whole, and of a workbook once it is unpacked."""
 

@@ -67,7 +67,7 @@ class NewRows:
         }
         others = [p for p in range(len(self._file.names)) if p not in {*categories, self._id}]
         for block in self._file.blocks(self._size, quietly=True):
-            yield [Cells.of(block.cells[:, position]) for position in others]
+            yield [block.cells(position) for position in others]
 
 
 @contextmanager

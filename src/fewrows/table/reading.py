@@ -9,7 +9,8 @@ import pandas as pd
 from fewrows.table.cells.dates import as_datetimes
 from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.cells.raw import RawTable
-from fewrows.table.columns.inference import ZERO_PADDED, infer_column
+from fewrows.table.columns.inference import ZERO_PADDED, infer_column, needing_a_closer_look
+from fewrows.table.columns.typed_frames import frame_with
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.table_file import open_table
@@ -77,9 +78,10 @@ def read_table(
     with open_table(path, options, names=categorical) as file:
         table = file.raw(*file.whole())
     forced = require_columns(categorical, table.names, "which categorical names")
-    columns = {name: _series(table, i, i in forced) for i, name in enumerate(table.names)}
+    others = sorted(needing_a_closer_look(table).union(forced))
+    columns = {table.names[i]: _series(table, i, i in forced) for i in others}
     warn(file.notes + table.notes)
-    return pd.DataFrame(columns)
+    return frame_with(table.numbers, table.names, columns)
 
 
 def _series(table: RawTable, index: int, is_category: bool) -> Any:

@@ -9,7 +9,6 @@ import numpy as np
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints, Labels
-from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.levels import find_levels
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import ColumnSummary, describe
@@ -18,7 +17,7 @@ from fewrows.table.columns.schema import WHY_LEFT_OUT
 from fewrows.table.columns.typed_frames import typed_frame
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
-from fewrows.table.files.table_file import Block, open_table
+from fewrows.table.files.table_file import open_table
 from fewrows.table.labels import read_labels
 from fewrows.table.names import numbered, require_columns
 from fewrows.table.wording import counted, quoted, row_list
@@ -61,10 +60,10 @@ def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> T
         whole, present = file.whole()
     names = numbered(file.names)
     target, id_, group, ignored, categorical = _positions(roles, file.names)
-    target_cells = Cells.of(whole.cells[:, target])
+    target_cells = whole.cells(target)
     labels, label_notes = read_labels(names[target], target_cells, target in categorical)
     labelled = target_cells.codes >= 0
-    block = Block(whole.lines[labelled], whole.cells[labelled])
+    block = whole.take(labelled)
 
     positions = sorted(set(present) - {target, id_, group, *ignored})
     table = file.raw(block, positions)

@@ -117,3 +117,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return str(value)
+
+
+def text_of(cell: Any) -> str:
+    return tidy(as_text(cell))

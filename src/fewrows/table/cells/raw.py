@@ -1,7 +1,7 @@
 """A table before its columns have types, and reading one of its columns as numbers or dates."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -37,9 +37,13 @@ class RawTable:
     lines: Ints | None = None
     """Each row's number in its file; None for a frame."""
     notes: list[str] = field(default_factory=list)
+    as_written: Callable[[int], Cells] | None = None
+    """Gives the text behind a column of a file that is already in ``numbers``."""
 
     def column(self, index: int) -> Cells:
-        return self.cells[index] if index in self.cells else Cells.of(self.numbers[:, index])
+        if index in self.cells:
+            return self.cells[index]
+        return self.as_written(index) if self.as_written else Cells.of(self.numbers[:, index])
 
     def read_numbers(self, index: int, known_range: tuple[float, float] | None = None) -> Floats:
         """Return the column's distinct values as numbers.

@@ -50,7 +50,7 @@ def infer_schema(
     values = table.numbers.copy()
     kinds: list[Kind] = ["number"] * len(table.names)
     levels: list[tuple[str, ...]] = [()] * len(table.names)
-    for index in sorted(forced.union(table.cells, _needing_a_closer_look(table))):
+    for index in sorted(forced.union(needing_a_closer_look(table))):
         column = infer_column(table, index, index in forced)
         kinds[index], levels[index], values[:, index] = column.kind, column.levels, column.values
     missing = np.isnan(values).sum(axis=0)
@@ -80,18 +80,19 @@ def left_out_notes(schema: Schema, *kinds: Kind) -> list[str]:
     return notes
 
 
-def _needing_a_closer_look(table: RawTable) -> list[int]:
-    """Return the numeric columns that may be identifiers or dates, or that hold infinities."""
+def needing_a_closer_look(table: RawTable) -> set[int]:
+    """Return the columns of text, and those of numbers that may be codes, dates or infinite."""
     numbers = table.numbers
-    whole = np.flatnonzero(~(numbers > np.floor(numbers)).any(axis=0)).tolist()
+    whole = ~(numbers > np.floor(numbers)).any(axis=0)
     suspects = [
         index
-        for index in whole
+        for index in np.flatnonzero(whole | (table.lines is not None)).tolist()
         if ID_NAME.search(name := table.names[index])
         or _SERIAL_NAME.fullmatch(name)
         or _DATE_NAME.search(name)
+        or _counts_rows(table, index, numbers[:, index])
     ]
-    return suspects + np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist()
+    return {*table.cells, *suspects, *np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist()}
 
 
 def infer_column(table: RawTable, index: int, is_category: bool = False) -> TypedColumn:
@@ -102,7 +103,9 @@ def infer_column(table: RawTable, index: int, is_category: bool = False) -> Type
     # Whether a text is a number or a date does not depend on the notation; only its value does.
     numbers = parse_numbers(cells.values, ".")
     if _are_measurements(cells, numbers):
-        if _are_codes(table.names[index], cells, numbers) or _counts_rows(table, index, numbers):
+        if _are_codes(table.names[index], cells, numbers) or _counts_rows(
+            table, index, cells.by_row(numbers)
+        ):
             return _category(table, index, coded=True)
         if "," in cells.written or "." in cells.written:
             numbers = table.read_numbers(index)
@@ -147,7 +150,7 @@ def _counts_rows(table: RawTable, index: int, numbers: Floats) -> bool:
     """
     if table.lines is None or index > 0 or len(table.names) < 3 or len(numbers) < 2 * _MANY:
         return False
-    steps = np.diff(table.column(index).by_row(numbers))
+    steps = np.diff(numbers)
     return bool(numbers[0] in (0, 1) and (steps > 0).all() and (steps == 1).mean() > 0.9)
 
 

@@ -66,7 +66,9 @@ class ParsedRows:
     def row_warnings(self) -> list[str]:
         """Return one text a row, empty where there is nothing to say."""
         found: dict[int, list[str]] = defaultdict(list)
-        for index, column in enumerate(self.schema.used):
+        used = self.schema.used
+        for index in self._columns_with_problems():
+            column = used[index]
             name = quoted(self.schema.names[column])
             for rows, problem in self._problems(index, column):
                 if len(rows):
@@ -78,6 +80,14 @@ class ParsedRows:
         for row, problems in found.items():
             warnings[row] = "; ".join(problems) if len(problems) <= 10 else some(problems, shown=10)
         return warnings
+
+    def _columns_with_problems(self) -> list[int]:
+        """Pass over the columns of plain numbers in the training range, as most are."""
+        low, high = self.schema.low[self.schema.used], self.schema.high[self.schema.used]
+        margin = _FAR * (high - low)
+        usual = ((self.values >= low - margin) & (self.values <= high + margin)).all(axis=0)
+        unseen = (self.values == UNSEEN).any(axis=0) & (low >= 0)
+        return sorted({*np.flatnonzero(~usual | unseen).tolist(), *self.table.cells})
 
     def _problems(self, index: int, column: int) -> Iterator[tuple[Ints, str]]:
         schema, values, unread = self.schema, self.values[:, index], self.unread[:, index]
@@ -109,9 +119,10 @@ def parse_rows(table: RawTable, schema: Schema) -> ParsedRows:
     """Read a table that holds the schema's used columns. No column's type is guessed again."""
     values = table.numbers.copy()
     filled = ~np.isnan(values)
+    as_text = {*table.cells, *_perhaps_thousands(table, schema)}
     for index, column in enumerate(schema.used):
         kind = schema.kinds[column]
-        if kind == "number" and index not in table.cells:
+        if kind == "number" and index not in as_text:
             continue
         cells = table.column(index)
         if kind == "category":
@@ -124,6 +135,17 @@ def parse_rows(table: RawTable, schema: Schema) -> ParsedRows:
     unread = filled & ~np.isfinite(values)
     values[unread] = np.nan
     return ParsedRows(schema, table, values, unread)
+
+
+def _perhaps_thousands(table: RawTable, schema: Schema) -> list[int]:
+    """Return a file's columns with a number such as 1.900 that fits training only as 1,900."""
+    if table.lines is None:
+        return []
+    low, high, numbers = schema.low[schema.used], schema.high[schema.used], table.numbers
+    outside = (numbers < low) | (numbers > high)
+    return np.flatnonzero(
+        (outside & (numbers >= low / 1000) & (numbers <= high / 1000)).any(axis=0)
+    ).tolist()
 
 
 def _read_days(table: RawTable, index: int) -> Floats:

@@ -14,7 +14,6 @@ from fewrows.table.columns.schema import Schema
 def typed_frame(schema: Schema, values: Floats, columns: Sequence[int]) -> pd.DataFrame:
     """Return some of a schema's columns as floats, datetimes and categoricals."""
     names = [schema.names[column] for column in columns]
-    frame = pd.DataFrame(values[:, columns], columns=names)
     typed: dict[str, Any] = {}
     for name, column in zip(names, columns, strict=True):
         if schema.kinds[column] == "category":
@@ -22,6 +21,12 @@ def typed_frame(schema: Schema, values: Floats, columns: Sequence[int]) -> pd.Da
             typed[name] = pd.Categorical.from_codes(codes, schema.levels[column])
         elif schema.kinds[column] == "date":
             typed[name] = as_datetimes(values[:, column])
-    if not typed:
+    return frame_with(values.take(columns, axis=1), names, typed)
+
+
+def frame_with(numbers: Floats, names: Sequence[str], others: dict[str, Any]) -> pd.DataFrame:
+    """Return ``numbers`` with some columns replaced. The rest stay one block, which is quick."""
+    frame = pd.DataFrame(numbers, columns=list(names))
+    if not others:
         return frame
-    return pd.concat([frame.drop(columns=list(typed)), pd.DataFrame(typed)], axis=1)[names]
+    return pd.concat([frame.drop(columns=list(others)), pd.DataFrame(others)], axis=1)[list(names)]

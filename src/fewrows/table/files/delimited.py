@@ -33,6 +33,7 @@ def open_delimited(path: Path, name: str, options: ReadOptions) -> Grid:
             f"set {option('encoding')}."
         )
     head = list(islice(_lines(path, name, encoding), 100))
+    head = head[: 10 + _BLOCK // max(map(len, head), default=1)]
     if any(line.count("\0") > len(line) / 3 for line in head[:1]):
         raise _undecodable(name, encoding)
     declared = _SEPARATOR_LINE.fullmatch(head[0]) if head else None
@@ -43,6 +44,7 @@ def open_delimited(path: Path, name: str, options: ReadOptions) -> Grid:
         partial(_rows, path, name, encoding, separator, skip=bool(declared)),
         notes,
         separator,
+        partial(_lines_from, path, name, encoding),
     )
 
 
@@ -71,15 +73,22 @@ def _undecodable(name: str, encoding: str) -> InputError:
     )
 
 
-def _lines(path: Path, name: str, encoding: str) -> Iterator[str]:
+def _lines_from(path: Path, name: str, encoding: str, number: int) -> Iterator[str]:
+    """Yield the lines, with one that is too long in pieces."""
     try:
         with path.open(encoding=encoding) as file:
-            for line in iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""):
-                if len(line) > MAX_LINE_LENGTH:
-                    check_limit(len(line), MAX_LINE_LENGTH, "characters in a line", name)
-                yield line.removeprefix("\ufeff")
+            yield from islice(
+                iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""), number - 1, None
+            )
     except UnicodeError:
         raise _undecodable(name, encoding) from None
+
+
+def _lines(path: Path, name: str, encoding: str) -> Iterator[str]:
+    for line in _lines_from(path, name, encoding, 1):
+        if len(line) > MAX_LINE_LENGTH:
+            check_limit(len(line), MAX_LINE_LENGTH, "characters in a line", name)
+        yield line.removeprefix("\ufeff")
 
 
 def _separator(head: list[str]) -> str:
@@ -93,9 +102,10 @@ def _separator(head: list[str]) -> str:
         # A ragged row counts for half as much as one of the usual width.
         return max(widths.values(), default=0) + widths.total()
 
-    best = max(_SEPARATORS, key=agreement)
-    if agreement(best):
-        return best
+    present = [mark for mark in _SEPARATORS if any(mark in line for line in head)]
+    scores = {mark: agreement(mark) for mark in present}
+    if any(scores.values()):
+        return max(scores, key=scores.__getitem__)
     # Spaces are common inside cells, so they count only between columns that include numbers.
     words = [line.split() for line in head if line.strip()]
     even = len(set(map(len, words))) == 1 and len(words[0]) > 2

@@ -18,5 +18,7 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     separator: str | None = None
     """None unless the file is text."""
+    lines: Callable[[int], Iterator[str]] | None = None
+    """Gives a text file's lines, unchecked, from the one with this number."""
     is_bare: bool = False
     """Whether the format rules out anything but one header and the data."""

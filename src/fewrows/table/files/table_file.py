@@ -4,43 +4,31 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import replace
+from functools import cache
+from itertools import dropwhile, islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints
-from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.notation import Notation, Surroundings
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.schema import Schema
+from fewrows.table.files.block import Block
 from fewrows.table.files.grid import Grid, Row
 from fewrows.table.files.layout.body import Body, ends_in_totals
 from fewrows.table.files.layout.header import FirstRows, Header, find_header, given_header
-from fewrows.table.files.layout.likeness import text_of
 from fewrows.table.files.opening import Source, open_grid
 from fewrows.table.files.options import ReadOptions
+from fewrows.table.files.plain import TextCells
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 from fewrows.table.names import numbered
 from fewrows.table.wording import option, quoted, some
 
-_TOP_ROWS, _TOP_CELLS = 200, 1_000_000
+_TOP_ROWS, _TOP_CELLS = 200, 400_000
 _TOO_LARGE = "fewrows is for small tables: take a sample of the rows, or fewer columns."
-
-
-@dataclass(frozen=True)
-class Block:
-    """Data rows as they are in the file."""
-
-    lines: Ints
-    cells: NDArray[np.object_]
-
-    def texts(self, position: int) -> list[str]:
-        """Return a column as typed, missing markers included."""
-        return [text_of(cell) for cell in self.cells[:, position].tolist()]
 
 
 class TableFile:
@@ -58,54 +46,93 @@ class TableFile:
 
     def whole(self) -> tuple[Block, list[int]]:
         """Return every row, and the positions of the columns that have a name or a value."""
-        name, width = self.grid.name, len(self.names)
+        width = len(self.names)
         most = min(MAX_ROWS, MAX_CELLS // width)
-        # Counting keeps nothing, so a table that is too large costs no memory.
-        rows = (row for row in self.grid.rows() if row[1] and row[0] > self._header.last_row)
-        count = sum(1 for _ in islice(rows, most + 1))
-        check_limit(count, MAX_ROWS, "rows", name, _TOO_LARGE)
-        check_limit(count * width, MAX_CELLS, "cells", name, _TOO_LARGE)
-        (block,) = self.blocks(sys.maxsize)
-        if not self.grid.is_bare and ends_in_totals(block.cells):
+        block = next(self._unsifted_blocks(most + 1), None)
+        if block is None or len(block.lines) > most:
+            self._check_size(most)
+            (block,) = self._sifted_blocks(sys.maxsize, 0, self.notes)
+        if not self.grid.is_bare and ends_in_totals(block.ending_in_numbers()):
             self.notes.append(f"Skipped row {block.lines[-1]}, which adds up the rows above it.")
-            block = Block(block.lines[:-1], block.cells[:-1])
+            block = block.take(block.lines < block.lines[-1])
         unnamed = [i for i, name in enumerate(self._header.names) if not name]
-        absent = {position for position in unnamed if not any(block.texts(position))}
+        absent = {at for at in unnamed if not (block.is_plain[at] or any(block.texts(at)))}
         self._note_names([position for position in unnamed if position not in absent])
         return block, [position for position in range(width) if position not in absent]
 
     def blocks(self, size: int, quietly: bool = False) -> Iterator[Block]:
         """Yield runs of rows, and at the end add what was skipped to ``notes``."""
-        body = Body(self.grid, self._header, self._sample, self._levels)
-        rows, empty = iter(body), True
-        while run := list(islice(rows, size)):
-            lines, cells = zip(*run, strict=True)
-            block, empty = Block(np.array(lines), np.array(cells, dtype=object)), False
-            del run, cells
+        done = 0
+        for block in self._unsifted_blocks(size):
+            if block is None:
+                yield from self._sifted_blocks(size, done, [] if quietly else self.notes)
+                return
+            done = block.lines[-1]
             yield block
-        if empty:
-            raise InputError(f"{self.grid.name} has a header but no rows of data.")
-        if not quietly:
-            self.notes += body.notes
 
     def notation(self, surroundings: Surroundings) -> Notation:
         given = {"decimal": self._options.decimal, "date_order": self._options.date_order}
-        # Semicolons are the mark of a country that writes a thousand as 1.000.
-        return Notation(surroundings, given, point_is_usual=self.grid.separator != ";")
+        return Notation(surroundings, given, self._point_is_usual)
 
     def raw(
         self, block: Block, positions: Sequence[int], notation: Notation | None = None
     ) -> RawTable:
         """Return some columns, ready to be typed. They settle their own notation by default."""
-        cells = {i: Cells.of(block.cells[:, position]) for i, position in enumerate(positions)}
+        column = cache(lambda index: block.cells(positions[index]))
+        everything = range(len(positions))
         names = numbered(self.names)
         return RawTable(
             names=[names[position] for position in positions],
-            numbers=np.broadcast_to(np.nan, (len(block.lines), len(positions))),
-            cells=cells,
-            notation=notation or self.notation(lambda: [cells.values()]),
+            numbers=block.numbers.take(positions, axis=1),
+            cells={i: column(i) for i in np.flatnonzero(~block.is_plain.take(positions)).tolist()},
+            notation=notation or self.notation(lambda: [map(column, everything)]),
             lines=block.lines,
+            as_written=column,
         )
+
+    @property
+    def _point_is_usual(self) -> bool:
+        """Semicolons are the mark of a country that writes a thousand as 1.000."""
+        return self.grid.separator != ";"
+
+    def _unsifted_blocks(self, size: int) -> Iterator[Block | None]:
+        """Yield runs of lines that are plainly all data, and None for the first that may not be."""
+        if not (self.grid.lines and self.grid.separator and self._sample):
+            yield None
+            return
+        number = self._sample[0][0]
+        lines = self.grid.lines(number)
+        while run := list(islice(lines, size)):
+            while 1 < len(run) < size and run[-1] == "\n":
+                run.pop()
+            cells = TextCells.of_lines(run, self.grid.separator, len(self.names))
+            block = cells and self._read(cells, np.arange(number, number + len(run)))
+            yield block if cells and block and cells.are_all_data(block, self.names) else None
+            number += size
+
+    def _sifted_blocks(self, size: int, done: int, notes: list[str]) -> Iterator[Block]:
+        """Look at each row, and yield the data after row ``done``."""
+        body = Body(self.grid, self._header, self._sample, self._levels)
+        rows, empty = dropwhile(lambda row: row[0] <= done, body), not done
+        while run := list(islice(rows, size)):
+            lines, cells = np.array([row[0] for row in run]), [row[1] for row in run]
+            text = TextCells.of_rows(cells) if self.grid.separator else None
+            block, empty = self._read(text, lines) if text else Block.of(lines, cells), False
+            del run, cells
+            yield block
+        if empty:
+            raise InputError(f"{self.grid.name} has a header but no rows of data.")
+        notes += body.notes
+
+    def _read(self, cells: TextCells, lines: Ints) -> Block:
+        return cells.block(lines, self._options.decimal, self._point_is_usual)
+
+    def _check_size(self, most: int) -> None:
+        # Counting keeps nothing, so a table that is too large costs no memory.
+        rows = (row for row in self.grid.rows() if row[1] and row[0] > self._header.last_row)
+        count = sum(1 for _ in islice(rows, most + 1))
+        check_limit(count, MAX_ROWS, "rows", self.grid.name, _TOO_LARGE)
+        check_limit(count * len(self.names), MAX_CELLS, "cells", self.grid.name, _TOO_LARGE)
 
     def _note_names(self, unnamed: list[int]) -> None:
         if unnamed:

@@ -2,16 +2,16 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import dropwhile, islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fewrows.errors import InputError
+from fewrows.numerics.arrays import Floats
+from fewrows.table.cells.distinct import text_of
 from fewrows.table.cells.levels import spelling_key
-from fewrows.table.cells.numbers import parse_number, parse_numbers
 from fewrows.table.files.grid import Grid, Row
 from fewrows.table.files.layout.header import Header
 from fewrows.table.files.layout.likeness import (
@@ -19,7 +19,6 @@ from fewrows.table.files.layout.likeness import (
     form_of,
     holds_levels,
     likeness_of,
-    text_of,
 )
 from fewrows.table.names import name_key
 from fewrows.table.wording import option, quoted, row_list
@@ -41,6 +40,7 @@ _CLEAR_STATISTIC, _STATISTIC = (
         r"|rsd|iqr|range|\d\d ?% ?ci",
     )
 )
+SUMMARY_WORD = re.compile(f"{_TOTAL.pattern}|{_STATISTIC.pattern}", re.IGNORECASE)
 _NAME_WHEN_ALONE = re.compile(r"Max|Min|(?i:n|se|cv|range)")
 _REMARK = re.compile(r"#\s.*|[*†`].*|.*:|\S+(?:\s+\S+){2,}|\S+: .*", re.DOTALL)
 _STATISTICS = "Skipped the statistics in ROWS."
@@ -159,7 +159,7 @@ class Body:
         others = column_texts([cells for number, cells in neighbours if number != row[0]], index)
         if spelling_key(first) in self._levels.union(map(spelling_key, others)):
             return False
-        if _TOTAL.fullmatch(first) or _STATISTIC.fullmatch(first):
+        if SUMMARY_WORD.fullmatch(first):
             return _are_numbers(rest)
         if sum(map(bool, self._header.names)) < 2:
             return False
@@ -183,14 +183,12 @@ class Body:
         return (cells + [""] * len(names))[: len(names)]
 
 
-def ends_in_totals(cells: NDArray[np.object_]) -> bool:
+def ends_in_totals(columns: Iterable[Floats]) -> bool:
     """Recognise a last row of totals by its sums, whatever it is called and in any language."""
-    numeric = (column for column in cells.T if np.isfinite(parse_number(column[-1])))
     matches = []
-    for column in islice(numeric, 10):
-        *above, last = parse_numbers(column.tolist(), ".")
-        parts = np.array([number for number in above if number and np.isfinite(number)])
-        matches.append(len(parts) > 2 and np.isclose(parts.sum(), last, rtol=1e-3) and last != 0)
+    for column in islice(columns, 10):
+        parts, last = np.nan_to_num(column[:-1], posinf=0, neginf=0), column[-1]
+        matches.append(np.count_nonzero(parts) > 2 and abs(parts.sum() - last) < 1e-3 * abs(last))
     return sum(matches) >= max(2, len(matches) / 2)
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from fewrows.errors import InputError
+from fewrows.table.cells.distinct import text_of
 from fewrows.table.files.grid import Row
-from fewrows.table.files.layout.likeness import Likeness, form_of, likeness_of, text_of
+from fewrows.table.files.layout.likeness import Likeness, form_of, likeness_of
 from fewrows.table.names import name_key
 from fewrows.table.wording import option, quoted, row_list, some
 
@@ -93,10 +94,9 @@ def _header(top: FirstRows, names: list[str], rows: range, end: int, notes: list
 
 def _first_wide_row(top: FirstRows) -> int:
     """Return the first row that spans the table and does not belong to a block of notes."""
-    filled = [[i for i, cell in enumerate(row) if cell != ""] for row in top.cells]
     # The first column does not count: it holds titles, and R and pandas leave its name out.
-    left = min(columns[0] for columns in filled)
-    spans = [len(columns) - (columns[0] == left) for columns in filled]
+    left = min(next(i for i, cell in enumerate(row) if cell != "") for row in top.cells)
+    spans = [len(row) - row.count("") - (row[left] != "") for row in top.cells]
     start = next((index for index, span in enumerate(spans) if 2 * span > max(spans)), 0)
     for index in range(start + 1, min(len(top) - 1, 20)):
         if top.follows_a_gap(index) and spans[index] >= max(spans[start:index]):

@@ -3,13 +3,14 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 from fewrows.table.cells.dates import parse_date
-from fewrows.table.cells.distinct import MISSING_MARKERS, PLACEHOLDERS, as_text, tidy
+from fewrows.table.cells.distinct import MISSING_MARKERS, PLACEHOLDERS, text_of
 from fewrows.table.cells.levels import spelling_key
 from fewrows.table.cells.numbers import parse_number
 
@@ -20,14 +21,11 @@ _UNIT = re.compile(
     r"|[ydhckf]|usd|eur|gbp|ratio|percent|a\.u|[dmy]{2,4}[-./][dmy]{2}[-./][dmy]{2,4})"
 )
 _SILENT = MISSING_MARKERS | PLACEHOLDERS
-_EDGE_COLUMNS = 100
+_EDGE_COLUMNS = 25
 """Of a wide table, only this many columns at each end are compared."""
 
 
-def text_of(cell: Any) -> str:
-    return tidy(as_text(cell))
-
-
+@lru_cache(maxsize=1 << 14)
 def form_of(text: str) -> str:
     if not math.isnan(parse_number(text)):
         return "number"
@@ -91,19 +89,20 @@ class Likeness:
         return ordered and not self.familiar and (regular or bool(self.words))
 
 
-def _spellings(row: list[Any]) -> list[str]:
-    return sorted(str(cell).strip().casefold() for cell in row)
+def _spellings(row: list[Any]) -> Iterator[str]:
+    return (str(cell).strip().casefold() for cell in row)
 
 
 def likeness_of(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
     # A header may come again lower down, even in another order or case.
-    own = _spellings(row)
-    has_distinct_cells = len(set(own)) == len(own)
-    below = [
-        other
-        for other in below
-        if other != row and not (has_distinct_cells and _spellings(other) == own)
-    ]
+    own = set(_spellings(row))
+    below = [other for other in below if other != row]
+    if len(own) == len(row):
+        below = [
+            o
+            for o in below
+            if not (own.issuperset(_spellings(o[:3])) and own == set(_spellings(o)))
+        ]
     likeness = Likeness(only_dashes={text_of(cell) for cell in row} - {""} <= PLACEHOLDERS)
     for index, cell in enumerate(row):
         if _EDGE_COLUMNS <= index < len(row) - _EDGE_COLUMNS:

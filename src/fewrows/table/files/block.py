@@ -1,0 +1,51 @@
+"""A run of data rows, whose cells are made only for the columns that are asked for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.table.cells.distinct import Cells, text_of
+from fewrows.table.cells.numbers import parse_number, parse_numbers
+
+
+@dataclass(frozen=True)
+class Block:
+    lines: Ints
+    """Each row's number in the file."""
+    column: Callable[[int], NDArray[np.object_]]
+    """Gives a column as it is in the file."""
+    is_plain: Bools
+    """The columns that are already read: each cell is missing, or a number beyond doubt."""
+    numbers: Floats
+    """(rows, columns); NaN in the other columns."""
+
+    @classmethod
+    def of(cls, lines: Ints, rows: Sequence[list[Any]]) -> Self:
+        cells = np.array(rows, dtype=object)
+        nothing = np.broadcast_to(np.nan, cells.shape)
+        return cls(lines, lambda position: cells[:, position], np.isfinite(nothing[0]), nothing)
+
+    def take(self, rows: Bools) -> "Block":
+        if rows.all():
+            return self
+        return Block(
+            self.lines[rows], lambda at: self.column(at)[rows], self.is_plain, self.numbers[rows]
+        )
+
+    def cells(self, position: int) -> Cells:
+        return Cells.of(self.column(position))
+
+    def texts(self, position: int) -> list[str]:
+        """Return a column as typed, missing markers included."""
+        return [text_of(cell) for cell in self.column(position).tolist()]
+
+    def ending_in_numbers(self) -> Iterator[Floats]:
+        """Yield, as numbers, each column whose last cell is one."""
+        for position, is_plain in enumerate(self.is_plain.tolist()):
+            column = self.numbers[:, position] if is_plain else self.column(position)
+            if np.isfinite(parse_number(column[-1])):
+                yield column if is_plain else parse_numbers(column.tolist(), ".")
