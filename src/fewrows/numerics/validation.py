@@ -1,5 +1,6 @@
 """Checks of an estimator's arguments that scikit-learn keeps private or lacks."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from fewrows.errors import InputError
-from fewrows.numerics.arrays import Ints, Labels
+from fewrows.numerics.arrays import Floats, Ints, Labels
 
 
 def as_array(values: Any) -> Labels:
@@ -53,6 +54,45 @@ def index_labels(y: Labels, classes: Labels) -> Ints:
     if unknown := [label for label in y.tolist() if label not in index]:
         raise InputError(f"y holds {unknown[0]!r}, which is not one of {list(index)}.")
     return np.array([index[label] for label in y.tolist()])
+
+
+def check_numbers(y: ArrayLike | None) -> Floats:
+    """Return a numeric target as finite floats that are not all alike."""
+    if y is None:
+        raise InputError("A regressor requires y to be passed, but the target y is None.")
+    given = column_or_1d(as_array(y), warn=True)
+    if given.dtype.kind in "mM":
+        raise InputError("y holds dates or durations. Turn them into numbers, such as days.")
+    numbers = pd.to_numeric(pd.Series(given), errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    if (bad := ~np.isfinite(numbers)).any():
+        row = bad.argmax()
+        found = "is missing (NaN or None)" if pd.isna(given[row]) else f"holds '{given[row]}'"
+        raise InputError(
+            f"y {found} at position {row}, where a finite number is needed. Correct it, or leave "
+            "out that row."
+        )
+    if len(numbers) and numbers.min() == numbers.max():
+        rows = "its one sample" if len(numbers) == 1 else "every row"
+        raise InputError(f"y is constant: {numbers[0]:g} in {rows}. There is nothing to predict.")
+    return numbers
+
+
+def check_order(order: Sequence[Any] | None, classes: Labels) -> Ints | None:
+    """Return each class's rank, from 0. ``order`` may name more, since a fold lacks some."""
+    if order is None:
+        return None
+    if isinstance(order, str | set | frozenset) or not np.iterable(order):
+        raise InputError(f"order must list the labels from lowest to highest; got {order!r}.")
+    labels = pd.Index(list(order), dtype=object)
+    if labels.has_duplicates:
+        raise InputError(f"order names {labels[labels.duplicated()][0]!r} twice.")
+    places = labels.get_indexer(pd.Index(classes.tolist(), dtype=object))
+    if (places < 0).any():
+        raise InputError(
+            f"order lacks the label {classes.tolist()[places.argmin()]!r}. List all of "
+            f"{', '.join(map(repr, classes.tolist()))} from lowest to highest."
+        )
+    return places.argsort().argsort().astype(np.int64)
 
 
 def encode_groups(groups: ArrayLike | None, n_rows: int) -> Ints | None:
