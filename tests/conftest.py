@@ -1,4 +1,6 @@
 import os
+from itertools import count
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,3 +22,20 @@ def _one_blas_thread():
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def lock(monkeypatch):
+    """Make files of some names unmovable, as Windows does while Excel has them open."""
+
+    def lock(*names, after_moves=0):
+        replace, moves = os.replace, count()
+
+        def refuse(source, end):
+            if next(moves) >= after_moves and {Path(source).name, Path(end).name} & set(names):
+                raise PermissionError(13, "Access is denied", str(source), None, str(end))
+            replace(source, end)
+
+        monkeypatch.setattr(os, "replace", refuse)
+
+    return lock

@@ -3,11 +3,13 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from fewrows.errors import InputError
+
+NOTHING_CHANGED = "Nothing was changed."
 
 
 @contextmanager
@@ -18,25 +20,32 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing_all(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    """Yield a draft for each path. None is put in place until all are safely on disk."""
+def replacing_all(
+    paths: Sequence[Path], renaming: Mapping[Path, Path] | None = None
+) -> Iterator[list[Path]]:
+    """Yield a draft for each path. All are put in place and ``renaming`` is done, or none of it.
+
+    An OSError names the user's file rather than its draft, and has a note of what was changed.
+    """
     drafts = [_draft_for(path) for path in paths]
-    moves = {d: path.resolve() for d, path in zip(drafts, paths, strict=True) if d != path}
+    finals = {d: path.resolve() for d, path in zip(drafts, paths, strict=True) if d != path}
     try:
         yield drafts
-        for draft, final in moves.items():
+        for draft, final in finals.items():
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
             if final.exists():
                 shutil.copymode(final, draft)
-        try:
-            _move(moves)
-        except KeyboardInterrupt:  # Stopping now would leave files of two runs side by side.
-            _move(moves)
-            raise
+        _move_all({**(renaming or {}), **finals})
+    except OSError as error:
+        names = dict(zip(map(str, drafts), map(str, paths), strict=True))
+        if str(error.filename) in names:
+            error.filename, error.filename2 = names[str(error.filename)], None
+        if len(finals) == len(paths) and not hasattr(error, "__notes__"):
+            error.add_note(NOTHING_CHANGED)
+        raise
     finally:
-        for draft in moves:
-            draft.unlink(missing_ok=True)
+        _discard(finals)
 
 
 def refuse_to_overwrite(inputs: Iterable[Path], outputs: Sequence[Path]) -> None:
@@ -49,15 +58,47 @@ def refuse_to_overwrite(inputs: Iterable[Path], outputs: Sequence[Path]) -> None
 
 
 def _draft_for(path: Path) -> Path:
+    if path.is_dir():
+        raise IsADirectoryError(f"Cannot write {path}: it is a folder")
     if path.exists() and not path.is_file():
         return path  # A device or a pipe is written to, never replaced.
-    folder = path.resolve().parent
-    if not folder.is_dir():
+    if not path.resolve().parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: there is no folder {path.parent}")
-    return folder / f".fewrows-{secrets.token_hex(6)}.part"
+    return _spare_name(path.resolve())
 
 
-def _move(moves: dict[Path, Path]) -> None:
-    for draft, final in moves.items():
-        if draft.exists():
-            draft.replace(final)
+def _spare_name(beside: Path) -> Path:
+    return beside.with_name(f".fewrows-{secrets.token_hex(6)}.part")
+
+
+def _move_all(moves: Mapping[Path, Path]) -> None:
+    """Make every move or, if one fails, as it does on Windows for an open file, undo the rest."""
+    # One move is atomic. Several need copies to go back to.
+    backups = {end: _spare_name(end) for end in moves.values() if len(moves) > 1 and end.exists()}
+    try:
+        for final, backup in backups.items():
+            shutil.copy2(final, backup)
+        for source, final in moves.items():
+            source.replace(final)
+    except BaseException as error:
+        for source, final in moves.items():
+            if len(moves) > 1 and not source.exists():
+                _undo(source, final, backups.pop(final, None), error)
+        raise
+    finally:
+        _discard(backups.values())
+
+
+def _undo(source: Path, final: Path, backup: Path | None, cause: BaseException) -> None:
+    try:
+        backup.replace(final) if backup else final.replace(source)
+    except OSError:
+        earlier = f"; the earlier one is {backup}" if backup else ""
+        cause.add_note(f"{final} was already written{earlier}.")
+
+
+def _discard(spares: Iterable[Path]) -> None:
+    for spare in filter(Path.exists, spares):
+        if os.name == "nt":  # Windows deletes no read-only file.
+            spare.chmod(0o600)
+        spare.unlink()

@@ -22,6 +22,7 @@ class Outcome(NamedTuple):
 def fewrows(capsys, tmp_path, monkeypatch):
     """Run a command line in this process, in a folder that holds study.csv."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # No worker starts unless --jobs asks.
 
     def run(line):
         with pytest.raises(SystemExit) as exit_:

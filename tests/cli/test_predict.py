@@ -85,6 +85,14 @@ def test_inspect_describes_a_table_and_a_model(fewrows):
     assert "holds training rows" in description
 
 
-def test_csv_is_not_written_under_a_workbooks_name(fewrows):
-    assert "like p.csv" in fewrows(f"{PREDICT} study.csv --out p.xlsx").err
-    assert not Path("p.xlsx").exists()
+def test_csv_is_not_written_under_another_formats_name(fewrows):
+    assert "like p.csv" in fewrows(f"{PREDICT} study.csv --out p.ods").err
+    assert not Path("p.ods").exists()
+
+
+@pytest.mark.parametrize("name", ["run/model.fewrows", "model.bin"])
+def test_inspect_calls_a_model_that_was_cut_short_damaged(fewrows, name):
+    Path(name).write_bytes(Path("run/model.fewrows").read_bytes()[:900])
+    status, _, err = fewrows(f"inspect {name}")
+    assert status == 2
+    assert "model file, or is damaged" in err

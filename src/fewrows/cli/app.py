@@ -1,7 +1,8 @@
 """The commands and their arguments. Each imports its work when called, so --help is instant."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from enum import StrEnum
 from pathlib import Path
@@ -11,8 +12,9 @@ import typer
 
 import fewrows
 from fewrows.cli import options
-from fewrows.cli.console import note, plain_messages
+from fewrows.cli.console import note, plain_messages, progress_bar
 from fewrows.cli.options import option
+from fewrows.cli.process import ending_cleanly, importing_quickly
 from fewrows.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,16 +37,29 @@ class Model(StrEnum):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A mistake of the user's ends in one message and exit status 2."""
+    words = sys.argv[1:] if arguments is None else arguments
+    if sys.platform == "win32":  # Its shells leave ~ to us. Typer would expand s[1].csv as well.
+        words = [str(Path(w).expanduser()) if w.startswith(("~/", "~\\")) else w for w in words]
     try:
-        with plain_messages():
-            app(arguments, prog_name="fewrows")
-    except InputError as error:
-        note(f"Error: {error}")
+        with plain_messages(), ending_cleanly():
+            app(words, prog_name="fewrows", windows_expand_args=False)
+    except (InputError, OSError) as error:
+        note(f"Error: {_explained(error) if isinstance(error, OSError) else error}")
         sys.exit(2)
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        note(f"Error: {place}{error.strerror or error}. Nothing was changed.")
-        sys.exit(2)
+
+
+def _explained(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    sentences = [f"{place}{str(error.strerror or error).rstrip('.')}."]
+    if isinstance(error, PermissionError):
+        sentences.append("If the file is open in another program, such as Excel, close it.")
+    return " ".join(sentences + getattr(error, "__notes__", []))
+
+
+@contextmanager
+def _starting() -> Iterator[None]:
+    with progress_bar("Starting", logged=False), importing_quickly():
+        yield
 
 
 def _show_version(asked: bool) -> None:
@@ -73,9 +88,12 @@ def demo(
     out: Annotated[Path, option("The folder to write to.", "DIR")] = Path("fewrows-demo"),
 ) -> None:
     """Write a real table to a CSV file, and run fit on it."""
-    from fewrows.cli.demo import run_demo
+    from fewrows.cli.cores import early_crew
 
-    run_demo(out)
+    with early_crew(None, wanted=True) as crew:
+        with _starting():
+            from fewrows.cli.demo import run_demo
+        run_demo(out, crew)
 
 
 @app.command()
@@ -102,6 +120,7 @@ def fit(
     seed: Annotated[int, option("Seeds the folds and the fits.", "N", min=0, max=2**32 - 1)] = 0,
     jobs: Annotated[int | None, option("Processes; -1 for one per core.", "N", min=-1)] = None,
     scheduler: Annotated[str | None, option("Evaluate on this Dask cluster.", "ADDRESS")] = None,
+    xlsx: Annotated[bool, typer.Option("--xlsx", help="Also write predictions.xlsx.")] = False,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     separator: options.Separator = None,
@@ -110,15 +129,17 @@ def fit(
     date_order: options.DateOrder = None,
 ) -> None:
     """Fit a classifier, estimate its error, and write the model and a report."""
-    from fewrows.cli.fit import run_fit
-    from fewrows.cli.request import FitRequest
-    from fewrows.table.training import Roles
+    from fewrows.cli.cores import early_crew
 
-    roles = Roles(
-        target=target, id=id_, group=group, ignore=ignore or (), categorical=categorical or ()
-    )
-    run_fit(
-        FitRequest(
+    with early_crew(jobs, wanted=evaluate and not scheduler) as crew:
+        with _starting():
+            from fewrows.cli.fit import run_fit
+            from fewrows.cli.request import FitRequest
+            from fewrows.table.training import Roles
+        roles = Roles(
+            target=target, id=id_, group=group, ignore=ignore or (), categorical=categorical or ()
+        )
+        request = FitRequest(
             table=table,
             roles=roles,
             out=out,
@@ -131,8 +152,9 @@ def fit(
             seed=seed,
             jobs=jobs,
             scheduler=scheduler,
+            xlsx=xlsx,
         )
-    )
+        run_fit(request, crew)
 
 
 @app.command()
@@ -158,7 +180,8 @@ def predict(
     date_order: options.DateOrder = None,
 ) -> None:
     """Write a prediction, class probabilities and warnings for each row, as CSV."""
-    from fewrows.cli.predict import run_predict
+    with _starting():
+        from fewrows.cli.predict import run_predict
 
     run_predict(model, table, out, _read_options(context), threshold, positive, id_)
 
@@ -175,6 +198,7 @@ def inspect(
     date_order: options.DateOrder = None,
 ) -> None:
     """Show how a table is read, or what a model file holds."""
-    from fewrows.cli.inspect import run_inspect
+    with _starting():
+        from fewrows.cli.inspect import run_inspect
 
     run_inspect(file, _read_options(context))

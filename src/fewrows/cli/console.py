@@ -1,19 +1,21 @@
 """Results go to standard output; progress and notes to standard error."""
 
 import io
+import re
+import shlex
 import shutil
+import subprocess
 import sys
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import Progress, TimeElapsedColumn
-
 _MAX_WIDTH = 100
+_BYTES_READ_AT_ONCE = 10**6
 
 
 def show(text: str = "") -> None:
@@ -29,6 +31,19 @@ def note(text: str) -> None:
 def printable(text: str) -> str:
     """Spell out the control characters that a table's text could send to the terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def command_line(words: Iterable[str]) -> str:
+    """Join the words into a line that this system's shell splits into the same words."""
+    return " ".join(map(_windows_word if sys.platform == "win32" else shlex.quote, words))
+
+
+def _windows_word(word: str) -> str:
+    """Use double quotes, which both cmd.exe and PowerShell remove."""
+    if re.fullmatch(r"[\w+:./\\-]+", word):
+        return word
+    # list2cmdline knows how to escape, but quotes only a word that has a space.
+    return '"' + subprocess.list2cmdline([f" {word}"])[2:]
 
 
 def _wrapped(text: str, for_terminal: bool) -> str:
@@ -54,14 +69,24 @@ def plain_messages() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield ``update(done, total)``. Away from a terminal there is one line in place of the bar."""
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        note(f"{description}...")
+def progress_bar(description: str, *, logged: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """Yield ``update(done, total)``. Away from a terminal, a ``logged`` step gets one line."""
+    if not sys.stderr.isatty():
+        if logged:
+            note(f"{description}...")
         yield lambda done, total: None
         return
+    from rich.console import Console
+    from rich.progress import Progress, TimeElapsedColumn
+
     columns = (*Progress.get_default_columns()[:-1], TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True) as bar:
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def reading(table: str) -> AbstractContextManager[object]:
+    """Show that a table is being read; in a log, only if it is large enough to take a while."""
+    large = Path(table).is_file() and Path(table).stat().st_size > _BYTES_READ_AT_ONCE
+    return progress_bar("Reading the table", logged=large)

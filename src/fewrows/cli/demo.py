@@ -8,11 +8,12 @@ from fewrows.cli.console import note
 from fewrows.cli.fit import run_fit
 from fewrows.cli.request import FitRequest
 from fewrows.errors import InputError
+from fewrows.evaluation.crew import Crew
 from fewrows.files import replacing
 from fewrows.table.training import Roles
 
 
-def run_demo(out: Path) -> None:
+def run_demo(out: Path, crew: Crew) -> None:
     study = load_breast_cancer(as_frame=True)
     table = study.data.assign(diagnosis=study.target_names[study.target])
     path, content = out / "breast_cancer.csv", table.to_csv(index=False).encode()
@@ -26,4 +27,4 @@ def run_demo(out: Path) -> None:
     )
     note(f"Wrote {path}: the Wisconsin diagnostic study (Wolberg, Street and Mangasarian).")
     note(f"Running: {request.command()}")
-    run_fit(request)
+    run_fit(request, crew)

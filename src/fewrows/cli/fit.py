@@ -1,16 +1,16 @@
 """``fewrows fit``: from a table to a model, an error estimate and a report."""
 
-import shlex
 from contextlib import nullcontext
 
 import joblib
 import numpy as np
 
 from fewrows.auto.classifier import AutoClassifier
-from fewrows.cli.compiling import compiling
-from fewrows.cli.console import note, progress_bar, show
+from fewrows.cli.console import command_line, note, progress_bar, reading, show
+from fewrows.cli.cores import compiling, n_workers
 from fewrows.cli.request import FitRequest
 from fewrows.cli.results import MODEL, Run, check_destination, write_results
+from fewrows.evaluation.crew import Crew
 from fewrows.evaluation.workers import dask_scheduler
 from fewrows.numerics.description import describe_model
 from fewrows.report.verdict import verdict
@@ -20,13 +20,13 @@ from fewrows.table.training import TrainingTable, read_training_table
 from fewrows.table.wording import counted
 
 _THOROUGH_PERMUTATIONS = 99  # The fewest that can give p = 0.01.
-_ROWS_WORTH_WORKERS = 1000  # Up to here, starting processes takes about as long as they save.
-_MAX_DEFAULT_WORKERS = 8
+_ROWS_OF_LONG_WORK = 1000
 
 
-def run_fit(request: FitRequest) -> None:
+def run_fit(request: FitRequest, crew: Crew) -> None:
     check_destination(request)
-    table = read_training_table(request.table, request.roles, request.reading)
+    with reading(request.table):
+        table = read_training_table(request.table, request.roles, request.reading)
     classes, positive = np.unique(table.labels), request.positive
     if positive is not None:
         positive = classes[find_label(positive, classes, "--positive")]
@@ -40,10 +40,14 @@ def run_fit(request: FitRequest) -> None:
         # The model comes first, so that the workers find the compiled code on disk.
         with (
             progress_bar("Fitting"),
-            compiling(both_learners=request.model == "auto"),
+            compiling(crew, both_learners=request.model == "auto"),
             joblib.parallel_config(backend="sequential"),
         ):
             model.fit(table.features, table.labels, table.groups)
+        if request.scheduler or request.jobs == 1:
+            crew.stop()
+        elif request.evaluate and (request.thorough or len(table.labels) > _ROWS_OF_LONG_WORK):
+            crew.grow_to(n_workers(request.jobs, long_work=True))
         evaluation = _evaluate(model, table, positive, request) if request.evaluate else None
     run = Run(request, table, model, evaluation, positive)
     with progress_bar("Writing the report"):
@@ -54,11 +58,6 @@ def run_fit(request: FitRequest) -> None:
 def _evaluate(
     model: AutoClassifier, table: TrainingTable, positive: str | None, request: FitRequest
 ) -> Evaluation:
-    jobs = request.jobs
-    if request.scheduler:
-        jobs = None
-    elif jobs is None and (request.thorough or len(table.labels) > _ROWS_WORTH_WORKERS):
-        jobs = min(joblib.cpu_count(only_physical_cores=True), _MAX_DEFAULT_WORKERS)
     with progress_bar("Cross-validating") as update:
         return evaluate(
             model,
@@ -67,7 +66,6 @@ def _evaluate(
             table.groups,
             n_repeats=request.repeats,
             random_state=request.seed,
-            n_jobs=jobs,
             positive=positive,
             n_permutations=_THOROUGH_PERMUTATIONS * request.thorough,
             learning_curve=request.thorough,
@@ -91,4 +89,4 @@ def _summarise(run: Run, written: list[str]) -> None:
     show(f"Wrote to {run.request.out}: {', '.join(written)}.")
     if describe_model(run.model).holds_rows:
         show("The model file holds the training rows, so sharing it shares your data.")
-    show(f"Next: fewrows predict {shlex.quote(str(run.request.out / MODEL))} NEW_TABLE")
+    show(f"Next: fewrows predict {command_line([str(run.request.out / MODEL)])} NEW_TABLE")

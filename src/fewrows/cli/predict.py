@@ -2,11 +2,11 @@
 
 import io
 import sys
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from fewrows.table.labels import find_label
 from fewrows.table.names import numbered
 from fewrows.table.new_rows import Chunk, NewRows, numeric_schema, open_new_rows
 from fewrows.table.wording import counted, quoted
-from fewrows.table.writing import CsvWriter
+from fewrows.table.writing import Block, write_csv, write_table
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ def run_predict(
     id_column: str | None,
 ) -> None:
     out = None if str(out) == "-" else out
-    if out and out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
-        raise InputError(f"Predictions are CSV, so give --out a name like {out.stem}.csv.")
+    if out and out.suffix.lower() in (".xls", ".xlsm", ".ods", ".parquet"):
+        raise InputError(f"Give --out a name like {out.stem}.csv or {out.stem}.xlsx.")
     inputs = [model_path, Path("/dev/stdin" if table == "-" else table)]
     refuse_to_overwrite(inputs, [out] if out else [])
     file = read_model_file(model_path)
@@ -57,30 +57,28 @@ def run_predict(
     with open_new_rows(table, schema, reading, id_column or saved_id) as rows:
         if id_column and rows.id_column is None:
             raise InputError(f"The table has no column {quoted(id_column)}, which --id names.")
-        with _destination(out) as stream:
-            n_rows, n_warned = _write(file.model, rows, cut, stream)
+        tally: Counter[bool] = Counter()
+        _write(_blocks(file.model, rows, cut, tally), out)
     for text in rows.notes:
         note(f"Note: {text}")
-    if n_warned:
-        note(f"Note: see the warnings column for {n_warned:,} of {counted(n_rows, 'row')}.")
+    if tally[True]:
+        warned = f"{tally[True]:,} of {counted(tally.total(), 'row')}"
+        note(f"Note: see the warnings column for {warned}.")
 
 
-def _write(model: Any, rows: NewRows, cut: Cut | None, stream: IO[str]) -> tuple[int, int]:
-    """Return how many rows were written, and how many of them have warnings."""
-    names = ["prediction", *(f"p_{label}" for label in model.classes_), "warnings"]
-    if rows.id_column is not None:
-        names.insert(0, numbered([*names, rows.id_column])[-1])
-    writer, n_rows, n_warned = None, 0, 0
+def _blocks(model: Any, rows: NewRows, cut: Cut | None, tally: Counter[bool]) -> Iterator[Block]:
+    """Yield the output, and count in ``tally`` the rows with and without warnings."""
     for chunk in rows:
         proba = model.predict_proba(_input_for(model, chunk))
         labels = model.classes_[proba.argmax(axis=1) if cut is None else cut(proba)]
-        ids = [] if chunk.ids is None else [chunk.ids]
-        # The header waits for the first rows, so that a file which is refused prints nothing.
-        writer = writer or CsvWriter(stream, names)
-        writer.write([*ids, labels.tolist(), *proba.T.tolist(), chunk.warnings])
-        n_rows += len(proba)
-        n_warned += sum(map(bool, chunk.warnings))
-    return n_rows, n_warned
+        columns = {
+            f"p_{label}": p.tolist() for label, p in zip(model.classes_, proba.T, strict=True)
+        }
+        columns = {"prediction": labels.tolist(), **columns, "warnings": chunk.warnings}
+        if rows.id_column is not None:
+            columns = {numbered([*columns, rows.id_column])[-1]: chunk.ids, **columns}
+        tally.update(map(bool, chunk.warnings))
+        yield columns
 
 
 def _schema(model: Any) -> Schema:
@@ -124,12 +122,11 @@ def _cut(file: ModelFile, threshold: float | None, positive: str | None) -> Cut 
     return Cut(index, threshold)
 
 
-@contextmanager
-def _destination(out: Path | None) -> Iterator[IO[str]]:
+def _write(blocks: Iterator[Block], out: Path | None) -> None:
     if out is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
-        yield sys.stdout
+        write_csv(sys.stdout, blocks)
     else:
-        with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
-            yield stream
+        with replacing(out) as draft:
+            write_table(draft, blocks, as_workbook=out.suffix.lower() == ".xlsx")

@@ -1,9 +1,9 @@
 """What ``fewrows fit`` was asked to do."""
 
-import shlex
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from fewrows.cli.console import command_line
 from fewrows.errors import InputError
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.training import Roles
@@ -23,6 +23,7 @@ class FitRequest:
     seed: int = 0
     jobs: int | None = None
     scheduler: str | None = None
+    xlsx: bool = False
 
     def __post_init__(self) -> None:
         if self.jobs == 0:
@@ -40,4 +41,4 @@ class FitRequest:
             for value in values if isinstance(values, list | tuple) else [values]:
                 words += [] if value is None else [f"--{name.replace('_', '-')}", str(value)]
         words += ["--repeats", str(self.repeats)] if self.evaluate else ["--no-evaluate"]
-        return shlex.join(words + ["--thorough"] * self.thorough)
+        return command_line(words + ["--thorough"] * self.thorough)

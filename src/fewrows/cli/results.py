@@ -22,10 +22,11 @@ from fewrows.report.page import render_report
 from fewrows.study.evaluation import Evaluation
 from fewrows.table.names import numbered
 from fewrows.table.training import TrainingTable
-from fewrows.table.writing import CsvWriter
+from fewrows.table.writing import Block, write_table
 
 MODEL = "model.fewrows"
 _REPORT, _PREDICTIONS, _EVALUATION = "report.html", "predictions.csv", "evaluation.json"
+_WORKBOOK = "predictions.xlsx"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def check_destination(request: FitRequest) -> None:
         raise InputError(f"--out must be a folder, but {nearest} is a file.")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"The folder {nearest} is not writable. Choose another --out.")
-    names = [MODEL, _REPORT, _PREDICTIONS, _EVALUATION]
+    names = [MODEL, _REPORT, _PREDICTIONS, _EVALUATION, _WORKBOOK]
     refuse_to_overwrite([Path(request.table)], [out / name for name in names])
 
 
@@ -57,23 +58,26 @@ def write_results(run: Run) -> list[str]:
         MODEL: partial(write_model_file, run.model, origin=origin),
     }
     if run.evaluation is not None:
-        writers[_PREDICTIONS] = partial(_write_predictions, run.evaluation, run.table)
+        blocks = [_held_out(run.evaluation, run.table)]
+        writers[_PREDICTIONS] = partial(write_table, blocks=blocks)
+        if run.request.xlsx:
+            writers[_WORKBOOK] = partial(write_table, blocks=blocks, as_workbook=True)
         writers[_EVALUATION] = partial(_write_evaluation, run.evaluation)
     out = run.request.out
     out.mkdir(parents=True, exist_ok=True)
-    with replacing_all([out / name for name in writers]) as drafts:
+    stale = [out / name for name in (_PREDICTIONS, _WORKBOOK, _EVALUATION) if name not in writers]
+    renaming = {path: _earlier_name(path) for path in stale if path.is_file()}
+    with replacing_all([out / name for name in writers], renaming) as drafts:
         for write, draft in zip(writers.values(), drafts, strict=True):
             write(draft)
-    for name in (_PREDICTIONS, _EVALUATION):
-        if name not in writers and (out / name).is_file():
-            _set_aside(out / name)
+    for old, new in renaming.items():
+        note(f"Note: {old.name} is older than this model, so it is now {new.name}.")
     return list(writers)
 
 
-def _set_aside(path: Path) -> None:
+def _earlier_name(path: Path) -> Path:
     names = (path.with_stem(f"{path.stem}.earlier{n if n > 1 else ''}") for n in count(1))
-    moved = path.rename(next(name for name in names if not name.exists()))
-    note(f"Note: {path.name} is older than this model, so it is now {moved.name}.")
+    return next(name for name in names if not name.exists())
 
 
 def _write_report(run: Run, path: Path) -> None:
@@ -92,18 +96,16 @@ def _write_report(run: Run, path: Path) -> None:
     path.write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
-def _write_predictions(evaluation: Evaluation, table: TrainingTable, path: Path) -> None:
-    """Write the held-out predictions, with each row under the number that it has in the file."""
+def _held_out(evaluation: Evaluation, table: TrainingTable) -> Block:
+    """Return the held-out predictions, with each row under the number that it has in the file."""
     held_out = evaluation.predictions
     rows = held_out["row"].to_numpy()
-    held_out = held_out.assign(row=table.lines[rows])
-    names, columns = list(held_out), [held_out[name].tolist() for name in held_out]
-    if table.id_column is not None:
-        # Should the ID column share a name with one of ours, ours keeps it.
-        names.insert(0, numbered([*names, table.id_column])[-1])
-        columns.insert(0, np.array(table.ids, dtype=object)[rows].tolist())
-    with path.open("w", encoding="utf-8", newline="") as stream:
-        CsvWriter(stream, names).write(columns)
+    columns = held_out.assign(row=table.lines[rows]).to_dict("list")
+    if table.id_column is None:
+        return columns
+    # Should the ID column share a name with one of ours, ours keeps it.
+    name = numbered([*columns, table.id_column])[-1]
+    return {name: np.array(table.ids, dtype=object)[rows].tolist(), **columns}
 
 
 def _write_evaluation(evaluation: Evaluation, path: Path) -> None:

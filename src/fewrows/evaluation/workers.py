@@ -10,8 +10,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from fewrows.errors import InputError
+from fewrows.evaluation.crew import Task, current_crew
 
-Task = Callable[[], Any]
 Progress = Callable[[int, int], object]
 
 
@@ -19,18 +19,23 @@ def run_tasks(
     batches: Sequence[Sequence[Task]], n_jobs: int | None, progress: Progress | None
 ) -> list[list[Any]]:
     """Run every task in one parallel loop, and return the results batch by batch, in order."""
-    tasks = [task for batch in batches for task in batch]
+    tasks = [partial(_run_alone, task) for batch in batches for task in batch]
     report = progress or (lambda done, total: None)
     report(0, len(tasks))
+    results: dict[int, Any] = {}
+    for index, result in _finished(tasks, n_jobs):
+        results[index] = result
+        report(len(results), len(tasks))
+    in_order = (results[index] for index in range(len(tasks)))
+    return [[next(in_order) for _ in batch] for batch in batches]
+
+
+def _finished(tasks: Sequence[Task], n_jobs: int | None) -> Iterator[tuple[int, Any]]:
+    if crew := current_crew.get():
+        return crew.run(tasks)
     # The data travels inside the function. An argument would be scattered to one Dask worker,
     # and be lost for good if that worker stopped.
-    calls = (delayed(partial(_run_alone, task))() for task in tasks)
-    results = []
-    for result in Parallel(n_jobs, return_as="generator")(calls):
-        results.append(result)
-        report(len(results), len(tasks))
-    remaining = iter(results)
-    return [[next(remaining) for _ in batch] for batch in batches]
+    return enumerate(Parallel(n_jobs, return_as="generator")(delayed(task)() for task in tasks))
 
 
 def _run_alone(task: Task) -> Any:

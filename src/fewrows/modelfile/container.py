@@ -16,6 +16,7 @@ MAX_DOCUMENT_BYTES = 128 * 1024**2
 
 _DOCUMENT = "model.json"
 _CHECKSUM = "sha256.txt"
+_FIRST_NAME_AT = 30  # A zip opens with a header of this many bytes, then its first member's name.
 
 
 def write_container(path: Path, document: dict[str, Any], blocks: Sequence[bytes]) -> None:
@@ -45,10 +46,18 @@ def read_container(path: Path) -> tuple[dict[str, Any], list[bytes]]:
 
 
 def is_model_file(path: Path) -> bool:
-    """Tell a model file from a table; workbooks are zips too."""
-    if path.suffix == ".fewrows":
+    """Tell a model file, even one cut short, from a table; workbooks are zips too."""
+    if path.suffix == ".fewrows" or not path.is_file():
+        return path.suffix == ".fewrows"
+    with path.open("rb") as file:
+        start = file.read(_FIRST_NAME_AT + len(_DOCUMENT))
+    if start.startswith(b"PK") and start[_FIRST_NAME_AT:] == _DOCUMENT.encode():
         return True
-    return zipfile.is_zipfile(path) and zipfile.Path(path, _DOCUMENT).exists()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _DOCUMENT in archive.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError):
+        return False
 
 
 def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:

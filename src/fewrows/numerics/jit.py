@@ -1,14 +1,27 @@
 """The one way in which this package compiles a function."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No function is called through a C pointer, and that wrapper takes time to compile.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _MendingCache(FunctionCache):
+    """Compiles again where a file is damaged, as it is after a crash or on a full disk."""
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(signature, target_context)
+        except Exception:  # The files are pickles, and a damaged one can raise anything.
+            self.flush()
+            return None
 
 
 def jit(function: Function) -> Function:
@@ -17,7 +30,7 @@ def jit(function: Function) -> Function:
     The cache watches only the caller's file, so compiled functions that call each other
     belong in one module.
     """
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:
-        return numba.njit(**_OPTIONS)(function)
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):
+        compiled._cache = _MendingCache(function)  # What cache=True does, with Numba's own class.
+    return compiled
