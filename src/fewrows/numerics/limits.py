@@ -1,0 +1,39 @@
+"""Limits on each column, so that one wild cell cannot steer a fit or a prediction."""
+
+from typing import Annotated
+
+import numpy as np
+
+from fewrows.numerics.arrays import Floats
+from fewrows.numerics.records import Record, require
+
+_TAIL_SHARE = 0.02
+_WILD = 3.0
+
+
+class Limits(Record):
+    """A value beyond a limit counts as the limit."""
+
+    lowest: Annotated[Floats, "features"]
+    highest: Annotated[Floats, "features"]
+
+    def check(self) -> None:
+        require((self.lowest <= self.highest).all(), "limits must be in order")
+
+    def __call__(self, X: Floats) -> Floats:
+        return np.clip(X, self.lowest, self.highest)
+
+
+def fit_limits(X: Floats, *, margin: float = 0.5) -> Limits:
+    """Return each column's range without its wild cells, widened at both ends by ``margin`` of it.
+
+    A column's bulk is what lies between its lowest and its highest 2% (at least one row each). A
+    cell is wild if it lies beyond the bulk by more than three times the bulk's width.
+    """
+    ordered = np.sort(X, axis=0)
+    tail = min(max(1, int(_TAIL_SHARE * len(X))), (len(X) - 1) // 2)
+    first, last = ordered[tail], ordered[-1 - tail]
+    reach = np.where(last > first, _WILD * (last - first), np.inf)
+    low = ordered.min(axis=0, where=ordered >= first - reach, initial=np.inf)
+    high = ordered.max(axis=0, where=ordered <= last + reach, initial=-np.inf)
+    return Limits(low - margin * (high - low), high + margin * (high - low))

@@ -1,0 +1,162 @@
+"""Times to an event, some of them censored: reading them, and the estimates that need no model."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fewrows.errors import InputError
+from fewrows.numerics.arrays import Bools, Floats
+from fewrows.numerics.records import Record, require
+
+_FORM = (
+    "y must be a frame with the columns 'time' and 'event', or scikit-survival's array of events "
+    "and times."
+)
+
+
+class FollowUp(NamedTuple):
+    """How long each row was followed, and whether that ended in the event or was censored."""
+
+    time: Floats
+    event: Bools
+
+    def take(self, rows: Any) -> "FollowUp":
+        return FollowUp(self.time[rows], self.event[rows])
+
+
+class Steps(Record):
+    """A step function: ``values[0]`` at first, and ``values[j + 1]`` from ``times[j]``."""
+
+    times: Annotated[Floats, "steps"]
+    values: Annotated[Floats, "levels"]
+
+    def check(self) -> None:
+        require(len(self.values) == len(self.times) + 1, "steps need one more value than times")
+        require((np.diff(self.times) > 0).all(), "times must rise")
+
+    def __call__(self, times: ArrayLike) -> Floats:
+        return self.values[np.searchsorted(self.times, np.asarray(times), side="right")]
+
+    def just_before(self, times: ArrayLike) -> Floats:
+        return self.values[np.searchsorted(self.times, np.asarray(times), side="left")]
+
+
+def check_follow_up(y: Any) -> FollowUp:
+    """Read a frame with ``time`` and ``event``, or scikit-survival's array."""
+    time, event = _two_columns(y)
+    times, flags = _as_numbers(time, "time"), _as_numbers(event, "event")
+    _refuse(~np.isfinite(times), times, "time", "Leave out the rows that have no time.")
+    _refuse(times < 0, times, "time", "Times count from the start of follow-up, so from 0 up.")
+    coding = "It must be 1 (or True) for an event and 0 (or False) for a censored time."
+    _refuse((flags != 0) & (flags != 1), flags, "event", coding)
+    if not flags.any():
+        raise InputError("y holds no events: every time is censored, so there is nothing to learn.")
+    return FollowUp(times, flags == 1)
+
+
+def check_times(times: ArrayLike) -> Floats:
+    """Return the times at which survival is asked for, one or several, as a flat array."""
+    values = np.atleast_1d(_as_numbers(times, "times"))
+    if values.ndim != 1 or not (np.isfinite(values) & (values >= 0)).all():
+        raise InputError("times must be a list of finite numbers, none of them negative.")
+    return values
+
+
+def kaplan_meier(time: Floats, event: Bools, weights: Floats | None = None) -> Steps:
+    """Return S(t), the product over event times up to t of 1 - events / at risk."""
+    times, events, at_risk = risk_table(time, event, weights)
+    return Steps(times, np.r_[1.0, np.cumprod(np.maximum(1 - events / at_risk, 0.0))])
+
+
+def nelson_aalen(
+    time: Floats, event: Bools, weights: Floats | None = None, *, scores: Floats | None = None
+) -> Steps:
+    """Return H(t), the sum over event times up to t of events / at risk.
+
+    With log hazard ratios as ``scores``, a row at risk counts exp(score) times, which gives
+    Breslow's estimate for a row whose score is zero.
+    """
+    weights = np.ones(len(time)) if weights is None else weights
+    times, events, at_risk = risk_table(time, event, weights)
+    if scores is not None:
+        at_risk = _sum_from(times, time, weights * np.exp(scores))
+    return Steps(times, np.r_[0.0, np.cumsum(events / at_risk)])
+
+
+def censoring_curve(time: Floats, event: Bools, weights: Floats | None = None) -> Steps:
+    """Return G(t), the chance of being uncensored after t. At a tie, events come first."""
+    weights = np.ones(len(time)) if weights is None else weights
+    times, censored, _ = risk_table(time, ~event, weights)
+    at_risk = censored + _sum_from(np.nextafter(times, np.inf), time, weights)
+    return Steps(times, np.r_[1.0, np.cumprod(1 - censored / at_risk)])
+
+
+def censoring_weights(
+    time: Floats, event: Bools, horizon: float, censoring: Steps | None = None
+) -> Floats:
+    """Return the weights by which rows whose state at the horizon is known stand in for all.
+
+    They are 1 / G(time-) for an event by the horizon, 1 / G(horizon) for a row followed past it,
+    and zero for a row censored by then (Graf and others, 1999). G defaults to these rows' own.
+    """
+    curve = censoring_curve(time, event) if censoring is None else censoring
+    chance = np.where(time > horizon, curve(horizon), curve.just_before(time))
+    known = (event | (time > horizon)) & (chance > 0)
+    return np.divide(1.0, chance, out=np.zeros(len(time)), where=known)
+
+
+def concordance(time: Floats, event: Bools, scores: Floats) -> float:
+    """Return Harrell's C: how often a row's score exceeds that of a row known to outlast it."""
+    agreeing, pairs = 0.0, 0
+    for row in np.flatnonzero(event):
+        others = scores[(time > time[row]) | ((time == time[row]) & ~event)]
+        agreeing += (np.sign(scores[row] - others) + 1).sum() / 2
+        pairs += len(others)
+    return float(agreeing / pairs) if pairs else 0.5
+
+
+def risk_table(
+    time: Floats, event: Bools, weights: Floats | None = None
+) -> tuple[Floats, Floats, Floats]:
+    """Return the distinct event times, and the weight of events and of rows at risk at each."""
+    weights = np.ones(len(time)) if weights is None else weights
+    seen = event & (weights > 0)
+    times, which = np.unique(time[seen], return_inverse=True)
+    events = np.bincount(which, weights[seen], len(times)).astype(np.float64)
+    return times, events, _sum_from(times, time, weights)
+
+
+def _sum_from(starts: Floats, time: Floats, values: Floats) -> Floats:
+    """Return, for each start, the sum of the values of the rows whose time is that or later."""
+    order = np.argsort(time, kind="stable")
+    tails = np.r_[np.cumsum(values[order][::-1])[::-1], 0.0]
+    return tails[np.searchsorted(time[order], starts)]
+
+
+def _two_columns(y: Any) -> tuple[Any, Any]:
+    if isinstance(y, FollowUp):
+        return y
+    fields = getattr(getattr(y, "dtype", None), "names", None) or ()
+    if {"time", "event"} <= set(fields or getattr(y, "columns", ())):
+        return y["time"], y["event"]
+    if len(fields) == 2 and y.dtype[0].kind == "b":
+        return y[fields[1]], y[fields[0]]
+    raise InputError(_FORM)
+
+
+def _as_numbers(values: Any, name: str) -> Floats:
+    array = np.asarray(values)
+    if array.dtype.kind in "mM":
+        raise InputError(f"{name} holds dates or durations. Give plain numbers, such as days.")
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers, with none missing ({error}).") from error
+
+
+def _refuse(wrong: Bools, values: Floats, name: str, advice: str) -> None:
+    if wrong.any():
+        first = int(wrong.argmax())
+        found = "missing" if np.isnan(values[first]) else f"{values[first]:g}"
+        raise InputError(f"In y, {name} is {found} at position {first}. {advice}")

@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lifelines import KaplanMeierFitter, NelsonAalenFitter
+from lifelines.utils import concordance_index
+
+from fewrows import InputError
+from fewrows.numerics import survival
+
+
+@pytest.fixture
+def tied(rng):
+    return rng.integers(0, 12, 80).astype(float), rng.random(80) < 0.6
+
+
+def test_curves_are_lifelines(tied, rng):
+    weights, times = rng.integers(1, 4, 80), np.arange(0, 14, 0.5)
+    expected = KaplanMeierFitter().fit(*tied, weights=weights).survival_function_at_times(times)
+    assert survival.kaplan_meier(*tied, weights)(times) == pytest.approx(expected.to_numpy())
+    fitter = NelsonAalenFitter(nelson_aalen_smoothing=False).fit(*tied, weights=weights)
+    expected = fitter.cumulative_hazard_at_times(times).to_numpy()
+    assert survival.nelson_aalen(*tied, weights)(times) == pytest.approx(expected)
+
+
+def test_concordance_is_lifelines(tied, rng):
+    (time, event), scores = tied, rng.integers(0, 5, 80).astype(float)
+    expected = concordance_index(time, -scores, event)
+    assert survival.concordance(time, event, scores) == pytest.approx(expected)
+
+
+@settings(max_examples=50, derandomize=True)
+@given(st.lists(st.tuples(st.integers(0, 6), st.booleans()), max_size=15), st.integers(0, 6))
+def test_censoring_weights_give_back_kaplan_meier(rows, horizon):
+    time, event = np.array([*rows, (7, False)], float).T
+    weights = survival.censoring_weights(time, event == 1, horizon)
+    assert weights.mean() == pytest.approx(1)
+    alive = survival.kaplan_meier(time, event == 1)(horizon)
+    assert np.mean(weights * (time > horizon)) == pytest.approx(alive)
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        pd.DataFrame({"event": [1, 0], "time": [0, 2.5]}),
+        pd.DataFrame({"time": [0, 2.5], "event": pd.array([True, False], "boolean")}),
+        pl.DataFrame({"time": [0.0, 2.5], "event": [True, False]}),
+        np.array([(True, 0), (False, 2.5)], [("Status", "?"), ("days", "f8")]),
+    ],
+)
+def test_every_form_of_y_reads_alike(y):
+    time, event = survival.check_follow_up(y)
+    assert (time.tolist(), event.tolist()) == ([0, 2.5], [True, False])
+
+
+@pytest.mark.parametrize(
+    ("time", "event", "message"),
+    [
+        ([1, -2], [1, 1], "time is -2 at position 1"),
+        ([1, None], [1, 1], "time is missing at position 1"),
+        ([1, 2], [1, 2], "event is 2 at position 1"),
+        ([1, 2], ["dead", "alive"], "event must hold numbers"),
+        (pd.to_timedelta([1, 2], "D"), [1, 1], "durations"),
+        ([1, 2], [0, 0], "no events"),
+    ],
+)
+def test_a_wrong_y_is_named(time, event, message):
+    with pytest.raises(InputError, match=message):
+        survival.check_follow_up(pd.DataFrame({"time": time, "event": event}))
+
+
+def test_plain_numbers_are_no_follow_up():
+    with pytest.raises(InputError, match="'time' and 'event'"):
+        survival.check_follow_up(np.ones((3, 2)))
