@@ -1,0 +1,90 @@
+"""A fitted linear model, and the links that turn its scores into predictions."""
+
+from typing import Annotated
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from fewrows.numerics.arrays import Floats
+from fewrows.numerics.limits import Limits
+from fewrows.numerics.prediction_intervals import OutcomeRange
+from fewrows.numerics.records import Record, require
+
+
+class CumulativeLink(Record):
+    """P(class k or above) = 1 / (1 + exp(cuts[k - 1] - score)). Two classes have one cut, at 0."""
+
+    cuts: Annotated[Floats, "cuts"]
+
+    def check(self) -> None:
+        require((np.diff(self.cuts) >= 0).all(), "cuts must not fall")
+
+    def __call__(self, scores: Floats) -> Floats:
+        # σ(a) - σ(b) = σ(a) σ(-b) (1 - exp(b - a)), which keeps small probabilities exact.
+        edges = np.r_[-np.inf, self.cuts, np.inf]
+        return expit(scores - edges[:-1]) * expit(edges[1:] - scores) * -np.expm1(-np.diff(edges))
+
+
+class SoftmaxLink(Record):
+    """Each class's probability is in proportion to exp(its score)."""
+
+    def __call__(self, scores: Floats) -> Floats:
+        return softmax(scores, axis=1)
+
+
+class IdentityLink(Record):
+    """The prediction is the score, held within what the outcome can be."""
+
+    possible: OutcomeRange
+
+    def __call__(self, scores: Floats) -> Floats:
+        return self.possible(scores[:, 0])
+
+
+class HazardLink(Record):
+    """The prediction is the score, and S(t) = exp(-H(t) exp(score)).
+
+    The baseline H is linear between ``times``, and level after the last of them.
+    """
+
+    times: Annotated[Floats, "knots"]
+    cumulative_hazard: Annotated[Floats, "knots"]
+
+    def check(self) -> None:
+        require(len(self.times) > 0 and (np.diff(self.times) > 0).all(), "times must rise")
+        rises = np.diff(self.cumulative_hazard, prepend=0.0)
+        require((np.isfinite(rises) & (rises >= 0)).all(), "the hazard must not be negative")
+
+    def __call__(self, scores: Floats) -> Floats:
+        return scores[:, 0]
+
+    def survival(self, risk_scores: Floats, times: Floats) -> Floats:
+        """Return S of shape (rows, times)."""
+        with np.errstate(divide="ignore", over="ignore"):
+            log_baseline = np.log(np.interp(times, self.times, self.cumulative_hazard))
+            return np.exp(-np.exp(risk_scores[:, None] + log_baseline))
+
+
+Link = CumulativeLink | SoftmaxLink | IdentityLink | HazardLink
+
+
+class LinearModel(Record):
+    """link(intercepts + coefficients @ limits(x)), in the units of the input."""
+
+    limits: Limits
+    means: Annotated[Floats, "features"]
+    """The average training row, from which a column's contribution is measured."""
+    coefficients: Annotated[Floats, "outputs features"]
+    intercepts: Annotated[Floats, "outputs"]
+    link: Link
+    penalty: float
+
+    def check(self) -> None:
+        require(len(self.limits.lowest) == len(self.means), "each column needs limits")
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.link(self.scores(X))
+
+    def scores(self, X: Floats) -> Floats:
+        """Return the linear predictors, of shape (rows, outputs)."""
+        return self.limits(X) @ self.coefficients.T + self.intercepts
