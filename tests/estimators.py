@@ -13,6 +13,10 @@ import fewrows as fr
 
 ESTIMATORS = {
     "auto": fr.AutoClassifier(),
+    "equation": fr.EquationClassifier(),
+    "equation_few": fr.EquationClassifier(max_columns=2),
+    "equation_regressor": fr.EquationRegressor(),
+    "equation_survival": fr.EquationSurvival(),
     "deepboost": fr.DeepBoostClassifier(n_bags=2, n_rounds=30),
     "deepboost_hinge": fr.DeepBoostClassifier(loss="hinge", base="stumps", n_bags=1, n_rounds=10),
     "deepboost_monomials": fr.DeepBoostClassifier(base="monomials", n_bags=1, n_rounds=20),

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fewrows.auto.classifier import AutoClassifier as AutoClassifier
+    from fewrows.auto.equation import EquationClassifier as EquationClassifier
+    from fewrows.auto.equation import EquationRegressor as EquationRegressor
+    from fewrows.auto.equation import EquationSurvival as EquationSurvival
     from fewrows.deepboost.classifier import DeepBoostClassifier as DeepBoostClassifier
     from fewrows.deepboost.ranker import DeepBoostRanker as DeepBoostRanker
     from fewrows.errors import InputError as InputError
@@ -46,6 +49,9 @@ _MODULE_OF = {
     "DeepBoostClassifier": "deepboost.classifier",
     "DeepBoostRanker": "deepboost.ranker",
     "EpsilonVSVC": "vmatrix.epsilon_classifier",
+    "EquationClassifier": "auto.equation",
+    "EquationRegressor": "auto.equation",
+    "EquationSurvival": "auto.equation",
     "Evaluation": "study.evaluation",
     "InputError": "errors",
     "MixtureOfExpertsClassifier": "mixtures.classifier",

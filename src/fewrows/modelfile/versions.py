@@ -12,6 +12,11 @@ STEPS: c.Steps = {
         # Tables
         # Blends
         # Equations
+        *map(c.Added, ["PredictionIntervals", "OutcomeRange", "NoiseScale"]),
+        *map(c.Added, ["EquationClassifier", "EquationRegressor", "EquationSurvival", "Stage"]),
+        *map(c.Added, ["LinearModel", "Limits"]),
+        *map(c.Added, ["CumulativeLink", "SoftmaxLink", "IdentityLink", "HazardLink"]),
+        c.Widened("Schema", "kinds", lambda kinds: "not chosen" in kinds),
         # Survival
         # DeepBoost
         # V-matrix machines

@@ -56,7 +56,7 @@ def index_labels(y: Labels, classes: Labels) -> Ints:
     return np.array([index[label] for label in y.tolist()])
 
 
-def check_numbers(y: ArrayLike | None) -> Floats:
+def check_numbers(y: ArrayLike | None, *, allow_constant: bool = False) -> Floats:
     """Return a numeric target as finite floats that are not all alike."""
     if y is None:
         raise InputError("A regressor requires y to be passed, but the target y is None.")
@@ -71,7 +71,7 @@ def check_numbers(y: ArrayLike | None) -> Floats:
             f"y {found} at position {row}, where a finite number is needed. Correct it, or leave "
             "out that row."
         )
-    if len(numbers) and numbers.min() == numbers.max():
+    if not allow_constant and len(numbers) and numbers.min() == numbers.max():
         rows = "its one sample" if len(numbers) == 1 else "every row"
         raise InputError(f"y is constant: {numbers[0]:g} in {rows}. There is nothing to predict.")
     return numbers

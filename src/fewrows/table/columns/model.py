@@ -1,13 +1,14 @@
 """A fitted table encoder as plain data: what the columns are, and how they become numbers."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from fewrows.errors import InputError
-from fewrows.numerics.arrays import Floats
+from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.records import Record, require
 from fewrows.table.columns.encoding import AS_NUMBER, IS_MISSING, Encoding, fit_encoding
 from fewrows.table.columns.inference import infer_schema, left_out_notes
@@ -30,6 +31,25 @@ class TableModel(Record):
         require(known.all(), "an output must show a number, a gap or a level")
         outputs = source * (n_levels.max() + 3) + shows
         require(len(np.unique(outputs)) == len(outputs), "outputs must differ")
+
+    def narrowed(self, columns: Ints) -> "TableModel":
+        """Return the model that needs only these columns, and keeps only the others' names."""
+        schema, encoding = self.schema, self.encoding
+        dropped = np.isin(np.arange(len(schema.names)), np.setdiff1d(schema.used, columns))
+        if not dropped.any():
+            return self
+        narrow = replace(
+            schema,
+            kinds=tuple(
+                "not chosen" if d else k for d, k in zip(dropped, schema.kinds, strict=True)
+            ),
+            levels=tuple(() if d else v for d, v in zip(dropped, schema.levels, strict=True)),
+            low=np.where(dropped, 0.0, schema.low),
+            high=np.where(dropped, 0.0, schema.high),
+        )
+        kept = ~dropped[encoding.source]
+        outputs = Encoding(encoding.source[kept], encoding.shows[kept], encoding.fill[kept])
+        return replace(self, schema=narrow, encoding=outputs)
 
     def parse(self, X: Any, owner: str = "TableEncoder") -> ParsedRows:
         """Read new rows: by name if both they and the training rows have names."""
@@ -65,21 +85,25 @@ def fit_table(X: Any, categorical: Any = None) -> tuple[TableModel, Floats]:
     positions = range(table.shape[1])
     names = numbered([f"x{i}" for i in positions] if labels is None else list(map(str, labels)))
     raw = raw_table(table, positions, names, {})
-    schema, values = infer_schema(raw, _positions(categorical, labels, names), labels is not None)
+    schema, values = infer_schema(
+        raw, pick_columns(categorical, labels, names, "categorical"), labels is not None
+    )
     warn(raw.notes + left_out_notes(schema, "identifier", "free text"))
     model = TableModel(schema, fit_encoding(schema, values))
     return model, model.encoding(values) if schema.used else np.ones((len(values), 1))
 
 
-def _positions(categorical: Any, labels: list[Any] | None, names: tuple[str, ...]) -> list[int]:
-    """Return the columns that ``categorical`` picks by name, position or mask."""
-    if categorical is None:
+def pick_columns(
+    given: Any, labels: list[Any] | None, names: tuple[str, ...], argument: str
+) -> list[int]:
+    """Return the columns that an argument picks by name, position or mask."""
+    if given is None:
         return []
-    several = isinstance(categorical, Iterable) and not isinstance(categorical, str)
-    picks = list(categorical) if several else [categorical]
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    picks = list(given) if several else [given]
     if picks and all(isinstance(pick, bool | np.bool_) for pick in picks):
         if len(picks) != len(names):
-            raise ValueError(f"categorical has {len(picks)} flags for {len(names)} columns.")
+            raise ValueError(f"{argument} has {len(picks)} flags for {len(names)} columns.")
         return np.flatnonzero(picks).tolist()
     positions, named = [], []
     for pick in picks:
@@ -88,5 +112,5 @@ def _positions(categorical: Any, labels: list[Any] | None, names: tuple[str, ...
         elif -len(names) <= int(pick) < len(names):
             positions.append(int(pick) % len(names))
         else:
-            raise ValueError(f"categorical holds {pick}, but X has {len(names)} columns.")
-    return positions + require_columns(named, names, "which categorical names")
+            raise ValueError(f"{argument} holds {pick}, but X has {len(names)} columns.")
+    return positions + require_columns(named, names, f"which {argument} names")

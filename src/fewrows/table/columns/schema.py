@@ -7,13 +7,16 @@ import numpy as np
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.records import Record, require
 
-Kind = Literal["number", "date", "category", "identifier", "free text", "constant", "empty"]
+Kind = Literal[
+    "number", "date", "category", "identifier", "free text", "constant", "empty", "not chosen"
+]
 
 WHY_LEFT_OUT: dict[Kind, str] = {
     "identifier": "it looks like an identifier",
     "free text": "it looks like free text",
     "constant": "it has the same value in every row",
     "empty": "it has no values",
+    "not chosen": "it is not among the few that were chosen",
 }
 
 
