@@ -16,4 +16,4 @@ if __name__ == "__main__":
     start = os.times().elapsed
     subprocess.run(sys.argv[1:], capture_output=True, check=True)
     _, _, user, system, end = os.times()
-    print(f"{end - start:.1f} {user + system:.1f} {peak_megabytes(resource.RUSAGE_CHILDREN):.0f}")
+    print(f"{end - start:.2f} {user + system:.2f} {peak_megabytes(resource.RUSAGE_CHILDREN):.0f}")
