@@ -23,6 +23,7 @@ ESTIMATORS = {
     "deepboost_ranker": fr.DeepBoostRanker(n_bags=2, n_rounds=20),
     "vmatrix": fr.VMatrixClassifier(),
     "vmatrix_cv": fr.VMatrixClassifierCV(),
+    "vmatrix_regressor": fr.VMatrixRegressorCV(),
     "epsilon_fredholm": fr.EpsilonVSVC(risk="fredholm"),
     "epsilon_weighted": fr.EpsilonVSVC(risk="weighted"),
     "mixture": fr.MixtureOfExpertsClassifier(n_experts=3, n_starts=2),

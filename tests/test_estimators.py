@@ -22,7 +22,7 @@ each_classifier = pytest.mark.parametrize(
 
 def expected_failures(estimator):
     if hasattr(estimator, "max_columns") or isinstance(
-        estimator, fewrows.VMatrixClassifierCV | fewrows.EpsilonVSVC
+        estimator, fewrows.VMatrixClassifierCV | fewrows.VMatrixRegressorCV | fewrows.EpsilonVSVC
     ):
         reason = "a weighted row is held out whole, and its copies are not"
         return {"check_sample_weight_equivalence_on_dense_data": reason}

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from fewrows.vmatrix.epsilon_classifier import EpsilonVSVC as EpsilonVSVC
     from fewrows.vmatrix.matrices import v_matrix as v_matrix
     from fewrows.vmatrix.matrices import v_vector as v_vector
+    from fewrows.vmatrix.regressor_cv import VMatrixRegressorCV as VMatrixRegressorCV
     from fewrows.vmatrix.scoring import v_accuracy_score as v_accuracy_score
 
 __version__ = "0.1.0"
@@ -64,6 +65,7 @@ _MODULE_OF = {
     "TableWarning": "errors",
     "VMatrixClassifier": "vmatrix.classifier",
     "VMatrixClassifierCV": "vmatrix.classifier_cv",
+    "VMatrixRegressorCV": "vmatrix.regressor_cv",
     "evaluate": "study.evaluation",
     "load": "modelfile.archive",
     "plot_complexity": "report.learner_plots",

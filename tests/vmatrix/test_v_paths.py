@@ -1,16 +1,21 @@
+import cvxpy as cp
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy.optimize import minimize_scalar
+from scipy.optimize import approx_fprime, minimize_scalar
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
+from scipy.stats import multivariate_normal
+from sklearn.gaussian_process.kernels import Matern
 from sklearn.linear_model import Ridge
 
 from fewrows import v_matrix
+from fewrows.vmatrix.cholesky_path import CholeskySolver
+from fewrows.vmatrix.column_scales import negative_log_likelihood
 from fewrows.vmatrix.exact_path import ExactSolver
-from fewrows.vmatrix.held_out_loss import calibrated_losses
+from fewrows.vmatrix.held_out_loss import calibrated_losses, stack
 from fewrows.vmatrix.invariants import invariant_basis
 from fewrows.vmatrix.kernels import Kernel, manhattan_distances, unit_gamma
 from fewrows.vmatrix.solver import PathSolver
@@ -53,6 +58,12 @@ def refitted(K, V, Y, penalty, groups):
     return scores
 
 
+def whole_path(solver, X, kernel):
+    rows, (stretches,) = solver.paths(X, [kernel], PENALTIES)
+    (path,) = stretches
+    return rows, path
+
+
 def shrunk_v(X):
     return 0.9 * v_matrix(X, two_sided=True) + 0.1 * np.eye(len(X))
 
@@ -76,6 +87,16 @@ def test_the_exact_path_equals_refits(rng, X, Y, groups, kind, kernel):
         assert_allclose(held_out.sum(axis=1), 1, atol=tolerance)
 
 
+@pytest.mark.parametrize("groups", GROUPINGS.values(), ids=GROUPINGS)
+def test_one_factorisation_per_penalty_equals_refits(rng, X, Y, groups):
+    K, weights = RBF(X, X), rng.uniform(0.2, 3, N)
+    for penalty in PENALTIES:
+        (A,), (c,), (held_out,) = CholeskySolver(weights, Y, groups).solve(K, penalty)
+        expected_A, expected_c = stationary_point(K, np.diag(weights), Y, penalty)
+        assert_allclose(K @ A + c, K @ expected_A + expected_c, atol=1e-8)
+        assert_allclose(held_out, refitted(K, np.diag(weights), Y, penalty, groups), atol=1e-7)
+
+
 def test_the_hat_matrix_shortcut_is_wrong_for_a_full_v(X, Y):
     K, V = RBF(X, X), shrunk_v(X)
     A, c = stationary_point(K, V, np.eye(N), 0.1)
@@ -92,7 +113,7 @@ def test_a_groups_labels_never_reach_its_own_scores(others, n_landmarks):
     Y = np.eye(2)[rng.integers(2, size=14)]
     flipped = np.where(groups[:, None] == 0, 1 - Y, Y)
     before, after = (
-        next(PathSolver(V, labels, groups, PENALTIES, landmarks).paths(X, [RBF])[1]).held_out
+        whole_path(PathSolver(V, labels, groups, landmarks), X, RBF)[1].held_out
         for labels in (Y, flipped)
     )
     assert_allclose(before[:, groups == 0], after[:, groups == 0], atol=1e-7)
@@ -102,7 +123,7 @@ def test_a_groups_labels_never_reach_its_own_scores(others, n_landmarks):
 @pytest.mark.parametrize("groups", GROUPINGS.values(), ids=GROUPINGS)
 def test_the_low_rank_path_equals_ridge_refits_on_nystrom_features(rng, X, Y, groups):
     weights, landmarks = rng.uniform(0.2, 3, N), np.arange(0, N, 3)
-    rows, (path,) = PathSolver(weights, Y, groups, PENALTIES, landmarks).paths(X, [RBF])
+    rows, path = whole_path(PathSolver(weights, Y, groups, landmarks), X, RBF)
     features = RBF(X, rows) @ np.linalg.inv(np.linalg.cholesky(RBF(rows, rows))).T
     for penalty, A, c, held_out in zip(PENALTIES, *path, strict=True):
         ridge = Ridge(penalty).fit(features, Y, weights)
@@ -115,7 +136,7 @@ def test_the_low_rank_path_equals_ridge_refits_on_nystrom_features(rng, X, Y, gr
 
 def test_a_linear_kernel_on_few_columns_is_solved_exactly_in_the_columns(X, Y):
     kernel, groups = Kernel("linear", 0.2), GROUPINGS["mixed"]
-    rows, (path,) = PathSolver(np.ones(N), Y, groups, PENALTIES, None).paths(X, [kernel])
+    rows, path = whole_path(PathSolver(np.ones(N), Y, groups), X, kernel)
     assert len(rows) == X.shape[1]
     for penalty, held_out in zip(PENALTIES, path.held_out, strict=True):
         assert_allclose(held_out, refitted(kernel(X, X), np.eye(N), Y, penalty, groups), atol=1e-7)
@@ -137,9 +158,39 @@ def test_unit_gamma_inverts_the_mean_distance(rng, X, name, metric):
 def test_calibrated_losses_match_a_scalar_search(rng, Y):
     scores = np.array([signal * Y + 0.3 * rng.normal(size=Y.shape) for signal in (-1, 0.2, 1)])
     targets, weights = 0.94 * Y + 0.02, rng.uniform(0.5, 2, N)
-    for S, slope, loss in zip(scores, *calibrated_losses(scores, targets, weights), strict=True):
+    losses = calibrated_losses(scores, targets, weights)
+    for S, (slope,), (loss,) in zip(scores, losses.slopes, losses.totals(weights), strict=True):
         best = minimize_scalar(
             lambda a, S=S: (a - 4) ** 2 / 32 - weights @ (targets * log_softmax(a * S, 1)).sum(1),
             bounds=(0.5, 50),
         )
         assert (slope, loss) == pytest.approx((best.x, best.fun), rel=1e-4)
+
+
+def test_the_stack_matches_a_convex_solver(rng):
+    errors, weights = rng.normal(size=(N, 4)) + rng.normal(size=(N, 1)), rng.uniform(1, 2, N)
+    errors[:, 3] = 3 * errors[:, 0]
+    prior, shares = np.array([0.7, 0.2, 0.1, 0]), cp.Variable(4, nonneg=True)
+    variance = np.average(errors**2, axis=0, weights=weights).min()
+    loss = weights @ (errors @ shares) ** 2 + 5 * variance * cp.sum_squares(shares - prior)
+    cp.Problem(cp.Minimize(loss), [cp.sum(shares) == 1]).solve()
+    assert_allclose(stack(errors, prior, weights), shares.value, atol=1e-5)
+
+
+def test_the_matern_kernel_matches_scikit_learn(X):
+    assert_allclose(Kernel("matern", 0.25)(X, X[:5]), Matern(2.0, nu=1.5)(X, X[:5]))
+
+
+def test_the_column_scales_likelihood_is_the_normal_density_and_has_its_gradient(rng, X):
+    Y, weights = rng.normal(size=(N, 2)), rng.uniform(1, 2, N)
+
+    def by_density(logs):
+        K = Matern(np.exp(-logs[:-2] - logs[-2]), nu=1.5)(X)
+        C = K + 1 + np.diag((np.exp(logs[-1]) + 1e-6) / weights)
+        fits = [multivariate_normal(cov=C * (y @ np.linalg.solve(C, y)) / N).logpdf(y) for y in Y.T]
+        return -np.mean(fits) - N / 2 * np.log(2 * np.pi * np.e / N)
+
+    logs = rng.normal(-0.5, 0.3, 6)
+    value, gradient = negative_log_likelihood(logs, X, Y, weights)
+    assert value == pytest.approx(by_density(logs))
+    assert_allclose(gradient, approx_fprime(logs, by_density), atol=1e-4)

@@ -20,6 +20,11 @@ STEPS: c.Steps = {
         # Survival
         # DeepBoost
         # V-matrix machines
+        c.Added("VMatrixRegressorCV"),
+        c.Added("KernelRegression"),
+        c.Gained("KernelAverage", "limits", None),
+        c.Widened("Expansion", "view", lambda view: view.name == "Scaling"),
+        c.Widened("Kernel", "name", lambda name: name == "matern"),
         # Mixtures
         c.Added("MixtureOfExpertsRegressorCV"),
         c.Added("TunedGaussianMixtureAverage"),

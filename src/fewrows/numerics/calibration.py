@@ -35,6 +35,7 @@ def fit_calibration(
     *,
     prior_slope: float = 4.0,
     slope_spread: float = 3.0,
+    smoothing: float = 0.5,
 ) -> Calibration:
     """Fit to held-out ``scores`` of shape (rows, classes); for a margin f pass [-f/2, f/2].
 
@@ -44,7 +45,7 @@ def fit_calibration(
     """
     n_rows, n_classes = scores.shape
     weights = np.ones(n_rows) if weights is None else weights
-    targets = weights[:, None] * smoothed_targets(y, weights, n_classes)
+    targets = weights[:, None] * smoothed_targets(y, weights, n_classes, smoothing)
     center = np.average(scores, axis=0, weights=weights)
     n_mixed = n_classes if 2 < n_classes <= _MAX_MIXED_CLASSES else 0
     inputs = np.column_stack([np.ones(n_rows), (scores - center)[:, :n_mixed]])
@@ -64,12 +65,12 @@ def fit_calibration(
     return Calibration(float(fitted[0]), mixing, fitted[1 : 1 + n_classes] - center @ mixing)
 
 
-def smoothed_targets(y: Ints, weights: Floats, n_classes: int) -> Floats:
-    """Give a row of a class with m rows (m + ½) / (m + 1), and share the rest out evenly.
+def smoothed_targets(y: Ints, weights: Floats, n_classes: int, smoothing: float = 0.5) -> Floats:
+    """Give a row of a class with m rows 1 - smoothing / (m + 1), and share the rest out evenly.
 
-    This is Platt's smoothing with Jeffreys' prior in place of the uniform one.
+    At ½ this is Platt's smoothing with Jeffreys' prior in place of the uniform one.
     """
-    doubt = 0.5 / (np.bincount(y, weights, n_classes)[y] + 1.0)
+    doubt = smoothing / (np.bincount(y, weights, n_classes)[y] + 1.0)
     targets = np.repeat(doubt[:, None] / (n_classes - 1), n_classes, axis=1)
     targets[np.arange(len(y)), y] = 1.0 - doubt
     return targets

@@ -23,6 +23,12 @@ class Limits(Record):
     def __call__(self, X: Floats) -> Floats:
         return np.clip(X, self.lowest, self.highest)
 
+    def trust(self, X: Floats) -> Floats:
+        """Return 1 / (1 + mean e²) for each row, where a cell lies e widths beyond its limits."""
+        widths = np.where(self.highest > self.lowest, self.highest - self.lowest, np.inf)
+        with np.errstate(over="ignore"):
+            return 1 / (1 + np.mean(((X - self(X)) / widths) ** 2, axis=1))
+
 
 def fit_limits(X: Floats, *, margin: float = 0.5) -> Limits:
     """Return each column's range without its wild cells, widened at both ends by ``margin`` of it.

@@ -19,6 +19,10 @@ class Scaling(Record):
     def check(self) -> None:
         require((self.scale > 0).all(), "scales must be positive")
 
+    @property
+    def n_features(self) -> int:
+        return len(self.scale)
+
     def __call__(self, X: Floats) -> Floats:
         return (X - self.center) / self.scale
 

@@ -1,99 +1,80 @@
-"""Fit every candidate, and average them by their held-out loss.
+"""Average the candidates by their held-out loss. The result is again a kernel expansion."""
 
-A candidate whose held-out scores have the calibrated loss l, at the slope a, gets a weight
-proportional to a · l^(-0.13 n). The factor a puts heavily and lightly shrunk scores on one scale.
-"""
-
-from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.calibration import smoothed_targets
-from fewrows.numerics.training import TrainingRows
-from fewrows.vmatrix.candidates import KernelFamily
-from fewrows.vmatrix.held_out_loss import calibrated_losses
-from fewrows.vmatrix.kernels import Kernel, unit_gamma
+from fewrows.vmatrix.held_out_loss import Criterion
 from fewrows.vmatrix.model import Expansion
-from fewrows.vmatrix.paths import PenaltyPath
-from fewrows.vmatrix.solver import PathSolver
-from fewrows.vmatrix.views import View
+from fewrows.vmatrix.tuning import Basis, KernelPath
 
-_SHARPNESS = 0.13
 _NEGLIGIBLE_SHARE = 1e-3  # A kernel with less weight than this is not worth predicting with.
 
 
 class Average(NamedTuple):
+    """Both kinds of held-out scores have the shape (rows, outputs)."""
+
     expansions: tuple[Expansion, ...]
     intercept: Floats
-    held_out: Floats  # (rows, classes)
     kernel_weights: dict[str, float]
+    held_out: Floats  # Under the final shares, which saw every target.
+    nested: Floats  # Under shares that were chosen without the row's fold.
 
 
-class _KernelFit(NamedTuple):
-    """One kernel's path, averaged over the penalties at once so that the path can be freed."""
-
-    view: View
-    rows: Floats
-    kernel: Kernel
-    log_weight: float
-    mean: PenaltyPath
-
-
-def average_candidates(
-    families: Sequence[KernelFamily], solver: PathSolver, data: TrainingRows[Ints]
-) -> Average:
-    """Return the weighted mean of all the candidates, which is again a kernel expansion."""
-    fits = _fit_kernels(families, solver, data)
-    shares = softmax([fit.log_weight for fit in fits.values()])
-    shares[shares < _NEGLIGIBLE_SHARE] = 0.0
-    shares /= shares.sum()
-    share_of = dict(zip(fits, shares.tolist(), strict=True))
-    kept = ([name for name in family.scales if share_of[name] > 0] for family in families)
+def average_candidates(paths: dict[str, KernelPath], criterion: Criterion, folds: Ints) -> Average:
+    kernels = list(paths.values())
+    shares, held_out = _weigh(kernels, criterion, criterion.weights)
+    nested = np.empty(held_out.shape)
+    for fold in range(folds.max() + 1):
+        held = folds == fold
+        nested[held] = _weigh(kernels, criterion, criterion.weights * ~held)[1][held]
+    pairs = list(zip(shares, kernels, strict=True))
     return Average(
-        tuple(_expansion([(share_of[n], fits[n]) for n in names]) for names in kept if names),
-        shares @ np.array([fit.mean.intercepts for fit in fits.values()]),
-        np.tensordot(shares, [fit.mean.held_out for fit in fits.values()], axes=1),
-        share_of,
+        _expansions([(share, kernel) for share, kernel in pairs if share.any()]),
+        np.sum([(share * kernel.path.intercepts).sum(axis=0) for share, kernel in pairs], axis=0),
+        {name: float(share.sum(axis=0).mean()) for name, share in zip(paths, shares, strict=True)},
+        held_out,
+        nested,
     )
 
 
-def _fit_kernels(
-    families: Sequence[KernelFamily], solver: PathSolver, data: TrainingRows[Ints]
-) -> dict[str, _KernelFit]:
-    targets = smoothed_targets(data.y, data.weights, data.n_classes)
-    views = {fit: fit(data.X, data.weights) for fit in {family.fit_view for family in families}}
-    viewed = {fit: view(data.X) for fit, view in views.items()}
-    fits = {}
-    for family in families:
-        view, X = views[family.fit_view], viewed[family.fit_view]
-        unit = unit_gamma(family.kernel, X, data.weights)
-        kernels = [Kernel(family.kernel, scale * unit) for scale in family.scales.values()]
-        rows, paths = solver.paths(X, kernels)
-        for name, kernel, path in zip(family.scales, kernels, paths, strict=True):
-            log_weight, mean = _average_penalties(path, targets, data.weights)
-            fits[name] = _KernelFit(view, rows, kernel, log_weight, mean)
-    return fits
+def _weigh(
+    kernels: list[KernelPath], criterion: Criterion, weights: Floats
+) -> tuple[list[Floats], Floats]:
+    """Return each kernel's shares, of shape (penalties, outputs), and the scores under them.
+
+    A candidate's merit is its slope times its loss to the power -`sharpness`. The slope puts
+    heavily and lightly shrunk scores on one scale.
+    """
+    power = criterion.sharpness(weights.sum())
+    merits = [np.log(k.losses.slopes) - power * np.log(k.losses.totals(weights)) for k in kernels]
+    totals = np.array([np.logaddexp.reduce(merit) for merit in merits])
+    within = [np.exp(merit - total) for merit, total in zip(merits, totals, strict=True)]
+    scores = np.array([_mean(s, k.path.held_out) for s, k in zip(within, kernels, strict=True)])
+    between = criterion.combine(scores, softmax(totals, axis=0), weights)
+    between[between < _NEGLIGIBLE_SHARE] = 0.0
+    between /= between.sum(axis=0)
+    return [b * share for b, share in zip(between, within, strict=True)], _mean(between, scores)
 
 
-def _average_penalties(
-    path: PenaltyPath, targets: Floats, weights: Floats
-) -> tuple[float, PenaltyPath]:
-    """Return the log of the path's total weight, and its weighted mean."""
-    slopes, losses = calibrated_losses(path.held_out, targets, weights)
-    log_weights = np.log(slopes) - _SHARPNESS * weights.sum() * np.log(losses)
-    total = np.logaddexp.reduce(log_weights)
-    shares = np.exp(log_weights - total)
-    return total, PenaltyPath(*(np.einsum("p,p...->...", shares, part) for part in path))
+def _mean(shares: Floats, stack: Floats) -> Floats:
+    """Average over the first axis; ``shares`` has a column for each output, or one for all."""
+    if shares.shape[1] == 1:
+        return (shares[:, 0] @ stack.reshape(len(stack), -1)).reshape(stack.shape[1:])
+    return np.einsum("ko,kio->io", shares, stack)
 
 
-def _expansion(members: list[tuple[float, _KernelFit]]) -> Expansion:
-    _, first = members[0]
-    return Expansion(
-        view=first.view,
-        rows=first.rows,
-        kernels=tuple(fit.kernel for _, fit in members),
-        coefficients=np.array([share * fit.mean.coefficients for share, fit in members]),
-    )
+def _expansions(kept: list[tuple[Floats, KernelPath]]) -> tuple[Expansion, ...]:
+    """Gather the kernels that can share their distances in prediction."""
+    terms: list[tuple[Basis, Floats]] = []
+    for shares, (bases, path, _) in kept:
+        terms += zip(bases, np.split(_mean(shares, path.coefficients), len(bases)), strict=True)
+    expansions = []
+    for (view, _), alike in groupby(terms, lambda term: (term[0].view, term[0].kernel.name)):
+        shared, coefficients = zip(*alike, strict=True)
+        kernels = tuple(basis.kernel for basis in shared)
+        expansions.append(Expansion(view, shared[0].rows, kernels, np.array(coefficients)))
+    return tuple(expansions)

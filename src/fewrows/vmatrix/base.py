@@ -1,4 +1,4 @@
-"""What the three estimators share: reading their input, and turning scores into answers."""
+"""What the estimators share: their choice of V, and turning class scores into answers."""
 
 from abc import ABC, abstractmethod
 
@@ -13,50 +13,13 @@ from fewrows.numerics.training import read_new_rows
 from fewrows.vmatrix.integrals import V_KERNELS, Weighting
 
 
-class BaseVClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """A classifier whose class scores estimate P(y | x), weighted by a choice of G and μ."""
+class BaseVMachine(BaseEstimator):
+    """A kernel machine whose residuals are weighted by a choice of G and μ."""
 
-    classes_: Labels
     v_kernel: str
     measure: str
     form: str
     bandwidth: float | None
-
-    @abstractmethod
-    def _scores(self, X: Floats) -> Floats: ...
-
-    @abstractmethod
-    def _log_proba(self, scores: Floats) -> Floats: ...
-
-    def predict_raw_proba(self, X: ArrayLike) -> Floats:
-        """Return the fitted function f, the raw estimate of P(y | x), which may leave [0, 1].
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-        """
-        return self._scores(read_new_rows(self, X))
-
-    def predict_log_proba(self, X: ArrayLike) -> Floats:
-        """Return the logarithm of `predict_proba`."""
-        return self._log_proba(self.predict_raw_proba(X))
-
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return probabilities of shape (n_rows, n_classes), in the order of ``classes_``."""
-        return np.exp(self.predict_log_proba(X))
-
-    def decision_function(self, X: ArrayLike) -> Floats:
-        """Return the second class's log-odds or, for more classes, each one's log-probability."""
-        return as_decision(self.predict_log_proba(X))
-
-    def predict(self, X: ArrayLike) -> Labels:
-        """Return each row's most probable class."""
-        best = self.predict_log_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def _describe(self) -> Description:
         is_average = hasattr(type(self), "kernel_weights_")
@@ -74,6 +37,48 @@ class BaseVClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _weighting(self, two_sided: bool = False) -> Weighting:
         check_option("v_kernel", self.v_kernel, V_KERNELS)
         return Weighting(self.v_kernel, self.measure, self.form, self.bandwidth, two_sided)
+
+
+class BaseVClassifier(ClassifierMixin, BaseVMachine, ABC):
+    """A classifier whose class scores estimate P(y | x)."""
+
+    classes_: Labels
+
+    @abstractmethod
+    def _scores(self, X: Floats) -> Floats: ...
+
+    @abstractmethod
+    def _log_proba(self, X: Floats) -> Floats: ...
+
+    def predict_raw_proba(self, X: ArrayLike) -> Floats:
+        """Return the fitted function f, the raw estimate of P(y | x), which may leave [0, 1].
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+        """
+        return self._scores(read_new_rows(self, X))
+
+    def predict_log_proba(self, X: ArrayLike) -> Floats:
+        """Return the logarithm of `predict_proba`."""
+        return self._log_proba(read_new_rows(self, X))
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return probabilities of shape (n_rows, n_classes), in the order of ``classes_``."""
+        return np.exp(self.predict_log_proba(X))
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Return the second class's log-odds or, for more classes, each one's log-probability."""
+        return as_decision(self.predict_log_proba(X))
+
+    def predict(self, X: ArrayLike) -> Labels:
+        """Return each row's most probable class."""
+        best = self.predict_log_proba(X).argmax(axis=1)
+        return self.classes_[best]
 
 
 def as_decision(scores: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""What `VMatrixClassifierCV` tries: a candidate is a view, a kernel, a scale and a penalty."""
+"""What the self-tuning machines try: a candidate is a view, a kernel, a scale and a penalty."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,22 +6,39 @@ from typing import NamedTuple
 import numpy as np
 
 from fewrows.numerics.arrays import Floats
-from fewrows.numerics.scaling import fit_clipped_view
+from fewrows.numerics.scaling import fit_clipped_view, fit_scaling
 from fewrows.vmatrix.kernels import KernelName
 from fewrows.vmatrix.views import View, fit_rank_view
 
+PENALTIES = np.logspace(-6, 2, 17)
+"""Spectra and smooth physical laws need the small ones."""
+
+_LABEL_PENALTIES = PENALTIES[4:]
+
 
 class KernelFamily(NamedTuple):
-    """Kernels of one name on one view, which share their distances. A scale costs one `eigh`."""
+    """Kernels of one name on one view, which share their distances."""
 
     fit_view: Callable[[Floats, Floats], View]  # Takes the rows and their weights.
     kernel: KernelName
     scales: dict[str, float]  # Multiples of `unit_gamma`, by the name that a reader sees.
+    penalties: Floats = PENALTIES
+    learns_columns: bool = False  # Whether each column's own scale is learned from the targets.
+    few_rows_only: bool = False
 
 
-FAMILIES = (
-    KernelFamily(fit_clipped_view, "linear", {"linear": 1.0}),
-    KernelFamily(fit_clipped_view, "rbf", {"RBF, wide": 0.5, "RBF, narrow": 2.5}),
-    KernelFamily(fit_rank_view, "laplacian", {"Laplacian, wide": 0.25, "Laplacian, narrow": 1.5}),
+FOR_CLASSES = (
+    KernelFamily(fit_clipped_view, "linear", {"linear": 1.0}, _LABEL_PENALTIES),
+    KernelFamily(fit_scaling, "linear", {"linear, unclipped": 1.0}),
+    KernelFamily(fit_clipped_view, "rbf", {"RBF, wide": 0.5, "RBF, narrow": 2.5}, _LABEL_PENALTIES),
+    KernelFamily(
+        fit_rank_view, "laplacian", {"Laplacian, wide": 0.25}, _LABEL_PENALTIES, few_rows_only=True
+    ),
+    KernelFamily(fit_rank_view, "laplacian", {"Laplacian, narrow": 1.5}, _LABEL_PENALTIES),
 )
-PENALTIES = np.logspace(-4, 2, 13)
+FOR_NUMBERS = (
+    KernelFamily(fit_scaling, "linear", {"linear": 1.0}),
+    KernelFamily(fit_scaling, "matern", {"Matérn, learned scales": 0.35}, learns_columns=True),
+    KernelFamily(fit_clipped_view, "rbf", {"RBF": 0.1}),
+    KernelFamily(fit_rank_view, "laplacian", {"Laplacian": 0.25}),
+)

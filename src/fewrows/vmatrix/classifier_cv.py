@@ -1,47 +1,30 @@
 """The V-matrix machine that tunes itself."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.calibration import fit_calibration
-from fewrows.numerics.parameters import check_between, check_count
-from fewrows.numerics.scaling import fit_scaling
-from fewrows.numerics.training import TrainingRows, read_classes
-from fewrows.numerics.validation import draw_seeds
-from fewrows.numerics.weights import as_counts
-from fewrows.vmatrix.averaging import Average, average_candidates
+from fewrows.numerics.arrays import Floats, Labels
+from fewrows.numerics.calibration import fit_calibration, smoothed_targets
+from fewrows.numerics.training import read_classes
 from fewrows.vmatrix.base import BaseVClassifier
-from fewrows.vmatrix.candidates import FAMILIES, PENALTIES
-from fewrows.vmatrix.integrals import Weighting
-from fewrows.vmatrix.invariants import Invariants, invariant_basis
-from fewrows.vmatrix.limits import check_memory
+from fewrows.vmatrix.candidates import FOR_CLASSES
+from fewrows.vmatrix.held_out_loss import LogLoss
 from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.model import KernelAverage
-from fewrows.vmatrix.solver import PathSolver
-from fewrows.vmatrix.training import (
-    MAX_MEAN_COUNT,
-    default_shrinkage,
-    scale_rows,
-    shrink,
-    target_columns,
-)
+from fewrows.vmatrix.self_tuning import SelfTuningMachine, tame_rows
 
-_MAX_ROWS_FOR_V = 200  # Past this, V costs time and gains nothing measurable.
-_MIN_SHRINKAGE = 1e-6  # The held-out formulas need V to be invertible.
-_INVARIANT_STIFFNESS = 1e4
+_SMOOTHING = 0.15  # Platt's usual amount leaves the model timid where classes separate.
 
 
-class VMatrixClassifierCV(BaseVClassifier):
+class VMatrixClassifierCV(BaseVClassifier, SelfTuningMachine):
     """An average of V-matrix machines, weighted by their exact leave-one-out loss.
 
-    The candidates are linear and RBF kernels on softly clipped z-scores, and Laplacian kernels on
-    ranks, each with 13 penalties. One eigendecomposition per kernel gives all its fits and
-    held-out scores, which weigh the candidates and calibrate their average. Columns need no
-    scaling.
+    The candidates are linear and RBF kernels on z-scores, and Laplacian kernels on ranks, each with
+    a path of penalties. Their held-out scores, which need no refit, weigh them and calibrate their
+    average. Columns need no scaling, and a wild cell does no harm.
 
     Parameters
     ----------
@@ -62,14 +45,14 @@ class VMatrixClassifierCV(BaseVClassifier):
     n_landmarks : int, default=1000
         The rank of that approximation.
     random_state : int, RandomState or None, default=0
-        Draws the landmarks. The exact path has no randomness.
+        Draws the landmarks, and the folds for ``cv_proba_``. The exact path's model is not random.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
     cv_proba_ : ndarray of shape (n_rows, n_classes)
         Probabilities of the training rows from fits that left out the row, or its group. The
-        candidates' weights and the calibration saw all rows, so these are slightly optimistic.
+        candidates are weighed without its fold; only the calibration's few numbers saw it.
         A row of zero weight gets the final model's prediction.
     kernel_weights_ : dict
         Each kernel's share of the average, by name. The shares sum to 1.
@@ -82,31 +65,6 @@ class VMatrixClassifierCV(BaseVClassifier):
 
     classes_: Labels
     model_: KernelAverage
-
-    def __init__(
-        self,
-        v_shrinkage: float | str = "auto",
-        *,
-        v_kernel: str = "step",
-        measure: str = "empirical",
-        form: str = "additive",
-        two_sided: bool = True,
-        bandwidth: float | None = None,
-        invariants: Invariants = None,
-        max_exact_rows: int = 2000,
-        n_landmarks: int = 1000,
-        random_state: Any = 0,
-    ) -> None:
-        self.v_shrinkage = v_shrinkage
-        self.v_kernel = v_kernel
-        self.measure = measure
-        self.form = form
-        self.two_sided = two_sided
-        self.bandwidth = bandwidth
-        self.invariants = invariants
-        self.max_exact_rows = max_exact_rows
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
 
     def fit(
         self,
@@ -135,104 +93,33 @@ class VMatrixClassifierCV(BaseVClassifier):
         -------
         self
         """
-        weighting = self._weighting(self.two_sided)
-        check_count("max_exact_rows", self.max_exact_rows)
-        check_count("n_landmarks", self.n_landmarks)
         given = read_classes(self, X, y, sample_weight, groups)
-        data = replace(given, weights=as_counts(given.weights, MAX_MEAN_COUNT)).with_weight()
+        data, limits = tame_rows(given)
         reference = check_reference(X_unlabeled, X, "X_unlabeled")
+        criterion = LogLoss(smoothed_targets(data.y, data.weights, data.n_classes), data.weights)
         shrinkage = self._shrinkage(data, reference)
-        if len(data.X) <= self.max_exact_rows:
-            V, landmarks = self._v_matrix(data, reference, weighting, shrinkage), None
-        else:
-            V, landmarks = data.weights, self._landmarks(data, shrinkage)
-        solver = PathSolver(V, target_columns(data), data.tuning_groups, PENALTIES, landmarks)
-        average = average_candidates(FAMILIES, solver, data)
-        self.model_ = _calibrate(average, data, given, shrinkage)
+        average = self._average(FOR_CLASSES, criterion, data, reference, shrinkage)
+        calibration = fit_calibration(average.held_out, data.y, data.weights, smoothing=_SMOOTHING)
+        model = KernelAverage(
+            n_features=self.n_features_in_,
+            limits=limits,
+            expansions=average.expansions,
+            intercept=average.intercept,
+            kernel_weights=average.kernel_weights,
+            v_shrinkage=shrinkage,
+            calibration=calibration,
+            cv_proba=np.exp(calibration.log_proba(average.nested)),
+        )
+        cv_proba = given.for_every_row(model.cv_proba, lambda X: np.exp(model.log_proba(X)))
+        self.model_ = replace(model, cv_proba=cv_proba)
         return self
 
     @property
     def cv_proba_(self) -> Floats:
         return self.model_.cv_proba
 
-    @property
-    def kernel_weights_(self) -> dict[str, float]:
-        return dict(self.model_.kernel_weights)
-
-    @property
-    def v_shrinkage_(self) -> float:
-        return self.model_.v_shrinkage
-
     def _scores(self, X: Floats) -> Floats:
         return self.model_.scores(X)
 
-    def _log_proba(self, scores: Floats) -> Floats:
-        return self.model_.calibration.log_proba(scores)
-
-    def _shrinkage(self, data: TrainingRows[Ints], reference: Floats | None) -> float:
-        if self.v_shrinkage != "auto":
-            return check_between("v_shrinkage", self.v_shrinkage, _MIN_SHRINKAGE, 1)
-        is_small = data.weights.sum() <= _MAX_ROWS_FOR_V and len(data.X) <= self.max_exact_rows
-        if is_small or reference is not None:
-            return max(default_shrinkage(data.weights), _MIN_SHRINKAGE)
-        return 1.0
-
-    def _v_matrix(
-        self,
-        data: TrainingRows[Ints],
-        reference: Floats | None,
-        weighting: Weighting,
-        shrinkage: float,
-    ) -> Floats:
-        """Return V for the exact path, or just its diagonal if it has nothing else."""
-        n_rows, weights = len(data.X), data.weights
-        check_memory(
-            9 * n_rows**2,
-            f"The exact path for {n_rows:,} rows",
-            "Lower max_exact_rows, to take the low-rank path.",
-        )
-        V = weights
-        if shrinkage < 1:
-            scaled = scale_rows(fit_scaling(data.X, weights), data.X, weights, reference)
-            V = shrink(weighting.matrix(*scaled), weights, shrinkage)
-        if self.invariants is not None:
-            basis = invariant_basis(self.invariants, data.X, weights)
-            V = (np.diag(V) if V.ndim == 1 else V) + _INVARIANT_STIFFNESS * basis @ basis.T
-        return V
-
-    def _landmarks(self, data: TrainingRows[Ints], shrinkage: float) -> Ints:
-        n_rows, n_classes = len(data.X), data.n_classes
-        if shrinkage < 1 or self.invariants is not None:
-            raise ValueError(
-                f"X_unlabeled, invariants and v_shrinkage below 1 need the exact path, but "
-                f"{n_rows:,} rows exceed max_exact_rows={self.max_exact_rows}. Raise "
-                "max_exact_rows, or leave them out."
-            )
-        rank = min(self.n_landmarks, n_rows)
-        check_memory(
-            n_rows * (2 * rank + 4 * len(PENALTIES) * n_classes) + 6 * rank**2,
-            f"The low-rank path for {n_rows:,} rows",
-            "Lower n_landmarks, or fit a sample of the rows.",
-        )
-        rng = np.random.default_rng(draw_seeds(self.random_state, 1))
-        return rng.choice(n_rows, rank, replace=False)
-
-
-def _calibrate(
-    average: Average, data: TrainingRows[Ints], given: TrainingRows[Ints], shrinkage: float
-) -> KernelAverage:
-    """Return the finished record; ``given`` includes the rows of zero weight."""
-    calibration = fit_calibration(average.held_out, data.y, data.weights)
-    model = KernelAverage(
-        n_features=data.X.shape[1],
-        expansions=average.expansions,
-        intercept=average.intercept,
-        calibration=calibration,
-        kernel_weights=average.kernel_weights,
-        v_shrinkage=shrinkage,
-        cv_proba=np.exp(calibration.log_proba(average.held_out)),
-    )
-    cv_proba = given.for_every_row(
-        model.cv_proba, lambda X: np.exp(calibration.log_proba(model.scores(X)))
-    )
-    return replace(model, cv_proba=cv_proba)
+    def _log_proba(self, X: Floats) -> Floats:
+        return self.model_.log_proba(X)

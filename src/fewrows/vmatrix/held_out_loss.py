@@ -1,6 +1,9 @@
-"""How good each candidate's held-out scores are, once each has its own temperature."""
+"""How good each candidate's held-out scores are: for classes, and for numbers."""
+
+from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from fewrows.numerics.arrays import Floats
 
@@ -9,9 +12,75 @@ _SLOPE_SPREAD = 4.0
 _MIN_SLOPE = 0.5
 _MAX_STEPS = 20
 _TOLERANCE = 1e-3
+_PRIOR_ROWS = 5.0
+_LEAST_ERROR = 1e-20  # For targets within ±1; an exact fit needs a finite logarithm.
 
 
-def calibrated_losses(scores: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Floats]:
+class Losses(NamedTuple):
+    """The last axis has an entry for each output that is tuned on its own; classes share one."""
+
+    by_row: Floats  # (candidates, rows, outputs)
+    slopes: Floats  # (candidates, outputs): what the scores were multiplied by
+    surcharges: Floats  # (candidates, outputs)
+
+    def totals(self, weights: Floats) -> Floats:
+        return weights @ self.by_row + self.surcharges
+
+
+class LogLoss(NamedTuple):
+    """Cross-entropy, once each candidate has its own temperature."""
+
+    targets: Floats
+    weights: Floats
+
+    def losses(self, scores: Floats) -> Losses:
+        return calibrated_losses(scores, self.targets, self.weights)
+
+    def sharpness(self, n_rows: float) -> float:
+        return 0.13 * n_rows
+
+    def combine(self, scores: Floats, shares: Floats, weights: Floats) -> Floats:
+        """Keep the kernels' shares as their merits set them."""
+        return shares
+
+
+class SquaredError(NamedTuple):
+    """Squared error, for each output on its own."""
+
+    targets: Floats
+    weights: Floats
+
+    def losses(self, scores: Floats) -> Losses:
+        ones = np.ones((len(scores), scores.shape[2]))
+        return Losses((scores - self.targets) ** 2, ones, _LEAST_ERROR * ones)
+
+    def sharpness(self, n_rows: float) -> float:
+        return min(0.1 * n_rows, 40.0)
+
+    def combine(self, scores: Floats, shares: Floats, weights: Floats) -> Floats:
+        """Stack the kernels, so that errors which cancel count for something."""
+        errors = (scores - self.targets).T
+        pairs = zip(errors, shares.T, strict=True)
+        return np.column_stack([stack(output, prior, weights) for output, prior in pairs])
+
+
+Criterion = LogLoss | SquaredError
+
+
+def stack(errors: Floats, prior: Floats, weights: Floats) -> Floats:
+    """Return the shares s ≥ 0, of sum 1, that minimise Σ_i w_i (E_i · s)² + 5 σ² |s - prior|².
+
+    σ² is the mean squared error of the best column of E. Where s sums to 1 the objective is a
+    quadratic form |Ms|², so the answer is the least |Mt|² + (Σt - 1)² over t ≥ 0, rescaled.
+    """
+    variance = (weights @ errors**2).min() / weights.sum() + _LEAST_ERROR
+    pull = np.sqrt(_PRIOR_ROWS) * (np.eye(len(prior)) - prior[:, None])
+    M = np.vstack([np.sqrt(weights / variance)[:, None] * errors, pull]) / np.sqrt(weights.sum())
+    t, _ = scipy.optimize.nnls(np.vstack([M, np.ones(len(prior))]), np.r_[np.zeros(len(M)), 1.0])
+    return t / t.sum()
+
+
+def calibrated_losses(scores: Floats, targets: Floats, weights: Floats) -> Losses:
     """Return the best slope a of each candidate in ``scores``, and the loss there.
 
     With scores S of shape (candidates, rows, classes), the loss is the weighted cross-entropy of
@@ -19,7 +88,7 @@ def calibrated_losses(scores: Floats, targets: Floats, weights: Floats) -> tuple
     """
     S = scores.transpose(2, 0, 1).copy()  # NumPy sums a short axis fastest when it comes first.
     S -= S.max(axis=0)
-    observed = np.einsum("cki,ic->k", S, weights[:, None] * targets)
+    observed = np.einsum("cki,ci->ki", S, targets.T.copy())
     slopes = np.full(len(scores), _PRIOR_SLOPE)
     for _ in range(_MAX_STEPS):
         odds = np.exp(slopes[:, None] * S)
@@ -27,11 +96,13 @@ def calibrated_losses(scores: Floats, targets: Floats, weights: Floats) -> tuple
         odds *= S
         mean = odds.sum(axis=0) / total
         variance = np.einsum("cki,cki->ki", odds, S) / total - mean**2
-        gradient = mean @ weights - observed + (slopes - _PRIOR_SLOPE) / _SLOPE_SPREAD**2
+        gradient = (mean - observed) @ weights + (slopes - _PRIOR_SLOPE) / _SLOPE_SPREAD**2
         proposed = slopes - gradient / (variance @ weights + _SLOPE_SPREAD**-2)
         previous = slopes
         slopes = np.clip(proposed, np.maximum(slopes / 2, _MIN_SLOPE), 2 * slopes)
         if np.abs(slopes / previous - 1).max() < _TOLERANCE:
             break
-    cross_entropy = np.log(np.exp(slopes[:, None] * S).sum(axis=0)) @ weights - slopes * observed
-    return slopes, cross_entropy + ((slopes - _PRIOR_SLOPE) / _SLOPE_SPREAD) ** 2 / 2
+    slopes = slopes[:, None]
+    cross_entropy = np.log(np.exp(slopes * S).sum(axis=0)) - slopes * observed
+    surcharges = ((slopes - _PRIOR_SLOPE) / _SLOPE_SPREAD) ** 2 / 2
+    return Losses(cross_entropy[:, :, None], slopes, surcharges)

@@ -10,11 +10,16 @@ from fewrows.numerics.kernels import squared_distances
 from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import is_indicator
 
-KernelName = Literal["linear", "poly", "rbf", "laplacian"]
+KernelName = Literal["linear", "poly", "rbf", "laplacian", "matern"]
+
+_EUCLIDEAN = ("rbf", "matern")
 
 
 class Kernel(Record):
-    """γ a·b, (γ a·b + coef0)^degree, exp(-γ |a - b|²) or exp(-γ |a - b|₁)."""
+    """γ a·b, (γ a·b + coef0)^degree, exp(-γ |a - b|²), exp(-γ |a - b|₁), or Matérn's.
+
+    The last is (1 + r) exp(-r), where r² = 3γ |a - b|².
+    """
 
     name: KernelName
     gamma: float
@@ -35,13 +40,16 @@ class Kernel(Record):
             return self.gamma * comparisons
         if self.name == "poly":
             return (self.gamma * comparisons + self.coef0) ** self.degree
+        if self.name == "matern":
+            radii = np.sqrt(3 * self.gamma * comparisons)
+            return (1 + radii) * np.exp(-radii)
         values = -self.gamma * comparisons
         return np.exp(values, out=values)
 
 
 def compare_rows(name: KernelName, A: Floats, B: Floats) -> Floats:
     """Return the distances or inner products that all kernels of one name share."""
-    if name == "rbf":
+    if name in _EUCLIDEAN:
         return squared_distances(A, B)
     if name == "laplacian":
         return manhattan_distances(A, B)
@@ -60,7 +68,7 @@ def unit_gamma(name: KernelName, rows: Floats, weights: Floats) -> float:
     else:
         offsets = rows - rows[0]  # Exactly zero if all rows are alike.
         variance = np.sum(shares @ (offsets - shares @ offsets) ** 2)
-        typical = 2 * variance if name == "rbf" else variance
+        typical = 2 * variance if name in _EUCLIDEAN else variance
     return float(1 / typical) if typical > 0 else 1.0
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.calibration import Calibration
+from fewrows.numerics.limits import Limits
 from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import Scaling
 from fewrows.vmatrix.kernels import Kernel, compare_rows
@@ -39,26 +40,58 @@ class Expansion(Record):
         return np.sum([kernel.of(comparisons) @ A for kernel, A in pairs], axis=0)
 
 
-class KernelAverage(Record):
-    """What `VMatrixClassifierCV` learned. It holds training rows."""
+class KernelSum(Record):
+    """What both self-tuning machines learn. It holds training rows."""
 
     n_features: int
+    limits: Limits | None
     expansions: tuple[Expansion, ...]
     intercept: Annotated[Floats, "classes"]
-    calibration: Calibration
     kernel_weights: dict[str, float]
     v_shrinkage: float
-    cv_proba: Annotated[Floats, "training_rows classes"]
 
     def check(self) -> None:
         require(len(self.expansions) > 0, "an average needs an expansion")
-        require(len(self.calibration.offsets) == len(self.intercept), "one offset per class")
         for part in self.expansions:
             require(part.view.n_features == self.n_features, "a view must take every column")
             require(part.coefficients.shape[2] == len(self.intercept), "one score per class")
+        if self.limits is not None:
+            require(len(self.limits.lowest) == self.n_features, "limits must cover every column")
 
     def scores(self, X: Floats) -> Floats:
-        return self.intercept + sum(part.scores(X) for part in self.expansions)
+        rows = X if self.limits is None else self.limits(X)
+        return self.intercept + sum(part.scores(rows) for part in self.expansions)
+
+
+class KernelAverage(KernelSum):
+    """What `VMatrixClassifierCV` learned."""
+
+    calibration: Calibration
+    cv_proba: Annotated[Floats, "training_rows classes"]
+
+    def check(self) -> None:
+        super().check()
+        require(len(self.calibration.offsets) == len(self.intercept), "one offset per class")
+
+    def log_proba(self, X: Floats) -> Floats:
+        """Return the calibrated scores, which fade to the classes' shares beyond the limits."""
+        log_proba = self.calibration.log_proba(self.scores(X))
+        if self.limits is not None:
+            trust = self.limits.trust(X)
+            far = trust < 1
+            shares = self.cv_proba.mean(axis=0)
+            log_proba[far] = np.log(shares + trust[far, None] * (np.exp(log_proba[far]) - shares))
+        return log_proba
+
+
+class KernelRegression(KernelSum):
+    """What `VMatrixRegressorCV` learned. Its outputs stand where a classifier's classes do."""
+
+    y_has_columns: bool
+    cv_predictions: Annotated[Floats, "training_rows classes"]
+
+    def shaped_as_y(self, predictions: Floats) -> Floats:
+        return predictions if self.y_has_columns else predictions[:, 0]
 
 
 class Clipping(Record):

@@ -1,6 +1,6 @@
 """What the two estimators with one given kernel share."""
 
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,7 @@ from fewrows.numerics.parameters import (
 from fewrows.numerics.scaling import Scaling, fit_scaling
 from fewrows.numerics.training import TrainingRows
 from fewrows.vmatrix.base import BaseVClassifier
-from fewrows.vmatrix.kernels import Kernel, KernelName, unit_gamma
+from fewrows.vmatrix.kernels import Kernel, unit_gamma
 from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.measures import Empirical
 from fewrows.vmatrix.model import Clipping, KernelFunction, KernelMachine
@@ -68,8 +68,8 @@ class SingleKernelClassifier(BaseVClassifier):
     def _scores(self, X: Floats) -> Floats:
         return self.model_.scores(X, self._supplied_kernel)
 
-    def _log_proba(self, scores: Floats) -> Floats:
-        return self.model_.link.log_proba(scores)
+    def _log_proba(self, X: Floats) -> Floats:
+        return self.model_.link.log_proba(self._scores(X))
 
     def _supplied_kernel(self, A: Floats, B: Floats) -> Floats:
         function: KernelFunction = self.kernel
@@ -90,7 +90,9 @@ class SingleKernelClassifier(BaseVClassifier):
     ) -> KernelInputs:
         """Compute the kernel matrix; ``X`` is as the user gave it, for its shape and names."""
         if not callable(self.kernel):
-            check_option("kernel", self.kernel, (*get_args(KernelName), "precomputed"))
+            check_option(
+                "kernel", self.kernel, ("linear", "poly", "rbf", "laplacian", "precomputed")
+            )
         check_flag("standardize", self.standardize)
         data, kept = given.with_weight(), np.flatnonzero(given.weights)
         rows = self._features(given.X, features)[kept]

@@ -1,14 +1,21 @@
-"""The choice between the exact and the low-rank path, made for each family of kernels."""
+"""The choice among the three ways to follow a kernel's path of penalties."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.vmatrix.cholesky_path import CholeskySolver
 from fewrows.vmatrix.exact_path import ExactSolver
 from fewrows.vmatrix.kernels import Kernel, compare_rows
 from fewrows.vmatrix.low_rank_path import LowRankSolver
 from fewrows.vmatrix.paths import PenaltyPath
+
+FEW_ROWS = 200
+"""Up to this many rows, whole paths are cheap and V is worth its time."""
+
+Stretches = Iterator[PenaltyPath]
+"""A path in stretches of falling penalty, each solved only when it is asked for."""
 
 
 class PathSolver:
@@ -19,26 +26,32 @@ class PathSolver:
     """
 
     def __init__(
-        self,
-        V: Floats,
-        targets: Floats,
-        groups: Ints | None,
-        penalties: Floats,
-        landmarks: Ints | None,
+        self, V: Floats, targets: Floats, groups: Ints, landmarks: Ints | None = None
     ) -> None:
-        self.landmarks = landmarks
-        groups = np.arange(len(V)) if groups is None else groups
-        self.exact = ExactSolver(V, targets, groups, penalties)
-        self.low_rank = LowRankSolver(V, targets, groups, penalties) if V.ndim == 1 else None
+        self.V, self.targets, self.groups, self.landmarks = V, targets, groups, landmarks
 
-    def paths(self, X: Floats, kernels: Sequence[Kernel]) -> tuple[Floats, Iterator[PenaltyPath]]:
+    def paths(
+        self, X: Floats, kernels: Sequence[Kernel], penalties: Floats
+    ) -> tuple[Floats, Iterator[Stretches]]:
         """Return the rows that f is expanded over, and the path of each kernel of one name."""
-        name = kernels[0].name
+        name, is_diagonal = kernels[0].name, self.V.ndim == 1
         rows = X if self.landmarks is None else X[self.landmarks]
-        if name == "linear" and self.low_rank and X.shape[1] < len(rows):
+        if name == "linear" and is_diagonal and X.shape[1] < len(rows):
             rows = np.eye(X.shape[1])  # The unit vectors span every linear f: nothing is lost.
         comparisons = compare_rows(name, X, rows)
-        if rows is X or self.low_rank is None:
-            return rows, (self.exact.solve(k.of(comparisons)) for k in kernels)
-        among_rows = compare_rows(name, rows, rows)
-        return rows, (self.low_rank.solve(k.of(comparisons), k.of(among_rows)) for k in kernels)
+        matrices = (kernel.of(comparisons) for kernel in kernels)
+        if rows is not X:
+            low_rank = LowRankSolver(self.V, self.targets, self.groups, penalties)
+            among_rows = compare_rows(name, rows, rows)
+            paths = (low_rank.solve(k.of(comparisons), k.of(among_rows)) for k in kernels)
+        elif is_diagonal and name != "linear" and self.V.sum() > FEW_ROWS:
+            return rows, (self._by_decades(K, penalties.min()) for K in matrices)
+        else:
+            paths = map(ExactSolver(self.V, self.targets, self.groups, penalties).solve, matrices)
+        return rows, (iter([path]) for path in paths)
+
+    def _by_decades(self, K: Floats, least_penalty: float) -> Stretches:
+        """Start from 1: for a kernel with a unit diagonal, noise as large as the signal."""
+        solver = CholeskySolver(self.V, self.targets, self.groups)
+        for decade in range(1 - round(np.log10(least_penalty))):
+            yield solver.solve(K, 0.1**decade)

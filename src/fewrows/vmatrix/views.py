@@ -48,4 +48,4 @@ def fit_rank_view(X: Floats, weights: Floats) -> RankView:
     return RankView(X.shape[1], numeric, knots, ranks, fit_scaling(ranked, weights))
 
 
-View = ClippedView | RankView
+View = Scaling | ClippedView | RankView
