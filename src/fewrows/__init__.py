@@ -30,8 +30,10 @@ if TYPE_CHECKING:
     from fewrows.report.learner_plots import plot_complexity as plot_complexity
     from fewrows.report.learner_plots import plot_margins as plot_margins
     from fewrows.report.learner_plots import plot_shared_features as plot_shared_features
+    from fewrows.study.cross_validation import evaluate as evaluate
     from fewrows.study.evaluation import Evaluation as Evaluation
-    from fewrows.study.evaluation import evaluate as evaluate
+    from fewrows.study.explanation import explain as explain
+    from fewrows.study.validation import validate as validate
     from fewrows.table.encoder import TableEncoder as TableEncoder
     from fewrows.table.reading import read_table as read_table
     from fewrows.vmatrix.classifier import VMatrixClassifier as VMatrixClassifier
@@ -66,7 +68,8 @@ _MODULE_OF = {
     "VMatrixClassifier": "vmatrix.classifier",
     "VMatrixClassifierCV": "vmatrix.classifier_cv",
     "VMatrixRegressorCV": "vmatrix.regressor_cv",
-    "evaluate": "study.evaluation",
+    "evaluate": "study.cross_validation",
+    "explain": "study.explanation",
     "load": "modelfile.archive",
     "plot_complexity": "report.learner_plots",
     "plot_margins": "report.learner_plots",
@@ -76,6 +79,7 @@ _MODULE_OF = {
     "v_accuracy_score": "vmatrix.scoring",
     "v_matrix": "vmatrix.matrices",
     "v_vector": "vmatrix.matrices",
+    "validate": "study.validation",
 }
 __all__ = list(_MODULE_OF)
 

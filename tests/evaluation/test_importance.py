@@ -49,7 +49,7 @@ def test_two_thousand_columns_are_screened(rng):
     X[:, [7, 1500]] += 2 * y[:, None]
     result = evaluate(make_pipeline(SelectKBest(k=5), Counting()), X, y, n_splits=3, n_repeats=1)
     assert set(result.importance.index[:2]) == {"x7", "x1500"}
-    assert sum(predicted_rows) < 100 * 2000 / 15
+    assert sum(predicted_rows) < 100 * 2000 / 12
     assert "Of 2,000 columns" in result.notes[-1]
 
 

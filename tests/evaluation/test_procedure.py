@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LinearRegression, RidgeClassifier
+from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import log_loss
 from sklearn.model_selection import FixedThresholdClassifier, cross_val_score
 from sklearn.multiclass import OutputCodeClassifier
@@ -203,7 +203,7 @@ def test_a_nan_probability_is_an_error_and_not_a_score(table):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"estimator": LinearRegression()}, "Expected a classifier"),
+        ({"estimator": TableEncoder()}, "Expected a classifier"),
         ({"estimator": GaussianNB}, "Expected a classifier"),
         ({"estimator": SVC(kernel="precomputed")}, "precomputed kernel"),
         ({"X": np.zeros(60)}, "Expected 2D array"),

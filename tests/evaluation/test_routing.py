@@ -5,12 +5,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, VotingClassifier
 from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.linear_model import LogisticRegression, RidgeClassifierCV
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifierCV
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, check_cv
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
 
-from fewrows import MixtureOfExpertsClassifierCV
+from fewrows import MixtureOfExpertsClassifierCV, evaluate
 from fewrows.evaluation.routing import fit_copy, parts_without_groups
 
 GROUPS = np.tile(np.arange(12), 4)
@@ -56,6 +57,7 @@ NESTINGS = {
     "search in a pipeline": make_pipeline(FunctionTransformer(), search(GroupSpy())),
     "candidates of a search": search(Pipeline([("last", GroupSpy())]), {"last": [GroupSpy(1)]}),
     "calibrated search": CalibratedClassifierCV(search(GroupSpy())),
+    "calibrated once": CalibratedClassifierCV(Spy(), ensemble=False),
     "stack": StackingClassifier([("a", Spy()), ("b", Spy())], LogisticRegression()),
     "vote": VotingClassifier([("a", GroupSpy()), ("b", search(Spy()))]),
 }
@@ -70,6 +72,19 @@ def test_groups_reach_every_inner_split(estimator):
     assert parts_without_groups(estimator) == []
     assert repr(estimator) == before
     assert not get_config()["enable_metadata_routing"]
+
+
+def test_a_model_calibrated_once_can_be_evaluated_by_group(rng):
+    model = CalibratedClassifierCV(SVC(), ensemble=False)
+    columns = rng.normal(size=(48, 2)) + 3 * Y[:, None]
+    result = evaluate(model, columns, Y, GROUPS, n_splits=3, n_repeats=1, importance=False)
+    assert result.summary.estimate["roc_auc"] > 0.9
+    assert not any("Groups cannot" in note for note in result.notes)
+
+
+def test_a_search_over_a_regressor_keeps_groups_whole():
+    model = fit_copy(search(Ridge(), {"alpha": [1, 2]}), X, X[:, 0] / 7, 0 * Y, GROUPS, 0)
+    assert [set(GROUPS[train]) & set(GROUPS[test]) for train, test in model.cv] == [set()] * 3
 
 
 def test_a_selector_gets_grouped_folds():

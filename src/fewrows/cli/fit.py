@@ -4,6 +4,7 @@ from contextlib import nullcontext
 
 import joblib
 import numpy as np
+from sklearn.base import clone
 
 from fewrows.auto.classifier import AutoClassifier
 from fewrows.cli.console import command_line, note, progress_bar, reading, show
@@ -14,7 +15,8 @@ from fewrows.evaluation.crew import Crew
 from fewrows.evaluation.workers import dask_scheduler
 from fewrows.numerics.description import describe_model
 from fewrows.report.verdict import verdict
-from fewrows.study.evaluation import Evaluation, evaluate
+from fewrows.study.cross_validation import evaluate
+from fewrows.study.evaluation import Evaluation
 from fewrows.table.labels import find_label
 from fewrows.table.training import TrainingTable, read_training_table
 from fewrows.table.wording import counted
@@ -60,7 +62,7 @@ def _evaluate(
 ) -> Evaluation:
     with progress_bar("Cross-validating") as update:
         return evaluate(
-            model,
+            clone(model),
             table.features,
             table.labels,
             table.groups,

@@ -1,66 +1,101 @@
 """Everything that is done with one fold of the main cross-validation."""
 
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from fewrows.errors import TableWarning
-from fewrows.evaluation.importance import (
-    ShuffleLosses,
-    affordable_columns,
-    measure_importance,
-    screen_columns,
-)
-from fewrows.evaluation.training import Trainer
+from fewrows.evaluation.effects import N_MEASURED, measure_effects
+from fewrows.evaluation.importance import ShuffleLosses, columns_to_shuffle, measure_importance
+from fewrows.evaluation.training import Trainer, quietly
 from fewrows.evaluation.workers import Task
-from fewrows.linear.logistic import tuned_logistic_proba
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.outcomes.classes import most_probable
-from fewrows.table.encoder import TableEncoder
+from fewrows.table.columns.model import TypedTable
 from fewrows.table.frames import take_rows
 
 
 @dataclass(frozen=True, eq=False)
+class FoldEquation:
+    terms: pd.DataFrame
+    columns: list[Any]
+    by_size: list[Floats]
+    """The predictions after each column that it chose."""
+
+
+@dataclass(eq=False)
 class FoldFindings:
-    """The predictions for the held-out rows. No fitted model leaves the worker."""
+    """What was found with the held-out rows. No fitted model leaves the worker."""
 
     predictions: Floats
     baselines: dict[str, Floats]
     members: dict[str, Floats]
-    shuffle_losses: ShuffleLosses | None
+    equation: FoldEquation
+    of_probe_rows: Floats
+    shuffle_losses: ShuffleLosses | None = None
+    effects: dict[int, Floats] = field(default_factory=dict)
 
 
-def fold_tasks(trainer: Trainer, importance: bool) -> list[Task]:
-    """Return a task for each fold. Importance is measured in the first repeat only."""
-    return [
-        partial(_run_fold, trainer, train, test, importance and index < trainer.plan.n_folds)
-        for index, (train, test) in enumerate(trainer.plan.splits())
-    ]
+@dataclass(frozen=True, eq=False)
+class FoldWork:
+    """What every fold is to fit and measure."""
 
+    trainer: Trainer
+    rivals: dict[str, Trainer]
+    equation: str | None
+    """The rival whose equation is shown, or None for the estimator's own."""
+    table: TypedTable
+    probe_rows: Ints
+    """The rows that every fold's model is asked about, whether it learned from them or not."""
+    importance: bool
 
-def _run_fold(trainer: Trainer, train: Ints, test: Ints, importance: bool) -> FoldFindings:
-    X, plan, outcome = trainer.X, trainer.plan, trainer.plan.outcome
-    model, held_out = trainer.fit(train), take_rows(X, test)
-    encoder = TableEncoder(categorical=getattr(trainer.estimator, "categorical", None))
-    with warnings.catch_warnings(action="ignore", category=TableWarning):  # Not the user's encoder.
-        encoded, new = encoder.fit_transform(take_rows(X, train)), encoder.transform(held_out)
-    guess = np.tile(outcome.guess(plan.y, train), (len(test), 1))
-    seen, y = np.unique(plan.y[train], return_inverse=True)
-    equation = np.zeros_like(guess[:, :-1])
-    equation[:, seen] = tuned_logistic_proba(
-        encoded, y, trainer.groups_of(train), new, trainer.seed
-    )
-    baselines = dict(zip(outcome.baseline_names, (guess, most_probable(equation)), strict=True))
+    def tasks(self) -> list[Task]:
+        """Return a task for each fold. Columns are measured in the first repeat only."""
+        plan = self.trainer.plan
+        return [
+            partial(self._run, train, test, self.importance and index < plan.n_folds)
+            for index, (train, test) in enumerate(plan.splits())
+        ]
 
-    losses = None
-    if importance:
-        columns, count = np.arange(X.shape[1]), affordable_columns(X.shape)
-        if count < len(columns) and len(encoder.source_columns_):
-            columns = screen_columns(
-                encoded, encoder.source_columns_, outcome.rankable(plan.y[train]), count
-            )
-        losses = measure_importance(model, X, plan, test, columns, trainer.seed)
-    members = outcome.predict_members(model, held_out)
-    return FoldFindings(outcome.predict(model, held_out), baselines, members, losses)
+    def _run(self, train: Ints, test: Ints, measure_columns: bool) -> FoldFindings:
+        model = self.trainer.fit(train)
+        with quietly():
+            found = self._predict(model, train, test)
+            if measure_columns:
+                X, plan = self.trainer.X, self.trainer.plan
+                columns = columns_to_shuffle(X, plan, train, self.table.categories)
+                losses = measure_importance(model, X, plan, test, columns, self.trainer.seed)
+                leading = columns[
+                    np.argsort(-losses.values.sum(axis=0), kind="stable")[:N_MEASURED]
+                ]
+                found.shuffle_losses = losses
+                found.effects = measure_effects(
+                    model, X, self.table, plan.outcome, self.probe_rows, leading
+                )
+        return found
+
+    def _predict(self, model: Any, train: Ints, test: Ints) -> FoldFindings:
+        X, plan, outcome = self.trainer.X, self.trainer.plan, self.trainer.plan.outcome
+        rivals = {name: rival.fit(train) for name, rival in self.rivals.items()}
+        baselines = {
+            outcome.baseline_names[0]: np.tile(outcome.guess(plan.y, train), (len(test), 1))
+        }
+        for name, rival in rivals.items():
+            baselines[name] = outcome.predict(rival, take_rows(self.rivals[name].X, test))
+        held_out, equation = (
+            take_rows(X, test),
+            model if self.equation is None else rivals[self.equation],
+        )
+        stages = [] if equation.max_columns is None else equation._stages()
+        return FoldFindings(
+            predictions=outcome.predict(model, held_out),
+            baselines=baselines,
+            members=outcome.predict_members(model, held_out),
+            equation=FoldEquation(
+                equation.equation_,
+                list(equation.columns_),
+                [outcome.predict(stage, held_out) for stage in stages],
+            ),
+            of_probe_rows=outcome.estimate(model, take_rows(X, self.probe_rows)),
+        )

@@ -3,19 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import product
 
 import numpy as np
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.numerics.folds import assign_folds, count_by_class
-from fewrows.numerics.validation import draw_seeds, encode_groups
+from fewrows.numerics.validation import draw_seeds
 from fewrows.outcomes.protocol import Outcome, Targets
+
+DEFAULT_SPLITS = 5
 
 _DEALS = 50
 _FEW_GROUPS = 10
+_ROWS_OF_A_CENTRE = 10
 _FEW_IN_A_STRATUM = 10
+_ENOUGH_TO_VALIDATE = 100  # Collins, Ogundimu and Altman (2016)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +29,12 @@ class FoldPlan:
     outcome: Outcome
     y: Targets
     groups: Ints | None
-    folds: Ints  # (repeats, rows)
+    folds: Ints
+    """(repeats, rows), with -1 for a row that is never held out."""
+    training_rows: Sequence[Ints] | None = None
+    """Of each fold, if the user gave them. Otherwise they are all the other rows."""
+    is_fixed: bool = False
+    """Whether the models owe nothing to the scored rows, so that only those are in doubt."""
 
     @property
     def units(self) -> Ints:
@@ -42,30 +51,41 @@ class FoldPlan:
     @cached_property
     def assessed(self) -> Bools:
         """Mark the rows of the strata that can be learned from one unit and tried on another."""
-        return count_by_class(self.strata, self.units)[self.strata] > 1
+        is_spread = count_by_class(self.strata, self.units)[self.strata] > 1
+        return (is_spread | self.is_fixed) & (self.folds[0] >= 0)
+
+    @property
+    def has_centres(self) -> bool:
+        """Whether there are a few groups that can each be scored on their own."""
+        return self.groups is not None and are_centres(self.strata, self.groups)
 
     def splits(self) -> Iterator[tuple[Ints, Ints]]:
         """Yield the training rows and the held-out rows of each fold, repeat by repeat."""
-        for folds in self.folds:
-            for fold in range(self.n_folds):
-                yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        for index, (folds, fold) in enumerate(product(self.folds, range(self.n_folds))):
+            given = self.training_rows
+            train = np.flatnonzero(folds != fold) if given is None else given[index]
+            yield train, np.flatnonzero(folds == fold)
 
     def gather(self, by_fold: Sequence[Floats]) -> Floats:
         """Put the predictions for each of `splits` into an array (repeats, rows, k)."""
-        held_out = np.empty((*self.folds.shape, by_fold[0].shape[-1]))
+        held_out = np.full((*self.folds.shape, by_fold[0].shape[-1]), np.nan)
         for index, (predictions, (_, rows)) in enumerate(zip(by_fold, self.splits(), strict=True)):
             held_out[index // self.n_folds, rows] = predictions
         return held_out
 
 
 def plan_folds(
-    outcome: Outcome, y: Targets, groups: Any, n_splits: int, n_repeats: int, seed: int
+    outcome: Outcome,
+    y: Targets,
+    groups: Ints | None,
+    n_splits: int | None,
+    n_repeats: int,
+    seed: int,
 ) -> FoldPlan:
-    """Deal stratified folds, no more of them than the smallest scored stratum has units."""
-    try:
-        groups = encode_groups(groups, len(y))
-    except ValueError as error:
-        raise InputError(str(error)) from None
+    """Deal stratified folds, no more of them than the smallest scored stratum has units.
+
+    Without ``n_splits``, a few centres are left out one at a time.
+    """
     strata, units = outcome.strata(y), _units(len(y), groups)
     counts = count_by_class(strata, units)
     if np.count_nonzero(counts > 1) < min(2, len(counts)):
@@ -75,11 +95,23 @@ def plan_folds(
             f"{outcome.name_strata(np.flatnonzero(counts == 1))}. Add {unit}s, or fit without an "
             "evaluation."
         )
-    n_folds = min(n_splits, counts[counts > 1].min())
+    if n_splits is None and groups is not None and are_centres(strata, groups):
+        return FoldPlan(outcome, y, groups, groups[None])
+    n_folds = min(n_splits or DEFAULT_SPLITS, counts[counts > 1].min())
     if n_folds == units.max() + 1:
         n_repeats = 1
     folds = [deal_folds(strata, groups, n_folds, s) for s in draw_seeds(seed, n_repeats)]
     return FoldPlan(outcome, y, groups, np.array(folds))
+
+
+def are_centres(strata: Ints, groups: Ints) -> bool:
+    """Whether the groups are a few sizeable samples, as of hospitals, rather than subjects."""
+    sizes, is_mixed = np.bincount(groups), count_by_class(groups, strata) > min(1, strata.max())
+    return bool(
+        1 < len(sizes) <= _FEW_GROUPS
+        and np.median(sizes) >= _ROWS_OF_A_CENTRE
+        and sizes[is_mixed].sum() > len(groups) / 2
+    )
 
 
 def deal_folds(strata: Ints, groups: Ints | None, n_folds: int, seed: int) -> Ints:
@@ -95,7 +127,7 @@ def deal_folds(strata: Ints, groups: Ints | None, n_folds: int, seed: int) -> In
     )
 
 
-def plan_notes(plan: FoldPlan, n_splits: int, n_repeats: int) -> Iterator[str]:
+def plan_notes(plan: FoldPlan, n_splits: int | None, n_repeats: int) -> Iterator[str]:
     """Say where the folds are not those asked for, and where they are thin."""
     counts, unit = count_by_class(plan.strata, plan.units), _unit_name(plan.groups)
     n_units, fewest = plan.units.max() + 1, counts[counts > 1].min()
@@ -105,13 +137,14 @@ def plan_notes(plan: FoldPlan, n_splits: int, n_repeats: int) -> Iterator[str]:
             f"There is only one {unit} of {plan.outcome.name_strata(np.flatnonzero(counts == 1))}. "
             "Such rows stay in the model but cannot be assessed, so they enter no score."
         )
-    if plan.n_folds < n_splits:
+    n_splits, is_dealt = n_splits or DEFAULT_SPLITS, plan.training_rows is None
+    if is_dealt and plan.n_folds < n_splits and not plan.has_centres:
         yield (
             f"{plan.n_folds} folds were used instead of {n_splits}, because there are only "
             f"{fewest} {unit}s of {rarest}. Each model was trained on fewer rows, so the scores "
             "may be a little low."
         )
-    if len(plan.folds) < n_repeats:
+    if is_dealt and len(plan.folds) < n_repeats:
         yield "Each group is a fold of its own, so the cross-validation was run once, not repeated."
     if plan.groups is not None and n_units < _FEW_GROUPS:
         yield (
@@ -122,6 +155,25 @@ def plan_notes(plan: FoldPlan, n_splits: int, n_repeats: int) -> Iterator[str]:
         yield (
             f"With only {fewest} {unit}s of {rarest}, the scores are very uncertain: read the "
             "intervals, not the estimates."
+        )
+
+
+def validation_notes(plan: FoldPlan) -> Iterator[str]:
+    """Refuse rows that cannot score a fixed model, and say where they are thin."""
+    counts, unit = count_by_class(plan.strata, plan.units), _unit_name(plan.groups)
+    fewest = counts[counts > 0].min()
+    if (plan.y == plan.y[0]).all():
+        raise InputError("Every row has the same outcome, so these rows cannot validate a model.")
+    if plan.units.max() == 0:
+        raise InputError("There is only one group, which gives no interval. Leave out the groups.")
+    if not counts.all():
+        absent = plan.outcome.name_strata(np.flatnonzero(counts == 0))
+        yield f"There is no row of {absent}, so the scores say nothing of it."
+    if fewest < _ENOUGH_TO_VALIDATE and not plan.has_centres:
+        rarest = plan.outcome.name_strata(np.flatnonzero(counts == fewest))
+        yield (
+            f"With only {fewest} {unit}s of {rarest}, where about {_ENOUGH_TO_VALIDATE} are "
+            "advised for a validation, read the intervals, not the estimates."
         )
 
 

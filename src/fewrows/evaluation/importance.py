@@ -1,6 +1,6 @@
 """Permutation importance by original column, on held-out rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,6 +12,7 @@ from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.scoring import COLUMNS, sampling_of
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.ranks import rank_test
+from fewrows.table.columns.model import fit_table
 from fewrows.table.frames import Table, take_mixed, take_rows
 
 _MAX_ROWS = 2_000  # over all folds
@@ -37,13 +38,16 @@ def affordable_columns(shape: tuple[int, int]) -> int:
     return min(n_columns, max(_MIN_COLUMNS, _TOTAL_CELLS // (min(n_rows, _MAX_ROWS) * n_columns)))
 
 
-def screen_columns(encoded: Floats, sources: Ints, y: Ints | Floats, count: int) -> Ints:
-    """Return the ``count`` source columns whose ranks say most of the target.
+def columns_to_shuffle(X: Table, plan: FoldPlan, train: Ints, categorical: Any) -> Ints:
+    """Return every column or, of too many, those whose ranks say most of the target.
 
     This sees training rows only: choosing by the held-out rows would make noise look important.
     """
-    explained, _ = rank_test(encoded, y)
-    return pd.unique(sources[np.argsort(-explained, kind="stable")])[:count]
+    if (count := affordable_columns(X.shape)) == X.shape[1]:
+        return np.arange(count)
+    model, encoded = fit_table(take_rows(X, train), categorical)
+    explained, _ = rank_test(encoded, plan.outcome.rankable(plan.y[train]))
+    return pd.unique(model.encoding.source[np.argsort(-explained, kind="stable")])[:count]
 
 
 def measure_importance(
@@ -71,8 +75,8 @@ def measure_importance(
     return ShuffleLosses(rows, columns, (np.concatenate(shuffled) - intact).T)
 
 
-def join_importance(by_fold: list[ShuffleLosses], names: list[Any], plan: FoldPlan) -> pd.DataFrame:
-    """Average over rows. A column counts as zero in a fold that screened it out."""
+def join_importance(by_fold: list[ShuffleLosses], plan: FoldPlan) -> pd.DataFrame:
+    """Average over rows, by position. A column counts as zero in a fold that screened it out."""
     rows = np.concatenate([fold.rows for fold in by_fold])
     columns = np.unique(np.concatenate([fold.columns for fold in by_fold]))
     rises = np.zeros((len(rows), len(columns)))
@@ -86,7 +90,7 @@ def join_importance(by_fold: list[ShuffleLosses], names: list[Any], plan: FoldPl
     half = np.array([sampling.half_width(influence) for influence in influences])
     table = pd.DataFrame(
         np.column_stack([means, means - half, means + half]),
-        index=pd.Index([names[j] for j in columns], name="column", tupleize_cols=False),
+        index=columns,
         columns=COLUMNS,
     )
     return table.sort_values("estimate", ascending=False, kind="stable")
@@ -96,10 +100,16 @@ def _shuffled_estimates(
     estimate: Callable[[Table], Floats], X: Table, rows: Ints, donors: Ints, columns: Ints
 ) -> Floats:
     """Return estimates of shape (columns, shuffles, rows, k)."""
-    copies = np.tile(rows, (len(columns), len(donors), 1))
-    other_rows = {}
-    for block, column in enumerate(columns.tolist()):
-        sources = copies.copy()
-        sources[block] = donors
-        other_rows[column] = sources.ravel()
-    return estimate(take_mixed(X, copies.ravel(), other_rows)).reshape(*copies.shape, -1)
+    swaps = [(column, np.tile(rows, len(donors)), donors.ravel()) for column in columns.tolist()]
+    return estimate(swap_cells(X, swaps)).reshape(len(columns), *donors.shape, -1)
+
+
+def swap_cells(X: Table, swaps: Sequence[tuple[int, Ints, Ints]]) -> Table:
+    """Stack, for each (column, rows, donors), those rows with the donors' cells in that column."""
+    copies = np.concatenate([rows for _, rows, _ in swaps])
+    other_rows, start = {}, 0
+    for column, rows, donors in swaps:
+        other_rows[column] = copies.copy()
+        other_rows[column][start : start + len(rows)] = donors
+        start += len(rows)
+    return take_mixed(X, copies, other_rows)

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.result import LearningCurve
-from fewrows.evaluation.scoring import COLUMNS, Scores
+from fewrows.evaluation.scoring import Scores, stack_summaries
 from fewrows.evaluation.training import Trainer
 from fewrows.evaluation.workers import Task
 from fewrows.numerics.arrays import Floats, Ints
@@ -37,7 +36,7 @@ def curve_tasks(trainer: Trainer, seed: int) -> list[Task]:
 def join_trials(trials: list[Trial], full: Scores, plan: FoldPlan) -> LearningCurve | None:
     """Return the curve through the sizes that could be fitted, or None if no smaller one could."""
     n_fits = len(trials) // len(SHARES)
-    full_size = round(len(plan.y) * (1 - 1 / plan.n_folds))
+    full_size = round(np.mean([len(train) for train, _ in plan.splits()]))
     by_size = {}
     for start in range(0, len(trials), n_fits):
         of_share = trials[start : start + n_fits]
@@ -49,9 +48,7 @@ def join_trials(trials: list[Trial], full: Scores, plan: FoldPlan) -> LearningCu
         return None
     half = by_size[min(by_size, key=lambda size: abs(size - full_size / 2))]
     by_size[full_size] = full
-    summaries = {size: scores.summary() for size, scores in by_size.items()}
-    table = pd.concat(summaries, names=["n_rows", "metric"])[COLUMNS].reset_index()
-    return LearningCurve(table, full.minus(half))
+    return LearningCurve(stack_summaries(by_size, "n_rows"), full.minus(half))
 
 
 def subsample(plan: FoldPlan, rows: Ints, share: float, seed: int) -> Ints:

@@ -56,11 +56,13 @@ def _scheme(plan: FoldPlan) -> Literal["rows", "whole groups", "within groups"]:
 def _shuffled_statistic(trainer: Trainer, seed: int) -> float:
     real = trainer.plan
     y = shuffle_targets(real, np.random.default_rng(seed))
-    folds = deal_folds(real.outcome.strata(y), real.groups, real.n_folds, seed)
-    plan = replace(real, y=y, folds=folds[None])
+    plan = replace(real, y=y, folds=real.folds[:1])
+    if real.training_rows is None and not real.has_centres:  # Then they depend on the targets.
+        plan = replace(plan, folds=deal_folds(plan.strata, real.groups, real.n_folds, seed)[None])
     shuffled = replace(trainer, plan=plan)
     return _statistic(plan.gather([shuffled.hold_out(*split) for split in plan.splits()]), plan)
 
 
 def _statistic(held_out: Floats, plan: FoldPlan) -> float:
-    return Scores.of(held_out, plan).by_name[plan.outcome.ranking].estimate
+    name = plan.outcome.ranking
+    return Scores.of(held_out, plan, {name: plan.outcome.metrics[name]}).by_name[name].estimate

@@ -1,127 +1,184 @@
-"""The whole evaluation: check the request, hand out the fits, and put the findings together."""
+"""The whole cross-validation: deal the folds, hand out the fits, and put the findings together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
-from numpy.typing import ArrayLike
+import numpy as np
+import pandas as pd
 from sklearn.base import clone
-from sklearn.utils import get_tags
 
-from fewrows.errors import InputError
-from fewrows.evaluation.fold import fold_tasks
+from fewrows.evaluation.effects import join_effects
+from fewrows.evaluation.findings import score_predictions
+from fewrows.evaluation.fold import FoldFindings, FoldWork
 from fewrows.evaluation.folds import FoldPlan, plan_folds, plan_notes
+from fewrows.evaluation.given_splits import plan_from
 from fewrows.evaluation.importance import affordable_columns, join_importance
 from fewrows.evaluation.learning_curve import curve_tasks, join_trials
 from fewrows.evaluation.permutation import permutation_tasks, permutation_test
-from fewrows.evaluation.result import Result, Rival
+from fewrows.evaluation.result import FoldEquations, Result
 from fewrows.evaluation.routing import parts_without_groups
-from fewrows.evaluation.scoring import Scores
+from fewrows.evaluation.rows import Rows
+from fewrows.evaluation.scoring import Scores, stack_summaries
 from fewrows.evaluation.training import Trainer
 from fewrows.evaluation.workers import Progress, run_tasks
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.parameters import check_count, check_flag
 from fewrows.numerics.validation import draw_seeds
-from fewrows.outcomes.protocol import Outcome
+from fewrows.table.columns.model import TypedTable
 from fewrows.table.frames import Table, column_names
 
+_PROBE_ROWS = 100
 
-def cross_validate(
-    estimator: Any,
-    X: Table,
-    outcome: Outcome,
-    y: ArrayLike,
-    groups: ArrayLike | None,
-    *,
-    n_splits: int,
-    n_repeats: int,
-    random_state: Any,
-    n_jobs: int | None,
-    importance: bool,
-    n_permutations: int,
-    learning_curve: bool,
-    progress: Progress | None,
-) -> Result:
-    """Repeat all of ``estimator``'s fit inside cross-validation; see ``fewrows.evaluate``."""
-    _check_request(estimator, n_splits, n_repeats, n_permutations)
-    check_flag("importance", importance)
-    check_flag("learning_curve", learning_curve)
-    targets = outcome.encode(y)
-    if len(targets) != X.shape[0]:
-        raise InputError(
-            f"y has {len(targets)} values; expected one for each of {X.shape[0]} rows."
+
+class Contender(NamedTuple):
+    """An estimator to compare with, and its own columns of the same rows."""
+
+    estimator: Any
+    X: Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Procedure:
+    """How to cross-validate; see `fewrows.evaluate`."""
+
+    n_splits: int | None
+    n_repeats: int
+    cv: Any
+    random_state: Any
+    n_jobs: int | None
+    importance: bool
+    n_permutations: int
+    learning_curve: bool
+    progress: Progress | None
+
+    def __post_init__(self) -> None:
+        if self.n_splits is not None:
+            check_count("n_splits", self.n_splits, least=2)
+        check_count("n_repeats", self.n_repeats)
+        check_count("n_permutations", self.n_permutations, least=0)
+        check_flag("importance", self.importance)
+        check_flag("learning_curve", self.learning_curve)
+
+    def run(
+        self,
+        estimator: Any,
+        rows: Rows,
+        table: TypedTable,
+        rivals: Mapping[str, Contender],
+        equation: str | None,
+    ) -> Result:
+        """Repeat every fit in each fold. ``equation`` is as in `FoldWork`."""
+        state = self.random_state
+        seed = int(state) if isinstance(state, Integral) else draw_seeds(state, 1)[0]
+        fold_seed, fit_seed, shuffle_seed, curve_seed, probe_seed = draw_seeds(seed, 5)
+        plan = self._plan(rows, fold_seed)
+        trainer = Trainer(estimator, rows.X, plan, fit_seed)
+        work = FoldWork(
+            trainer,
+            {name: Trainer(*rival, plan, fit_seed) for name, rival in rivals.items()},
+            equation,
+            table,
+            np.random.default_rng(probe_seed).permutation(len(plan.y))[:_PROBE_ROWS],
+            self.importance,
         )
-    seed = (
-        int(random_state) if isinstance(random_state, Integral) else draw_seeds(random_state, 1)[0]
-    )
-    fold_seed, fit_seed, shuffle_seed, curve_seed = draw_seeds(seed, 4)
-    plan = plan_folds(outcome, targets, groups, n_splits, n_repeats, fold_seed)
-    trainer = Trainer(estimator, X, plan, fit_seed)
+        batches = [
+            work.tasks(),
+            permutation_tasks(trainer, self.n_permutations, shuffle_seed),
+            curve_tasks(trainer, curve_seed) if self.learning_curve else [],
+        ]
+        found, shuffled, trials = run_tasks(batches, self.n_jobs, self.progress)
 
-    batches = [
-        fold_tasks(trainer, importance),
-        permutation_tasks(trainer, n_permutations, shuffle_seed),
-        curve_tasks(trainer, curve_seed) if learning_curve else [],
-    ]
-    found, shuffled, trials = run_tasks(batches, n_jobs, progress)
-
-    held_out = plan.gather([fold.predictions for fold in found])
-    scores = Scores.of(held_out, plan)
-    losses = [fold.shuffle_losses for fold in found if fold.shuffle_losses is not None]
-    notes = [*plan_notes(plan, n_splits, n_repeats), *_notes(trainer, importance)]
-    if any(trial.predictions is None for trial in trials):
-        notes.append("The learning curve leaves out sizes at which the model could not be fitted.")
-    return Result(
-        estimator=clone(estimator),
-        summary=scores.summary(),
-        baselines=_rivals([fold.baselines for fold in found], scores, plan),
-        members=_rivals([fold.members for fold in found], scores, plan),
-        importance=join_importance(losses, column_names(X), plan) if losses else None,
-        permutation_test=permutation_test(held_out, shuffled, plan) if shuffled else None,
-        learning_curve=join_trials(trials, scores, plan) if trials else None,
-        notes=tuple(notes),
-        outcome=outcome,
-        y=plan.y,
-        assessed=plan.assessed,
-        folds=plan.folds,
-        held_out=held_out,
-        n_groups=None if plan.groups is None else int(plan.groups.max()) + 1,
-        random_state=seed,
-    )
-
-
-def _check_request(estimator: Any, n_splits: int, n_repeats: int, n_permutations: int) -> None:
-    if get_tags(estimator).input_tags.pairwise:
-        raise InputError(
-            "A precomputed kernel cannot be evaluated, because the baselines need the columns. "
-            "Pass the table, and the kernel as a function."
+        result = _join_folds(found, work, rows)
+        notes = [*plan_notes(plan, self.n_splits, self.n_repeats), *_notes(work)]
+        if any(trial.predictions is None for trial in trials):
+            notes.append(
+                "The learning curve leaves out sizes at which the model could not be fitted."
+            )
+        return replace(
+            result,
+            permutation_test=permutation_test(result.held_out, shuffled, plan)
+            if shuffled
+            else None,
+            learning_curve=join_trials(trials, Scores.of(result.held_out, plan), plan)
+            if trials
+            else None,
+            has_own_splits=self.cv is not None,
+            notes=tuple(notes),
+            random_state=seed,
         )
-    check_count("n_splits", n_splits, least=2)
-    check_count("n_repeats", n_repeats)
-    check_count("n_permutations", n_permutations, least=0)
+
+    def _plan(self, rows: Rows, seed: int) -> FoldPlan:
+        if self.cv is not None:
+            return plan_from(self.cv, rows.X, rows.outcome, rows.y, rows.groups)
+        return plan_folds(rows.outcome, rows.y, rows.groups, self.n_splits, self.n_repeats, seed)
 
 
-def _rivals(by_fold: list[dict[str, Floats]], ours: Scores, plan: FoldPlan) -> dict[str, Rival]:
-    rivals = {}
-    for name in by_fold[0]:
-        if all(name in fold for fold in by_fold):
-            against = ours.against_guess if name == plan.outcome.baseline_names[0] else ours.against
-            rivals[name] = against(Scores.of(plan.gather([fold[name] for fold in by_fold]), plan))
-    return rivals
+def _join_folds(found: list[FoldFindings], work: FoldWork, rows: Rows) -> Result:
+    plan, outcome = work.trainer.plan, rows.outcome
+    result = score_predictions(
+        clone(work.trainer.estimator),
+        rows,
+        plan,
+        plan.gather([fold.predictions for fold in found]),
+        baselines=_gather_by_name([fold.baselines for fold in found], plan),
+        members=_gather_by_name([fold.members for fold in found], plan),
+    )
+    importance, effects, names = None, {}, column_names(rows.X)
+    if losses := [fold.shuffle_losses for fold in found if fold.shuffle_losses is not None]:
+        importance = join_importance(losses, plan)
+        by_fold, ranked = [fold.effects for fold in found], importance.index.tolist()
+        effects = join_effects(by_fold, work.table, work.probe_rows, ranked)
+        importance.index = pd.Index([names[j] for j in ranked], name="column", tupleize_cols=False)
+    probed = np.array([fold.of_probe_rows for fold in found])[..., list(outcome.explained.values())]
+    guess = result.baselines[outcome.baseline_names[0]].summary
+    return replace(
+        result,
+        importance=importance,
+        effects={names[j]: effect for j, effect in effects.items()},
+        instability=probed[:, np.arange(probed.shape[1]), probed.mean(axis=0).argmax(axis=1)],
+        equations=_join_equations(found, work),
+        sample_size=outcome.sample_size(
+            plan.y, work.table.n_terms, result.summary.estimate, guess.estimate
+        ),
+    )
 
 
-def _notes(trainer: Trainer, importance: bool) -> Iterator[str]:
-    estimator, n_columns = trainer.estimator, trainer.X.shape[1]
-    if shortfall := trainer.plan.outcome.shortfall(estimator):
+def _gather_by_name(by_fold: Sequence[dict[str, Floats]], plan: FoldPlan) -> dict[str, Floats]:
+    shared = [name for name in by_fold[0] if all(name in fold for fold in by_fold)]
+    return {name: plan.gather([fold[name] for fold in by_fold]) for name in shared}
+
+
+def _join_equations(found: list[FoldFindings], work: FoldWork) -> FoldEquations:
+    """A fold that stopped choosing columns early keeps its last equation for the larger sizes."""
+    equations, plan = [fold.equation for fold in found], work.trainer.plan
+    by_size = {}
+    if all(equation.by_size for equation in equations):
+        for size in range(1, max(len(equation.by_size) for equation in equations) + 1):
+            held_out = plan.gather([equation.by_size[:size][-1] for equation in equations])
+            by_size[size] = Scores.of(held_out, plan)
+    return FoldEquations(
+        clone((work.trainer if work.equation is None else work.rivals[work.equation]).estimator),
+        work.equation,
+        [equation.terms for equation in equations],
+        [equation.columns for equation in equations],
+        stack_summaries(by_size, "n_columns") if by_size else None,
+    )
+
+
+def _notes(work: FoldWork) -> Iterator[str]:
+    estimator, X, plan = work.trainer.estimator, work.trainer.X, work.trainer.plan
+    if shortfall := plan.outcome.shortfall(estimator):
         yield shortfall
-    if trainer.plan.groups is not None and (names := parts_without_groups(estimator)):
+    if plan.groups is not None and (names := parts_without_groups(estimator)):
         yield (
             f"Groups cannot be passed to the inner splits of {', '.join(names)}. The scores are "
             "still those of new groups, but the model may be less well tuned than it could be."
         )
-    if importance and (count := affordable_columns(trainer.X.shape)) < n_columns:
+    if work.importance and (count := affordable_columns(X.shape)) < X.shape[1]:
         yield (
-            f"Of {n_columns:,} columns, each fold measured the importance of the {count:,} most "
-            "related to the label in its training rows. A column that matters only together with "
+            f"Of {X.shape[1]:,} columns, each fold measured the importance of the {count:,} most "
+            "related to the target in its training rows. A column that matters only together with "
             "others can be missed."
         )

@@ -1,17 +1,18 @@
 """What an evaluation found, as plain data.
 
-A *summary* is a frame with a row for each of the outcome's metrics, and the columns estimate, low
-and high (a 95% interval). No cell of one is ever NaN.
+A *summary* is a frame with a row for each metric that the predictions can give, and the columns
+estimate, low and high (a 95% interval). No cell of one is ever NaN.
 """
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
 from fewrows.outcomes.protocol import Outcome, Targets
+from fewrows.outcomes.sample_size import SampleSize
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Rival:
 
     summary: pd.DataFrame
     difference: pd.DataFrame
+    held_out: Floats = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,28 +77,89 @@ class LearningCurve:
     gain: pd.DataFrame
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    """What a repeated cross-validation found; `fewrows.Evaluation` describes the public fields."""
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """How the estimates move with one column, by each fold's model that measured it."""
+
+    kind: str
+    """A number, a date (in days since 1970) or a category."""
+    grid: Floats | tuple[str, ...]
+    """Rising values, or levels."""
+    values: Floats
+    """The rows' own values, or each level's number of rows."""
+    curves: Floats
+    """(folds, grid, the outcome's ``explained``), about the mean estimate."""
+
+
+@dataclass(frozen=True, eq=False)
+class FoldEquations:
+    """The equation that a study delivers, as each fold fitted it."""
 
     estimator: Any
-    summary: pd.DataFrame
-    baselines: dict[str, Rival]
-    members: dict[str, Rival]
-    importance: pd.DataFrame | None
-    permutation_test: PermutationTest | None
-    learning_curve: LearningCurve | None
-    notes: tuple[str, ...]
+    """An unfitted copy."""
+    name: str | None
+    """Its key among the baselines, or None if it is the estimator itself."""
+    terms: list[pd.DataFrame]
+    columns: list[list[Any]]
+    by_size: pd.DataFrame | None
+    """If it chooses columns: n_columns, metric, estimate, low and high."""
+
+
+class Caution(NamedTuple):
+    """Something that undermines the result, and so belongs in the verdict."""
+
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result:
+    """The scores of held-out predictions; `fewrows.Evaluation` describes the public fields."""
+
+    estimator: Any
     outcome: Outcome
     y: Targets
+    groups: Labels | None
+    """Each row's group, as the user named it."""
     assessed: Bools
     """False for the rows that enter no score."""
     folds: Ints
-    """(repeats, rows): the fold in which each row was held out."""
+    """(repeats, rows): the fold in which each row was held out, or -1 if it never was."""
     held_out: Floats
     """(repeats, rows, k): the outcome's predictions."""
-    n_groups: int | None
-    random_state: int
+    summary: pd.DataFrame
+    calibration: pd.DataFrame
+    baselines: dict[str, Rival]
+    """The guess, the equation, and then those that the user compares with."""
+    members: dict[str, Rival]
+    subgroups: pd.DataFrame | None = None
+    within_groups: "Result | None" = None
+    """For a few centres: the same predictions, with intervals for new rows of those centres."""
+    importance: pd.DataFrame | None = None
+    effects: dict[Any, Effect] = field(default_factory=dict)
+    """For the columns that matter most, in that order."""
+    instability: Floats | None = None
+    """(fits, some rows): each fold's model's estimate for the same rows."""
+    equations: FoldEquations | None = None
+    sample_size: SampleSize | None = None
+    permutation_test: PermutationTest | None = None
+    learning_curve: LearningCurve | None = None
+    is_validation: bool = False
+    """Whether a fitted model was scored as it is, with no cross-validation."""
+    cohorts: pd.DataFrame | None = None
+    """Of a validation: each column as it was in development and as it is now."""
+    recalibrated: "Result | None" = None
+    """Of a validation: the cross-validation of the model with a new intercept and slope."""
+    has_own_splits: bool = False
+    """Whether the user gave the folds."""
+    notes: tuple[str, ...] = ()
+    cautions: tuple[Caution, ...] = ()
+    random_state: int = 0
+
+    @property
+    def n_groups(self) -> int | None:
+        """How many groups were kept whole, if any were given."""
+        return None if self.groups is None else len(pd.unique(self.groups))
 
     @property
     def n_splits(self) -> int:
@@ -113,15 +176,16 @@ class Result:
         """The held-out predictions, one line per row and repeat.
 
         The columns are row (its position in X), repeat and fold, all counted from 0; then what was
-        observed, and what was predicted.
+        observed, what was predicted, and any group.
         """
-        repeat, row = np.indices(self.folds.shape).reshape(2, -1)
+        repeat, row = np.nonzero(self.folds >= 0)
         return pd.DataFrame(
             {
                 "row": row,
                 "repeat": repeat,
-                "fold": self.folds.ravel(),
+                "fold": self.folds[repeat, row],
                 **self.outcome.observed_columns(self.y[row]),
-                **self.outcome.predicted_columns(self.held_out.reshape(len(row), -1)),
+                **self.outcome.predicted_columns(self.held_out[repeat, row]),
+                **({} if self.groups is None else {"group": self.groups[row]}),
             }
         )

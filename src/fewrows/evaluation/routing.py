@@ -7,7 +7,6 @@ from numbers import Integral
 from typing import Any
 
 from sklearn import clone, config_context
-from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
@@ -24,13 +23,13 @@ _PRIVATE_SPLITS = ("probability", "early_stopping")  # Switches of SVC, SGD, MLP
 class _Route(Enum):
     FIT = auto()  # Its own fit takes groups.
     SPLITTER = auto()  # It hands groups on to its cv, as a search does.
-    READY_SPLITS = auto()  # It does neither, as with stacking, so cv becomes a list of splits.
+    READY_SPLITS = auto()  # It sees all the rows, so its cv becomes a list of splits.
 
 
 def fit_copy(estimator: Any, X: Table, y: Any, strata: Ints, groups: Ints | None, seed: int) -> Any:
     """Fit a clone, with ``seed`` wherever ``random_state`` is None and groups in every split."""
     model = clone(estimator)
-    for part in _parts(model):
+    for part in parts_of(model):
         for seeded in (part, part.get_params(deep=False).get("cv")):
             if getattr(seeded, "random_state", seed) is None:
                 seeded.random_state = seed
@@ -49,7 +48,7 @@ def parts_without_groups(estimator: Any) -> list[str]:
     return sorted(
         {
             type(part).__name__
-            for part in _parts(estimator)
+            for part in parts_of(estimator)
             if (id(part) not in reached and (_has_folds(part) or has_fit_parameter(part, "groups")))
             or any(getattr(part, switch, None) is True for switch in _PRIVATE_SPLITS)
         }
@@ -79,11 +78,12 @@ def _routes(model: Any, has_all_rows: bool = True) -> Iterator[tuple[Any, _Route
     """Yield each part that uses groups and can be reached, and the way to it."""
     is_router = _is_router(model)
     if is_router and _has_folds(model):
+        if has_all_rows:
+            yield model, _Route.READY_SPLITS
         if not _routes_to_splitter(model):
-            if has_all_rows and (is_classifier(model) or hasattr(model, "get_support")):
-                yield model, _Route.READY_SPLITS
             return  # Stacking would hand its members' groups to a final step that refuses them.
-        yield model, _Route.SPLITTER
+        if not has_all_rows:
+            yield model, _Route.SPLITTER
     elif has_fit_parameter(model, "groups"):
         yield model, _Route.FIT
     if is_router:
@@ -100,10 +100,11 @@ def _routes_to_splitter(router: Any) -> bool:
         return bool(get_routing_for_object(probe).consumes(method, ["probe"]))
 
 
-def _parts(model: Any) -> Iterator[Any]:
+def parts_of(model: Any) -> Iterator[Any]:
+    """Yield the estimator and every one inside it."""
     yield model
     for child in _children(model):
-        yield from _parts(child)
+        yield from parts_of(child)
 
 
 def _children(model: Any) -> Iterator[Any]:

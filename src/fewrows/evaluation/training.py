@@ -1,10 +1,13 @@
 """Fitting the estimator on some rows, so that the outcome can predict others with it."""
 
+import warnings
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from fewrows.errors import TableWarning
 from fewrows.evaluation.folds import FoldPlan, deal_folds
 from fewrows.evaluation.routing import fit_copy
 from fewrows.numerics.arrays import Floats, Ints
@@ -13,6 +16,11 @@ from fewrows.outcomes.protocol import Targets
 from fewrows.table.frames import Table, take_rows
 
 _INNER_FOLDS = 3
+
+
+def quietly() -> AbstractContextManager[object]:
+    """Drop warnings about held-out rows and baselines, which are not about the user's model."""
+    return warnings.catch_warnings(action="ignore", category=TableWarning)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +39,9 @@ class Trainer:
         return outcome.complete(model, *self._held_out_scores(model, rows))
 
     def hold_out(self, train: Ints, test: Ints) -> Floats:
-        return self.plan.outcome.predict(self.fit(train), take_rows(self.X, test))
+        model = self.fit(train)
+        with quietly():
+            return self.plan.outcome.predict(model, take_rows(self.X, test))
 
     def groups_of(self, rows: Ints) -> Ints | None:
         return None if self.plan.groups is None else self.plan.groups[rows]

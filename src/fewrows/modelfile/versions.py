@@ -10,6 +10,8 @@ STEPS: c.Steps = {
     2: [
         # The command line's origin
         # Tables
+        c.Added("Summaries"),
+        c.Gained("TableModel", "summaries", None),
         # Blends
         # Equations
         *map(c.Added, ["PredictionIntervals", "OutcomeRange", "NoiseScale"]),

@@ -24,7 +24,9 @@ def auc_score(y: Ints, scores: Floats, folds: Ints) -> Score:
     by_row = known_mean(placements, axis=0)
     shares = [shares_of_error(*pair) for pair in zip(by_row.T, inside.T.astype(int), strict=True)]
     score = mean_score(placements[:, np.arange(len(y)), y], folds, y)
-    return replace(score, influence=np.mean(shares, axis=0))
+    # Where no fold holds both sides, the AUC is that of guessing. One class alone has none.
+    by_class = np.nan_to_num(score.by_stratum, nan=0.5 if len(classes) > 1 else np.nan)
+    return replace(score, by_stratum=by_class, influence=np.mean(shares, axis=0))
 
 
 def _placements(scores: Floats, inside: Floats) -> Floats:

@@ -1,77 +1,22 @@
 """Classes: a label for each row, and a probability for each label."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.base import is_regressor
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.calibration import Calibration, fit_calibration
-from fewrows.numerics.validation import check_labels, encode_labels
-from fewrows.outcomes.auc import auc_score
-from fewrows.outcomes.intervals import auc_interval, loss_interval, rates_interval
-from fewrows.outcomes.metric import Metric, Score, mean_score
-
-_SMALLEST_PROBABILITY = np.finfo(np.float64).eps  # As in scikit-learn's log_loss.
-
-
-def _log_loss(y: Ints, held_out: Floats, folds: Ints) -> Score:
-    of_truth = held_out[:, np.arange(len(y)), y]
-    return mean_score(-np.log(np.maximum(of_truth, _SMALLEST_PROBABILITY)), folds)
-
-
-def _brier_by_row(y: Ints, proba: Floats) -> Floats:
-    """Return Σ_c (p_c - [y = c])² for ``proba`` of shape (..., rows, classes)."""
-    return ((proba - (y[:, None] == np.arange(proba.shape[-1]))) ** 2).sum(axis=-1)
-
-
-_METRICS = {
-    "accuracy": Metric(
-        title="Accuracy",
-        name="accuracy",
-        meaning="The share of rows that get the right class.",
-        scorer=lambda y, held_out, folds: mean_score(1.0 * (held_out[..., -1] == y), folds),
-        interval=rates_interval,
-        is_share=True,
-    ),
-    "balanced_accuracy": Metric(
-        title="Balanced accuracy",
-        name="balanced accuracy",
-        meaning="Accuracy with every class counted equally, however rare it is.",
-        scorer=lambda y, held_out, folds: mean_score(1.0 * (held_out[..., -1] == y), folds, y),
-        interval=rates_interval,
-        is_share=True,
-        chance=lambda score: 1 / len(score.sizes),
-    ),
-    "roc_auc": Metric(
-        title="ROC AUC",
-        name="ROC AUC",
-        meaning="How often a row of a class outranks a row of another. 0.5 is chance.",
-        scorer=auc_score,
-        interval=auc_interval,
-        chance=lambda score: 0.5,
-    ),
-    "log_loss": Metric(
-        title="Log-loss",
-        name="log-loss",
-        meaning="The error of the probabilities, in which a confident mistake costs most.",
-        scorer=_log_loss,
-        interval=loss_interval,
-        bounds=(0.0, np.inf),
-        lower_is_better=True,
-        paired_widening=1.25,  # Rare, costly mistakes make a difference heavy-tailed.
-    ),
-    "brier": Metric(
-        title="Brier score",
-        name="Brier score",
-        meaning="The squared error of the probabilities, summed over classes, from 0 to 2.",
-        scorer=lambda y, held_out, folds: mean_score(_brier_by_row(y, held_out[..., :-1]), folds),
-        interval=loss_interval,
-        bounds=(0.0, 2.0),
-        lower_is_better=True,
-    ),
-}
+from fewrows.numerics.parameters import check_between
+from fewrows.numerics.validation import check_labels, check_order, encode_labels, index_labels
+from fewrows.outcomes.class_metrics import METRICS, brier_by_row, ranked_probability_score
+from fewrows.outcomes.metric import Metric
+from fewrows.outcomes.protocol import Interest
+from fewrows.outcomes.risks import Risks, risk_calibration
+from fewrows.outcomes.sample_size import SampleSize, least_rows_for_risks
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,29 +24,62 @@ class Classes:
     """A target is an index into ``classes``. Predictions are probabilities, then such an index."""
 
     classes: Labels
-    positive: Any
+    positive: Any = None
+    order: Ints | None = None
+    """The indices of ordered classes, from the lowest to the highest."""
+    threshold: float | None = None
+    """Of two classes, the probability from which a row is called positive."""
 
-    metrics: ClassVar = _METRICS
     ranking: ClassVar = "roc_auc"
+    loss: ClassVar = "log_loss"
     baseline_names: ClassVar = ("class_shares", "logistic")
 
+    @staticmethod
+    def suits(model: Any, y: Any = None) -> bool:
+        return not is_regressor(model)
+
     @classmethod
-    def of(cls, y: Any, positive: Any = None) -> Self:
+    def of(cls, model: Any, y: Any, interest: Interest) -> Self:
         """Find the labels. Of two, the second is the positive one unless that is named."""
-        try:
-            classes, _ = encode_labels(check_labels(y))
-        except ValueError as error:
-            raise InputError(str(error)) from None
-        labels = classes.tolist()
-        if positive is None:
-            return cls(classes, labels[1] if len(labels) == 2 else None)
-        if positive not in labels:
+        interest.refuse_all_but("classes", "positive", "threshold")
+        classes = model.classes_ if y is None else encode_labels(check_labels(y))[0]
+        labels, positive, threshold = classes.tolist(), interest.positive, interest.threshold
+        ranks = check_order(getattr(model, "order", None), classes)
+        order = None if ranks is None else np.argsort(ranks)
+        if positive is not None and positive not in labels:
             listed = ", ".join(map(repr, labels))
             raise InputError(f"The positive class {positive!r} is none of the labels: {listed}.")
-        return cls(classes, labels[labels.index(positive)])
+        if positive is not None:
+            positive = labels[labels.index(positive)]
+        elif len(labels) == 2:
+            positive = labels[1 if order is None else order[1]]
+        if threshold is not None:
+            threshold = check_between("threshold", threshold, 0, 1)
+            if len(labels) != 2:
+                raise InputError(f"A threshold is for two classes, and there are {len(labels)}.")
+        return cls(classes, positive, order if len(labels) > 2 else None, threshold)
+
+    @property
+    def name(self) -> str:
+        return "classes" if self.order is None else "ordered"
+
+    @property
+    def metrics(self) -> Mapping[str, Metric]:
+        if self.order is None:
+            return METRICS
+        return METRICS | {"ranked_probability_score": ranked_probability_score(self.order)}
+
+    @property
+    def calibration(self) -> Mapping[str, Metric]:
+        return risk_calibration(self.calibrated_risks)
+
+    @property
+    def explained(self) -> Mapping[str, int]:
+        labels = self.classes.tolist()
+        return {str(label): c for c, label in enumerate(labels) if self.positive in (None, label)}
 
     def encode(self, y: Any) -> Ints:
-        return np.searchsorted(self.classes, check_labels(y))
+        return index_labels(check_labels(y), self.classes)
 
     def decode(self, y: Ints) -> Labels:
         return self.classes[y]
@@ -121,15 +99,23 @@ class Classes:
         return self._widen(model, model.predict_proba(X))
 
     def predict(self, model: Any, X: Any) -> Floats:
-        predicted = np.searchsorted(self.classes, np.ravel(model.predict(X)))
-        return np.column_stack([self.estimate(model, X), predicted])
+        proba = self.estimate(model, X)
+        # Ours all call the most probable class. Another's rule is its own.
+        if self.threshold is not None or hasattr(model, "_describe"):
+            return self._with_calls(proba)
+        return np.column_stack([proba, np.searchsorted(self.classes, np.ravel(model.predict(X)))])
 
     def predict_members(self, model: Any, X: Any) -> dict[str, Floats]:
         members = model.predict_member_proba(X) if hasattr(model, "predict_member_proba") else {}
-        return {name: most_probable(self._widen(model, p)) for name, p in members.items()}
+        return {name: self._with_calls(self._widen(model, p)) for name, p in members.items()}
 
     def guess(self, y: Ints, train: Ints) -> Floats:
-        return most_probable(np.bincount(y[train], minlength=len(self.classes)) / len(train))
+        """Answer with the whole table's commonest class.
+
+        Where classes are level, a training fold's commonest is its held-out fold's rarest.
+        """
+        shares = np.bincount(y[train], minlength=len(self.classes)) / len(train)
+        return np.r_[shares, np.bincount(y).argmax()]
 
     def shortfall(self, model: Any) -> str | None:
         if hasattr(model, "predict_proba"):
@@ -151,7 +137,45 @@ class Classes:
         )
 
     def row_loss(self, y: Ints, estimates: Floats) -> Floats:
-        return _brier_by_row(y, estimates)
+        return brier_by_row(y, estimates)
+
+    def risks(self, y: Ints, predictions: Floats) -> list[Risks]:
+        """Ask of each class, or of each cut in their order, the positive or most even one first."""
+        if self.order is None:
+            sides = {str(label): np.array([c]) for c, label in enumerate(self.classes)}
+        else:
+            cuts = range(1, len(self.order))
+            sides = {f"{self.classes[self.order[k]]} or above": self.order[k:] for k in cuts}
+        asked = []
+        for label, side in sides.items():
+            happened = np.isin(y, side)
+            share = happened.mean() if self.order is None else -abs(happened.mean() - 0.5)
+            risks = Risks(label, happened, predictions[..., side].sum(axis=-1), np.ones(len(y)))
+            if self.classes[side[0]] == self.positive:
+                asked.append((np.inf, risks))
+            elif len(self.classes) > 2 and 0 < happened.mean() < 1:
+                asked.append((share, risks))
+        return [risks for _, risks in sorted(asked, key=lambda pair: -pair[0])]
+
+    def calibrated_risks(self, y: Ints, predictions: Floats) -> Risks:
+        """Return the main question or, with no class singled out, whether the call is right."""
+        if (self.positive is not None or self.order is not None) and (
+            asked := self.risks(y, predictions)
+        ):
+            return asked[0]
+        proba = predictions[..., :-1]
+        right = proba.argmax(axis=-1) == y
+        return Risks("the most probable class", right, proba.max(axis=-1), np.ones(len(y)))
+
+    def sample_size(
+        self, y: Ints, n_terms: int, ours: Mapping[str, float], guess: Mapping[str, float]
+    ) -> SampleSize:
+        """Cox and Snell's R² is 1 - exp(-2 (the guess's log-loss - ours))."""
+        counts, null = np.bincount(y), guess["log_loss"]
+        n_parameters = n_terms * (len(counts) - 1 if self.order is None else 1)
+        r2, max_r2 = -np.expm1(-2 * (null - np.array([ours["log_loss"], 0.0])))
+        least = least_rows_for_risks(n_parameters, r2, max_r2, counts.max() / len(y))
+        return SampleSize(n_parameters, int(counts.min()), least)
 
     def observed_columns(self, y: Ints) -> dict[str, Labels]:
         return {"label": self.classes[y]}
@@ -159,6 +183,22 @@ class Classes:
     def predicted_columns(self, predictions: Floats) -> dict[str, Labels]:
         by_class = {f"p_{label}": p for label, p in zip(self.classes, predictions.T, strict=False)}
         return {"prediction": self.classes[predictions[:, -1].astype(np.int64)], **by_class}
+
+    def settings(self) -> dict[str, Any]:
+        threshold = {} if self.threshold is None else {"threshold": self.threshold}
+        return {"positive": self.positive, **threshold}
+
+    def facts(self, y: Ints) -> dict[str, Any]:
+        sizes, labels = np.bincount(y, minlength=len(self.classes)), self.classes.tolist()
+        listed = range(len(labels)) if self.order is None else self.order
+        return {"classes": [{"label": labels[c], "n_rows": int(sizes[c])} for c in listed]}
+
+    def _with_calls(self, proba: Floats) -> Floats:
+        if self.threshold is None:
+            return most_probable(proba)
+        (positive,) = self.explained.values()
+        is_positive = proba[:, positive] >= self.threshold
+        return np.column_stack([proba, np.where(is_positive, positive, 1 - positive)])
 
     def _widen(self, model: Any, proba: Any) -> Floats:
         """Spread the probabilities of the classes that the model saw over all the classes."""

@@ -6,6 +6,7 @@ from fewrows.numerics.arrays import Floats
 from fewrows.outcomes.metric import Sampling, Score
 
 _UNSEEN_LOSS = 0.25  # The least variance of a row's loss, per unit of its mean; by simulation.
+_WIDEST_LOG_RATIO = 5.0
 _AUC_GRID = np.linspace(0.0, 1.0, 10_001)
 
 
@@ -28,12 +29,12 @@ def rates_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
 def auc_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
     """Span every θ with (estimate - θ)² ≤ t² D var(θ), by Hanley and McNeil's variance.
 
-    Near chance that variance doubles: a pattern in the noise is both learned and scored.
+    In cross-validation it doubles near chance: a pattern in the noise is both learned and scored.
     """
     theta, sizes, n = _AUC_GRID, score.sizes, score.sizes.sum()
     per_pair = np.mean(1 / (sizes * (n - sizes))) * 2 / len(sizes)
     shared_rows = (n / 2 - 1) * ((1 - theta) / (2 - theta) + theta / (1 + theta))
-    near_chance = (4 * theta * (1 - theta)) ** 8
+    near_chance = (4 * theta * (1 - theta)) ** 8 if sampling.overlap else 0.0
     variance = per_pair * theta * (1 - theta) * (1 + shared_rows) * (1 + near_chance)
     factor = sampling.variance_factor(score.influence)
     inside = theta[(score.estimate - theta) ** 2 <= factor * variance]
@@ -50,3 +51,21 @@ def loss_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
     least_rate = _UNSEEN_LOSS * sampling.variance_factor(score.influence) / score.sizes.sum()
     rate = max(half**2 / estimate if estimate else 0.0, least_rate)
     return estimate - half, estimate + rate / 2 + np.sqrt(rate * estimate + rate**2 / 4)
+
+
+def skewed_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
+    return ratio_interval(score, sampling)
+
+
+def symmetric_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
+    half = sampling.half_width(score.influence, score.unseen_variance)
+    return score.estimate - half, score.estimate + half
+
+
+def ratio_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
+    """Return estimate · exp(± h / estimate) for the half-width h, or (0, 2h) from 0."""
+    half = sampling.half_width(score.influence, score.unseen_variance)
+    if score.estimate <= 0:
+        return 0.0, 2 * half
+    factor = np.exp(min(half / score.estimate, _WIDEST_LOG_RATIO))
+    return score.estimate / factor, score.estimate * factor

@@ -13,21 +13,29 @@ from fewrows.numerics.arrays import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """One metric's mean over folds, with the two views of its spread that the intervals use.
+    """One metric's value, with the two views of its spread that the intervals use.
 
     ``by_stratum`` has one value, or one for each stratum that counts equally; ``sizes`` are their
     rows. ``by_fold`` is NaN for a fold that cannot give the metric. ``influence`` holds each row's
-    share of the estimate's error, to first order; it sums to zero.
+    share of the estimate's error, to first order; it sums to zero. ``unseen_variance`` is what the
+    sample is known to leave out.
     """
 
     by_stratum: Floats
     sizes: Ints
     by_fold: Floats
     influence: Floats
+    unseen_variance: float = 0.0
 
     @property
     def estimate(self) -> float:
         return float(self.by_stratum.mean())
+
+    def transformed(self, value: float, slope: float) -> Self:
+        """Return the score of a function of this one, given its value and slope at the estimate."""
+        by_fold = value + slope * (self.by_fold - self.estimate)
+        influence = slope * self.influence
+        return replace(self, by_stratum=np.array([value]), by_fold=by_fold, influence=influence)
 
     def __sub__(self, other: Self) -> Self:
         return replace(
@@ -40,10 +48,18 @@ class Score:
 
 @dataclass(frozen=True, eq=False)
 class Sampling:
-    """The independent unit, from 0, of each scored row, and the number K of folds behind them."""
+    """The independent unit, from 0, of each scored row, and the number K of folds behind them.
+
+    One fold is a fixed model, which learned nothing from these rows.
+    """
 
     units: Ints
     n_folds: int
+
+    @property
+    def overlap(self) -> float:
+        """1 / (K - 1), the variance added by the training rows that the folds share."""
+        return 1 / (self.n_folds - 1) if self.n_folds > 1 else 0.0
 
     @cached_property
     def quantile(self) -> float:
@@ -51,13 +67,13 @@ class Sampling:
         return stdtrit(self.units.max(), 0.975)
 
     def half_width(self, influence: Floats, unseen: float = 0.0) -> float:
-        """Return t √(v K / (K - 1)), which allows for the training rows that the folds share.
+        """Return t √(v (1 + overlap)).
 
         With U_g the sum of the influence in unit g of G, v = Σ U_g² · G / (G - 1) + ``unseen``.
         """
         by_unit = np.bincount(self.units, influence)
         variance = by_unit @ by_unit * len(by_unit) / (len(by_unit) - 1) + unseen
-        return float(self.quantile * np.sqrt(variance * self.n_folds / (self.n_folds - 1)))
+        return float(self.quantile * np.sqrt(variance * (1 + self.overlap)))
 
     def variance_factor(self, influence: Floats) -> float:
         """Return t² max(D, 1), for the design effect D by which groups raise a variance.
@@ -88,6 +104,10 @@ class Metric:
     """The 95% interval that the sampling of rows gives."""
     bounds: tuple[float, float] = (0.0, 1.0)
     lower_is_better: bool = False
+    ideal: float | None = None
+    """The value to be near, for a metric that is neither better high nor better low."""
+    has_units: bool = False
+    """Whether it is in the target's units, so that it needs significant digits."""
     is_share: bool = False
     """Whether it is shown in percent."""
     chance: Callable[[Score], float] | None = None
@@ -98,19 +118,21 @@ class Metric:
 
 
 def mean_score(values: Floats, folds: Ints, strata: Ints | None = None) -> Score:
-    """Average ``values`` (repeats, rows) in each fold, then over folds, then over strata.
+    """Average the known ``values`` (repeats, rows) in each stratum, and then over strata.
 
-    A stratum is averaged over the folds that have it, so a fold may lack one.
+    So a fold counts by its rows, and may lack a stratum. Its own score is the estimate plus its
+    deviation times its share of the rows, relative to an even share.
     """
     strata = np.zeros_like(folds[0]) if strata is None else np.unique_inverse(strata)[1]
-    shape = (folds.max() + 1, strata.max() + 1)
+    known, shape = ~np.isnan(values), (folds.max() + 1, strata.max() + 1)
     totals, counts = np.zeros(shape), np.zeros(shape)
-    np.add.at(totals, (folds, strata), values)
-    np.add.at(counts, (folds, strata), 1.0)
-    cells = np.divide(totals, counts, out=np.full(shape, np.nan), where=counts > 0)
-    # With no fold to give it, an AUC is that of guessing.
-    by_stratum = np.nan_to_num(known_mean(cells, axis=0), nan=0.5)
-    by_fold = by_stratum.mean() + known_mean(cells - by_stratum, axis=1)
+    np.add.at(totals, (folds, strata), np.where(known, values, 0.0))
+    np.add.at(counts, (folds, strata), known)
+    with np.errstate(invalid="ignore"):  # NaN is the answer for a stratum or fold with no value.
+        by_stratum = totals.sum(axis=0) / counts.sum(axis=0)
+        even_share = counts.sum(axis=0) / (counts > 0).sum(axis=0)
+        deviations = np.where(counts > 0, (totals - counts * by_stratum) / even_share, np.nan)
+    by_fold = by_stratum.mean() + known_mean(deviations, axis=1)
     influence = shares_of_error(known_mean(values, axis=0), strata) / shape[1]
     return Score(by_stratum, np.bincount(strata), by_fold, influence)
 

@@ -1,35 +1,79 @@
 """What the rest of the package may ask of a kind of target."""
 
-from collections.abc import Mapping
-from typing import Any, Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
+from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.outcomes.metric import Metric
+from fewrows.outcomes.risks import Risks
+from fewrows.outcomes.sample_size import SampleSize
+from fewrows.table.wording import option
 
 Targets = NDArray[Any]
 """The outcome of each row, encoded as numbers, with the rows along the first axis."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Interest:
+    """What the user asks of an outcome. Each kind refuses what does not apply to it."""
+
+    positive: Any = None
+    threshold: float | None = None
+    horizons: Sequence[float] = ()
+
+    def refuse_all_but(self, kind: str, *allowed: str) -> None:
+        asked = {name for name, value in vars(self).items() if np.size(value) and value is not None}
+        for name in sorted(asked - set(allowed)):
+            raise InputError(f"{option(name.removesuffix('s'))} does not apply to {kind}.")
+
+
 class Outcome(Protocol):
-    """A kind of target, with what was chosen about it. It holds nothing of any one row.
+    """A kind of target, with what was chosen about it.
 
     A model's *estimates* of some rows are an array (rows, k): the probabilities, the number or the
     risk. Its *predictions* are those columns followed by all else that is scored or written out.
     """
+
+    @staticmethod
+    def suits(model: Any, y: Any = None) -> bool:
+        """Whether an estimator, fitted or not, predicts this kind."""
+
+    @classmethod
+    def of(cls, model: Any, y: Any, interest: Interest) -> Self:
+        """Settle the outcome from the targets ``y`` or, if that is None, from a fitted model."""
+
+    @property
+    def name(self) -> str:
+        """The key of its template in the report, and of its estimators."""
 
     @property
     def metrics(self) -> Mapping[str, Metric]:
         """The rows of a summary."""
 
     @property
+    def calibration(self) -> Mapping[str, Metric]:
+        """The slope, intercept and observed_to_expected."""
+
+    @property
     def ranking(self) -> str:
         """The metric that shows any signal, and is the permutation test's statistic."""
 
     @property
+    def loss(self) -> str:
+        """The one metric by which two models are judged."""
+
+    @property
     def baseline_names(self) -> tuple[str, str]:
         """The names of the guess and of the equation."""
+
+    @property
+    def explained(self) -> Mapping[str, int]:
+        """The columns of the estimates that an explanation is about, by what each stands for."""
 
     def encode(self, y: Any) -> Targets:
         """Read the user's y, or raise InputError."""
@@ -53,7 +97,7 @@ class Outcome(Protocol):
         """Return a fitted model's predictions."""
 
     def predict_members(self, model: Any, X: Any) -> dict[str, Floats]:
-        """Return the predictions of each member of a blend, and none for another model."""
+        """Return the predictions of each member of a blend, with NaN for what it does not give."""
 
     def guess(self, y: Targets, train: Ints) -> Floats:
         """Return the one row of predictions that needs no column."""
@@ -70,8 +114,22 @@ class Outcome(Protocol):
     def row_loss(self, y: Targets, estimates: Floats) -> Floats:
         """Return a loss (..., rows) of estimates (..., rows, k), for a column's importance."""
 
+    def risks(self, y: Targets, predictions: Floats) -> list[Risks]:
+        """Return the yes-or-no questions that the predictions answer, the main one first."""
+
+    def sample_size(
+        self, y: Targets, n_terms: int, ours: Mapping[str, float], guess: Mapping[str, float]
+    ) -> SampleSize:
+        """Return the rows needed for ``n_terms`` encoded columns, given these scores."""
+
     def observed_columns(self, y: Targets) -> dict[str, Labels]:
         """Return the targets as the columns of a table of predictions."""
 
     def predicted_columns(self, predictions: Floats) -> dict[str, Labels]:
         """Return the predictions as the columns of that table."""
+
+    def settings(self) -> dict[str, Any]:
+        """Return the keywords of ``evaluate`` that choose this outcome again."""
+
+    def facts(self, y: Targets) -> dict[str, Any]:
+        """Describe the targets in plain data, for the top level of evaluation.json."""

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from fewrows.numerics.description import describe_model
-from fewrows.outcomes.classes import Classes
+from fewrows.outcomes import class_metrics
 
-METRICS = Classes.metrics
+METRICS = class_metrics.METRICS
 LOSSES = [name for name, metric in METRICS.items() if metric.lower_is_better]
 BASELINES = {"class_shares": "Guessing", "logistic": "Logistic regression"}
 

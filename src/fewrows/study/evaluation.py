@@ -1,18 +1,16 @@
-"""The public ``evaluate``, and a result that can show, draw and write itself."""
+"""A result that can show, draw and write itself."""
 
 import os
+import re
 from copy import copy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Self
 
-from numpy.typing import ArrayLike
-from sklearn.base import is_regressor
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from fewrows.errors import InputError
-from fewrows.evaluation.procedure import cross_validate
 from fewrows.evaluation.result import Result
-from fewrows.evaluation.workers import Progress
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.parameters import check_option
 from fewrows.outcomes.classes import Classes
@@ -21,41 +19,62 @@ from fewrows.report.drawing import axes_or_new
 from fewrows.report.page import render_for_notebook, write_report
 from fewrows.report.plots import PLOTS
 from fewrows.report.verdict import headline
-from fewrows.table.frames import Table, checked_table
+from fewrows.table.frames import Table
 from fewrows.table.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Evaluation(Result):
-    """What `evaluate` found. In a notebook it shows its verdict and a table of scores.
+    """What `evaluate` or `validate` found. In a notebook it shows its verdict and its scores.
 
     Attributes
     ----------
     summary : DataFrame
-        Rows accuracy, balanced_accuracy, roc_auc, log_loss and brier; columns estimate, low and
-        high, of which the last two are a 95% interval.
+        Columns estimate, low and high, of which the last two are a 95% interval. The rows are
+        accuracy, balanced_accuracy, roc_auc, log_loss and brier (summed over classes), with
+        ranked_probability_score if they are ordered; for a number rmse, mae, r2 and
+        interval_coverage; for times concordance, and brier and roc_auc at the horizon.
+    calibration : DataFrame
+        Rows slope, intercept and observed_to_expected, laid out alike.
     predictions : DataFrame
         The held-out predictions, one line per row and repeat.
     baselines, members : dict
-        By name, "class_shares" and "logistic", and each member of a blend. Each has its own
-        ``summary``, and a ``difference`` laid out alike: the estimator's score minus this one's,
-        with a paired interval.
+        By name, the guess and the equation ("class_shares" and "logistic", "mean" and "linear", or
+        "kaplan_meier" and "cox") and those of ``compare``; and each member of a blend. Each has its
+        own ``summary``, and a ``difference`` laid out alike: the estimator's score minus this
+        one's, with a paired interval.
+    subgroups : DataFrame or None
+        Columns column, level, n_rows, metric, estimate, low and high, for each level of ``by``
+        and each of a few centres.
+    within_groups : object or None
+        For a few centres, ``summary`` and ``baselines`` with intervals for new rows of these
+        centres. Those above are for a new centre.
+    cohorts : DataFrame or None
+        Of a validation, each column as it was in development and as it is in these rows.
     importance : DataFrame or None
-        By column, largest first, the rise in the Brier score when it is shuffled.
+        By column, largest first, the rise in the Brier score or squared error when it is shuffled.
     permutation_test : object or None
-        Has ``p_value``, and the ROC AUC with the real labels (``observed``) and the ``shuffled``.
+        Has ``p_value``, and the ROC AUC, R² or concordance with the real targets (``observed``)
+        and the ``shuffled``.
     learning_curve : object or None
         Has the frames ``scores``, by number of training rows, and ``gain``, from half to all.
+    cautions : tuple
+        What undermines the result, each with a ``kind`` and a ``text``.
     notes : tuple of str
-        What a reader should know about this run.
-    estimator : classifier
-        An unfitted copy of what was evaluated.
+        What else a reader should know about this run.
+    estimator : estimator
+        An unfitted copy of what was evaluated, or the model that was validated.
     """
 
     _table: Table
+
+    @classmethod
+    def of(cls, result: Result, X: Table) -> Self:
+        # The report describes the rows as they were, whatever the caller does to them later.
+        return cls(**vars(result), _table=copy(X))
 
     @property
     def classes(self) -> Labels:
@@ -79,7 +98,9 @@ class Evaluation(Result):
 
     @property
     def _classes(self) -> Classes:
-        return cast(Classes, self.outcome)
+        if not isinstance(self.outcome, Classes):
+            raise AttributeError("Only an evaluation of classes has labels and probabilities.")
+        return self.outcome
 
     def plot(self, kind: str = "roc", ax: "Axes | None" = None) -> "Axes":
         """Draw one of the report's plots.
@@ -113,11 +134,28 @@ class Evaluation(Result):
             one of its three learners, the report then shows what it learned.
         """
         if model is not None:
-            check_is_fitted(model)
-            if list(model.classes_) != list(self.classes):
-                raise InputError("The model was fitted to other rows: its classes are not these.")
+            self._check_delivered(model)
         labels, context = self.outcome.decode(self.y), RunContext(command=self._call())
         write_report(path, self._table, labels, evaluation=self, model=model, context=context)
+
+    def _check_delivered(self, model: Any) -> None:
+        """Refuse a model that the scores are not about."""
+        check_is_fitted(model)
+        if self.is_validation:
+            is_same = model is self.estimator
+        else:
+            is_same = _settings(model) == _settings(self.estimator)
+        if not is_same:
+            raise InputError(
+                f"These are the scores of {self.estimator!r}, so the report cannot credit them to "
+                f"another model ({model!r}). Pass the one that was evaluated."
+            )
+        labels = list(getattr(self.outcome, "classes", ()))
+        if list(getattr(model, "classes_", ())) != labels:
+            raise InputError("The model was fitted to other rows: its classes are not these.")
+        n_columns = self._table.shape[1]
+        if not self.is_validation and getattr(model, "n_features_in_", n_columns) != n_columns:
+            raise InputError("The model was fitted to other rows: its columns are not these.")
 
     def _call(self) -> str:
         """Return the Python call that gives these scores again."""
@@ -141,88 +179,13 @@ class Evaluation(Result):
         return render_for_notebook(self)
 
 
-def evaluate(
-    estimator: Any,
-    X: Any,
-    y: ArrayLike,
-    groups: ArrayLike | None = None,
-    n_splits: int = 5,
-    n_repeats: int = 3,
-    random_state: Any = 0,
-    n_jobs: int | None = None,
-    *,
-    positive: Any = None,
-    importance: bool = True,
-    n_permutations: int = 0,
-    learning_curve: bool = False,
-    progress: Progress | None = None,
-) -> Evaluation:
-    """Estimate how well a classifier fitted on all these rows will do on new ones.
-
-    The estimator's whole fit is repeated inside stratified cross-validation, beside two
-    baselines: the class shares, and tuned logistic regression.
-
-    Parameters
-    ----------
-    estimator : classifier
-        Any scikit-learn classifier or pipeline. It is cloned, and itself left as it is.
-    X : DataFrame or array-like of shape (n_samples, n_features)
-        The table, which must be dense. A pandas or polars frame reaches the estimator as one.
-    y : array-like of shape (n_samples,)
-        The labels.
-    groups : array-like of shape (n_samples,), optional
-        The subject, site or batch of each row. A group is never split between training and
-        held-out rows, in the estimator's own tuning either.
-    n_splits : int, default=5
-        The number of folds. A rare class can make it fewer, which ``notes`` then says.
-    n_repeats : int, default=3
-        How many times the rows are dealt into folds.
-    random_state : int, RandomState or None, default=0
-        Seeds the folds and the shuffles.
-    n_jobs : int, optional
-        How many fits joblib runs at once; -1 uses every core. The result does not depend on it.
-    positive : label, optional
-        The class of interest, for the curves and thresholds. Of two classes it defaults to the
-        second in sorted order.
-    importance : bool, default=True
-        Whether to measure each column's permutation importance.
-    n_permutations : int, default=0
-        How many times to run the whole procedure on shuffled labels, for a p-value. Each takes
-        ``n_splits`` fits, and 99 allow a p-value as low as 0.01.
-    learning_curve : bool, default=False
-        Whether to also score models trained on fewer rows.
-    progress : callable, optional
-        Called as ``progress(done, total)`` before the first fit and as the work goes on.
-
-    Returns
-    -------
-    Evaluation
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_wine
-    >>> from fewrows import AutoClassifier, evaluate
-    >>> evaluation = evaluate(AutoClassifier(), *load_wine(return_X_y=True))
-    >>> list(evaluation.summary.columns)
-    ['estimate', 'low', 'high']
-    """
-    if isinstance(estimator, type) or not hasattr(estimator, "predict") or is_regressor(estimator):
-        raise InputError(f"Expected a classifier, such as AutoClassifier(); got {estimator!r}.")
-    table = checked_table(X)
-    result = cross_validate(
-        estimator,
-        table,
-        Classes.of(y, positive),
-        y,
-        groups,
-        n_splits=n_splits,
-        n_repeats=n_repeats,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        importance=importance,
-        n_permutations=n_permutations,
-        learning_curve=learning_curve,
-        progress=progress,
-    )
-    # The report describes the rows as they were, whatever the caller does to them later.
-    return Evaluation(**vars(result), _table=copy(table))
+def _settings(estimator: Any) -> dict[str, str]:
+    """Return what decides an estimator's fit, in a form that its copies share."""
+    parameters = {"": type(estimator), **clone(estimator).get_params()}
+    return {
+        name: re.sub(
+            " at 0x[0-9A-Fa-f]+", "", repr(type(value) if hasattr(value, "fit") and name else value)
+        )
+        for name, value in parameters.items()
+        if name.rpartition("__")[2] not in ("n_jobs", "verbose", "steps")
+    }

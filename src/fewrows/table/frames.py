@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from fewrows.errors import InputError
+from fewrows.errors import as_input_error
 from fewrows.numerics.arrays import Ints
 from fewrows.numerics.validation import as_array
 from fewrows.table.cells.distinct import Cells
@@ -42,10 +42,8 @@ def as_table(X: Any) -> Table:
 
 def checked_table(X: Any) -> Table:
     """Return the table to hand to any estimator, or raise InputError."""
-    try:
+    with as_input_error():
         table = as_table(X)
-    except (TypeError, ValueError) as error:
-        raise InputError(str(error)) from None
     if isinstance(table, np.ndarray) and isinstance(X, list | tuple):
         return as_array(X)  # Not every estimator takes numbers as objects.
     return table

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fewrows.table.columns.encoding import AS_NUMBER, IS_MISSING, Encoding, fit_
 from fewrows.table.columns.inference import infer_schema, left_out_notes
 from fewrows.table.columns.parsing import ParsedRows, parse_rows
 from fewrows.table.columns.schema import Schema
+from fewrows.table.columns.summaries import Summaries, summarise
 from fewrows.table.frames import as_table, column_labels, raw_table
 from fewrows.table.names import numbered, require_columns
 from fewrows.table.wording import warn
@@ -22,6 +23,8 @@ from fewrows.table.wording import warn
 class TableModel(Record):
     schema: Schema
     encoding: Encoding
+    summaries: Summaries | None
+    """None in a file of format 1."""
 
     def check(self) -> None:
         source, shows = self.encoding.source, self.encoding.shows
@@ -31,6 +34,9 @@ class TableModel(Record):
         require(known.all(), "an output must show a number, a gap or a level")
         outputs = source * (n_levels.max() + 3) + shows
         require(len(np.unique(outputs)) == len(outputs), "outputs must differ")
+        if self.summaries is not None:
+            counted = list(map(len, self.summaries.level_counts))
+            require(counted == list(map(len, self.schema.levels)), "each level needs its count")
 
     def narrowed(self, columns: Ints) -> "TableModel":
         """Return the model that needs only these columns, and keeps only the others' names."""
@@ -49,7 +55,12 @@ class TableModel(Record):
         )
         kept = ~dropped[encoding.source]
         outputs = Encoding(encoding.source[kept], encoding.shows[kept], encoding.fill[kept])
-        return replace(self, schema=narrow, encoding=outputs)
+        return replace(
+            self,
+            schema=narrow,
+            encoding=outputs,
+            summaries=self.summaries and self.summaries.without(dropped),
+        )
 
     def parse(self, X: Any, owner: str = "TableEncoder") -> ParsedRows:
         """Read new rows: by name if both they and the training rows have names."""
@@ -70,16 +81,47 @@ class TableModel(Record):
         given = {"decimal": schema.decimal, "date_order": schema.date_order}
         return parse_rows(raw_table(table, positions, names, given), schema)
 
-    def transform(self, X: Any, owner: str = "TableEncoder") -> Floats:
-        """Encode new rows, with a warning for cells that could not be read."""
+    def read(self, X: Any, owner: str = "TableEncoder") -> ParsedRows:
+        """Parse new rows, with a warning for cells that could not be read."""
         parsed = self.parse(X, owner)
         if not isinstance(X, ParsedRows):  # Whoever parsed them has the notes.
             warn(parsed.table.notes + parsed.unread_notes())
-        return self.encoding(parsed.all_columns())
+        return parsed
+
+    def transform(self, X: Any, owner: str = "TableEncoder") -> Floats:
+        return self.encoding(self.read(X, owner).all_columns())
 
 
 def fit_table(X: Any, categorical: Any = None) -> tuple[TableModel, Floats]:
     """Return the model of a raw table and its encoded rows, warning of what was not taken as is."""
+    (schema, values), notes = _read(X, categorical)
+    warn(notes + left_out_notes(schema, "identifier", "free text"))
+    model = TableModel(schema, fit_encoding(schema, values), summarise(schema, values))
+    return model, model.encoding(values) if schema.used else np.ones((len(values), 1))
+
+
+class TypedTable(NamedTuple):
+    """A table's cells as `Schema` describes them, with NaN in the columns that are left out."""
+
+    schema: Schema
+    values: Floats
+
+    @property
+    def categories(self) -> list[bool]:
+        return [kind == "category" for kind in self.schema.kinds]
+
+    @property
+    def n_terms(self) -> int:
+        """The coefficients that an equation in all the columns needs."""
+        return sum(max(1, len(self.schema.levels[j]) - 1) for j in self.schema.used)
+
+
+def type_table(X: Any, categorical: Any = None) -> TypedTable:
+    """Type a raw table as `fit_table` does, in silence."""
+    return _read(X, categorical)[0]
+
+
+def _read(X: Any, categorical: Any) -> tuple[TypedTable, list[str]]:
     table = as_table(X)
     labels = column_labels(table)
     positions = range(table.shape[1])
@@ -88,9 +130,7 @@ def fit_table(X: Any, categorical: Any = None) -> tuple[TableModel, Floats]:
     schema, values = infer_schema(
         raw, pick_columns(categorical, labels, names, "categorical"), labels is not None
     )
-    warn(raw.notes + left_out_notes(schema, "identifier", "free text"))
-    model = TableModel(schema, fit_encoding(schema, values))
-    return model, model.encoding(values) if schema.used else np.ones((len(values), 1))
+    return TypedTable(schema, values), raw.notes
 
 
 def pick_columns(

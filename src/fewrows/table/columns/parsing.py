@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pandas as pd
 from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.table.cells.dates import from_serial
 from fewrows.table.cells.levels import UNSEEN, match_levels
+from fewrows.table.cells.notation import Notation
 from fewrows.table.cells.numbers import find_bounds, parse_numbers
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import contents
@@ -30,6 +32,13 @@ class ParsedRows:
     values: Floats
     unread: Bools
     """Cells that held something other than the number or date that was due."""
+
+    @classmethod
+    def of_values(cls, schema: Schema, values: Floats) -> Self:
+        """Return rows that are typed already."""
+        names = [schema.names[column] for column in schema.used]
+        table = RawTable(names, values, {}, Notation(list, {}))
+        return cls(schema, table, values, np.zeros(values.shape, dtype=bool))
 
     def all_columns(self) -> Floats:
         """Return the typed cells, with NaN in the columns that are left out."""

@@ -7,10 +7,9 @@ from sklearn import metrics
 
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.scoring import Scores
+from fewrows.outcomes.class_metrics import METRICS
 from fewrows.outcomes.classes import Classes, most_probable
 from tests.evaluation.plans import plan_of
-
-METRICS = Classes.metrics
 
 
 def guesses(plan, rng, strength=1.0):
@@ -20,10 +19,10 @@ def guesses(plan, rng, strength=1.0):
     return most_probable(softmax(scores.round(), axis=-1))
 
 
-@given(n_classes=st.integers(2, 4), n_rows=st.integers(20, 50), seed=st.integers(0, 999))
+@given(n_classes=st.integers(2, 4), n_rows=st.integers(5, 15), seed=st.integers(0, 999))
 def test_fold_scores_are_scikit_learns(n_classes, n_rows, seed):
     rng = np.random.default_rng(seed)
-    y = np.r_[np.tile(np.arange(n_classes), 3), rng.integers(n_classes, size=n_rows)]
+    y = np.tile(np.r_[np.arange(n_classes), rng.integers(n_classes, size=n_rows)], 3)
     plan = plan_of(y, None, 3, 1, seed)
     answers = guesses(plan, rng)
     expected = []
@@ -47,11 +46,20 @@ def test_fold_scores_are_scikit_learns(n_classes, n_rows, seed):
 
 def test_a_fold_that_lacks_a_class_is_left_out_of_that_classs_mean():
     y = np.array([0, 1, 0, 1, 0, 0])
-    plan = FoldPlan(Classes.of(y), y, None, np.array([[0, 0, 1, 1, 2, 2]]))
+    plan = FoldPlan(Classes(np.arange(2)), y, None, np.array([[0, 0, 1, 1, 2, 2]]))
     p = np.array([0.2, 0.9, 0.6, 0.4, 0.1, 0.1])
     scores = Scores.of(most_probable(np.column_stack([1 - p, p])[None]), plan).by_name
     assert scores["roc_auc"].estimate == pytest.approx((1 + 0) / 2)
-    assert scores["balanced_accuracy"].estimate == pytest.approx((2 / 3 + 1 / 2) / 2)
+    assert scores["balanced_accuracy"].estimate == pytest.approx((3 / 4 + 1 / 2) / 2)
+
+
+def test_a_fold_counts_by_its_rows():
+    y, folds = np.arange(44) % 2, np.repeat([0, 1], [40, 4])
+    plan = FoldPlan(Classes(np.arange(2)), y, None, folds[None])
+    scores = Scores.of(most_probable(np.eye(2)[y ^ folds])[None], plan).by_name
+    assert [scores[name].estimate for name in ("accuracy", "roc_auc")] == pytest.approx(
+        [40 / 44] * 2
+    )
 
 
 @pytest.mark.parametrize("metric", METRICS)

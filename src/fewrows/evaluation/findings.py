@@ -1,0 +1,55 @@
+"""From predictions to a result. Cross-validation and validation both end here."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewrows.evaluation.folds import FoldPlan
+from fewrows.evaluation.result import Result
+from fewrows.evaluation.rows import Rows
+from fewrows.evaluation.scoring import Scores
+from fewrows.evaluation.subgroups import score_subgroups
+from fewrows.numerics.arrays import Floats
+
+
+def score_predictions(
+    estimator: Any,
+    rows: Rows,
+    plan: FoldPlan,
+    held_out: Floats,
+    *,
+    baselines: Mapping[str, Floats],
+    members: Mapping[str, Floats],
+) -> Result:
+    """Score predictions (repeats, rows, k) beside their rivals', the guess's first."""
+
+    def scored(plan: FoldPlan) -> Result:
+        ours, (guess, *others) = Scores.of(held_out, plan), baselines
+        rivals = {guess: ours.against_guess(Scores.of(baselines[guess], plan))}
+        rivals |= {name: ours.against(Scores.of(baselines[name], plan)) for name in others}
+        return Result(
+            estimator=estimator,
+            outcome=plan.outcome,
+            y=plan.y,
+            groups=rows.group_names,
+            assessed=plan.assessed,
+            folds=plan.folds,
+            held_out=held_out,
+            summary=ours.summary(),
+            calibration=Scores.of(held_out, plan, plan.outcome.calibration).summary(),
+            baselines=rivals,
+            members={name: ours.against(Scores.of(p, plan)) for name, p in members.items()},
+        )
+
+    within, groups, subgroups = None, rows.group_names, rows.subgroups
+    if groups is not None and plan.has_centres:
+        # Each centre's model never saw it, so within the centres those models count as fixed.
+        within = scored(replace(plan, groups=None, is_fixed=True))
+        centres = {str(name): np.flatnonzero(groups == name) for name in pd.unique(groups)}
+        subgroups = {"group": centres, **subgroups}
+    return replace(
+        scored(plan), within_groups=within, subgroups=score_subgroups(held_out, plan, subgroups)
+    )

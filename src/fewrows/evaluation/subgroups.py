@@ -1,0 +1,110 @@
+"""Each subgroup's scores and calibration, from the predictions that were already made."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewrows.errors import InputError
+from fewrows.evaluation.folds import FoldPlan
+from fewrows.evaluation.scoring import COLUMNS, Scores
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.table.columns.model import TypedTable, type_table
+from fewrows.table.frames import Table, column_names, to_pandas
+from fewrows.table.names import require_columns
+from fewrows.table.wording import quoted
+
+Subgroups = dict[str, dict[str, Ints]]
+"""The rows of each level of each column."""
+
+_MAX_LEVELS = 30
+_MAX_DISTINCT_NUMBERS = 10
+_LEAST_UNITS = 5
+
+
+def read_subgroups(by: Any, X: Table) -> Subgroups:
+    """Read ``by``: names of columns of X, or values as one column or as a table of several."""
+    if by is None:
+        return {}
+    names = [by] if isinstance(by, str) else by
+    if isinstance(names, list | tuple) and len(names) != X.shape[0]:
+        present = list(map(str, column_names(X)))
+        positions = require_columns(list(map(str, names)), present, "which by names")
+        frame = to_pandas(X).iloc[:, positions].set_axis([present[j] for j in positions], axis=1)
+    elif isinstance(by, Mapping) or np.ndim(by) == 2:
+        frame = pd.DataFrame(by) if isinstance(by, Mapping) else to_pandas(by)
+    else:
+        frame = pd.Series(by).to_frame(getattr(by, "name", None) or "subgroup")
+    if not frame.shape[1]:
+        return {}
+    if len(frame) != X.shape[0]:
+        raise InputError(f"by has {len(frame)} values; expected one for each of {X.shape[0]} rows.")
+    table = type_table(frame)
+    return {name: _levels(table, j) for j, name in enumerate(table.schema.names)}
+
+
+def score_subgroups(held_out: Floats, plan: FoldPlan, subgroups: Subgroups) -> pd.DataFrame | None:
+    """Return column, level, n_rows, metric, estimate, low and high.
+
+    A repeat's folds are pooled, since few of a small subgroup's rows share a fold. A level that is
+    too small to score has one line, with no metric.
+    """
+    lines = []
+    for column, levels in subgroups.items():
+        for level, rows in levels.items():
+            rows = rows[plan.assessed[rows]]
+            # Within a centre the rows are the evidence.
+            groups = None if plan.groups is None or plan.has_centres else plan.groups[rows]
+            pooled = FoldPlan(
+                plan.outcome,
+                plan.y[rows],
+                groups,
+                np.zeros_like(plan.folds[:, rows]),
+                is_fixed=True,
+            )
+            found = [(None, np.nan, np.nan, np.nan)]
+            if len(np.unique(pooled.units)) >= _LEAST_UNITS:
+                found = list(_summary(held_out[:, rows], pooled).itertuples(name=None))
+            lines += [(column, level, len(rows), *line) for line in found]
+    return (
+        pd.DataFrame(lines, columns=["column", "level", "n_rows", "metric", *COLUMNS])
+        if lines
+        else None
+    )
+
+
+def _summary(held_out: Floats, plan: FoldPlan) -> pd.DataFrame:
+    """Where every row had the same outcome, a slope and what has a chance level mean nothing."""
+    metrics = {**plan.outcome.metrics, **plan.outcome.calibration}
+    if (plan.y == plan.y[0]).all():
+        metrics = {name: metric for name, metric in metrics.items() if metric.chance is None}
+        del metrics["slope"], metrics["intercept"]
+    return Scores.of(held_out, plan, metrics).summary()
+
+
+def _levels(table: TypedTable, column: int) -> dict[str, Ints]:
+    """Return the rows of each level. A measurement is cut at its median."""
+    name, kind, cells = (
+        table.schema.names[column],
+        table.schema.kinds[column],
+        table.values[:, column],
+    )
+    values = np.unique(cells[~np.isnan(cells)])
+    if not len(values) or (kind == "category" and len(values) > _MAX_LEVELS):
+        raise InputError(
+            f"Column {quoted(name)} gives no subgroups: that takes a measurement, or 2 to "
+            f"{_MAX_LEVELS} levels that repeat."
+        )
+
+    def shown(value: float) -> str:
+        if kind == "date":
+            return str(np.datetime64(int(value), "D"))
+        return table.schema.levels[column][int(value)] if kind == "category" else f"{value:.10g}"
+
+    masks = {shown(value): cells == value for value in values[:_MAX_LEVELS]}
+    if kind != "category" and len(values) > _MAX_DISTINCT_NUMBERS:
+        cut = min(np.nanquantile(cells, 0.5, method="lower"), values[-2])
+        masks = {f"up to {shown(cut)}": cells <= cut, f"over {shown(cut)}": cells > cut}
+    masks["(missing)"] = np.isnan(cells)
+    return {level: np.flatnonzero(mask) for level, mask in masks.items() if mask.any()}

@@ -1,0 +1,27 @@
+"""Which kind of outcome an estimator predicts."""
+
+from typing import Any
+
+from fewrows.errors import InputError, as_input_error
+from fewrows.outcomes.classes import Classes
+from fewrows.outcomes.numbers import Numbers
+from fewrows.outcomes.protocol import Interest, Outcome
+
+_KINDS: tuple[type[Outcome], ...] = (Numbers, Classes)
+
+
+def outcome_of(model: Any, y: Any = None, horizon: float | None = None, **interest: Any) -> Outcome:
+    """Return the outcome of an estimator for the targets ``y``, or of a fitted model without them.
+
+    The keywords are those of `Interest`, or one ``horizon``.
+    """
+    interest |= {} if horizon is None else {"horizons": [horizon]}
+    if not isinstance(model, type) and hasattr(model, "predict"):
+        for kind in _KINDS:
+            if kind.suits(model, y):
+                with as_input_error():
+                    return kind.of(model, y, Interest(**interest))
+    raise InputError(
+        "Expected a classifier, a regressor or a survival model, such as AutoClassifier(); "
+        f"got {model!r}."
+    )

@@ -1,0 +1,85 @@
+"""The scores of predicted classes and their probabilities."""
+
+import numpy as np
+
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.outcomes.auc import auc_score
+from fewrows.outcomes.intervals import auc_interval, loss_interval, rates_interval
+from fewrows.outcomes.metric import Metric, Score, mean_score
+
+_SMALLEST_PROBABILITY = np.finfo(np.float64).eps  # As in scikit-learn's log_loss.
+
+
+def _log_loss(y: Ints, held_out: Floats, folds: Ints) -> Score:
+    of_truth = held_out[:, np.arange(len(y)), y]
+    return mean_score(-np.log(np.maximum(of_truth, _SMALLEST_PROBABILITY)), folds)
+
+
+def brier_by_row(y: Ints, proba: Floats) -> Floats:
+    """Return Σ_c (p_c - [y = c])² for ``proba`` of shape (..., rows, classes)."""
+    return ((proba - (y[:, None] == np.arange(proba.shape[-1]))) ** 2).sum(axis=-1)
+
+
+METRICS = {
+    "accuracy": Metric(
+        title="Accuracy",
+        name="accuracy",
+        meaning="The share of rows that get the right class.",
+        scorer=lambda y, held_out, folds: mean_score(1.0 * (held_out[..., -1] == y), folds),
+        interval=rates_interval,
+        is_share=True,
+    ),
+    "balanced_accuracy": Metric(
+        title="Balanced accuracy",
+        name="balanced accuracy",
+        meaning="Accuracy with every class counted equally, however rare it is.",
+        scorer=lambda y, held_out, folds: mean_score(1.0 * (held_out[..., -1] == y), folds, y),
+        interval=rates_interval,
+        is_share=True,
+        chance=lambda score: 1 / len(score.sizes),
+    ),
+    "roc_auc": Metric(
+        title="ROC AUC",
+        name="ROC AUC",
+        meaning="How often a row of a class outranks a row of another. 0.5 is chance.",
+        scorer=auc_score,
+        interval=auc_interval,
+        chance=lambda score: 0.5,
+    ),
+    "log_loss": Metric(
+        title="Log-loss",
+        name="log-loss",
+        meaning="The error of the probabilities, in which a confident mistake costs most.",
+        scorer=_log_loss,
+        interval=loss_interval,
+        bounds=(0.0, np.inf),
+        lower_is_better=True,
+        paired_widening=1.25,  # Rare, costly mistakes make a difference heavy-tailed.
+    ),
+    "brier": Metric(
+        title="Brier score",
+        name="Brier score",
+        meaning="The squared error of the probabilities, summed over classes, from 0 to 2.",
+        scorer=lambda y, held_out, folds: mean_score(brier_by_row(y, held_out[..., :-1]), folds),
+        interval=loss_interval,
+        bounds=(0.0, 2.0),
+        lower_is_better=True,
+    ),
+}
+
+
+def ranked_probability_score(order: Ints) -> Metric:
+    """The mean, over the cuts between ordered classes, of (P(up to the cut) - [it was])²."""
+
+    def scorer(y: Ints, held_out: Floats, folds: Ints) -> Score:
+        errors = np.cumsum(held_out[..., order] - (y[:, None] == order), axis=-1)[..., :-1]
+        return mean_score((errors**2).mean(axis=-1), folds)
+
+    return Metric(
+        title="Ranked probability score",
+        name="ranked probability score",
+        meaning="The error of the probabilities, in which a far miss costs more than a near one.",
+        scorer=scorer,
+        interval=loss_interval,
+        lower_is_better=True,
+    )

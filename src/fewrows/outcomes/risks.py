@@ -1,0 +1,57 @@
+"""Predictions as the risks of one yes-or-no question, and how well those are calibrated."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from fewrows.numerics.arrays import Bools, Floats
+from fewrows.numerics.softmax_newton import fit_score_weights
+from fewrows.outcomes.calibration import Fit, calibration_metrics
+from fewrows.outcomes.metric import Metric
+
+_SMALLEST_RISK = 1e-6
+_PRIOR_PRECISION = 1e-3  # Keeps a slope finite where the risks separate the rows.
+
+
+class Risks(NamedTuple):
+    label: str
+    """What may happen, such as a class, "stage 3 or above" or the event by the horizon."""
+    happened: Bools
+    risk: Floats
+    """With the leading axes of the predictions, such as their repeats, before the rows."""
+    weights: Floats
+    """1 for each row, unless some stand in for censored ones."""
+
+
+def risk_calibration(question: Callable[[Any, Floats], Risks]) -> dict[str, Metric]:
+    """Return the calibration of the risks that ``question`` finds in targets and predictions."""
+    return calibration_metrics(
+        slope=lambda y, predictions: _on_the_logit(question(y, predictions), with_slope=True),
+        intercept=lambda y, predictions: _on_the_logit(question(y, predictions), with_slope=False),
+        ratio=lambda y, predictions: _observed_to_expected(question(y, predictions)),
+    )
+
+
+def _on_the_logit(risks: Risks, with_slope: bool) -> Fit:
+    """Fit logit P(happened) = a + b logit(risk), and return b; or fix b at 1, and return a."""
+    z = logit(np.clip(risks.risk, _SMALLEST_RISK, 1 - _SMALLEST_RISK))
+    inputs = np.array([np.ones_like(z), z][: 1 + with_slope])
+    targets = risks.weights[:, None] * np.column_stack([~risks.happened, risks.happened])
+    prior = _PRIOR_PRECISION * np.eye(len(inputs))
+    changes = fit_score_weights(
+        inputs[..., None] * [0, 1], targets, np.zeros(len(inputs)), prior, z[:, None] * [0, 1]
+    )
+    fitted = expit(z + changes @ inputs)
+    covariance = np.linalg.inv((inputs * risks.weights * fitted * (1 - fitted)) @ inputs.T + prior)
+    influence = covariance[-1] @ inputs * risks.weights * (risks.happened - fitted)
+    return Fit(changes[-1] + with_slope, influence, covariance[-1, -1])
+
+
+def _observed_to_expected(risks: Risks) -> Fit:
+    _, happened, risk, weights = risks
+    expected = max(weights @ risk, _SMALLEST_RISK)
+    ratio = weights @ happened / expected
+    variance = weights**2 @ (risk * (1 - risk)) / expected**2
+    return Fit(ratio, weights * (happened - ratio * risk) / expected, variance)

@@ -1,0 +1,136 @@
+"""The development and the validation cohort, column by column."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewrows.evaluation.result import Caution
+from fewrows.numerics.arrays import Floats
+from fewrows.table.cells.levels import UNSEEN
+from fewrows.table.columns.encoding import AS_NUMBER
+from fewrows.table.columns.model import TableModel
+from fewrows.table.columns.schema import Schema
+from fewrows.table.columns.summaries import Summaries, summarise
+from fewrows.table.wording import quoted, some
+
+_MOVED = 0.5  # A standardised difference that is plain to see.
+_STANDARD_ERRORS = 3.0
+_MOSTLY_MISSING, _RISE_IN_MISSING = 0.5, 0.3
+_ALMOST_WHOLLY_MISSING = 0.85
+_LEAST_CELLS = 10
+_LEVELS_SHOWN = 4
+
+
+def compare_cohorts(table: TableModel, values: Floats) -> pd.DataFrame:
+    """Return a line for each column that the model uses, from the new rows' typed cells.
+
+    ``development`` and ``validation`` are text. ``difference`` is the difference in means, or the
+    largest in a level's share, over the pooled standard deviation. A model of format 1 saved only
+    ranges and medians, so its difference is in medians, and its missing shares are unknown.
+    """
+    schema, then, now = table.schema, table.summaries, summarise(table.schema, values)
+    n_known = (~np.isnan(values)).sum(axis=0)
+    lines = []
+    for j in schema.used:
+        if then is None:
+            before, difference = _by_range(table, now, values[:, j], j)
+            was_missing = np.nan if schema.missing[j] else 0.0
+        else:
+            before = _in_words(schema, then, then.n_rows - schema.missing[j], j)
+            difference = _standardised_difference(schema, then, now, n_known[j], j)
+            was_missing = schema.missing[j] / then.n_rows
+        is_missing = 1 - n_known[j] / len(values)
+        lines.append(
+            {
+                "column": schema.names[j],
+                "development": before,
+                "validation": _in_words(schema, now, n_known[j], j),
+                "missing_in_development": was_missing,
+                "missing_in_validation": is_missing,
+                "difference": difference if n_known[j] >= _LEAST_CELLS else np.nan,
+                "mostly_missing": is_missing >= _MOSTLY_MISSING
+                and not is_missing - was_missing < _RISE_IN_MISSING,
+            }
+        )
+    cohorts, n_now = pd.DataFrame(lines), np.maximum(n_known[schema.used], 1)
+    n_then = n_now / 2 if then is None else then.n_rows - schema.missing[schema.used]
+    by_chance = _STANDARD_ERRORS * np.sqrt(1 / n_now + 1 / n_then)
+    return cohorts.assign(moved=cohorts["difference"].abs() >= np.maximum(_MOVED, by_chance))
+
+
+def cohort_cautions(table: TableModel, values: Floats, cohorts: pd.DataFrame) -> Iterator[Caution]:
+    lacking = cohorts[cohorts["mostly_missing"]]
+    is_almost_all = lacking["missing_in_validation"] >= _ALMOST_WHOLLY_MISSING
+    for extent, lines in (
+        ("almost wholly", lacking[is_almost_all]),
+        ("mostly", lacking[~is_almost_all]),
+    ):
+        if len(lines):
+            names = [
+                f"{quoted(c.column)} ({c.missing_in_validation:.0%})" for c in lines.itertuples()
+            ]
+            yield Caution(
+                "missing_columns",
+                f"In these rows {some(names)} {'is' if len(names) == 1 else 'are'} {extent} "
+                "missing. The model had to do without, and may do better where they are measured.",
+            )
+    then, now, used = table.summaries, summarise(table.schema, values), table.schema.used
+    if (
+        then is not None
+        and then.n_rows == now.n_rows
+        and np.allclose(then.mean[used], now.mean[used])
+    ):
+        yield Caution(
+            "development_rows",
+            "These seem to be the rows that the model was fitted on, so the scores are too good "
+            "and validate nothing. Give rows that the model has never seen.",
+        )
+
+
+def _standardised_difference(
+    schema: Schema, then: Summaries, now: Summaries, n_known: int, j: int
+) -> float:
+    if schema.kinds[j] != "category":
+        gaps, variances = now.mean[[j]] - then.mean[[j]], now.sd[[j]] ** 2 + then.sd[[j]] ** 2
+    else:
+        old = np.array(then.level_counts[j]) / max(sum(then.level_counts[j]), 1)
+        new = np.array(now.level_counts[j]) / max(n_known, 1)
+        old, new = np.r_[old, 0.0], np.r_[new, max(1 - new.sum(), 0.0)]  # Levels that are new.
+        gaps, variances = np.abs(new - old), old * (1 - old) + new * (1 - new)
+    return float(np.max(gaps / np.sqrt(np.maximum(variances, 1e-12) / 2)))
+
+
+def _by_range(table: TableModel, now: Summaries, cells: Floats, j: int) -> tuple[str, float]:
+    schema, encoding = table.schema, table.encoding
+    if schema.kinds[j] == "category":
+        unseen = np.mean(cells == UNSEEN)
+        return some(schema.levels[j], shown=_LEVELS_SHOWN), np.sqrt(2 * unseen / (1.01 - unseen))
+    low, high = (_shown(schema, j, end[j]) for end in (schema.low, schema.high))
+    medians = encoding.fill[(encoding.source == j) & (encoding.shows == AS_NUMBER)]
+    if not len(medians) or schema.high[j] - schema.low[j] == 1:  # A 0/1 median says too little.
+        return f"range {low} to {high}", np.nan
+    spread = now.sd[j] or schema.high[j] - schema.low[j]
+    difference = (np.median(now.quantiles[:, j]) - medians[0]) / spread
+    return f"median {_shown(schema, j, medians[0])}, range {low} to {high}", difference
+
+
+def _in_words(schema: Schema, summaries: Summaries, n_known: int, j: int) -> str:
+    if not n_known:
+        return "all missing"
+    if schema.kinds[j] == "category":
+        counts = dict(zip(schema.levels[j], summaries.level_counts[j], strict=True))
+        counts["new levels"] = n_known - sum(counts.values())
+        ranked = sorted(counts.items(), key=lambda item: -item[1])
+        return some([f"{k} {n / n_known:.0%}" for k, n in ranked if n], shown=_LEVELS_SHOWN)
+    if (schema.low[j], schema.high[j]) == (0, 1):
+        return f"mean {summaries.mean[j]:.2g}"
+    low, median, high = (_shown(schema, j, q) for q in summaries.quantile(np.arange(1, 4) / 4, j))
+    return f"{median} ({low} to {high})"
+
+
+def _shown(schema: Schema, j: int, value: Any) -> str:
+    if schema.kinds[j] == "date":
+        return str(np.datetime64(int(value), "D"))
+    return np.format_float_positional(value, precision=4, fractional=False, trim="-")

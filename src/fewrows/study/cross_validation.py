@@ -1,0 +1,182 @@
+"""The public ``evaluate``."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from fewrows.errors import InputError
+from fewrows.evaluation.procedure import Contender, Procedure
+from fewrows.evaluation.routing import parts_of
+from fewrows.evaluation.rows import Rows
+from fewrows.evaluation.workers import Progress
+from fewrows.numerics.description import describe_model
+from fewrows.outcomes.choice import outcome_of
+from fewrows.study.evaluation import Evaluation
+from fewrows.study.models import as_the_model_reads, baseline_equation
+
+
+def evaluate(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    groups: ArrayLike | None = None,
+    n_splits: int | None = None,
+    n_repeats: int = 3,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    *,
+    cv: Any = None,
+    compare: Mapping[str, Any] | None = None,
+    by: Any = None,
+    positive: Any = None,
+    threshold: float | None = None,
+    horizon: float | None = None,
+    importance: bool = True,
+    n_permutations: int = 0,
+    learning_curve: bool = False,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Estimate how well a model fitted on all these rows will do on new ones.
+
+    The estimator's whole fit is repeated inside cross-validation, beside two baselines: a guess
+    that uses no column, and the ridge equation. To score a fitted model as it is, use `validate`.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Any scikit-learn classifier, regressor, survival model or pipeline. It is cloned, and
+        itself left as it is.
+    X : DataFrame or array-like of shape (n_samples, n_features)
+        The table, which must be dense. A pandas or polars frame reaches the estimator as one.
+    y : array-like of shape (n_samples,)
+        The labels or numbers; or a frame with the columns ``time`` and ``event``.
+    groups : array-like of shape (n_samples,), optional
+        The subject, site or batch of each row. A group is never split between training and
+        held-out rows, in the estimator's own tuning either.
+    n_splits : int, optional
+        The number of folds: by default 5, or one for each of up to ten centres. A rare class can
+        make it fewer, which ``notes`` then says.
+    n_repeats : int, default=3
+        How many times the rows are dealt into folds.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds and the shuffles.
+    n_jobs : int, optional
+        How many fits joblib runs at once; -1 uses every core. The result does not depend on it.
+    cv : splitter or list of (train, test), optional
+        Your own folds, in place of ``n_splits`` and ``n_repeats``. Each repeat must hold out the
+        same rows, each once.
+    compare : dict, optional
+        Further estimators by name. They get the same folds, and join ``baselines``.
+    by : str, list of str, array-like or DataFrame, optional
+        Columns of X, or values for each row, whose levels are scored in ``subgroups``. A
+        measurement is cut at its median.
+    positive : label, optional
+        The class of interest, for the curves and thresholds. Of two classes it defaults to the
+        second in sorted order.
+    threshold : float, optional
+        Of two classes, the probability from which a row is called positive.
+    horizon : float, optional
+        For times to an event, the time at which risks are scored. By default it is a round time
+        that follow-up supports.
+    importance : bool, default=True
+        Whether to measure how much each column matters, and how.
+    n_permutations : int, default=0
+        How many times to run the whole procedure on shuffled targets, for a p-value. Each takes
+        a fit for each fold, and 99 allow a p-value as low as 0.01.
+    learning_curve : bool, default=False
+        Whether to also score models trained on fewer rows.
+    progress : callable, optional
+        Called as ``progress(done, total)`` before the first fit and as the work goes on.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from fewrows import AutoClassifier, evaluate
+    >>> evaluation = evaluate(AutoClassifier(), *load_wine(return_X_y=True), n_repeats=1)
+    >>> list(evaluation.summary.columns)
+    ['estimate', 'low', 'high']
+    """
+    if isinstance(cv, Integral):
+        n_splits, cv = int(cv), None
+    procedure = Procedure(
+        n_splits=n_splits,
+        n_repeats=n_repeats,
+        cv=cv,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        importance=importance,
+        n_permutations=n_permutations,
+        learning_curve=learning_curve,
+        progress=progress,
+    )
+    if y is None:
+        raise InputError("evaluate needs y, the outcome of each row, but y is None.")
+    outcome = outcome_of(estimator, y, positive=positive, threshold=threshold, horizon=horizon)
+    _check_refittable(estimator)
+    rows = Rows.read(X, outcome, y, groups, by)
+    categorical, table = as_the_model_reads(estimator, rows.X)
+    seed = random_state if isinstance(random_state, Integral) else 0
+    equation = baseline_equation(estimator, outcome, categorical, seed)
+    rivals = {outcome.baseline_names[1]: Contender(equation, rows.X)}
+    rivals |= dict(_contenders(compare or {}, rows, y))
+    result = procedure.run(estimator, rows, table, rivals, _shown_equation(estimator, rivals, rows))
+    return Evaluation.of(replace(result, notes=(*_refit_note(estimator), *result.notes)), rows.X)
+
+
+def _check_refittable(estimator: Any) -> None:
+    if any(isinstance(p, FrozenEstimator) and hasattr(p, "predict") for p in parts_of(estimator)):
+        raise InputError(
+            "A FrozenEstimator is not fitted again in each fold, so it may be scored on the rows "
+            "that it learned from. To score a fitted model on new rows, use fewrows.validate."
+        )
+    if get_tags(estimator).input_tags.pairwise:
+        raise InputError(
+            "A precomputed kernel cannot be evaluated, because the baselines need the columns. "
+            "Pass the table, and the kernel as a function."
+        )
+
+
+def _contenders(compare: Mapping[str, Any], rows: Rows, y: Any) -> Iterator[tuple[str, Contender]]:
+    if not isinstance(compare, Mapping):
+        raise InputError(f"compare must be a dict of estimators by name; got {compare!r}.")
+    for name, rival in compare.items():
+        contender = rival if isinstance(rival, Contender) else Contender(rival, rows.X)
+        if name in rows.outcome.baseline_names:
+            raise InputError(f"{name!r} is the name of a baseline. Give your rival another name.")
+        if type(outcome_of(contender.estimator, y)) is not type(rows.outcome):
+            raise InputError(f"The rival {name!r} predicts another kind of outcome than the model.")
+        _check_refittable(contender.estimator)
+        yield str(name), contender
+
+
+def _shown_equation(estimator: Any, rivals: Mapping[str, Contender], rows: Rows) -> str | None:
+    """Return None if the estimator is an equation, or else the last rival that is one of X."""
+    if describe_model(estimator).name == "equation":
+        return None
+    return next(
+        name
+        for name, rival in reversed(list(rivals.items()))
+        if rival.X is rows.X and describe_model(rival.estimator).name == "equation"
+    )
+
+
+def _refit_note(estimator: Any) -> list[str]:
+    try:
+        check_is_fitted(estimator)
+    except (NotFittedError, TypeError):
+        return []
+    return [
+        "The model was already fitted, but these are the scores of copies that were refitted in "
+        "each fold. To score it as it is on new rows, use validate."
+    ]

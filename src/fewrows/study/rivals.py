@@ -1,0 +1,33 @@
+"""The reviewers' rivals: the model without a new marker, and an existing score."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from scipy.special import logit
+from sklearn.base import clone, is_regressor
+
+from fewrows.errors import InputError
+from fewrows.evaluation.procedure import Contender
+
+
+def without(estimator: Any, X: pd.DataFrame, added: Sequence[str]) -> dict[str, Contender]:
+    """Return the entry of ``compare`` for the same procedure without the ``added`` columns."""
+    rest = X.drop(columns=list(added))
+    if rest.shape[1] == 0:
+        raise InputError("--added names every column, which leaves no model to compare with.")
+    rival = clone(estimator)
+    if kept := getattr(rival, "keep", ()):
+        rival.set_params(keep=[name for name in kept if name not in added])
+    return {f"without {', '.join(added)}": Contender(rival, rest)}
+
+
+def versus(equation: Any, score: pd.Series) -> dict[str, Contender]:
+    """Return the entry of ``compare`` for an existing score, which each fold recalibrates.
+
+    ``equation`` is any equation for the outcome. A risk enters it as a logit.
+    """
+    rival = clone(equation).set_params(max_columns=None, keep=(), categorical=None)
+    if score.dtype.kind == "f" and not is_regressor(rival) and score.dropna().between(0, 1).all():
+        score = logit(score.clip(1e-4, 1 - 1e-4))
+    return {str(score.name): Contender(rival, score.to_frame())}

@@ -1,0 +1,107 @@
+"""The public ``validate``: a fitted model on a new cohort."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from fewrows.errors import InputError
+from fewrows.evaluation.findings import score_predictions
+from fewrows.evaluation.folds import FoldPlan, validation_notes
+from fewrows.evaluation.rows import Rows
+from fewrows.evaluation.training import quietly
+from fewrows.numerics.description import describe_model
+from fewrows.outcomes.choice import outcome_of
+from fewrows.study.cohorts import cohort_cautions, compare_cohorts
+from fewrows.study.evaluation import Evaluation
+
+
+def validate(
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: ArrayLike | None = None,
+    by: Any = None,
+    *,
+    compare: Mapping[str, Any] | None = None,
+    positive: Any = None,
+    threshold: float | None = None,
+    horizon: float | None = None,
+) -> Evaluation:
+    """Score a fitted model on rows that it has never seen, with no refit.
+
+    The intervals carry only the sampling of these rows or groups. The guess among the baselines
+    is these rows' own, such as their class shares.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted classifier, regressor or survival model, of this package or another.
+    X : DataFrame or array-like of shape (n_samples, n_features)
+        The new rows, as for ``model.predict``.
+    y : array-like of shape (n_samples,)
+        Their labels or numbers; or a frame with the columns ``time`` and ``event``.
+    groups : array-like of shape (n_samples,), optional
+        The subject, site or batch of each row.
+    by : str, list of str, array-like or DataFrame, optional
+        The subgroups to score, as for `evaluate`.
+    compare : dict, optional
+        Further fitted models by name, such as the equation. They join ``baselines``.
+    positive : label, optional
+        The class of interest. Of two classes it defaults to the second in sorted order.
+    threshold : float, optional
+        Of two classes, the probability from which a row is called positive.
+    horizon : float, optional
+        For times to an event, the time at which risks are scored.
+
+    Returns
+    -------
+    Evaluation
+        With ``cohorts``, if the model reads raw tables.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from fewrows import EquationClassifier, validate
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> model = EquationClassifier().fit(X[::2], y[::2])
+    >>> list(validate(model, X[1::2], y[1::2]).calibration.index)
+    ['slope', 'intercept', 'observed_to_expected']
+    """
+    outcome = outcome_of(_fitted(model), positive=positive, threshold=threshold, horizon=horizon)
+    rows = Rows.read(X, outcome, y, groups, by)
+    everyone = np.arange(len(rows.y))
+    plan = FoldPlan(outcome, rows.y, rows.groups, np.zeros_like(everyone)[None], is_fixed=True)
+    notes = tuple(validation_notes(plan))
+    predictions = outcome.predict(model, rows.X)[None]
+    baselines = {
+        outcome.baseline_names[0]: np.tile(outcome.guess(rows.y, everyone), (1, len(everyone), 1))
+    }
+    with quietly():
+        for name, rival in (compare or {}).items():
+            baselines[name] = outcome.predict(_fitted(rival), rows.X)[None]
+        members = {name: p[None] for name, p in outcome.predict_members(model, rows.X).items()}
+    result = score_predictions(model, rows, plan, predictions, baselines=baselines, members=members)
+    result = replace(result, is_validation=True, notes=notes)
+    if describe_model(model).reads_tables and (table := model.encoder_.model_).schema.used:
+        values = table.parse(rows.X).all_columns()
+        cohorts = compare_cohorts(table, values)
+        result = replace(
+            result, cohorts=cohorts, cautions=tuple(cohort_cautions(table, values, cohorts))
+        )
+    return Evaluation.of(result, rows.X)
+
+
+def _fitted(model: Any) -> Any:
+    try:
+        check_is_fitted(model)
+    except (NotFittedError, TypeError):
+        raise InputError(
+            f"validate needs a fitted model, and {model!r} is not. Fit it on other rows, or use "
+            "evaluate to cross-validate it on these."
+        ) from None
+    return model
