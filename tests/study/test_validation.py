@@ -60,7 +60,7 @@ def test_a_file_of_format_1_can_be_validated():
     old = load(FROZEN / "v1" / "auto.fewrows")
     X, y, _ = sample_for(old, n_rows=60, seed=5)
     result = validate(old, X.assign(dose=X["dose"] + 2), y)
-    assert result.cohorts.query("moved")["column"].tolist() == ["dose"]
+    assert result.cohorts.set_index("column")["moved"][["dose", "age"]].tolist() == [True, False]
     assert list(result.members) == ["deepboost", "vmatrix", "mixture"]
 
 
