@@ -33,6 +33,7 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     """An average of mixtures of experts, and the features that they share."""
 
     model_: MixtureAverage
+    _max_default_experts = 16
 
     def transform(self, X: ArrayLike) -> Floats:
         """Return the features that gates and experts share, the most used first.
@@ -139,7 +140,7 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         if solver == "lbfgs" and self.penalty == "l1":
             raise ValueError("solver='lbfgs' cannot fit penalty='l1'; use 'auto', 'apg' or 'em'.")
         if self.n_experts is None:
-            n_experts = int(np.clip(48 // max(n_classes, 1), 2, 16))
+            n_experts = int(np.clip(48 // max(n_classes, 1), 2, self._max_default_experts))
         else:
             n_experts = check_count("n_experts", self.n_experts)
         return PathSettings(

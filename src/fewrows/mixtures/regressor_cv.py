@@ -21,7 +21,7 @@ class MixtureOfExpertsRegressorCV(BaseMixtureRegressor, SelfTuningMixture):
     Parameters
     ----------
     n_experts : int or None, default=None
-        As in `MixtureOfExpertsRegressor`.
+        The experts that a start begins with, 8 if None; those that the gate abandons are dropped.
     cv : int, splitter or iterable of (train, test) indices, default=3
         A number gives that many folds, which keep ``groups`` whole.
     penalty, strengths, gate_ratio, kernel, gammas, degrees, max_rank, solver
@@ -39,6 +39,7 @@ class MixtureOfExpertsRegressorCV(BaseMixtureRegressor, SelfTuningMixture):
     """
 
     model_: TunedGaussianMixtureAverage
+    _max_default_experts = 8
 
     def fit(
         self,
