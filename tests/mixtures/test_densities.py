@@ -26,9 +26,8 @@ def wine(rng):
     return X[order], y[order]
 
 
-@pytest.mark.filterwarnings("ignore")
 def test_scikit_learn_conventions():
-    check_estimator(Densities(cv=2))
+    check_estimator(Densities(cv=2), on_skip=None)
 
 
 def test_every_candidate_is_bayes_rule_on_scipys_t_densities(wine):

@@ -207,6 +207,15 @@ def test_held_out_probabilities_are_good_on_three_classes(penalty):
     assert log_loss(y, model.predict_proba(X)) < log_loss(y, model.cv_proba_) < 0.2
 
 
+@pytest.mark.parametrize("seed", [2, 6])
+def test_wide_noise_is_not_fitted_at_the_weakest_penalty(seed):
+    """On these tables the held-out loss leaps at the second strength, and then falls."""
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(1060, 200)), rng.random(1060) < 0.5
+    model = ClassifierCV().fit(X[:60], y[:60])
+    assert log_loss(y[60:], model.predict_proba(X[60:])) < log_loss(y[:60], model.cv_proba_) + 0.2
+
+
 def test_a_held_out_row_does_not_reach_its_fold(xor):
     X, y, _, _ = xor
     model = ClassifierCV(strengths=0.03, cv=KFold(2))

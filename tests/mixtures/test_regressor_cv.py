@@ -50,8 +50,15 @@ def test_two_regimes_and_their_noise_are_recovered(rng, penalty):
     y = rng.normal(mean, noise)
     model = RegressorCV(4, penalty=penalty, n_starts=1).fit(X[:400], y[:400])
     predicted, std = model.predict(X[400:], return_std=True)
-    assert rmse(mean[400:], predicted) < 15
+    assert rmse(mean[400:], predicted) < 0.2 * mean.std()
     assert np.median(np.abs(std / noise[400:] - 1)) < 0.3
+
+
+@pytest.mark.parametrize(("n_rows", "n_columns"), [(100, 5), (300, 30)])
+def test_a_precise_response_is_not_put_down_to_noise(rng, n_rows, n_columns):
+    X = rng.normal(size=(n_rows, n_columns))
+    y = X @ rng.normal(size=n_columns) + 0.01 * rng.normal(size=n_rows)
+    assert rmse(y, RegressorCV().fit(X, y).cv_predictions_) < 0.02
 
 
 def test_tuning_follows_the_data(rng):

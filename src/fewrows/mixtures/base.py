@@ -15,7 +15,7 @@ from sklearn.base import (
 from sklearn.utils import Tags
 
 from fewrows.errors import InputError
-from fewrows.mixtures.kernels import KernelFunction
+from fewrows.mixtures.kernels import CallableKernel, KernelFunction
 from fewrows.mixtures.model import GaussianMixtureAverage, MixtureAverage
 from fewrows.mixtures.parameters import choose_kernel, warn_unless_converged
 from fewrows.numerics.arrays import Floats, Ints, Labels
@@ -101,6 +101,12 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             and hasattr(self.model_.features.kernel, "landmarks"),
             plots=("plane",) if is_classifier(self) else (),
         )
+
+    def _typical_row(self) -> Floats:
+        features = self.model_.features
+        if isinstance(features.kernel, CallableKernel):  # Its rows are not centred.
+            return np.mean(features.kernel.landmarks, axis=0)
+        return features.scaling.center
 
     def _experts_in_use(self) -> str:
         live = self.n_live_experts_

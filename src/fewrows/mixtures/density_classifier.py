@@ -58,6 +58,9 @@ class ClassDensityClassifier(ClassifierMixin, BaseEstimator):
         """Held-out probabilities of the training rows."""
         return self.model_.cv_proba
 
+    def _typical_row(self) -> Floats:
+        return self.model_.densities.features.scaling.center
+
     def _describe(self) -> Description:
         return Description(
             name="densities",

@@ -101,8 +101,10 @@ def begin_path(
     K = frozen.shape[1]
     n_logits = K * (1 + problem.n_outputs)
     variances = np.zeros(0 if problem.n_classes else K)
-    blank = Mixture(K, np.zeros((n_logits, Z.shape[1])), np.zeros(n_logits), variances)
-    path = PenaltyPath(problem, settings, blank, rng)
+    coef = np.zeros((n_logits, Z.shape[1]))
+    # From zero, a precise response is easier to put down to noise than to fit.
+    coef[K:] = problem.starting_coef
+    path = PenaltyPath(problem, settings, Mixture(K, coef, np.zeros(n_logits), variances), rng)
     path.advance(strengths, frozen)
     return path
 

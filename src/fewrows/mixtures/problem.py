@@ -74,6 +74,7 @@ class MixtureProblem:
     penalty_unit: float
     target_center: float
     target_scale: float  # Gaussian experts model (y - target_center) / target_scale.
+    starting_coef: Floats  # of every expert: zeros, or for a response the ridge model's
 
     @property
     def n_outputs(self) -> int:
@@ -131,14 +132,16 @@ def make_problem(
     else:
         basis = fit_kernel_basis(sample.X, weights, sample.positions, kernel, seed)
     center, scale, variance_prior = 0.0, 1.0, 0.0
+    start = np.zeros(basis.features.shape[1])
     if not sample.n_classes:
         center, scale = center_and_scale(sample.y, weights)
-        scale *= _linear_noise(basis.features, (sample.y - center) / scale, weights, n_rows)
+        coef, noise = _best_ridge(basis.features, (sample.y - center) / scale, weights, n_rows)
+        start, scale = coef / noise, scale * noise
         variance_prior = _variance_prior(basis.features.shape[1], n_rows)
     rows = make_rows(basis.features, (sample.y - center) / scale, weights, variance_prior)
     norm = NORMS[penalty or "trace"]
     unit = _penalty_unit(rows, sample.n_classes, n_rows, norm) if penalty else 0.0
-    return MixtureProblem(rows, basis, sample.n_classes, n_rows, norm, unit, center, scale)
+    return MixtureProblem(rows, basis, sample.n_classes, n_rows, norm, unit, center, scale, start)
 
 
 def _penalty_unit(rows: Rows, n_classes: int, n_rows: float, norm: Norm) -> float:
@@ -167,15 +170,17 @@ def _variance_prior(n_features: int, n_rows: float) -> float:
     return prior_rows / (2 * n_rows)
 
 
-def _linear_noise(Z: Floats, y: Floats, weights: Floats, n_rows: float) -> float:
-    """Return the best ridge model's RMS error on new rows, by generalised cross-validation."""
+def _best_ridge(Z: Floats, y: Floats, weights: Floats, n_rows: float) -> tuple[Floats, float]:
+    """Return the ridge coefficients best by generalised cross-validation, and their RMS error."""
     root = np.sqrt(weights)
-    U, singular_values, _ = np.linalg.svd(Z * root[:, None], full_matrices=False)
+    U, singular_values, directions = np.linalg.svd(Z * root[:, None], full_matrices=False)
     squares = singular_values**2
     ridges = (squares[0] or 1.0) * np.geomspace(1e-6, 1e3, 28)[:, None]
     kept = squares / (squares + ridges)
-    residual = weights @ y**2 - (kept * (2 - kept)) @ (U.T @ (root * y)) ** 2
+    projections = U.T @ (root * y)
+    residual = weights @ y**2 - (kept * (2 - kept)) @ projections**2
     freedom = kept.sum(axis=1)
     # Counting each degree of freedom 1.4 times stops the criterion from interpolating wide tables.
     errors = np.maximum(residual, 1e-4) / np.maximum(1 - (1 + 1.4 * freedom) / n_rows, 1e-3) ** 2
-    return float(np.sqrt(min(errors.min(), 1.0)))
+    coef = (projections * singular_values / (squares + ridges[errors.argmin()])) @ directions
+    return coef, float(np.sqrt(min(errors.min(), 1.0)))

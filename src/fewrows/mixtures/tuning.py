@@ -108,7 +108,8 @@ def _best_on_path(
         reached = [(fold.problem, [path.mixture for path in fold.paths]) for fold in folds]
         candidates.append(_Candidate(loss, kernel, strengths, held_out, reached))
         best = min(candidates, key=lambda candidate: candidate.loss)
-        if loss > best.loss + _STOPPING_RISE:
+        # The first stage stops short of its optimum, so a rise from it is no sign of the penalty's.
+        if len(candidates) > 2 and loss > max(best.loss + _STOPPING_RISE, candidates[-2].loss):
             break
     return best
 
