@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.common import data_parser, load_table, print_table
-from fewrows import MixtureOfExpertsClassifierCV
+from fewrows import MixtureOfExpertsClassifier, MixtureOfExpertsClassifierCV
 
 N_SPLITS = 10
 KERNELS = {"ring": "rbf", "ionosphere": "rbf", "musk1": "poly", "lsvt": "poly", "sonar": "rbf"}
@@ -21,6 +21,8 @@ PUBLISHED = {  # error %, in the order of KERNELS
     "TMOE, linear": (None, 12.3, 10.9, 11.2, 21.2),
     "TMOE, kernel": (40.6, 6.0, 10.7, 23.3, 19.8),
     "RMOE": (15.9, 12.2, 14.8, 17.5, 23.5),
+    "No penalty, one fit": (None,) * 5,
+    "No penalty, six fits": (None,) * 5,
     "L1 logistic": (50.9, 12.2, 20.0, 19.2, 27.2),
     "SVM": (42.1, 6.1, 12.1, 23.2, 23.0),
     "AdaBoost": (13.2, 10.3, 18.5, 18.1, 20.9),
@@ -28,7 +30,7 @@ PUBLISHED = {  # error %, in the order of KERNELS
 }
 
 
-def make_ring(seed: int, n_per_class: int = 100) -> tuple[np.ndarray, np.ndarray]:
+def make_ring_and_plane(seed: int, n_per_class: int = 100) -> tuple[np.ndarray, ...]:
     """A Gaussian blob inside a noisy ring, in a random plane of 50 columns, and 50 of noise.
 
     The paper draws the ring's angle, in turns, from a normal; wrapped, that is all but uniform.
@@ -39,7 +41,11 @@ def make_ring(seed: int, n_per_class: int = 100) -> tuple[np.ndarray, np.ndarray
     ring = 6.0 * np.column_stack([np.cos(angle), np.sin(angle)]) + rng.normal(size=blob.shape)
     plane = np.linalg.qr(rng.normal(size=(50, 2)))[0]
     X = np.hstack([np.vstack([blob, ring]) @ plane.T, rng.normal(size=(2 * n_per_class, 50))])
-    return X, np.repeat([1, 0], n_per_class)
+    return X, np.repeat([1, 0], n_per_class), np.vstack([plane, np.zeros_like(plane)])
+
+
+def make_ring(seed: int, n_per_class: int = 100) -> tuple[np.ndarray, ...]:
+    return make_ring_and_plane(seed, n_per_class)[:2]
 
 
 def halves(data: Path, name: str) -> Iterator[list[np.ndarray]]:
@@ -50,6 +56,11 @@ def halves(data: Path, name: str) -> Iterator[list[np.ndarray]]:
         X_train, X_test, *labels = train_test_split(X, y, test_size=0.5, random_state=seed)
         scaler = StandardScaler().fit(X_train)
         yield [scaler.transform(X_train), scaler.transform(X_test), *labels]
+
+
+def fit_unpenalised(X: np.ndarray, y: np.ndarray, n_starts: int) -> MixtureOfExpertsClassifier:
+    """The classic mixture, with the paper's ten experts."""
+    return MixtureOfExpertsClassifier(10, penalty=None, n_starts=n_starts).fit(X, y)
 
 
 def fit_svm(X: np.ndarray, y: np.ndarray, kernel: str) -> SVC:
@@ -81,6 +92,8 @@ METHODS: dict[str, Callable[[np.ndarray, np.ndarray, str], Any]] = {
     "TMOE, linear": lambda X, y, _: MixtureOfExpertsClassifierCV().fit(X, y),
     "TMOE, kernel": lambda X, y, kernel: MixtureOfExpertsClassifierCV(kernel=kernel).fit(X, y),
     "RMOE": lambda X, y, _: MixtureOfExpertsClassifierCV(8, penalty="l1").fit(X, y),
+    "No penalty, one fit": lambda X, y, _: fit_unpenalised(X, y, n_starts=1),
+    "No penalty, six fits": lambda X, y, _: fit_unpenalised(X, y, n_starts=6),
     "L1 logistic": fit_l1_logistic,
     "SVM": fit_svm,
     "AdaBoost": fit_adaboost,
@@ -95,9 +108,8 @@ def table_row(data: Path, method: str) -> list[str]:
             100 * (1 - METHODS[method](X, y, kernel).score(X_test, y_test))
             for X, X_test, y, y_test in halves(data, name)
         ]
-        cells.append(
-            f"{np.mean(errors):.1f} ± {np.std(errors, ddof=1):.1f} ({published or 'none'})"
-        )
+        beside = f" ({published})" if published else ""
+        cells.append(f"{np.mean(errors):.1f} ± {np.std(errors, ddof=1):.1f}{beside}")
     return cells
 
 
