@@ -19,8 +19,8 @@ def data_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def table_names(data: Path) -> list[str]:
-    return sorted(path.stem for path in (data / "tables").glob("*.csv"))
+def table_names(data: Path, folder: str = "tables") -> list[str]:
+    return sorted(path.stem for path in (data / folder).glob("*.csv"))
 
 
 def set_aside(names: list[str]) -> list[str]:
@@ -28,10 +28,10 @@ def set_aside(names: list[str]) -> list[str]:
     return names[::3]
 
 
-def load_table(data: Path, name: str) -> tuple[pd.DataFrame, np.ndarray]:
+def load_table(data: Path, name: str, folder: str = "tables") -> tuple[pd.DataFrame, np.ndarray]:
     """Return the raw columns and the labels as text. Only an empty cell is missing."""
     frame = pd.read_csv(
-        data / "tables" / f"{name}.csv",
+        data / folder / f"{name}.csv",
         dtype={"target": str},
         keep_default_na=False,
         na_values=[""],

@@ -1,11 +1,11 @@
-"""CPU time of the self-tuning linear mixture against a tuned SVC, on one thread; and its growth."""
+"""CPU time of the self-tuning linear mixture against a tuned SVC, on one thread; and growth."""
 
 import warnings
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_classification, make_friedman1
 from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
@@ -19,7 +19,8 @@ from benchmarks.common import (
 )
 from benchmarks.meter import peak_megabytes
 from benchmarks.peers import fit_tuned_svc, plain_encoder
-from fewrows import MixtureOfExpertsClassifierCV
+from fewrows import MixtureOfExpertsClassifierCV, MixtureOfExpertsRegressorCV
+from fewrows.mixtures.density_classifier import ClassDensityClassifier
 
 SHAPES = [(2000, 30, 2), (20000, 30, 2), (100, 2000, 2), (100, 20000, 2), (2000, 30, 50)]
 
@@ -61,7 +62,13 @@ def growth_row(n_rows: int, n_columns: int, n_classes: int) -> list[object]:
     X, y = make_classification(
         n_rows, n_columns, n_informative=10, n_classes=n_classes, random_state=0
     )
-    return [n_rows, n_columns, n_classes, f"{time_fit(X, y):.2f}"]
+    curved = make_friedman1(n_rows, n_columns, noise=1.0, random_state=0)
+    times = [
+        time_fit(X, y),
+        cpu_seconds(partial(ClassDensityClassifier().fit, X, y)),
+        cpu_seconds(partial(MixtureOfExpertsRegressorCV().fit, *curved)),
+    ]
+    return [n_rows, n_columns, n_classes, *(f"{seconds:.2f}" for seconds in times)]
 
 
 if __name__ == "__main__":
@@ -70,4 +77,7 @@ if __name__ == "__main__":
     MixtureOfExpertsClassifierCV().fit(np.eye(4), [0, 1, 0, 1])  # Compile, or load the cache.
     with threadpool_limits(1):
         report_tables(folder)
-        print_table(["Rows", "Columns", "Classes", "CPU s"], (growth_row(*s) for s in SHAPES))
+        print_table(
+            ["Rows", "Columns", "Classes", "Classifier, CPU s", "Densities", "Regressor"],
+            (growth_row(*s) for s in SHAPES),
+        )

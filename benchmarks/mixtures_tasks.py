@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.common import data_parser, print_table
-from fewrows import MixtureOfExpertsRegressor, MultiTaskRegressor
+from fewrows import MixtureOfExpertsRegressor, MixtureOfExpertsRegressorCV, MultiTaskRegressor
 
 N_SPLITS = 5
 TRAINING_SHARE = 0.2
@@ -104,6 +104,7 @@ def report_cars(data: Path) -> None:
     models = [
         MixtureOfExpertsRegressor(),
         MixtureOfExpertsRegressor(kernel="rbf"),
+        MixtureOfExpertsRegressorCV(),
         BayesianRidge(),
         RandomForestRegressor(300, random_state=0),
     ]

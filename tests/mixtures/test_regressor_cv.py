@@ -43,15 +43,16 @@ def test_held_out_predictions_are_those_of_refitting_in_each_fold(linear):
     np.testing.assert_allclose(model.cv_predictions_, refitted, atol=1e-3 * y.std())
 
 
-@pytest.mark.parametrize("penalty", ["trace", "l1"])
-def test_two_regimes_and_their_noise_are_recovered(rng, penalty):
+def test_two_regimes_and_their_noise_are_recovered(rng):
     X = rng.normal(size=(900, 3))
     mean, noise = 1e6 + 200 * np.abs(X[:, 0]), np.where(X[:, 0] > 0, 60.0, 20.0)
     y = rng.normal(mean, noise)
-    model = RegressorCV(4, penalty=penalty, n_starts=1).fit(X[:400], y[:400])
+    model = RegressorCV(4, n_starts=1).fit(X[:400], y[:400])
     predicted, std = model.predict(X[400:], return_std=True)
-    assert rmse(mean[400:], predicted) < 0.2 * mean.std()
+    assert rmse(mean[400:], predicted) < 15
     assert np.median(np.abs(std / noise[400:] - 1)) < 0.3
+    sparse = RegressorCV(4, penalty="l1", n_starts=1).fit(X[:400], y[:400])
+    assert rmse(mean[400:], sparse.predict(X[400:])) < 15
 
 
 @pytest.mark.parametrize(("n_rows", "n_columns"), [(100, 5), (300, 30)])

@@ -168,6 +168,9 @@ class _MultiTask(BaseEstimator):
         """The iterations taken at that strength."""
         return len(self.model_.descent.objective) - 1
 
+    def _typical_row(self) -> Floats:
+        return self.model_.scaling.center
+
     def _outputs(self, X: ArrayLike, tasks: ArrayLike | None) -> Floats:
         rows = read_new_rows(self, X)
         if tasks is None and len(self.tasks_) > 1:
