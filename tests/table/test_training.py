@@ -32,7 +32,7 @@ def with_labels(labels):
 
 def test_roles_labels_and_lines(prepare):
     table = prepare(id="code", group="batch", categorical=["STAGE"])
-    assert table.labels.tolist() == ["Sick", "well", "Sick", "well", "Sick"]
+    assert table.y.tolist() == ["Sick", "well", "Sick", "well", "Sick"]
     assert table.ids == ["007", "009", "007", "NA", "011"]
     assert table.groups.tolist() == ["B1", "b2", "B1", "b2", "B1"]
     assert table.lines.tolist() == [3, 5, 6, 7, 8]
@@ -68,7 +68,7 @@ def test_an_ignored_column_is_not_even_typed(prepare):
 
 @pytest.mark.parametrize("labels", [["-1", "+1"], ["+", "-"], ["01", "02"], ["0.50", "None"]])
 def test_labels_stay_as_typed(prepare, labels):
-    assert prepare(with_labels(labels * 3)).labels.tolist() == labels * 3
+    assert prepare(with_labels(labels * 3)).y.tolist() == labels * 3
 
 
 @pytest.mark.parametrize(
@@ -87,8 +87,12 @@ def test_labels_stay_as_typed(prepare, labels):
         (TEXT.replace("lab", "Outcome"), {}, "2 columns named 'Outcome'"),
         (with_labels("ab"), {"ignore": ["x"]}, "no column to learn from"),
         (with_labels("??"), {}, "is empty"),
-        (with_labels([i / 7 for i in range(30)] * 5), {}, "looks continuous"),
-        (with_labels(list(range(20, 80)) * 5), {}, "looks continuous"),
+        (TEXT, {"by": ["outcome"]}, "both --target and --by"),
+        (TEXT, {"versus": "age", "keep": ["AGE"]}, "both --versus and --keep"),
+        (TEXT, {"added": ["lab"]}, "'lab', which --added names, cannot be used: it has the same"),
+        (TEXT, {"versus": "lab"}, "'lab', which --versus names, cannot be used"),
+        (with_labels("abab"), {"added": ["x"]}, "--added names every column"),
+        (with_labels("ab" * 20), {"by": ["x"]}, "--by column 'x' has more than the limit of 30"),
         (with_labels(f"P{i}" for i in range(30)), {}, "like an identifier"),
         (with_labels([f"c{i}" for i in range(101)] * 3), {}, "limit of 100 classes"),
     ],
@@ -100,8 +104,8 @@ def test_mistakes_are_named(prepare, text, roles, message):
 
 
 def test_many_numeric_classes_are_accepted_if_numbered_or_vouched_for(prepare):
-    assert len(set(prepare(with_labels(list(range(50)) * 3)).labels)) == 50
-    assert len(set(prepare(with_labels(range(20, 80)), categorical=["outcome"]).labels)) == 60
+    assert len(set(prepare(with_labels(list(range(50)) * 3)).y)) == 50
+    assert len(set(prepare(with_labels(range(20, 80)), categorical=["outcome"]).y)) == 60
 
 
 def test_a_label_is_found_in_any_spelling():
@@ -126,3 +130,14 @@ def test_inspection(write):
 def test_merged_group_codes_are_named(prepare):
     table = prepare("pt,x,outcome\n1.1,1,a\n1.10,2,b\n1.2,3,a\n", group="pt")
     assert "In column 'pt', read '1.10' as '1.1'." in table.notes
+
+
+def test_the_columns_of_the_reviewers_questions(prepare):
+    table = prepare(versus="AGE", by=["Stage", "batch"], added=["stage"], keep=["Batch"])
+    assert list(table.features) == ["code", "stage", "batch"]
+    assert (table.versus.name, table.versus.tolist()) == ("age", [31, 52, 38, 60, 29])
+    assert table.by.to_dict("list") == {
+        "stage": ["1", "2", "1", "(missing)", "3"],
+        "batch": ["B1", "b2", "B1", "b2", "B1"],
+    }
+    assert (table.added, table.keep) == (["stage"], ["batch"])

@@ -6,28 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fewrows.numerics.arrays import Floats
+from fewrows.numerics.wild_values import find_wild_values
 from fewrows.table.wording import some
-
-_WILD_GAP = 6.0
-_MAX_WILD_SHARE = 0.02
-_MIN_ROWS_TO_JUDGE = 15
 
 
 def tame_wild_values(y: Floats) -> tuple[Floats, list[str]]:
-    """Return ``y`` with any wild value pulled in to the others' range, and a note that says so.
-
-    The few values farthest from the median are wild if they are six times as far as all the rest.
-    A long tail thins out by smaller steps than that.
-    """
-    distances = np.abs(y - np.median(y))
-    order = np.argsort(-distances, kind="stable")
-    most = max(1, int(_MAX_WILD_SHARE * len(y)))
-    if np.count_nonzero(distances) < max(_MIN_ROWS_TO_JUDGE, 2 * most):
+    """Return ``y`` with any wild value pulled in to the others' range, and a note that says so."""
+    wild = find_wild_values(y)
+    if not wild.size:
         return y, []
-    gaps = np.flatnonzero(distances[order[:most]] > _WILD_GAP * distances[order[1 : most + 1]])
-    if not gaps.size:
-        return y, []
-    wild, others = np.sort(order[: gaps[-1] + 1]), y[order[gaps[-1] + 1 :]]
+    others = np.delete(y, wild)
     note = (
         f"The target is {some([f'{y[row]:g} at position {row}' for row in wild])} (counting rows "
         f"from 0), far from its other values, {others.min():g} to {others.max():g}. The fit takes "

@@ -1,38 +1,82 @@
-"""The target column, as classes."""
+"""A target column as classes, and their order."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Labels
-from fewrows.table.cells.distinct import Cells
-from fewrows.table.cells.levels import UNSEEN, find_levels, match_levels
-from fewrows.table.cells.numbers import parse_numbers
-from fewrows.table.limits import MAX_CLASSES, check_limit
+from fewrows.table.cells.distinct import PLACEHOLDERS, Cells
+from fewrows.table.cells.levels import UNSEEN, find_levels, match_levels, spelling_key
+from fewrows.table.cells.numbers import parse_number, parse_numbers
+from fewrows.table.limits import MAX_CLASSES
 from fewrows.table.wording import quoted, some
 
+_LEADING_NUMBER = re.compile(r"[<≤>≥]?=? ?([-−+]?\d+(?:[.,]\d+)*)")
+_GRADE = re.compile(
+    r"(?:very )?(?:none|absent|low|mild|slight|medium|moderate|average|intermediate|high|severe"
+    r"|poor|fair|good|excellent|best|small|large)|(?:stage|grade)[ _]?\d\w?"
+    r"|(?:(?:stage|grade)[ _])?(?:i{1,3}|iv|v)[abc]?"
+)
 
-def read_labels(name: str, cells: Cells, forced: bool) -> tuple[Labels, list[str]]:
-    """Return the labels of the rows that have one, as text, and notes.
 
-    ``forced`` says that the user vouches for the values being classes.
-    """
-    levels = find_levels(cells)
-    classes, target = levels.names, f"The target column {quoted(name)}"
-    codes = levels.of_value[cells.codes[cells.codes >= 0]]
-    if not classes:
-        raise InputError(f"{target} is empty. Fill in the labels, or choose another --target.")
-    if len(classes) == 1:
+def without_placeholders(cells: Cells) -> Cells:
+    """Take a dot for no label, and likewise a dash among numbers. Beside + a dash is a label."""
+    others = [text for text in cells.texts if text not in PLACEHOLDERS]
+    if len(others) == len(cells.values):
+        return cells
+    among_numbers = len(others) > 1 and np.isfinite(parse_numbers(others, ".")).mean() > 0.8
+    return cells.without(PLACEHOLDERS if among_numbers else {".", ".."})
+
+
+def look_continuous(classes: Sequence[str], n_rows: int) -> bool:
+    """Whether the distinct values of a target are too many numbers to be classes."""
+    count, numbers = len(classes), parse_numbers(classes, ".")
+    if not count or np.isfinite(numbers).mean() <= 0.8:
+        return False
+    numbers = numbers[np.isfinite(numbers)]
+    fractional = (numbers != np.floor(numbers)).any()
+    numbered = numbers.min() in (0, 1) and np.ptp(numbers) < count
+    return count > max(5, n_rows / 2) or count > (
+        10 if fractional else MAX_CLASSES if numbered else 20
+    )
+
+
+def other_outcome_notes(target: str, classes: Sequence[str]) -> list[str]:
+    """Offer to use the order or the size of classes that seem to have one."""
+    if len(classes) < 3:
+        return []
+    if np.isfinite(parse_numbers(classes, ".")).all():
+        offer = "If they are amounts, add --outcome number; if grades, --outcome ordered."
+    elif _by_leading_number(classes):
+        offer = "If they are grades, add --outcome ordered."
+    elif sum(bool(_GRADE.fullmatch(spelling_key(name))) for name in classes) > len(classes) * 0.6:
+        offer = "If they are grades, list them with --order, lowest first, for --outcome ordered."
+    else:
+        return []
+    return [f"{target} was read as {len(classes)} classes in no order. {offer}"]
+
+
+def find_order(target: str, classes: Sequence[str], given: Sequence[str]) -> tuple[str, ...]:
+    """Sort the classes from lowest to highest: as ``given``, or by their leading numbers."""
+    listed = some([quoted(name) for name in classes], shown=12)
+    if not given:
+        if order := _by_leading_number(classes):
+            return order
         raise InputError(
-            f"{target} has one class only ({quoted(classes[0])}). A classifier needs rows of at "
-            "least two."
+            f"{target} has the classes {listed}, whose order they do not show. List them from "
+            "lowest to highest, with commas between, after --order."
         )
-    if not forced:
-        _refuse_other_than_classes(target, classes, len(codes))
-    check_limit(len(classes), MAX_CLASSES, "classes", target, "Merge some of them.")
-    notes = levels.notes(name)
-    if lone := [quoted(classes[code]) for code in np.flatnonzero(np.bincount(codes) == 1)]:
-        notes.append(f"Only one row has the label {some(lone)}. Check for a typing mistake.")
-    return np.array(classes, dtype=object)[codes], notes
+    # A scale may have grades that no row of this table has.
+    found = match_levels([label.strip() for label in given], classes).tolist()
+    order = tuple(classes[index] for index in found if index != UNSEEN)
+    if absent := [quoted(name) for name in classes if name not in order]:
+        raise InputError(f"--order lacks {some(absent)}. It must list all of {listed}.")
+    if len(order) > len(classes):
+        raise InputError(f"--order names {quoted(max(order, key=order.count))} twice.")
+    return order
 
 
 def look_alike_notes(classes: Labels) -> list[str]:
@@ -43,7 +87,7 @@ def look_alike_notes(classes: Labels) -> list[str]:
     return [f"The labels {some(pairs)} look alike, but are kept as separate classes."] * bool(pairs)
 
 
-def find_label(text: str, classes: Labels, option: str) -> int:
+def find_label(text: str, classes: Labels | Sequence[Any], option: str) -> int:
     """Return the position of the class that a user named in an option, however they spelled it."""
     names = [str(label) for label in classes]
     index = int(match_levels([text.strip()], names)[0])
@@ -53,21 +97,13 @@ def find_label(text: str, classes: Labels, option: str) -> int:
     return index
 
 
-def _refuse_other_than_classes(target: str, classes: tuple[str, ...], n_rows: int) -> None:
-    count, numbers = len(classes), parse_numbers(classes, ".")
-    mostly_distinct = count > max(5, n_rows / 2)
-    problem = f"{count:,} different values in {n_rows:,} rows"
-    way_out = "If they really are classes, name the column in --categorical too."
-    if np.isfinite(numbers).mean() > 0.8:
-        numbers = numbers[np.isfinite(numbers)]
-        fractional = (numbers != np.floor(numbers)).any()
-        numbered = numbers.min() in (0, 1) and np.ptp(numbers) < count
-        if mostly_distinct or count > (10 if fractional else MAX_CLASSES if numbered else 20):
-            raise InputError(
-                f"{target} looks continuous, with {problem}, and fewrows predicts classes. "
-                f"Group the values into classes, or choose another --target. {way_out}"
-            )
-    elif mostly_distinct and count >= 10:
-        raise InputError(
-            f"{target} has {problem}, like an identifier. Choose another --target. {way_out}"
-        )
+def _by_leading_number(classes: Sequence[str]) -> tuple[str, ...]:
+    """Sort labels such as ``2_mild``, or ``<10``, ``10-20`` and ``>20``; or return none."""
+    ranks = {}
+    for name in classes:
+        start, number = _LEADING_NUMBER.match(name), parse_number(name)
+        if start and np.isnan(number):
+            number = parse_number(start[1])
+        ranks[number, name.startswith((">", "≥")) - name.startswith(("<", "≤"))] = name
+    is_clear = len(ranks) == len(classes) and np.isfinite(list(ranks)).all()
+    return tuple(ranks[rank] for rank in sorted(ranks)) if is_clear else ()

@@ -8,6 +8,7 @@ MAX_COLUMNS = 50_000
 MAX_CELLS = 10_000_000
 """In a table that is read whole, and in a workbook."""
 MAX_CLASSES = 100
+MAX_SUBGROUPS = 30
 MAX_LEVELS = 10_000
 MAX_LINE_LENGTH = 5_000_000
 MAX_CELL_LENGTH = 131_072

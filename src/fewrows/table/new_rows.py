@@ -1,6 +1,6 @@
 """A file of rows to predict, read in chunks by a saved schema."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -10,12 +10,13 @@ import numpy as np
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints
 from fewrows.table.cells.distinct import Cells
+from fewrows.table.columns.matching import match_columns
 from fewrows.table.columns.parsing import ParsedRows, parse_rows
-from fewrows.table.columns.schema import Kind, Schema
+from fewrows.table.columns.schema import UNKNOWN_RANGE, Kind, Schema
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.table_file import TableFile, open_table
-from fewrows.table.names import locate, require_columns
+from fewrows.table.names import locate
 from fewrows.table.wording import quoted
 
 _CHUNK_ROWS, _CHUNK_CELLS = 10_000, 2_000_000
@@ -36,7 +37,7 @@ class NewRows:
 
     def __init__(self, file: TableFile, schema: Schema, id_column: str | None) -> None:
         self._file, self._schema = file, schema
-        self._positions = _match(file, schema)
+        self._positions = locate_inputs(file, schema)
         self._id = None if id_column is None else locate([id_column], file.names)[0]
         self.id_column = None if self._id is None else id_column
         self.notes = file.notes
@@ -82,7 +83,7 @@ def open_new_rows(
 def numeric_schema(names: Any, n_columns: int) -> Schema:
     """Return the schema of a model that was fitted on plain numbers, perhaps without names."""
     kind: Kind = "number"
-    unlimited = np.full(n_columns, 1e300)
+    unlimited = np.full(n_columns, UNKNOWN_RANGE)
     return Schema(
         names=tuple(f"x{i}" for i in range(n_columns)) if names is None else tuple(names),
         named=names is not None,
@@ -96,13 +97,14 @@ def numeric_schema(names: Any, n_columns: int) -> Schema:
     )
 
 
-def _match(file: TableFile, schema: Schema) -> list[int]:
+def locate_inputs(file: TableFile, schema: Schema, taken: Collection[int] = ()) -> list[int]:
+    """Return the positions of the schema's used columns, which are not among those ``taken``."""
     if schema.named:
-        needed = [schema.names[column] for column in schema.used]
-        return require_columns(needed, file.names, "which the model needs")
-    if len(file.names) != len(schema.names):
+        return match_columns(schema, file.names, file.first_cells, taken)
+    positions = [position for position in range(len(file.names)) if position not in taken]
+    if len(positions) != len(schema.names):
         raise InputError(
             f"The model was fitted on {len(schema.names)} columns without names, so it needs just "
-            f"those, in the same order, but {file.grid.name} has {len(file.names)}."
+            f"those, in the same order, but {file.grid.name} has {len(positions)}."
         )
-    return schema.used
+    return [positions[column] for column in schema.used]

@@ -1,11 +1,13 @@
-"""From a file and the user's choice of columns to what a classifier is fitted on."""
+"""From a file and the user's choice of columns to what a model is fitted or scored on."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints, Labels
@@ -13,120 +15,171 @@ from fewrows.table.cells.levels import find_levels
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import ColumnSummary, describe
 from fewrows.table.columns.inference import ID_NAME, infer_schema, left_out_notes
-from fewrows.table.columns.schema import WHY_LEFT_OUT
+from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
 from fewrows.table.columns.typed_frames import typed_frame
+from fewrows.table.files.block import Block
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
-from fewrows.table.files.table_file import open_table
-from fewrows.table.labels import read_labels
-from fewrows.table.names import numbered, require_columns
+from fewrows.table.files.table_file import TableFile, open_table
+from fewrows.table.limits import MAX_SUBGROUPS, check_limit
+from fewrows.table.names import numbered
+from fewrows.table.roles import Places
+from fewrows.table.roles import Roles as Roles
+from fewrows.table.targets import OutcomeName, Target, read_target
 from fewrows.table.wording import counted, quoted, row_list
 
-
-@dataclass(frozen=True, kw_only=True)
-class Roles:
-    """The columns that the user named, in any case or spacing."""
-
-    target: str
-    id: str | None = None
-    group: str | None = None
-    ignore: Sequence[str] = ()
-    categorical: Sequence[str] = ()
+_NO_SUBGROUP = "(missing)"
 
 
 @dataclass(frozen=True)
 class TrainingTable:
-    """The labelled rows of a file. Names are spelled as in the file."""
+    """The rows of a file whose outcome is known. Names are spelled as in the file."""
 
-    features: Any
-    """A frame of the usable columns, whose dtypes fix their kinds in every fold."""
-    labels: Labels
+    features: pd.DataFrame
+    """The usable columns, whose dtypes fix their kinds in every fold."""
+    y: Any
+    """Labels, floats, or a frame of ``time`` and ``event``."""
+    outcome: OutcomeName
+    order: tuple[str, ...] | None
+    """Ordered classes, from lowest to highest."""
+    positive: str | None
+    """The class that the user named, or the event's code unless it is 1, true or yes."""
     groups: Labels | None
     ids: list[str] | None
+    versus: pd.Series | None
+    by: pd.DataFrame
+    """Each row's subgroups, as text."""
+    added: list[str]
+    keep: list[str]
     lines: Ints
     """Each row's number in the file."""
     target: str
+    event_column: str | None
     id_column: str | None
     group_column: str | None
     n_unlabelled: int
     columns: list[ColumnSummary]
-    """Every column without a role, whether it is used or not."""
+    """Every column that could be an input, whether it is used or not."""
     notes: list[str]
+
+    @property
+    def labels(self) -> Any:
+        return self.y
+
+
+class LabelledRows:
+    """A file's rows of known outcome, from which the columns of each role are then read."""
+
+    def __init__(
+        self, file: TableFile, roles: Roles, read: Callable[[RawTable, bool], Target]
+    ) -> None:
+        self.file, self.names = file, numbered(file.names)
+        whole, self.present = file.whole()
+        self.places: Places = roles.locate(file.names)
+        outcome = file.raw(whole, self.places.target + self.places.event)
+        with file.explaining():
+            self.target = read(outcome, self.places.target[0] in self.places.categorical)
+        self.block: Block = whole.take(self.target.known)
+        self.notes = [*file.notes, *outcome.notes]
+        if unknown := whole.lines[~self.target.known].tolist():
+            what = {"number": "number to predict", "time": "time or no event code"}
+            self.notes.append(
+                f"Left out {counted(len(unknown), 'row')} with no "
+                f"{what.get(self.target.outcome, 'label')} ({row_list(unknown)})."
+            )
+
+    def raw(self, positions: list[int]) -> RawTable:
+        """Return some columns, whose notes join those of the file."""
+        table = self.file.raw(self.block, positions)
+        table.notes = self.notes
+        return table
+
+    def table(self, features: pd.DataFrame, schema: Schema) -> TrainingTable:
+        places, target = self.places, self.target
+        return TrainingTable(
+            features=features,
+            y=target.y,
+            outcome=target.outcome,
+            order=target.order,
+            positive=target.positive,
+            groups=self._groups(*places.group) if places.group else None,
+            ids=self.block.texts(*places.id) if places.id else None,
+            versus=self._rival(*places.versus) if places.versus else None,
+            by=pd.DataFrame({self.names[at]: self._subgroups(at) for at in places.by}),
+            added=self._inputs(places.added, schema, "--added"),
+            keep=self._inputs(places.keep, schema, "--keep"),
+            lines=self.block.lines,
+            target=self.names[places.target[0]],
+            event_column=self._name(places.event),
+            id_column=self._name(places.id),
+            group_column=self._name(places.group),
+            n_unlabelled=int((~target.known).sum()),
+            columns=describe(schema),
+            notes=list(dict.fromkeys(self.notes)),
+        )
+
+    def _name(self, positions: list[int]) -> str | None:
+        return self.names[positions[0]] if positions else None
+
+    def _levels(self, position: int) -> Labels:
+        """Return a column as text with its spellings merged, and None in a missing cell."""
+        cells = self.block.cells(position)
+        levels = find_levels(cells)
+        self.notes += levels.notes(self.names[position])
+        return np.array([*levels.names, None], object)[np.append(levels.of_value, -1)[cells.codes]]
+
+    def _groups(self, position: int) -> Labels:
+        groups = self._levels(position)
+        if empty := self.block.lines[pd.isna(groups)].tolist():
+            raise InputError(
+                f"The --group column {quoted(self.names[position])} is empty in "
+                f"{row_list(empty)}. Give every row a group."
+            )
+        return groups
+
+    def _subgroups(self, position: int) -> Labels:
+        levels = self._levels(position)
+        title, fix = f"The --by column {quoted(self.names[position])}", "Put them into a few bands."
+        check_limit(len(set(levels) - {None}), MAX_SUBGROUPS, "different values", title, fix)
+        return np.where(pd.isna(levels), _NO_SUBGROUP, levels)
+
+    def _rival(self, position: int) -> pd.Series:
+        schema, values = infer_schema(
+            self.raw([position]), [0] * (position in self.places.categorical)
+        )
+        _require_used(schema, 0, "--versus")
+        return typed_frame(schema, values, [0]).iloc[:, 0]
+
+    def _inputs(self, positions: list[int], schema: Schema, option: str) -> list[str]:
+        names = [self.names[position] for position in positions]
+        for name in names:
+            _require_used(schema, schema.names.index(name), option)
+        return names
 
 
 def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> TrainingTable:
-    expected = [name for name in (roles.target, roles.id, roles.group) if name is not None]
-    with open_table(source, options, expected) as file:
-        whole, present = file.whole()
-    names = numbered(file.names)
-    target, id_, group, ignored, categorical = _positions(roles, file.names)
-    target_cells = whole.cells(target)
-    labels, label_notes = read_labels(names[target], target_cells, target in categorical)
-    labelled = target_cells.codes >= 0
-    block = whole.take(labelled)
-
-    positions = sorted(set(present) - {target, id_, group, *ignored})
-    table = file.raw(block, positions)
-    schema, values = infer_schema(table, [i for i, p in enumerate(positions) if p in categorical])
-    notes = [*file.notes, *_unlabelled_note(whole.lines[~labelled]), *label_notes, *table.notes]
-    notes += left_out_notes(schema, *WHY_LEFT_OUT)
+    with open_table(source, options, roles.landmarks) as file:
+        rows = LabelledRows(file, roles, partial(read_target, roles))
+    places = rows.places
+    positions = sorted({*rows.present, *places.added, *places.keep} - places.not_inputs)
+    inputs = rows.raw(positions)
+    forced = set(places.categorical)
+    schema, values = infer_schema(inputs, [i for i, at in enumerate(positions) if at in forced])
+    rows.notes += left_out_notes(schema, *WHY_LEFT_OUT)
     if not schema.used:
-        raise InputError(" ".join([f"{file.grid.name} has no column to learn from.", *notes]))
-    if group is None:
-        notes += _group_advice(table if id_ is None else file.raw(block, [id_]), id_ is not None)
-    groups, group_notes = (
-        (None, []) if group is None else _groups(file.raw(block, [group]), block.lines)
-    )
-    return TrainingTable(
-        features=typed_frame(schema, values, schema.used),
-        labels=labels,
-        groups=groups,
-        ids=None if id_ is None else block.texts(id_),
-        lines=block.lines,
-        target=names[target],
-        id_column=None if id_ is None else names[id_],
-        group_column=None if group is None else names[group],
-        n_unlabelled=int((~labelled).sum()),
-        columns=describe(schema),
-        notes=notes + group_notes,
-    )
+        raise InputError(" ".join([f"{file.grid.name} has no column to learn from.", *rows.notes]))
+    if not places.group:
+        rows.notes += _group_advice(rows.raw(places.id) if places.id else inputs, bool(places.id))
+    table = rows.table(typed_frame(schema, values, schema.used), schema)
+    if len(table.added) == len(schema.used):
+        raise InputError("--added names every column, which leaves no model to compare with.")
+    return table
 
 
-def _positions(
-    roles: Roles, names: list[str]
-) -> tuple[int, int | None, int | None, set[int], set[int]]:
-    def one(name: str | None, option: str) -> int | None:
-        return None if name is None else require_columns([name], names, f"which {option} names")[0]
-
-    (target,) = require_columns([roles.target], names, "which --target names")
-    id_, group = one(roles.id, "--id"), one(roles.group, "--group")
-    ignored = set(require_columns(roles.ignore, numbered(names), "which --ignore names"))
-    categorical = require_columns(roles.categorical, numbered(names), "which --categorical names")
-    for option, taken in (("--id", {id_}), ("--group", {group}), ("--ignore", ignored)):
-        if target in taken:
-            raise InputError(
-                f"Column {quoted(names[target])} cannot be both --target and {option}."
-            )
-    return target, id_, group, ignored, set(categorical)
-
-
-def _unlabelled_note(lines: Ints) -> list[str]:
-    if not len(lines):
-        return []
-    return [f"Left out {counted(len(lines), 'row')} with no label ({row_list(lines.tolist())})."]
-
-
-def _groups(table: RawTable, lines: Ints) -> tuple[Labels, list[str]]:
-    cells = table.column(0)
-    if (cells.codes < 0).any():
-        raise InputError(
-            f"The --group column {quoted(table.names[0])} is empty in "
-            f"{row_list(lines[cells.codes < 0].tolist())}. Give every row a group."
-        )
-    levels = find_levels(cells)
-    return np.array(levels.names, dtype=object)[levels.of_value[cells.codes]], levels.notes(
-        table.names[0]
-    )
+def _require_used(schema: Schema, column: int, option: str) -> None:
+    if reason := WHY_LEFT_OUT.get(schema.kinds[column]):
+        name = quoted(schema.names[column])
+        raise InputError(f"Column {name}, which {option} names, cannot be used: {reason}.")
 
 
 def _group_advice(table: RawTable, is_id: bool) -> list[str]:

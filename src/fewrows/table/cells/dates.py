@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fewrows.numerics.arrays import Floats
 
 _SECONDS_A_DAY = 86_400
-_SERIAL_OF_1970 = 25_569
+_SERIAL_OF_1904, _SERIAL_OF_1970 = 1_462, 25_569
 _MONTH_NAMES = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
@@ -74,9 +74,10 @@ def seems_to_lead_with_year(lines: str) -> bool:
     return is_likely and len(days) >= max(5, 2 * len(set(firsts)))
 
 
-def from_serial(numbers: Floats) -> Floats:
+def from_serial(numbers: Floats, counts_from_1904: bool = False) -> Floats:
     """Read a spreadsheet's day numbers, from 1927 to 2119. A bare year is too small for one."""
-    return np.where((numbers >= 10_000) & (numbers <= 80_000), numbers - _SERIAL_OF_1970, np.nan)
+    days = numbers - _SERIAL_OF_1970 + counts_from_1904 * _SERIAL_OF_1904
+    return np.where((numbers >= 10_000) & (numbers <= 80_000), days, np.nan)
 
 
 def as_datetimes(days: Floats) -> NDArray[np.datetime64]:

@@ -4,6 +4,7 @@ import datetime
 import math
 import re
 import unicodedata
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -18,12 +19,16 @@ MISSING_MARKERS = frozenset(
     {
         *("", "?", "NA", "na", "N/A", "n/a", "N/a", "N.A.", "n.a.", "<NA>", "NaT", "\\N"),
         *("NaN", "nan", "NAN", "NULL", "null", "Null"),
-        *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"),
-        *("#CALC!", "#ERROR!", "#NV", "#WERT!"),
+        "#N/A",
     }
 )
 PLACEHOLDERS = frozenset({"-", "--", "---", "–", "—", ".", ".."})
 """These stand for nothing among numbers, but may be levels among words."""
+_SPREADSHEET_ERROR = re.compile(
+    r"#[¡¿]?[^\W\da-z][^\sa-z]*(?: [^\sa-z]+)?[!?]|#\w\.?/\w{1,2}\.?|#{3,}|Err:\d{3}"
+    r"|#(?:NV|YOK|HIÁNYZIK|SAKNAS|NENÍ_K_DISPOZICI|NEDOSTUPNÝ|GETTING_DATA)"
+)
+"""Such as #DIV/0!, #ZAHL! and #N/B."""
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
 
 
@@ -44,12 +49,16 @@ class Cells:
         codes, values = _factorize(column)
         if not _are_tidy(values):
             values = [tidy(value) if isinstance(value, str) else value for value in values]
-        if MISSING_MARKERS.isdisjoint(values):
-            return cls(values, codes)
-        kept = [index for index, value in enumerate(values) if value not in MISSING_MARKERS]
-        renumbered = np.full(len(values) + 1, -1)
+        return cls(values, codes).without(MISSING_MARKERS)
+
+    def without(self, markers: Set[str]) -> Self:
+        """Return the column with these values as missing cells."""
+        if markers.isdisjoint(self.values):
+            return self
+        kept = [index for index, value in enumerate(self.values) if value not in markers]
+        renumbered = np.full(len(self.values) + 1, -1)
         renumbered[kept] = np.arange(len(kept))
-        return cls([values[index] for index in kept], renumbered[codes])
+        return type(self)([self.values[index] for index in kept], renumbered[self.codes])
 
     @cached_property
     def counts(self) -> Ints:
@@ -98,14 +107,19 @@ def _are_tidy(values: list[Any]) -> bool:
         joined = "".join(values)
     except TypeError:
         return False
-    return joined.isascii() and joined.isprintable() and " " not in joined
+    return (
+        joined.isascii()
+        and joined.isprintable()
+        and not any(s in joined for s in (" ", "#", "Err:"))
+    )
 
 
 def tidy(text: str) -> str:
-    """Remove the differences that nobody can see."""
-    if text.isascii() and text.isprintable():
-        return text.strip()
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
+    """Remove the differences that nobody can see, and make every spreadsheet error one."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    text = text.strip()
+    return "#N/A" if text.startswith(("#", "Err:")) and _SPREADSHEET_ERROR.fullmatch(text) else text
 
 
 def as_text(value: Any) -> str:

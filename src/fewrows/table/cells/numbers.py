@@ -12,10 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.table.cells.distinct import Cells
 
 _BOUND = re.compile(r"[<>≤≥]=?\s*")
+_LETTERS = re.compile("[A-Za-z]{2}")
+_LIMIT = r"(?:the )?(?:[lu]?l?o[dq]|[mr]?[dqr]l|(?:detection|quantif\w+) limit|limit of \w+|range)"
+_BELOW_A_LIMIT, _ABOVE_A_LIMIT = (
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        rf"(?:[<≤]=?|below |under ) ?{_LIMIT}|b[dq]l|bl(?:d|q|oq|od)"
+        r"|undetect\w+|no[nt][ -]?detect\w*",
+        rf"(?:[>≥]=?|above |over ) ?{_LIMIT}|al(?:q|oq)|tntc",
+    )
+)
 _DECORATED = re.compile(
     r"(?P<before>[-+(]?[$€£¥₹]? ?[-+(]?) ?(?P<digits>[\d.,][\d.,' ]*?)(?P<exponent>[eE][-+]?\d+)?"
     r" ?(?P<unit>[%$€£¥₹]?)(?P<after>[-)]?)"
@@ -63,6 +73,15 @@ def find_bounds(cells: Cells) -> Bools:
     texts = (unicodedata.normalize("NFKC", text) for text in cells.texts)
     return np.array(
         [bool(_BOUND.match(text)) and not math.isnan(parse_number(text)) for text in texts]
+    )
+
+
+def find_unstated_bounds(cells: Cells) -> Ints:
+    """Mark with -1 the distinct values such as ``<LOD``, and with 1 those such as ``>ULOQ``."""
+    if not _LETTERS.search(cells.written):
+        return np.zeros(len(cells.values), dtype=np.int64)
+    return np.array(
+        [bool(_ABOVE_A_LIMIT.fullmatch(t)) - bool(_BELOW_A_LIMIT.fullmatch(t)) for t in cells.texts]
     )
 
 

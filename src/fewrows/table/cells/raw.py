@@ -7,8 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fewrows.errors import InputError
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.table.cells.dates import can_lead_with_year, parse_dates, seems_to_lead_with_year
+from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.table.cells.clock import parse_clock_times
+from fewrows.table.cells.dates import (
+    can_lead_with_year,
+    from_serial,
+    parse_dates,
+    seems_to_lead_with_year,
+)
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.notation import (
     DATE_ORDER,
@@ -34,9 +40,13 @@ class RawTable:
     cells: dict[int, Cells]
     notation: Notation
     declared_categories: frozenset[int] = frozenset()
+    """A frame's categoricals, which are categories whatever they hold."""
     lines: Ints | None = None
     """Each row's number in its file; None for a frame."""
     notes: list[str] = field(default_factory=list)
+    labelled: frozenset[int] = frozenset()
+    """The columns that a file marks as categories. They are never numbers, but may be IDs."""
+    counts_from_1904: bool = False
     as_written: Callable[[int], Cells] | None = None
     """Gives the text behind a column of a file that is already in ``numbers``."""
 
@@ -52,6 +62,8 @@ class RawTable:
         """
         values, ruling = self.column(index).values, self._settle(DECIMAL, index)
         numbers = parse_numbers(values, ruling.answer)
+        if np.isnan(numbers).all():
+            return parse_clock_times(self.column(index))
         if known_range and ruling.basis in ("custom", "other columns"):
             others = parse_numbers(values, "," if ruling.answer == "." else ".")
             low, high = known_range
@@ -61,7 +73,17 @@ class RawTable:
         return numbers
 
     def read_dates(self, index: int) -> Floats:
-        """Return the column's distinct values as days."""
+        """Return the column's distinct values as days, be they dates or a spreadsheet's numbers."""
+        days = self._written_dates(index)
+        if np.isnan(days).any():
+            serials = self.days_of(parse_numbers(self.column(index).values, "."))
+            return np.where(np.isnan(days), serials, days)
+        return days
+
+    def days_of(self, serials: Floats) -> Floats:
+        return from_serial(serials, self.counts_from_1904)
+
+    def _written_dates(self, index: int) -> Floats:
         cells, given = self.column(index), self.notation.given.get(DATE_ORDER.option)
         if given == "ymd" and can_lead_with_year(cells.written):
             return parse_dates(cells.values, given)
@@ -72,8 +94,10 @@ class RawTable:
 
     def cite(self, index: int, values: Sequence[int]) -> str:
         """Quote the cells of a column that hold some of its distinct values, with their rows."""
-        cells = self.column(index)
-        rows = np.flatnonzero(np.isin(cells.codes, values))
+        return self.cite_rows(index, np.isin(self.column(index).codes, values))
+
+    def cite_rows(self, index: int, which: Bools | Ints) -> str:
+        cells, rows = self.column(index), np.arange(len(self.numbers))[which]
         cited = [f"{quoted(cells.texts[cells.codes[r]])} ({self._place(r)})" for r in rows[:5]]
         return some(cited, total=len(rows))
 

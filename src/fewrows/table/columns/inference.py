@@ -3,16 +3,19 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import date
+from itertools import compress
 
 import numpy as np
 
 from fewrows.numerics.arrays import Floats
-from fewrows.table.cells.dates import from_serial, parse_dates, seems_to_lead_with_year
-from fewrows.table.cells.distinct import PLACEHOLDERS, Cells
+from fewrows.table.cells.dates import parse_dates, seems_to_lead_with_year
+from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.levels import find_levels
 from fewrows.table.cells.notation import DATE_ORDER, DECIMAL
-from fewrows.table.cells.numbers import find_bounds, parse_numbers
+from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.cells.raw import RawTable
+from fewrows.table.columns.measurements import are_measurements, read_measurements
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Kind, Schema
 from fewrows.table.limits import MAX_LEVELS, check_limit
 from fewrows.table.wording import option, quoted
@@ -30,7 +33,9 @@ _SERIAL_NAME = re.compile(
 """Whole numbers under such a name are codes if they all differ."""
 _DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum|dob)(?![a-z])", re.IGNORECASE)
 ZERO_PADDED = re.compile(r"^0\d+$", re.MULTILINE)
-_WITH_UNIT = re.compile(r"-?[\d.,]+ ?([^\d\s.,-]\S*)")
+_WITH_UNIT = re.compile(r"-?[\d.,]+ ?[^\d\s.,:-]\S*")
+_PAIR = re.compile(r"[\d.,]+ ?[/x×] ?[\d.,]+(?: ?[^\d\s]+)?")
+_NEAR_DAYS = 3_650
 _MANY = 10
 """With fewer distinct values than this, a column is not taken for identifiers or free text."""
 
@@ -99,43 +104,43 @@ def infer_column(table: RawTable, index: int, is_category: bool = False) -> Type
     """Type one column, whatever its length: a constant one is still a number or a category."""
     if is_category:
         return _category(table, index, forced=True)
+    if index in table.labelled:
+        return _category(table, index)
     cells = table.column(index)
     # Whether a text is a number or a date does not depend on the notation; only its value does.
     numbers = parse_numbers(cells.values, ".")
-    if _are_measurements(cells, numbers):
-        if _are_codes(table.names[index], cells, numbers) or _counts_rows(
-            table, index, cells.by_row(numbers)
-        ):
-            return _category(table, index, coded=True)
-        if "," in cells.written or "." in cells.written:
-            numbers = table.read_numbers(index)
-        if _DATE_NAME.search(table.names[index]) and np.isfinite(from_serial(numbers)).all():
-            return TypedColumn("date", cells.by_row(from_serial(numbers)))
-        _note_number_forms(table, index, numbers)
-        return TypedColumn("number", _finite(table, index, numbers, "numbers"))
-    order = "ymd" if seems_to_lead_with_year(cells.written) else "dmy"
-    if cells.counts @ np.isfinite(parse_dates(cells.values, order)) > cells.counts.sum() / 2:
+    if _are_dates(table, index, numbers):
+        _note_swapped_dates(table, index)
         return TypedColumn("date", _finite(table, index, table.read_dates(index), "dates"))
-    return _category(table, index)
+    if not are_measurements(cells, numbers):
+        return _category(table, index)
+    if _are_codes(table.names[index], cells, numbers) or _counts_rows(
+        table, index, cells.by_row(numbers)
+    ):
+        return _category(table, index, coded=True)
+    return TypedColumn("number", _finite(table, index, read_measurements(table, index), "numbers"))
 
 
-def _are_measurements(cells: Cells, numbers: Floats) -> bool:
-    """Tell numbers with a few words among them from categories that include a few numbers."""
-    bounds = find_bounds(cells)
-    exact = ~np.isnan(numbers) & ~bounds
-    if exact.all() or not exact.any():
-        return bool(exact.any())
-    words = np.isnan(numbers) & [text not in PLACEHOLDERS for text in cells.texts]
-    if cells.counts @ (words | bounds) <= 0.1 * cells.counts.sum():
-        return True
-    distinct = np.unique(numbers[exact])
-    varied = len(distinct) >= 5 or (distinct != np.floor(distinct)).any()
-    return bool(varied and len(distinct) >= 2 * (words.sum() + bounds.any()))
+def _are_dates(table: RawTable, index: int, numbers: Floats) -> bool:
+    """Day numbers count under a name that says so, or among written dates of the same years."""
+    cells, is_word = table.column(index), np.isnan(numbers)
+    order = "ymd" if seems_to_lead_with_year(cells.written) else "dmy"
+    written = np.full(len(numbers), np.nan)
+    written[is_word] = parse_dates(list(compress(cells.values, is_word)), order)
+    is_date, serials = np.isfinite(written), table.days_of(numbers)
+    if _DATE_NAME.search(table.names[index]) and (
+        is_date.any() or np.isfinite(serials[~is_word]).all()
+    ):
+        is_date |= np.isfinite(serials)
+    elif is_date.any():
+        near = np.abs(serials - np.median(written[is_date])) < _NEAR_DAYS + np.ptp(written[is_date])
+        is_date |= near & (near.sum() >= 0.9 * (~is_word).sum())
+    return bool(cells.counts @ is_date > cells.counts.sum() / 2)
 
 
 def _are_codes(name: str, cells: Cells, numbers: Floats) -> bool:
     """Tell whole numbers that name things from those that count them."""
-    if (numbers > np.floor(numbers)).any():
+    if (numbers > np.floor(numbers)).any() or np.isnan(numbers).all():
         return False
     if ID_NAME.search(name):
         return True
@@ -164,7 +169,7 @@ def _category(
     if forced:
         check_limit(count, MAX_LEVELS, "levels", f"Column {quoted(name)}", "Leave it out.")
     elif count >= _MANY:
-        _note_units(table, name, levels.names)
+        _note_text_that_could_be_numbers(table, name, levels.names)
         if coded or ID_NAME.search(name) or count > min(0.75 * cells.counts.sum(), MAX_LEVELS):
             wordy = sum(level.count(" ") for level in levels.names) >= 2 * count
             return TypedColumn("free text" if wordy else "identifier", values)
@@ -184,26 +189,28 @@ def _finite(table: RawTable, index: int, parsed: Floats, what: str) -> Floats:
     return table.column(index).by_row(np.where(unread, np.nan, parsed))
 
 
-def _note_number_forms(table: RawTable, index: int, numbers: Floats) -> None:
-    name, cells = quoted(table.names[index]), table.column(index)
-    if bounds := np.flatnonzero(find_bounds(cells)).tolist():
+def _note_swapped_dates(table: RawTable, index: int) -> None:
+    """A spreadsheet in the wrong locale converts 03/01/2024 wrongly, and leaves 13/01/2024."""
+    cells = table.column(index)
+    stored = [value for value in cells.values if isinstance(value, date)]
+    if stored and all(value.day <= 12 for value in stored) and DATE_ORDER.answers_in(cells):
+        first = next(i for i, value in enumerate(cells.values) if isinstance(value, date))
         table.notes.append(
-            f"In column {name}, each of these limits was read as the limit itself: "
-            f"{table.cite(index, bounds)}. To use another value, put it in the cell."
+            f"In column {quoted(table.names[index])}, some dates are text and the rest all fall on "
+            "days 1 to 12. A spreadsheet has probably swapped their day and month: check "
+            f"{table.cite(index, [first])} against the source. They were read as they are stored."
         )
-    if "%" in cells.written:
-        bare = np.flatnonzero((np.abs(numbers) > 0) & ["%" not in text for text in cells.texts])
-        if len(bare):
+
+
+def _note_text_that_could_be_numbers(table: RawTable, name: str, levels: tuple[str, ...]) -> None:
+    for form, fix in (
+        (_PAIR, "split it into two columns"),
+        (_WITH_UNIT, "move the unit to the column's name"),
+    ):
+        alike = list(filter(form.fullmatch, levels))
+        if len(alike) > 0.9 * len(levels):
             table.notes.append(
-                f"In column {name}, 50% was read as 0.5, but these cells have no percent sign "
-                f"and were read as they stand: {table.cite(index, bare.tolist())}."
+                f"Column {quoted(name)} was read as text because of cells such as "
+                f"{quoted(alike[0])}. To use it as numbers, {fix}."
             )
-
-
-def _note_units(table: RawTable, name: str, levels: tuple[str, ...]) -> None:
-    measured = [level for level in levels if _WITH_UNIT.fullmatch(level)]
-    if len(measured) > 0.9 * len(levels):
-        table.notes.append(
-            f"Column {quoted(name)} was read as text because of cells such as "
-            f"{quoted(measured[0])}. To use it as numbers, move the unit to the column's name."
-        )
+            return

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -10,8 +11,10 @@ import numpy as np
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.records import Record, require
+from fewrows.table.cells.distinct import Cells
 from fewrows.table.columns.encoding import AS_NUMBER, IS_MISSING, Encoding, fit_encoding
 from fewrows.table.columns.inference import infer_schema, left_out_notes
+from fewrows.table.columns.matching import match_columns
 from fewrows.table.columns.parsing import ParsedRows, parse_rows
 from fewrows.table.columns.schema import Schema
 from fewrows.table.columns.summaries import Summaries, summarise
@@ -72,7 +75,7 @@ class TableModel(Record):
         if schema.named and labels is not None:
             present = tuple(map(str, labels))
             if present != schema.names:
-                positions = require_columns(names, present, "which the model needs")
+                positions = match_columns(schema, present, partial(_cells, table))
         elif table.shape[1] != len(schema.names):
             raise InputError(
                 f"X has {table.shape[1]} features, but {owner} is expecting "
@@ -154,3 +157,7 @@ def pick_columns(
         else:
             raise ValueError(f"{argument} holds {pick}, but X has {len(names)} columns.")
     return positions + require_columns(named, names, f"which {argument} names")
+
+
+def _cells(table: Any, position: int) -> Cells:
+    return raw_table(table, [position], [""], {}).column(0)

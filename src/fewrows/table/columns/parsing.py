@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from fewrows.numerics.arrays import Bools, Floats, Ints
-from fewrows.table.cells.dates import from_serial
 from fewrows.table.cells.levels import UNSEEN, match_levels
 from fewrows.table.cells.notation import Notation
-from fewrows.table.cells.numbers import find_bounds, parse_numbers
+from fewrows.table.cells.numbers import find_bounds, find_unstated_bounds
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import contents
-from fewrows.table.columns.schema import Schema
+from fewrows.table.columns.schema import UNKNOWN_RANGE, Schema
 from fewrows.table.columns.typed_frames import typed_frame
 from fewrows.table.wording import quoted, some
 
@@ -117,6 +116,8 @@ class ParsedRows:
         if cells := self.table.cells.get(index):
             bounded = cells.by_row(find_bounds(cells)) == 1
             yield np.flatnonzero(bounded & ~unread), "was read as the limit itself"
+            beyond = cells.by_row(np.abs(find_unstated_bounds(cells))) == 1
+            yield np.flatnonzero(beyond & ~unread), "was read as that end of the training range"
             if "%" in cells.written:
                 percent = cells.by_row(["%" in text for text in cells.texts]) == 1
                 bare = 100 * values
@@ -137,9 +138,9 @@ def parse_rows(table: RawTable, schema: Schema) -> ParsedRows:
         if kind == "category":
             parsed = match_levels(cells.texts, schema.levels[column]).astype(np.float64)
         elif kind == "number":
-            parsed = table.read_numbers(index, (schema.low[column], schema.high[column]))
+            parsed = _read_numbers(table, index, schema.low[column], schema.high[column])
         else:
-            parsed = _read_days(table, index)
+            parsed = table.read_dates(index)
         values[:, index], filled[:, index] = cells.by_row(parsed), cells.codes >= 0
     unread = filled & ~np.isfinite(values)
     values[unread] = np.nan
@@ -157,9 +158,9 @@ def _perhaps_thousands(table: RawTable, schema: Schema) -> list[int]:
     ).tolist()
 
 
-def _read_days(table: RawTable, index: int) -> Floats:
-    days = table.read_dates(index)
-    if np.isnan(days).any():
-        serials = from_serial(parse_numbers(table.column(index).values, "."))
-        return np.where(np.isnan(days), serials, days)
-    return days
+def _read_numbers(table: RawTable, index: int, low: float, high: float) -> Floats:
+    numbers = table.read_numbers(index, (low, high))
+    if high < UNKNOWN_RANGE and np.isnan(numbers).any():
+        sides = find_unstated_bounds(table.column(index))
+        return np.select([sides < 0, sides > 0], [low, high], numbers)
+    return numbers

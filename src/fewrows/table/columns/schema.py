@@ -18,6 +18,8 @@ WHY_LEFT_OUT: dict[Kind, str] = {
     "empty": "it has no values",
     "not chosen": "it is not among the few that were chosen",
 }
+UNKNOWN_RANGE = 1e300
+"""Stands for the highest value, and its negative for the lowest, where a model kept neither."""
 
 
 class Schema(Record):

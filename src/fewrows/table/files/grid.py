@@ -1,6 +1,6 @@
 """What every format is reduced to."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,5 +20,7 @@ class Grid:
     """None unless the file is text."""
     lines: Callable[[int], Iterator[str]] | None = None
     """Gives a text file's lines, unchecked, from the one with this number."""
+    faults: Sequence[str] = ()
+    """Notes on why cells are empty that should not be."""
     is_bare: bool = False
     """Whether the format rules out anything but one header and the data."""

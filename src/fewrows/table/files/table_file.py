@@ -13,6 +13,7 @@ import numpy as np
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints
+from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.notation import Notation, Surroundings
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.schema import Schema
@@ -42,7 +43,7 @@ class TableFile:
         self._header, self._sample = _layout(grid, options.header_row, names, schema is not None)
         self.names = [name or f"column {i}" for i, name in enumerate(self._header.names, 1)]
         """As in the file, so they may repeat."""
-        self.notes = [*grid.notes, *self._header.notes]
+        self.notes = [*grid.notes, *grid.faults, *self._header.notes]
 
     def whole(self) -> tuple[Block, list[int]]:
         """Return every row, and the positions of the columns that have a name or a value."""
@@ -69,6 +70,18 @@ class TableFile:
                 return
             done = block.lines[-1]
             yield block
+
+    def first_cells(self, position: int) -> Cells:
+        cells = [row[position] for _, row in self._sample if position < len(row)]
+        return Cells.of(np.array(cells, dtype=object))
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Add to an error about the cells what is known to be wrong with the file."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(" ".join([str(error), *self.grid.faults])) from None
 
     def notation(self, surroundings: Surroundings) -> Notation:
         given = {"decimal": self._options.decimal, "date_order": self._options.date_order}
@@ -147,13 +160,17 @@ class TableFile:
 
 @contextmanager
 def open_table(
-    source: Source, options: ReadOptions, names: Collection[str] = (), schema: Schema | None = None
+    source: Source,
+    options: ReadOptions,
+    names: Collection[str] = (),
+    schema: Schema | None = None,
+    whole: bool = False,
 ) -> Iterator[TableFile]:
-    """Open a file to read whole or, given a ``schema``, a file of any size to predict.
+    """Open a file to read whole or, given a ``schema`` and unless ``whole``, one of any size.
 
     The ``names`` that it should hold, or the schema's, help to tell the header from other rows.
     """
-    with open_grid(source, options, sys.maxsize if schema else MAX_BYTES) as grid:
+    with open_grid(source, options, sys.maxsize if schema and not whole else MAX_BYTES) as grid:
         yield TableFile(grid, options, names, schema)
 
 

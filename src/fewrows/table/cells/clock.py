@@ -1,0 +1,38 @@
+"""Times of day and durations, as seconds."""
+
+import math
+import re
+
+import numpy as np
+
+from fewrows.numerics.arrays import Floats
+from fewrows.table.cells.distinct import Cells
+
+_CLOCK = re.compile(
+    r"(?P<first>\d{1,3}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?:[.,](?P<fraction>\d+))?"
+    r"\s?(?:(?P<half>[ap])\.?m\.?|h)?",
+    re.IGNORECASE,
+)
+
+
+def parse_clock_times(cells: Cells) -> Floats:
+    """Return each distinct value in seconds, or NaN.
+
+    ``7:05`` is hours and minutes, unless the column is a stopwatch's: ``59:30``, ``1:00:12``.
+    """
+    if ":" not in "".join(cells.texts):
+        return np.full(len(cells.values), np.nan)
+    times = [_CLOCK.fullmatch(text) for text in cells.texts]
+    short = [time for time in times if time and not time["third"]]
+    is_mixed = len(short) < sum(map(bool, times))
+    stopwatch = any(time["fraction"] or (is_mixed and int(time["first"]) > 24) for time in short)
+    return np.array([_seconds(time, stopwatch) if time else math.nan for time in times])
+
+
+def _seconds(time: re.Match[str], stopwatch: bool) -> float:
+    first, second, fraction = int(time["first"]), int(time["second"]), time["fraction"] or "0"
+    if stopwatch and not time["third"]:
+        return 60 * first + second + float(f"0.{fraction}")
+    if time["half"]:
+        first = first % 12 + 12 * (time["half"].lower() == "p")
+    return 3600 * first + 60 * second + float(f"{time['third'] or 0}.{fraction}")

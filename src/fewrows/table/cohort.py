@@ -1,0 +1,61 @@
+"""A new cohort with its outcome, read as a saved model's training table was."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fewrows.numerics.arrays import Ints, Labels
+from fewrows.table.cells.raw import RawTable
+from fewrows.table.columns.parsing import parse_rows
+from fewrows.table.columns.schema import Schema
+from fewrows.table.files.opening import Source
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.files.table_file import open_table
+from fewrows.table.names import locate, require_columns
+from fewrows.table.new_rows import locate_inputs
+from fewrows.table.roles import Roles
+from fewrows.table.targets import Target, read_known_classes, read_number, read_times
+from fewrows.table.training import LabelledRows, TrainingTable
+from fewrows.table.wording import counted, row_list
+
+
+def read_cohort(
+    source: Source,
+    schema: Schema,
+    roles: Roles,
+    options: ReadOptions,
+    classes: Labels | None = None,
+) -> TrainingTable:
+    """Read a file by a model's ``schema`` and ``classes``, which are None for a number or a time.
+
+    ``roles`` has the model's target, event, event code and ID, and the user's other columns.
+    """
+
+    def read(table: RawTable, is_category: bool) -> Target:
+        if roles.event is not None:
+            return read_times(table, roles.positive)
+        return read_number(table) if classes is None else read_known_classes(table, classes)
+
+    with open_table(source, options, roles.landmarks, schema, whole=True) as file:
+        outcome = [name for name in (roles.target, roles.event) if name is not None]
+        require_columns(outcome, file.names, "which holds the outcome to score the model on")
+        if roles.id is not None and locate([roles.id], file.names) == [None]:
+            roles = replace(roles, id=None)
+        rows = LabelledRows(file, roles, read)
+        taken = rows.places.not_inputs
+        parsed = parse_rows(rows.raw(locate_inputs(file, schema, taken)), schema)
+    rows.notes += parsed.unread_notes() + _odd_row_notes(parsed.row_warnings(), rows.block.lines)
+    missing = np.isnan(parsed.all_columns()).sum(axis=0)
+    table = rows.table(parsed.frame(), replace(schema, missing=missing))
+    return replace(table, outcome="ordered", order=tuple(roles.order)) if roles.order else table
+
+
+def _odd_row_notes(warnings: list[str], lines: Ints) -> list[str]:
+    odd = np.flatnonzero([bool(warning) for warning in warnings])
+    if not len(odd):
+        return []
+    return [
+        f"{counted(len(odd), 'row')} had a value unlike those in training "
+        f"({row_list(lines[odd].tolist())}). In the first, {warnings[odd[0]]}. fewrows predict "
+        "lists them all."
+    ]

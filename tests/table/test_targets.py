@@ -1,0 +1,180 @@
+"""Each kind of outcome as a file gives it, in training and in a new cohort."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fewrows import InputError, TableEncoder
+from fewrows.table.cohort import read_cohort
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.training import Roles, read_training_table
+
+AMOUNTS = [20 + 1.5 * i for i in range(30)]
+
+
+def text_of(targets, events=None):
+    rows = zip(targets, events or ["0"] * len(targets), strict=True)
+    return "x\ty\tstatus\n" + "".join(f"{i % 7}.5\t{y}\t{e}\n" for i, (y, e) in enumerate(rows))
+
+
+@pytest.fixture
+def target(write):
+    def target(targets, events=None, **roles):
+        roles = Roles(target="y", event=events and "Status", **roles)
+        table = read_training_table(write(text_of(targets, events)), roles, ReadOptions())
+        return table, "\n".join(table.notes)
+
+    return target
+
+
+@pytest.mark.parametrize("values", [AMOUNTS, list(range(20, 80)) * 3])
+def test_many_numbers_are_a_number(target, values):
+    table, notes = target(values)
+    assert (table.outcome, table.y.dtype, table.y.tolist()) == ("number", float, values)
+    assert "target" not in notes
+
+
+def test_a_numeric_target_has_the_files_notation(target):
+    assert target([str(value).replace(".", ",") for value in AMOUNTS])[0].y.tolist() == AMOUNTS
+
+
+@pytest.mark.parametrize(
+    ("labels", "offer"),
+    [
+        ("1 2 3", "--outcome number; if grades, --outcome ordered"),
+        ("1_low 2_mid 3_high", "add --outcome ordered"),
+        ("mild moderate severe", "list them with --order"),
+        ("0 1", None),
+        ("cat dog hen", None),
+    ],
+)
+def test_classes_stay_classes_with_an_offer_where_likely(target, labels, offer):
+    table, notes = target(labels.split() * 6)
+    assert (table.outcome, table.order, table.y.tolist()) == ("classes", None, labels.split() * 6)
+    assert offer in notes if offer else "--outcome" not in notes
+    assert "--outcome" not in target(labels.split() * 6, outcome="classes")[1]
+
+
+@pytest.mark.parametrize(
+    "order", ["-2 .5 9 10", "1_none 2_mild 10_dead", "<10 10-20 21-30 >30", "0 1+ 2+"]
+)
+def test_the_order_of_numbered_labels(target, order):
+    assert target(order.split()[::-1] * 3, outcome="ordered")[0].order == tuple(order.split())
+
+
+def test_a_given_order_may_be_in_any_spelling_and_name_absent_grades(target):
+    table, _ = target(["High", "Low", "Mid"] * 3, order=["none", "low", " MID", "high"])
+    assert (table.outcome, table.order) == ("ordered", ("Low", "Mid", "High"))
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [("0 1 .", "0 1"), ("no yes .", "no yes"), ("0 1 -", "0 1"), ("+ -", "+ -")],
+)
+def test_a_dot_is_no_class(target, labels, classes):
+    table, _ = target(labels.split() * 3)
+    assert table.y.tolist() == classes.split() * 3
+    assert table.n_unlabelled == 3 * (labels != classes)
+
+
+def test_a_class_of_one_row_is_named_with_its_row(target):
+    assert "the label 'yse' (row 8)" in target(["yes", "no"] * 3 + ["yse"])[1]
+
+
+def test_text_and_a_wild_value_among_the_numbers_are_named(target):
+    table, notes = target([*AMOUNTS, "lost", 9999, "<20"])
+    assert table.y.tolist() == [*AMOUNTS, 9999, 20]
+    assert len(table.features) == 32
+    assert "left out: 'lost' (row 32)" in notes
+    assert "'9999' (row 33), far from its other values (20 to 63.5)" in notes
+
+
+@pytest.mark.parametrize(
+    ("codes", "positive"),
+    [("1 0", None), ("TRUE false", None), ("Yes No", None), ("1.0 0.0", "1"), ("2 1", "2"),
+     ("dead alive", "DEAD"), ("0 1", "0")],
+)  # fmt: skip
+def test_event_codes(target, codes, positive):
+    table, _ = target([5, 0, 5, 7, ""], [*codes.split() * 2, codes.split()[0]], positive=positive)
+    assert table.y.to_dict("list") == {"time": [5, 0, 5, 7], "event": [True, False] * 2}
+    assert (table.outcome, table.event_column, list(table.features)) == ("time", "status", ["x"])
+
+
+def test_a_third_code_is_censored_with_a_note(target):
+    table, notes = target([1, 2, 3, 4], [0, 1, 2, "."], positive="2")
+    assert (table.y["event"].tolist(), table.positive) == ([False, False, True], "2")
+    assert "'0', '1' count as censored. Competing risks are not modelled" in notes
+
+
+@pytest.mark.parametrize(
+    ("targets", "events", "roles", "message"),
+    [
+        ("3 3 3", "", {"outcome": "number"}, "is 3 in every row"),
+        ("a b 1", "", {"outcome": "number"}, r"must hold a number.*'a' \(row 2\)"),
+        ("1 2 3", "", {"outcome": "number", "positive": "1"}, "leave out --positive"),
+        ("a b c", "", {"outcome": "ordered"}, "lowest to highest.*--order"),
+        ("1a 1b 2", "", {"outcome": "ordered"}, "--order"),
+        ("a b c", "", {"order": ["a", "b", "d"]}, "--order lacks 'c'"),
+        ("a b", "", {"order": ["a", "b", "A"]}, "'a' twice"),
+        ("a b", "", {"order": ["a", "b"], "outcome": "number"}, "--order is for ordered"),
+        ("1 2", "1 2", {}, "codes '1', '2'. Say which one is the event with --positive"),
+        ("1 2 3", "0 1 2", {}, "--positive"),
+        ("1 2", "dead alive", {"positive": "died"}, "no row has the event 'died'"),
+        ("1 2", "0 0", {}, "No row with a time has an event"),
+        ("1 -2", "1 0", {}, r"below zero: '-2' \(row 3\)"),
+        ("2024-01-31 2024-02-28", "1 0", {}, "must hold a length of time"),
+        ("1 2", "1 0", {"outcome": "number"}, "leave out --outcome"),
+    ],
+)
+def test_an_unusable_outcome_is_named(target, targets, events, roles, message):
+    with pytest.raises(InputError, match=message):
+        target(targets.split(), events.split() or None, **roles)
+
+
+TRAINING = pd.DataFrame({"age": [30.0, 50, 70], "cp": ["typical", "atypical", "none"]})
+ENCODER = TableEncoder().fit(TRAINING)
+COHORT = "Y,CP,age,site\n1.0,Typical,35,a\n0,new,lost,b\n,none,40,b\n1,none,66,b\n"
+
+
+@pytest.fixture
+def cohort(write):
+    def cohort(text=COHORT, classes=(0, 1), **roles):
+        roles, classes = Roles(target="y", **roles), classes and np.array(classes)
+        return read_cohort(write(text), ENCODER.model_.schema, roles, ReadOptions(), classes)
+
+    return cohort
+
+
+def test_a_cohort_is_read_by_the_models_columns_and_labels(cohort):
+    table = cohort(group="site", by=["cp"], id="not in this file")
+    assert (table.y.tolist(), table.groups.tolist()) == ([1, 0, 1], ["a", "b", "b"])
+    assert table.by["CP"].tolist() == ["Typical", "new", "none"]
+    expected = [[35, 0, 0, 1], [50, 0, 0, 0], [66, 0, 1, 0]]
+    assert ENCODER.model_.encoding(ENCODER.model_.parse(table.features).values).tolist() == expected
+    assert "'lost' (row 3)" in "".join(table.notes)
+    assert "'new' was not seen in training" in "".join(table.notes)
+
+
+def test_a_cohort_of_numbers_or_times(cohort):
+    assert cohort(classes=None).y.tolist() == [1, 0, 1]
+    times = cohort(classes=None, event="site", positive="b").y
+    assert times.to_dict("list") == {"time": [1, 0, 1], "event": [False, True, True]}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (("Y,", "z,"), "no column 'y', which holds the outcome"),
+        (("\n0,", "\n2,"), r"does not know: '2' \(row 3\). Its classes are '0', '1'"),
+        (("CP", "chest_pain"), "Did you mean 'chest_pain' for 'cp'"),
+        (("age", "years"), "Did you mean 'years' for 'age'"),
+    ],
+)
+def test_what_a_cohort_lacks_is_named(cohort, change, message):
+    with pytest.raises(InputError, match=message):
+        cohort(COHORT.replace("new,lost", "atypical,60").replace(*change))
+
+
+def test_python_suggests_a_renamed_column_too():
+    with pytest.raises(InputError, match=r"'chest_pain' for 'cp' \(their values are alike\)"):
+        ENCODER.transform(TRAINING.rename(columns={"cp": "chest_pain"}).assign(other="x"))
