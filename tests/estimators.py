@@ -21,6 +21,7 @@ ESTIMATORS = {
     "deepboost_hinge": fr.DeepBoostClassifier(loss="hinge", base="stumps", n_bags=1, n_rounds=10),
     "deepboost_monomials": fr.DeepBoostClassifier(base="monomials", n_bags=1, n_rounds=20),
     "deepboost_ranker": fr.DeepBoostRanker(n_bags=2, n_rounds=20),
+    "deepboost_regressor": fr.DeepBoostRegressor(n_bags=2, n_rounds=30),
     "vmatrix": fr.VMatrixClassifier(),
     "vmatrix_cv": fr.VMatrixClassifierCV(),
     "vmatrix_regressor": fr.VMatrixRegressorCV(),

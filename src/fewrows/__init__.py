@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fewrows.auto.equation import EquationSurvival as EquationSurvival
     from fewrows.deepboost.classifier import DeepBoostClassifier as DeepBoostClassifier
     from fewrows.deepboost.ranker import DeepBoostRanker as DeepBoostRanker
+    from fewrows.deepboost.regressor import DeepBoostRegressor as DeepBoostRegressor
     from fewrows.errors import InputError as InputError
     from fewrows.errors import TableWarning as TableWarning
     from fewrows.mixtures.classifier import MixtureOfExpertsClassifier as MixtureOfExpertsClassifier
@@ -51,6 +52,7 @@ _MODULE_OF = {
     "AutoClassifier": "auto.classifier",
     "DeepBoostClassifier": "deepboost.classifier",
     "DeepBoostRanker": "deepboost.ranker",
+    "DeepBoostRegressor": "deepboost.regressor",
     "EpsilonVSVC": "vmatrix.epsilon_classifier",
     "EquationClassifier": "auto.equation",
     "EquationRegressor": "auto.equation",

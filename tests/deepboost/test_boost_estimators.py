@@ -162,9 +162,20 @@ def test_a_meaningless_option_is_refused_by_name(options, message):
         quick(**options).fit(*grid_table(3))
 
 
-def test_the_ranker_refuses_three_classes():
-    with pytest.raises(ValueError, match="two classes"):
-        DeepBoostRanker().fit(*grid_table(3))
+def test_the_ranker_refuses_grades_whose_order_is_unknown():
+    X, y = grid_table(3)
+    with pytest.raises(ValueError, match="does not say their order"):
+        DeepBoostRanker().fit(X, np.array(["low", "mid", "high"])[y])
+
+
+@pytest.mark.parametrize("n_grades", [2, 4])
+def test_the_rankers_score_is_the_share_of_pairs_in_order(n_grades):
+    (X, y), weights = grid_table(n_grades), np.arange(40) % 3
+    model = DeepBoostRanker(n_bags=2, n_rounds=10).fit(X, 10 * y)
+    f = model.decision_function(X)
+    pairs = np.outer(weights, weights) * (y[:, None] > y)
+    expected = np.average((1 + np.sign(f[:, None] - f)) / 2, weights=pairs)
+    assert 0.8 < model.score(X, 10 * y, weights) == pytest.approx(expected)
 
 
 def test_a_row_of_zero_weight_keeps_its_place_among_the_held_out():
@@ -174,3 +185,10 @@ def test_a_row_of_zero_weight_keeps_its_place_among_the_held_out():
     without = DeepBoostClassifier(n_bags=3, n_folds=3).fit(X[kept], y[kept])
     np.testing.assert_allclose(weighted.cv_proba_[kept], without.cv_proba_)
     np.testing.assert_allclose(weighted.cv_proba_[~kept], without.predict_proba(X[~kept]))
+
+
+@pytest.mark.parametrize("base", ["trees", "monomials"])
+def test_the_typical_row_lies_amid_the_training_rows(rng, base):
+    X = rng.normal([5, -100], [1, 10], (200, 2))
+    row = quick(base=base).fit(X, X @ [10, 1] > -50)._typical_row()
+    np.testing.assert_allclose(row, [5, -100], rtol=0.15)

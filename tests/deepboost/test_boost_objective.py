@@ -120,14 +120,15 @@ def test_without_a_penalty_it_is_adaboost():
 
 
 @pytest.mark.parametrize("base", ["stumps", "trees", "stump_pairs", "monomials"])
-def test_the_ranker_reaches_the_optimum_over_explicit_pairs(base):
-    X, y = grid_table()
-    model = DeepBoostRanker(base, max_depth=2, n_rounds=1500, **ONE_MODEL, **PENALTY)
+@pytest.mark.parametrize("n_grades", [2, 4])
+def test_the_ranker_reaches_the_optimum_over_explicit_pairs(base, n_grades):
+    X, y = grid_table(n_grades)
+    model = DeepBoostRanker(base, max_depth=2, n_rounds=5000, **ONE_MODEL, **PENALTY)
     model.fit(X, y, WEIGHTS)
     h, sizes = every_stump(X, 2) if base == "stumps" else hypotheses_of(model, X)
     scores = h @ [-0.5, 0.5]
-    gaps = (scores[:, y == 1, None] - scores[:, None, y == 0]).reshape(len(h), -1)
-    shares = np.outer(WEIGHTS[y == 1], WEIGHTS[y == 0]).ravel()
+    higher, lower = np.nonzero(y[:, None] > y)
+    gaps, shares = scores[:, higher] - scores[:, lower], WEIGHTS[higher] * WEIGHTS[lower]
     alpha = cp.Variable(len(h))
     loss = shares / shares.sum() @ cp.exp(1 - alpha @ gaps)
     price = oracles.penalties(model, sizes, WEIGHTS.sum(), 2) @ cp.abs(alpha)

@@ -11,7 +11,7 @@ from sklearn.utils import check_consistent_length
 
 from fewrows.deepboost.bound import margin_bound
 from fewrows.deepboost.ensemble import Ensemble
-from fewrows.deepboost.estimator import DeepBoostEstimator
+from fewrows.deepboost.estimator import VotingEstimator
 from fewrows.deepboost.link import Link
 from fewrows.deepboost.settings import classifier_settings
 from fewrows.numerics.arrays import Floats, Labels
@@ -19,7 +19,7 @@ from fewrows.numerics.training import read_classes, read_new_rows
 from fewrows.numerics.validation import draw_seeds
 
 
-class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
+class DeepBoostClassifier(ClassifierMixin, VotingEstimator):
     """Boosting in which each hypothesis pays for the complexity of its family.
 
     Minimises ``loss + Σ (complexity_penalty * r_j + l1_penalty) |α_j|`` over the weights α of
@@ -54,7 +54,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         Bins per column, from 2 to 255, at weighted quantiles. Missing values get one more.
     max_thresholds : int or "auto", default="auto"
         How many of a column's thresholds a tree may use; they are evenly spaced, from a random
-        start. "auto" is 2 when there are several bags, and otherwise all.
+        start. "auto" is 2 with several bags or ``random_splits``, and otherwise all.
     criterion : {"gini", "error"}, default="gini"
         How ``base="trees"`` chooses a split. The paper uses the weighted error.
     multiclass : {"auto", "compsum", "sum", "maxsum"}, default="auto"
@@ -68,6 +68,9 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
     n_folds : int, optional
         If given, each bag leaves out one of this many stratified folds, in turn, which gives
         ``cv_proba_`` at no extra cost. It may not exceed ``n_bags``.
+    random_splits : bool, default=False
+        Draw the columns and thresholds anew at each node of a tree, across the range of its rows,
+        as extremely randomised trees do. Otherwise all its nodes share one draw, which is faster.
     random_state : int, RandomState or None, default=0
         Seeds the sampling of rows, columns and thresholds.
 
@@ -100,6 +103,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         margin_offset: bool = False,
         fit_intercept: bool = True,
         n_folds: int | None = None,
+        random_splits: bool = False,
         random_state: Any = 0,
     ) -> None:
         self.loss = loss
@@ -119,6 +123,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         self.margin_offset = margin_offset
         self.fit_intercept = fit_intercept
         self.n_folds = n_folds
+        self.random_splits = random_splits
         self.random_state = random_state
 
     def fit(
@@ -154,7 +159,7 @@ class DeepBoostClassifier(ClassifierMixin, DeepBoostEstimator):
         rows = given.with_weight()
         settings = classifier_settings(self.get_params(), rows.X.shape[1], rows.n_classes)
         seeds = draw_seeds(self.random_state, settings.n_bags)
-        model = fit_ensemble(rows.X, rows.y, rows.weights, rows.tuning_groups, settings, seeds)
+        model = fit_ensemble(rows, settings, seeds)
         if settings.n_folds:
             cv_proba = given.for_every_row(
                 model.cv_proba, lambda X: np.exp(model.log_proba(model.scores(X)))

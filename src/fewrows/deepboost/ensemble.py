@@ -85,8 +85,7 @@ class Ensemble(Record):
 
     def weight_by_size(self) -> dict[int, float]:
         """Return the share of Σ|α| at each size that carries any."""
-        totals = np.bincount(self.hypotheses.sizes(), np.abs(self.alphas))
-        return {int(size): float(totals[size] / totals.sum()) for size in np.flatnonzero(totals)}
+        return _shares_by_size(self.hypotheses.sizes(), self.alphas)
 
     def margins(self, X: Floats, y: Ints) -> Floats:
         """Return the lead of each row's own class over the best other, divided by Σ|α|."""
@@ -94,3 +93,39 @@ class Ensemble(Record):
         own = scores[rows, y]
         scores[rows, y] = -np.inf
         return np.clip((own - scores.max(axis=1)) / (np.abs(self.alphas).sum() or 1.0), -1.0, 1.0)
+
+
+class ValuedEnsemble(Record):
+    """A regressor: f(x) = Σ_j alphas[j] leaf_values[j, the leaf of tree j that x reaches].
+
+    ``cv_predictions`` has no rows unless each bag left a fold out.
+    """
+
+    hypotheses: Trees
+    leaf_values: Annotated[Floats, "trees leaves"]
+    alphas: Annotated[Floats, "trees"]
+    objective: Annotated[Floats, "rounds"]
+    cv_predictions: Annotated[Floats, "rows"]
+
+    def check(self) -> None:
+        shape = len(self.hypotheses), self.hypotheses.n_classes
+        require(self.leaf_values.shape == shape, "every leaf must have one value")
+        require(np.isfinite(self.leaf_values).all(), "leaf values must be finite")
+        require(np.isfinite(self.alphas).all(), "weights must be finite")
+
+    def predict(self, X: Floats) -> Floats:
+        used = np.flatnonzero(self.alphas)
+        amounts = self.alphas[used, None] * self.leaf_values[used]
+        starts = amounts.shape[1] * np.arange(len(used))[:, None]
+        blocks = self.hypotheses.labels(X, used)
+        return np.concatenate([amounts.take(starts + leaves).sum(axis=0) for leaves in blocks])
+
+    def weight_by_size(self) -> dict[int, float]:
+        """Return the share of Σ|α| at each size from 1: a constant only places the mean."""
+        sizes = self.hypotheses.sizes()
+        return _shares_by_size(sizes, self.alphas * (sizes > 0))
+
+
+def _shares_by_size(sizes: Ints, alphas: Floats) -> dict[int, float]:
+    totals = np.bincount(sizes, np.abs(alphas))
+    return {int(size): float(totals[size] / totals.sum()) for size in np.flatnonzero(totals)}

@@ -1,4 +1,4 @@
-"""What the DeepBoost classifier and ranker have in common."""
+"""What the DeepBoost estimators have in common."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,21 +8,17 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from fewrows.deepboost.ensemble import Ensemble
+from fewrows.deepboost.ensemble import Ensemble, ValuedEnsemble
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.description import Description
 from fewrows.numerics.training import read_new_rows
-from fewrows.numerics.validation import (
-    check_labels,
-    index_labels,
-)
+from fewrows.numerics.validation import check_labels, index_labels
 
 
 class DeepBoostEstimator(BaseEstimator):
-    """Input checks, and the ways to look inside a fitted ensemble."""
+    """The ways to look inside a fitted ensemble."""
 
-    classes_: Labels
-    model_: Ensemble
+    model_: Ensemble | ValuedEnsemble
 
     @property
     def objective_(self) -> Floats:
@@ -62,13 +58,12 @@ class DeepBoostEstimator(BaseEstimator):
         check_is_fitted(self)
         if max_hypotheses is not None and max_hypotheses < 1:
             raise ValueError(f"max_hypotheses must be at least 1, or None; got {max_hypotheses}.")
-        features, classes = self._feature_names(feature_names), list(map(str, self.classes_))
-        alphas = self.model_.alphas
+        features, alphas = self._feature_names(feature_names), self.model_.alphas
         order = np.argsort(-np.abs(alphas), kind="stable")[: np.count_nonzero(alphas)]
         shown = order[:max_hypotheses].tolist()
         lines = [f"{len(shown)} of {len(order)} hypotheses, the heaviest first"]
         for index in shown:
-            body = self.model_.hypotheses.describe(index, features, classes)
+            body = self.model_.hypotheses.describe(index, features, self._leaf_names(index))
             lines += ["", f"weight {alphas[index]:.4g}", *(f"    {line}" for line in body)]
         return "\n".join(lines)
 
@@ -82,6 +77,9 @@ class DeepBoostEstimator(BaseEstimator):
             plots=("complexity", "margins") if hasattr(self, "margins") else ("complexity",),
         )
 
+    def _typical_row(self) -> Floats:
+        return self.model_.hypotheses.typical_row()
+
     def _feature_names(self, given: Sequence[str] | None) -> list[str]:
         numbered = [f"x{j}" for j in range(self.n_features_in_)]
         names = getattr(self, "feature_names_in_", numbered) if given is None else given
@@ -89,15 +87,28 @@ class DeepBoostEstimator(BaseEstimator):
             raise ValueError(f"feature_names holds {len(names)} names; expected {len(numbered)}.")
         return list(map(str, names))
 
-    def _scores(self, X: ArrayLike) -> Floats:
-        values = read_new_rows(self, X)
-        return self.model_.scores(values)
-
-    def _codes(self, y: ArrayLike) -> Ints:
-        return index_labels(check_labels(y), self.classes_)
+    def _leaf_names(self, hypothesis: int) -> list[str]:
+        raise NotImplementedError
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.target_tags.required = True
         return tags
+
+
+class VotingEstimator(DeepBoostEstimator):
+    """An estimator whose hypotheses vote for labels."""
+
+    classes_: Labels
+    model_: Ensemble
+
+    def _leaf_names(self, hypothesis: int) -> list[str]:
+        return list(map(str, self.classes_))
+
+    def _scores(self, X: ArrayLike) -> Floats:
+        values = read_new_rows(self, X)
+        return self.model_.scores(values)
+
+    def _codes(self, y: ArrayLike) -> Ints:
+        return index_labels(check_labels(y), self.classes_)

@@ -7,46 +7,47 @@ programme over the hypotheses found so far, and adds one whose dual constraint i
 import numpy as np
 from scipy.optimize import linprog
 
-from fewrows.deepboost.boosting import Bag, margin_changes
+from fewrows.deepboost.bags import Bag
+from fewrows.deepboost.boosting import margin_changes
 from fewrows.deepboost.search import HypothesisSearch
-from fewrows.numerics.arrays import Floats
+from fewrows.numerics.arrays import Floats, Ints
 
 _TOLERANCE = 1e-7  # HiGHS's own, on a problem scaled to a mean weight of 1.
 
 
-def generate_columns(search: HypothesisSearch, weights: Floats) -> Bag:
+def generate_columns(search: HypothesisSearch, y: Ints, weights: Floats) -> Bag:
     """Minimise Σ p max(0, 1 - margin) + Σ Λ_j |α_j| over all the terms."""
     settings, signed = search.settings, search.settings.task != "maxsum"
-    shares = _term_shares(search, weights)
-    columns = [margin_changes(search, slot).ravel() for slot in range(search.count)]
+    shares = _term_shares(search, y, weights)
+    columns = [margin_changes(search, y, slot).ravel() for slot in range(search.count)]
     bag = Bag(np.zeros(len(search.penalties)), [], [])
     duals = _reoptimise(bag, np.array(columns), shares, search.penalties, signed)
     for _ in range(settings.n_rounds):
-        search.propose(_gradient(search, duals), bag.alphas)
-        column = margin_changes(search, search.count).ravel()
+        search.propose(_gradient(search, y, duals), duals.sum(axis=1), bag.alphas)
+        column = margin_changes(search, y, search.count).ravel()
         edge = column @ duals.ravel()
         if (abs(edge) if signed else edge) > search.penalties[search.count] + _TOLERANCE:
             search.keep()
             columns.append(column)
             duals = _reoptimise(bag, np.array(columns), shares, search.penalties, signed)
-        elif settings.is_random:
+        elif search.reject():
             bag.objective.append(bag.objective[-1])
         else:
             break
     return bag
 
 
-def _term_shares(search: HypothesisSearch, weights: Floats) -> Floats:
+def _term_shares(search: HypothesisSearch, y: Ints, weights: Floats) -> Floats:
     shares = (weights / weights.sum())[:, None]
     if search.settings.task == "sum":
-        return shares * (search.y[:, None] != np.arange(search.settings.n_classes))
+        return shares * (y[:, None] != np.arange(search.settings.n_classes))
     return shares
 
 
-def _gradient(search: HypothesisSearch, duals: Floats) -> Floats:
+def _gradient(search: HypothesisSearch, y: Ints, duals: Floats) -> Floats:
     """Arrange the terms' dual weights as ``descent`` arranges a gradient."""
     gradient = np.zeros((len(duals), search.settings.n_classes)) - duals
-    gradient[np.arange(len(duals)), search.y] = duals.sum(axis=1)
+    gradient[np.arange(len(duals)), y] = duals.sum(axis=1)
     return gradient
 
 

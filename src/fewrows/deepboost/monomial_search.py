@@ -12,11 +12,9 @@ from fewrows.numerics.arrays import Floats, Ints
 class MonomialSearch(HypothesisSearch):
     """Caches the bag's monomials on the rows, so that a search is one matrix product a class."""
 
-    def __init__(
-        self, settings: BoostSettings, X: Floats, y: Ints, weights: Floats, n_rows: float
-    ) -> None:
+    def __init__(self, settings: BoostSettings, X: Floats, weights: Floats, n_rows: float) -> None:
         by_size = penalties_by_size(settings, settings.max_depth, n_rows, X.shape[1])
-        super().__init__(settings, y, by_size)
+        super().__init__(settings, by_size)
         self._center, self._scale = _fit_unit_range(X, weights)
         self._features = to_unit_range(X, self._center, self._scale)
         n_slots, n_classes = len(self.penalties), settings.n_classes
@@ -30,7 +28,7 @@ class MonomialSearch(HypothesisSearch):
         super().start_bag(seed)
         self._rng = np.random.default_rng(seed)
 
-    def propose(self, gradient: Floats, alphas: Floats) -> None:
+    def propose(self, gradient: Floats, weights: Floats, alphas: Floats) -> None:
         settings, slot = self.settings, self.count
         n_rows, n_features = self._features.shape
         n_columns = max(1, round(settings.max_features * n_features))

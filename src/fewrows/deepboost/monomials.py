@@ -54,6 +54,9 @@ class Monomials(Record):
         np.add.at(totals, self.factors[monomials, positions], shares)
         return totals
 
+    def typical_row(self) -> Floats:
+        return self.center
+
     def scores(self, X: Floats, which: Ints, alphas: Floats) -> Floats:
         """Return the weighted sum (rows, classes) of the monomials ``which``."""
         by_class = np.zeros((len(which), self.n_classes))

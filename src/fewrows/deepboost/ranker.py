@@ -1,26 +1,27 @@
-"""DeepBoost for bipartite ranking."""
+"""DeepBoost for ranking."""
 
 from collections.abc import Iterator
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics import roc_auc_score
-from sklearn.utils import ClassifierTags
+from sklearn.utils import check_consistent_length
 
 from fewrows.deepboost.ensemble import Ensemble
-from fewrows.deepboost.estimator import DeepBoostEstimator
+from fewrows.deepboost.estimator import VotingEstimator
 from fewrows.deepboost.settings import ranker_settings
-from fewrows.numerics.arrays import Floats, Labels
+from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.training import read_classes, read_new_rows
 from fewrows.numerics.validation import draw_seeds
+from fewrows.numerics.weights import check_sample_weight
 
 
-class DeepBoostRanker(DeepBoostEstimator):
-    """Scores that put the rows of one class above those of the other.
+class DeepBoostRanker(VotingEstimator):
+    """Scores that put rows of a higher grade above those of a lower one.
 
-    Minimises the mean of ``exp(1 - f(x⁺) + f(x⁻))`` over all pairs of a positive and a negative
-    row, plus DeepBoost's penalty. No pair is ever formed: a round is linear in the rows. The
-    positive class is ``classes_[1]``. Missing values (NaN) need no preparation.
+    Minimises the mean of ``exp(1 - f(x⁺) + f(x⁻))`` over all pairs of rows in which x⁺ has the
+    higher grade, plus DeepBoost's penalty. No pair is ever formed: a round is linear in the rows.
+    Grades rise in the order of ``classes_``. Missing values (NaN) need no preparation.
 
     Parameters
     ----------
@@ -36,12 +37,14 @@ class DeepBoostRanker(DeepBoostEstimator):
         β, which every hypothesis pays alike.
     learning_rate, subsample, max_features, n_bags, max_bins, max_thresholds, criterion
         As in `DeepBoostClassifier`, with the same defaults.
+    random_splits : bool, default=False
+        As in `DeepBoostClassifier`.
     random_state : int, RandomState or None, default=0
         Seeds the sampling of rows, columns and thresholds.
 
     Attributes
     ----------
-    classes_ : ndarray of shape (2,)
+    classes_ : ndarray of shape (n_grades,)
         The sorted labels.
     """
 
@@ -63,6 +66,7 @@ class DeepBoostRanker(DeepBoostEstimator):
         max_bins: int = 255,
         max_thresholds: int | str = "auto",
         criterion: str = "gini",
+        random_splits: bool = False,
         random_state: Any = 0,
     ) -> None:
         self.base = base
@@ -77,6 +81,7 @@ class DeepBoostRanker(DeepBoostEstimator):
         self.max_bins = max_bins
         self.max_thresholds = max_thresholds
         self.criterion = criterion
+        self.random_splits = random_splits
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -87,7 +92,7 @@ class DeepBoostRanker(DeepBoostEstimator):
         X : array-like of shape (n_rows, n_features)
             Numbers, with NaN for a missing value.
         y : array-like of shape (n_rows,)
-            Labels of two classes.
+            Labels of two classes, or grades as whole numbers.
         sample_weight : array-like of shape (n_rows,), optional
             A pair weighs the product of its rows' weights.
 
@@ -98,11 +103,14 @@ class DeepBoostRanker(DeepBoostEstimator):
         from fewrows.deepboost.solver import fit_ensemble
 
         rows = read_classes(self, X, y, sample_weight).with_weight()
-        if rows.n_classes > 2:
-            raise ValueError(f"DeepBoostRanker needs two classes; y holds {rows.n_classes}.")
+        if rows.n_classes > 2 and isinstance(self.classes_[0], str):
+            raise ValueError(
+                f"y holds {rows.n_classes} labels as text, which does not say their order. "
+                "Number the grades from lowest to highest, or keep two classes."
+            )
         settings = ranker_settings(self.get_params(), rows.X.shape[1])
         seeds = draw_seeds(self.random_state, settings.n_bags)
-        self.model_ = fit_ensemble(rows.X, rows.y, rows.weights, None, settings, seeds)
+        self.model_ = fit_ensemble(rows, settings, seeds)
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
@@ -115,14 +123,27 @@ class DeepBoostRanker(DeepBoostEstimator):
         return map(_rank_scores, self.model_.staged_scores(values))
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Return the area under the ROC curve: the share of pairs that are in the right order."""
-        scores = self.decision_function(X)
-        return float(roc_auc_score(self._codes(y), scores, sample_weight=sample_weight))
+        """Return the share of the pairs of unequal grade that are in the right order.
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags = ClassifierTags(multi_class=False)
-        return tags
+        A tie counts half. With two classes this is the area under the ROC curve.
+        """
+        scores, grades = self.decision_function(X), self._codes(y)
+        check_consistent_length(scores, grades)
+        return _share_in_order(scores, grades, check_sample_weight(sample_weight, len(grades)))
+
+    def _leaf_names(self, hypothesis: int) -> list[str]:
+        return super()._leaf_names(hypothesis) if len(self.classes_) == 2 else ["low", "high"]
+
+
+def _share_in_order(scores: Floats, grades: Ints, weights: Floats) -> float:
+    ranks = np.unique(scores, return_inverse=True)[1]
+    lower, in_order, total = np.zeros(ranks.max() + 1), 0.0, 0.0
+    for grade in np.unique(grades):
+        own = np.bincount(ranks, weights * (grades == grade))
+        in_order += own @ (np.cumsum(lower) - lower / 2)
+        total += own.sum() * lower.sum()
+        lower += own
+    return float(in_order / total) if total else np.nan
 
 
 def _rank_scores(scores: Floats) -> Floats:

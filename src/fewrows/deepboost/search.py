@@ -16,8 +16,8 @@ class HypothesisSearch(ABC):
     first slots hold the constants, one per class, which all bags share.
     """
 
-    def __init__(self, settings: BoostSettings, y: Ints, penalties_by_size: Floats) -> None:
-        self.settings, self.y, self.penalties_by_size = settings, y, penalties_by_size
+    def __init__(self, settings: BoostSettings, penalties_by_size: Floats) -> None:
+        self.settings, self.penalties_by_size = settings, penalties_by_size
         self.count = self.n_kept = settings.n_classes
         self.penalties = np.full(self.count + settings.n_rounds, penalties_by_size[0])
         self.names = np.arange(len(self.penalties))
@@ -32,6 +32,10 @@ class HypothesisSearch(ABC):
         self.count += 1
         self.n_kept += 1
 
+    def reject(self) -> bool:
+        """Drop the candidate. Return whether a search under the same weights may find another."""
+        return self.settings.is_random
+
     def scores(self, alphas: Floats, rows: Ints) -> Floats:
         """Return the bag's scores (rows, classes), also for rows without weight."""
         classes, values = self.outputs((slice(self.count), rows))
@@ -42,8 +46,8 @@ class HypothesisSearch(ABC):
         return totals.reshape(len(rows), -1)
 
     @abstractmethod
-    def propose(self, gradient: Floats, alphas: Floats) -> None:
-        """Find a candidate whose edge, less its penalty, is large."""
+    def propose(self, gradient: Floats, weights: Floats, alphas: Floats) -> None:
+        """Find a candidate whose edge, less its penalty, is large. |gradient| <= weights by row."""
 
     @abstractmethod
     def outputs(self, which: int | tuple[slice, Ints]) -> tuple[Ints, Floats]:

@@ -1,6 +1,6 @@
 """An estimator's parameters, checked and with every "auto" resolved, as the solver reads them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -14,13 +14,15 @@ from fewrows.numerics.parameters import (
 
 Base = Literal["trees", "stumps", "stump_pairs", "monomials"]
 Loss = Literal["logistic", "exponential", "hinge"]
-Task = Literal["binary", "compsum", "sum", "maxsum", "ranking"]
+Task = Literal["binary", "compsum", "sum", "maxsum", "ranking", "regression"]
 
 MAX_DEPTH = 16
+_MAX_VALUED_DEPTH = 9  # A regressor's leaves are numbered as classes are.
 _MAX_ROUNDS = 1_000_000
 MAX_CLASSES = 1_000
 _MAX_BAGS = 10_000
-_DEFAULT_PENALTY = {"logistic": 0.015, "exponential": 0.15, "hinge": 0.03}
+_LEAST_REGRESSION_COLUMNS = 20  # Where noise is low, a split on a poor column is costly.
+_DEFAULT_PENALTY = {"logistic": 0.015, "exponential": 0.15, "hinge": 0.03, "squared": 0.12}
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class BoostSettings:
     """The fields mean what the estimators' parameters of the same names do."""
 
     task: Task
-    n_classes: int
-    loss: Loss
+    n_classes: int  # The scores that a row has: 1 in regression, and 2 in ranking.
+    loss: Loss | Literal["squared"]
     margin_offset: bool
     fit_intercept: bool
     base: Base
@@ -45,6 +47,9 @@ class BoostSettings:
     max_features: float
     max_thresholds: int
     max_bins: int
+    random_splits: bool
+    leaf_ridge: float = 0.0
+    tol: float = 0.0
 
     @property
     def is_random(self) -> bool:
@@ -72,6 +77,23 @@ def ranker_settings(params: dict[str, Any], n_features: int) -> BoostSettings:
     """Check the parameters of a ``DeepBoostRanker`` and fill in its defaults."""
     fixed = {"loss": "exponential", "margin_offset": True, "fit_intercept": False, "n_folds": None}
     return _settings(params | fixed, "ranking", n_features, 2)
+
+
+def regressor_settings(params: dict[str, Any], n_features: int) -> BoostSettings:
+    """Check the parameters of a ``DeepBoostRegressor`` and fill in its defaults."""
+    check_count("max_depth", params["max_depth"], most=_MAX_VALUED_DEPTH)
+    fixed = {
+        "loss": "squared",
+        "margin_offset": False,
+        "fit_intercept": True,
+        "base": "trees",
+        "criterion": "gini",
+    }
+    return replace(
+        _settings(params | fixed, "regression", n_features, 1),
+        leaf_ridge=check_positive("leaf_ridge", params["leaf_ridge"]),
+        tol=check_between("tol", params["tol"], least=0),
+    )
 
 
 def _multiclass_task(params: dict[str, Any]) -> Task:
@@ -102,6 +124,10 @@ def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: in
     max_depth = check_count(*given("max_depth"), most=MAX_DEPTH)
     n_bags = check_count(*given("n_bags", auto=1 if loss == "hinge" else 20), most=_MAX_BAGS)
     penalty = check_between(*given("complexity_penalty", auto=_DEFAULT_PENALTY[loss]), least=0)
+    random_splits = check_flag(*given("random_splits")) and base == "trees"
+    usual_thresholds = 2 if n_bags > 1 or random_splits else 255
+    least_columns = min(n_features, _LEAST_REGRESSION_COLUMNS) if task == "regression" else 1
+    usual_share = max(n_features**-0.5, least_columns / n_features)
     return BoostSettings(
         task=task,
         n_classes=n_classes,
@@ -118,9 +144,10 @@ def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: in
         l1_penalty=check_between(*given("l1_penalty"), least=0),
         learning_rate=check_positive(*given("learning_rate"), most=1),
         subsample=check_positive(*given("subsample"), most=1),
-        max_features=_column_share(*given("max_features", auto=n_features**-0.5), n_features),
-        max_thresholds=check_count(*given("max_thresholds", 255 if n_bags == 1 else 2), most=255),
+        max_features=_column_share(*given("max_features", auto=usual_share), n_features),
+        max_thresholds=check_count(*given("max_thresholds", auto=usual_thresholds), most=255),
         max_bins=check_count(*given("max_bins"), least=2, most=255),
+        random_splits=random_splits,
     )
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from fewrows.deepboost import growing
 from fewrows.deepboost.binning import Bins
 from fewrows.deepboost.complexity import penalties_by_size
-from fewrows.deepboost.growing import BIN_UNIT, MODULUS, GrowthPlan, grow_tree
-from fewrows.deepboost.pruning import finish_tree
+from fewrows.deepboost.pruning import finish_tree, finish_valued_tree
 from fewrows.deepboost.search import HypothesisSearch
 from fewrows.deepboost.settings import BoostSettings
 from fewrows.deepboost.trees import Trees
@@ -13,63 +13,42 @@ from fewrows.numerics.arrays import Floats, Ints
 
 
 class TreeSearch(HypothesisSearch):
-    """Holds the binned rows, and the working memory that every tree reuses."""
+    """Finds trees whose leaves name classes, on the binned rows."""
 
-    def __init__(
-        self, settings: BoostSettings, bins: Bins, y: Ints, n_rows: float, n_features: int
-    ) -> None:
-        self._max_size = min(2**settings.max_depth - 1, len(y) + 1)
-        self._n_features, n_classes = n_features, settings.n_classes
-        by_size = penalties_by_size(settings, self._max_size, n_rows, self._n_features)
-        super().__init__(settings, y, by_size)
+    def __init__(self, settings: BoostSettings, bins: Bins, n_rows: float, n_features: int) -> None:
+        self._max_size = min(2**settings.max_depth - 1, len(bins.codes) + 1)
+        super().__init__(settings, penalties_by_size(settings, self._max_size, n_rows, n_features))
+        self._n_features, self._n_labels = n_features, settings.n_classes
         self._bins, self._by_column = bins, np.ascontiguousarray(bins.codes.T)
-        self._plan_search()
-        self.votes = np.empty((len(self.penalties), len(y)), np.uint16)
-        self.votes[:n_classes] = np.arange(n_classes)[:, None]
+        self._plan, self._work = _prepare_growth(settings, bins)
+        self._first_plan, self._plan_by_edge = self._plan, self._plan._replace(gini=False)
+        self.votes = np.empty((len(self.penalties), len(bins.codes)), np.uint16)
+        self.votes[: self.count] = np.arange(self.count)[:, None]
         self._nodes = np.zeros((2 * self._max_size + 1, 3), np.int64)
-        self._roots = list(range(n_classes))
+        self._roots = list(range(self.count))
         self._splits, self._n_splits = np.empty((1024 + self._max_size, 5)), 0
         self._root = self._size = 0
 
-    def _plan_search(self) -> None:
-        settings, (n_rows, available) = self.settings, self._bins.codes.shape
-        n_columns = min(available, max(1, round(settings.max_features * available)))
-        n_cuts = int(self._bins.n_bins.max(initial=1)) - 1
-        n_thresholds = min(n_cuts, settings.max_thresholds)
-        self._plan = GrowthPlan(
-            max_depth=settings.max_depth,
-            gini=settings.criterion == "gini",
-            shared_question=settings.base == "stump_pairs",
-            subsample=settings.subsample,
-            is_complete=n_columns == available and n_thresholds == n_cuts,
-            n_thresholds=n_thresholds,
-        )
-        self._cells = np.empty((n_rows, n_columns), np.uint32)
-        if self._plan.is_complete:
-            np.multiply(self._bins.codes, np.uint32(n_columns), out=self._cells)
-            self._cells += np.arange(n_columns, dtype=np.uint32)
-        self._histograms = np.empty(
-            (settings.max_depth, settings.n_classes, (n_thresholds + 1) * n_columns)
-        )
-
     def start_bag(self, seed: int) -> None:
         super().start_bag(seed)
-        self._stream = np.array([1 + seed % (MODULUS - 1)])
-        self._columns = np.zeros((3, len(self._bins.feature)), np.int64)
-        self._columns[0], self._columns[1] = np.arange(len(self._bins.feature)), BIN_UNIT
+        self._plan = self._first_plan
+        self._work.stream[0] = 1 + seed % (growing.MODULUS - 1)
+        self._work.columns[0] = np.arange(len(self._bins.feature))
 
-    def propose(self, gradient: Floats, alphas: Floats) -> None:
+    def propose(self, gradient: Floats, weights: Floats, alphas: Floats) -> None:
         n_nodes = 1
-        if self._cells.size:
-            n_nodes = grow_tree(
-                self._by_column, self._bins.n_bins, self.y, gradient, self._plan, self._stream,
-                self._columns, self._cells, self._histograms, self._nodes,
-            )  # fmt: skip
-        self._root, self._size = finish_tree(
+        if self._work.cells.size:
+            n_nodes = growing.grow_tree(
+                self._by_column, gradient, weights, self._plan, self._work, self._nodes
+            )
+        self._root, self._size = self._finish(n_nodes, gradient)
+        self.penalties[self.count] = self.penalties_by_size[self._size]
+
+    def _finish(self, n_nodes: int, gradient: Floats) -> tuple[int, int]:
+        return finish_tree(
             self._nodes, n_nodes, self._by_column, gradient, self.penalties_by_size,
             self._splits, self._n_splits, self.votes[self.count],
         )  # fmt: skip
-        self.penalties[self.count] = self.penalties_by_size[self._size]
 
     def keep(self) -> None:
         super().keep()
@@ -77,6 +56,17 @@ class TreeSearch(HypothesisSearch):
         self._n_splits += self._size
         if self._n_splits + self._max_size > len(self._splits):
             self._splits = np.concatenate([self._splits, np.empty_like(self._splits)])
+
+    def reject(self) -> bool:
+        """Turn from the Gini gain to the edge.
+
+        Gini rewards a split whose sides favour one class unequally. A vote cannot use that, so
+        no step removes the reward, and the search would return to the same splits for ever.
+        """
+        was_gini = self._plan.gini
+        if not self.settings.is_random:
+            self._plan = self._plan_by_edge
+        return was_gini or super().reject()
 
     def outputs(self, which: int | tuple[slice, Ints]) -> tuple[Ints, Floats]:
         classes = self.votes[which].astype(np.int64)
@@ -89,7 +79,7 @@ class TreeSearch(HypothesisSearch):
         column, cut = np.divmod(distinct, 256)
         return Trees(
             n_features=self._n_features,
-            n_classes=self.settings.n_classes,
+            n_classes=self._n_labels,
             feature=bins.feature[column],
             threshold=bins.thresholds[column, cut],
             missing_goes_right=bins.missing_bin[column] > cut,
@@ -99,3 +89,71 @@ class TreeSearch(HypothesisSearch):
             gain=np.maximum(splits[:, 4], 0.0),
             root=np.array(self._roots),
         )
+
+
+class ValuedTreeSearch(TreeSearch):
+    """Finds trees whose leaves hold numbers. A leaf's label is its place in ``values``."""
+
+    def __init__(self, settings: BoostSettings, bins: Bins, n_rows: float, n_features: int) -> None:
+        super().__init__(settings, bins, n_rows, n_features)
+        self._n_labels, self._ridge = self._max_size + 1, settings.leaf_ridge / n_rows
+        self.values = np.ones((len(self.penalties), self._n_labels))
+        self._kept_values = [self.values[0].copy()]
+        self.moments = np.empty((len(bins.codes), 2))
+        """Each row's gradient and share, which the solver keeps up to date."""
+
+    def _finish(self, n_nodes: int, gradient: Floats) -> tuple[int, int]:
+        return finish_valued_tree(
+            self._nodes, n_nodes, self._by_column, self.moments, self.penalties_by_size,
+            self._splits, self._n_splits, self.votes[self.count], self.values[self.count],
+            self._ridge,
+        )  # fmt: skip
+
+    def keep(self) -> None:
+        self.values[self.count, self._size + 1 :] = 0.0
+        self._kept_values.append(self.values[self.count].copy())
+        super().keep()
+
+    def outputs(self, which: int | tuple[slice, Ints]) -> tuple[Ints, Floats]:
+        slots = which if isinstance(which, int) else which[0]
+        values = np.take_along_axis(self.values[slots], self.votes[which], axis=-1)
+        return np.zeros(values.shape, np.int64), values
+
+    def leaf_values(self) -> Floats:
+        """Return (trees, labels) for every tree kept so far."""
+        return np.array(self._kept_values)
+
+
+def _prepare_growth(
+    settings: BoostSettings, bins: Bins
+) -> tuple[growing.GrowthPlan, growing.Workspace]:
+    n_rows, available = bins.codes.shape
+    width = min(available, max(1, round(settings.max_features * available)))
+    n_cuts = int(bins.n_bins.max(initial=1)) - 1
+    n_thresholds = min(n_cuts, settings.max_thresholds)
+    redraw = growing.EACH_NODE if settings.random_splits else growing.EACH_TREE
+    cells = np.empty((n_rows, width), np.uint32)
+    if width == available and n_thresholds == n_cuts:
+        redraw = growing.NEVER
+        np.multiply(bins.codes, np.uint32(width), out=cells)
+        cells += np.arange(width, dtype=np.uint32)
+    plan = growing.GrowthPlan(
+        max_depth=settings.max_depth,
+        gini=settings.criterion == "gini",
+        shared_question=settings.base == "stump_pairs",
+        subsample=settings.subsample,
+        redraw=redraw,
+        n_thresholds=n_thresholds,
+    )
+    n_pairs, n_cells = (settings.n_classes + 1) // 2, (n_thresholds + 1) * width
+    return plan, growing.Workspace(
+        stream=np.empty(1, np.int64),
+        columns=np.repeat([[0], [growing.BIN_UNIT], [0]], available, axis=1),
+        rows=np.empty((2, n_rows), np.int64),
+        masses=np.empty((n_pairs, n_rows), np.int64),
+        cells=cells,
+        histograms=np.empty((settings.max_depth, n_pairs, n_cells), np.int64),
+        stack=np.empty((settings.max_depth, 4), np.int64),
+        sides=np.empty((2, n_cells), np.int32),
+        gains=np.empty(n_cells, np.float32),
+    )

@@ -18,6 +18,7 @@ class Trees(Record):
     Node c, below ``n_classes``, is a leaf that names class c; node ``n_classes + s`` is split s.
     A split asks a question, which many splits may share, and goes right if the feature is above
     the threshold. ``gain`` is the rise in the tree's edge that the split gave when it was grown.
+    A regressor's "classes" are the numbers of the leaves within a tree.
     """
 
     n_features: int
@@ -63,11 +64,22 @@ class Trees(Record):
             np.add.at(totals, features, np.abs(alphas[trees]) * self.gain[splits])
         return totals
 
-    def scores(self, X: Floats, which: Ints, alphas: Floats) -> Floats:
-        """Return the weight (rows, classes) that the trees ``which`` give to each class.
+    def typical_row(self) -> Floats:
+        """Return the median of each feature's thresholds, or 0 if it has none."""
+        row, is_finite = np.zeros(self.n_features), np.isfinite(self.threshold)
+        for feature in np.unique(self.feature[is_finite]):
+            row[feature] = np.median(self.threshold[is_finite & (self.feature == feature)])
+        return row
 
-        Every split is answered for a block of rows at once, from the leaves up. That is more
-        arithmetic than walking down, but on contiguous bytes, and several times faster.
+    def scores(self, X: Floats, which: Ints, alphas: Floats) -> Floats:
+        """Return the weight (rows, classes) that the trees ``which`` give to each class."""
+        return np.vstack([_tally(block, alphas, self.n_classes) for block in self.labels(X, which)])
+
+    def labels(self, X: Floats, which: Ints) -> Iterator[Ints]:
+        """Yield (trees, rows), the label of the leaf reached, for one block of rows at a time.
+
+        Every split is answered for the whole block, from the leaves up. That is more arithmetic
+        than walking down, but on contiguous bytes, and several times faster.
         """
         roots, width = self.root[which], self.n_classes
         levels = [splits for splits, _ in self._levels(roots)][::-1]
@@ -77,7 +89,6 @@ class Trees(Record):
         place[width + used] = width + np.arange(len(used))
         left, right, roots = place[self.left[used]], place[self.right[used]], place[roots]
         bounds = np.cumsum([0, *map(len, levels)])
-        scores = np.empty((len(X), width))
         block = max(1, _BLOCK_CELLS // (width + len(used) + len(roots) + self.n_features))
         for start in range(0, len(X), block):
             answers = self._answers(X[start : start + block], questions)
@@ -87,8 +98,7 @@ class Trees(Record):
                 otherwise = labels[left[level]]
                 change = (labels[right[level]] - otherwise) * answers[asked[level]]
                 np.add(otherwise, change, out=labels[width:][level])  # Wraps round exactly.
-            scores[start : start + block] = _tally(labels[roots], alphas, width)
-        return scores
+            yield labels[roots]
 
     def describe(self, tree: int, features: Sequence[str], classes: Sequence[str]) -> list[str]:
         """Return a tree as indented lines."""

@@ -21,6 +21,10 @@ STEPS: c.Steps = {
         c.Widened("Schema", "kinds", lambda kinds: "not chosen" in kinds),
         # Survival
         # DeepBoost
+        c.Added("DeepBoostRegressor"),
+        c.Added("ValuedEnsemble"),
+        c.Gained("DeepBoostClassifier", "random_splits", False),
+        c.Gained("DeepBoostRanker", "random_splits", False),
         # V-matrix machines
         c.Added("VMatrixRegressorCV"),
         c.Added("KernelRegression"),

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,3 +35,12 @@ def jit(function: Function) -> Function:
     with suppress(RuntimeError):
         compiled._cache = _MendingCache(function)  # What cache=True does, with Numba's own class.
     return compiled
+
+
+def subroutine(function: Function) -> Function:
+    """Mark a helper that compiled functions call, and that creates no array.
+
+    It needs no wrapper and no reference counts, so it compiles faster and costs less to call.
+    Called from Python, it runs as Python.
+    """
+    return register_jitable(_nrt=False, error_model="numpy")(function)
