@@ -110,7 +110,7 @@ def test_selection_takes_the_column_that_a_refit_of_each_would(rng):
 
     def cost(columns):
         A, centred = Z[:, columns], y - y.mean()
-        return -centred @ A @ np.linalg.solve(A.T @ A + np.eye(len(columns)), A.T @ centred)
+        return -centred @ A @ np.linalg.solve(A.T @ A + 3 * np.eye(len(columns)), A.T @ centred)
 
     chosen = []
     for _ in range(4):

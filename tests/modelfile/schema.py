@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import numpy as np
 
 import fewrows
+from fewrows.auto.recalibration import Recalibrated
 from fewrows.modelfile import hints
 from fewrows.modelfile.archive import Origin
 
 
 def saved_classes():
     public = [getattr(fewrows, name) for name in fewrows.__all__]
-    found = [Origin, *filter(hints.is_saveable, public)]
+    found = [Origin, Recalibrated, *filter(hints.is_saveable, public)]
     for kind in found:
         named = (c for hint in hints.saved_types(kind).values() for c in hints.classes_in(hint))
         found += [c for c in dict.fromkeys(named) if c not in found]

@@ -32,6 +32,8 @@ from fewrows.table.encoder import TableEncoder, note_input_features
 from fewrows.table.frames import Table, as_table, column_labels, take_rows
 from fewrows.table.wording import quoted, warn
 
+RECALIBRATED = "Its intercept and slope were then recalibrated on a new cohort."
+
 
 class Stage(Record):
     """The equation of the columns chosen so far."""
@@ -46,6 +48,7 @@ class BaseEquation(BaseEstimator):
     encoder_: TableEncoder
     chosen_: Ints
     taught_: bool
+    recalibrated_: bool
     stages_: tuple[Stage, ...]
 
     def __init__(
@@ -102,7 +105,7 @@ class BaseEquation(BaseEstimator):
         )
         schema = encoder.model_.schema
         self._fit_stages(rows, y[used], self._kept(table, schema), schema.used)
-        self.encoder_ = _narrowed(encoder, self.chosen_)
+        self.encoder_, self.recalibrated_ = _narrowed(encoder, self.chosen_), False
         note_input_features(self, table)
         return self
 
@@ -190,13 +193,15 @@ class BaseEquation(BaseEstimator):
             "observed outcome, after projection predictive inference (Piironen, Paasiniemi and "
             "Vehtari, 2020)."
         )
+        remarks = [selection] * bool(getattr(self, "taught_", self.max_columns))
+        remarks += [RECALIBRATED] * getattr(self, "recalibrated_", False)
         return Description(
             name="equation",
             title=f"{regression[0].upper()}{regression[1:]} regression",
             summary=f"{regression} regression with a ridge penalty chosen by cross-validation",
             explanation="Adds up one effect for each column, so it can be worked out by hand.",
             reads_tables=True,
-            remarks=(selection,) if getattr(self, "taught_", self.max_columns) else (),
+            remarks=tuple(remarks),
         )
 
     def __sklearn_tags__(self) -> Tags:

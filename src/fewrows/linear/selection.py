@@ -12,8 +12,7 @@ from fewrows.numerics.weights import as_counts
 
 TEACHER_SHARE = 0.75
 """How far the outcome is moved towards the teacher's held-out predictions."""
-_PENALTY = 1.0
-_TERM_PRICE = 1.0
+_PENALTY = 3.0  # While choosing. It was chosen on the development tables.
 
 
 def forward_selection(
@@ -65,4 +64,4 @@ def _gains(values: Floats, owners: Ints, Z: Floats, loss: Loss) -> Floats:
         inverse = np.linalg.inv(within + _PENALTY * np.eye(len(within)))
         gains[source], n_terms[source] = np.vdot(g @ inverse, g), np.vdot(inverse, within)
     noise = np.vdot(slope, slope) / max(curvature.sum(), 1e-12)
-    return gains - _TERM_PRICE * noise * n_terms
+    return gains - noise * n_terms

@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 from sklearn.utils.validation import check_is_fitted
 
 import fewrows
+from fewrows.auto.recalibration import Recalibrated
 from fewrows.errors import InputError
 from fewrows.files import replacing
 from fewrows.modelfile.assembly import assemble, take_apart
@@ -103,7 +104,7 @@ def read_model_file(path: Path) -> ModelFile:
         decoder = Decoder(blocks)
         origin, model = decoder.decode([document["origin"], document["model"]])
         upgrade(decoder.parts, document["format"], STEPS)
-        origin, model = assemble(origin, Origin), assemble(model, Any)
+        origin, model = assemble(origin, Origin), assemble(model, Recalibrated)
         require(isinstance(origin, Origin | None), "origin has the wrong type")
         check_parts_agree(model)
         return ModelFile(model, origin, document["format"], str(document["written_by"]))

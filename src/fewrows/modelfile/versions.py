@@ -16,7 +16,7 @@ STEPS: c.Steps = {
         # Equations
         *map(c.Added, ["PredictionIntervals", "OutcomeRange", "NoiseScale"]),
         *map(c.Added, ["EquationClassifier", "EquationRegressor", "EquationSurvival", "Stage"]),
-        *map(c.Added, ["LinearModel", "Limits"]),
+        *map(c.Added, ["LinearModel", "Limits", "Recalibrated", "Recalibration"]),
         *map(c.Added, ["CumulativeLink", "SoftmaxLink", "IdentityLink", "HazardLink"]),
         c.Widened("Schema", "kinds", lambda kinds: "not chosen" in kinds),
         # Survival
