@@ -53,8 +53,23 @@ def loss_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
     return estimate - half, estimate + rate / 2 + np.sqrt(rate * estimate + rate**2 / 4)
 
 
-def skewed_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
-    return ratio_interval(score, sampling)
+def skewed_interval(score: Score, sampling: Sampling, pessimism: float) -> tuple[float, float]:
+    """An interval on the log scale, for the mean of errors that may have a heavy tail.
+
+    With r the half-width over the estimate, it goes up by √(r² + t² D · unseen variance /
+    estimate²), for the large errors that the sample missed. It goes down by r + ``pessimism`` ·
+    overlap · t² D / rows, since the delivered model learns from more rows than a fold's does.
+    """
+    estimate, factor = (
+        score.estimate,
+        sampling.variance_factor(score.influence / (score.estimate or 1)),
+    )
+    if estimate <= 0:
+        return 0.0, 0.0
+    relative = sampling.half_width(score.influence) / estimate
+    down = relative + pessimism * sampling.overlap * factor / len(score.influence)
+    up = np.sqrt(relative**2 + factor * score.unseen_variance / estimate**2)
+    return estimate * np.exp(-down), estimate * np.exp(min(up, _WIDEST_LOG_RATIO))
 
 
 def symmetric_interval(score: Score, sampling: Sampling) -> tuple[float, float]:

@@ -34,8 +34,8 @@ class Score:
     def transformed(self, value: float, slope: float) -> Self:
         """Return the score of a function of this one, given its value and slope at the estimate."""
         by_fold = value + slope * (self.by_fold - self.estimate)
-        influence = slope * self.influence
-        return replace(self, by_stratum=np.array([value]), by_fold=by_fold, influence=influence)
+        influence, unseen = slope * self.influence, slope**2 * self.unseen_variance
+        return type(self)(np.array([value]), self.sizes, by_fold, influence, unseen)
 
     def __sub__(self, other: Self) -> Self:
         return replace(
