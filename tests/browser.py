@@ -1,0 +1,44 @@
+"""Running a script on pages in Chromium."""
+
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+BROWSER = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), ""
+)
+needs_browser = pytest.mark.skipif(not BROWSER, reason="needs Chromium on PATH")
+
+_ON_LOAD = """
+onload = () => {
+  document.body.textContent = JSON.stringify([...document.querySelectorAll("iframe")].map(measure));
+};
+"""
+
+
+def measure_pages(script, pages, folder):
+    """Return what the script's ``measure(frame, index)`` gives for each (source, width).
+
+    A headless window cannot be as narrow as a phone, so each page is put in a frame.
+    """
+    frames = "".join(
+        f'<iframe width={width} height=700 srcdoc="{html.escape(source)}"></iframe>'
+        for source, width in pages
+    )
+    harness = folder / "harness.html"
+    harness.write_text(f"<meta charset=utf-8><script>{script}{_ON_LOAD}</script>{frames}", "utf-8")
+    flags = [
+        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars"),
+        *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+        f"--user-data-dir={folder / 'profile'}",
+    ]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags.append("--no-sandbox")  # Chromium refuses to start as root otherwise.
+    command = [BROWSER, *flags, "--dump-dom", harness.as_uri()]
+    dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120)
+    return json.loads(html.unescape(re.search("<body>(.*)</body>", dom.stdout, re.S)[1]))
