@@ -7,14 +7,16 @@ import sys
 import numba
 import pytest
 
+import fewrows
 from fewrows.numerics.jit import jit
-from tests.modelfile.freeze import frozen_path
+from tests.estimators import fitted
 
 
 def packages_loaded_by(*arguments):
     command = [sys.executable, "-X", "importtime", *map(str, arguments)]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    return {line.split("|")[-1].strip().split(".")[0] for line in log.splitlines()}
+    modules = (line.split("|")[-1].strip().split(".") for line in log.splitlines())
+    return {".".join(parts[:depth]) for parts in modules for depth in (1, 2)}
 
 
 def test_help_imports_no_scientific_library():
@@ -23,12 +25,13 @@ def test_help_imports_no_scientific_library():
     assert not loaded & {"numpy", "scipy", "sklearn", "pandas", "numba", "matplotlib"}
 
 
-def test_predicting_imports_neither_numba_nor_matplotlib(tmp_path):
-    table = tmp_path / "new.csv"
+def test_predicting_imports_nothing_slow_that_only_fitting_needs(tmp_path):
+    table, model = tmp_path / "new.csv", tmp_path / "model.fewrows"
     table.write_text("dose,age,µg,site,seen\n0.1,0.2,0.3,north,2024-03-05\n", encoding="utf-8")
-    loaded = packages_loaded_by("-m", "fewrows", "predict", frozen_path("auto"), table)
-    assert "numpy" in loaded
-    assert not loaded & {"numba", "matplotlib"}
+    fewrows.save(fitted("auto"), model)
+    loaded = packages_loaded_by("-m", "fewrows", "predict", model, table)
+    assert "scipy.special" in loaded
+    assert not loaded & {"numba", "matplotlib", "scipy.stats", "scipy.optimize", "rich.console"}
 
 
 def test_compiled_code_runs_where_no_cache_can_be_written(tmp_path):

@@ -1,17 +1,16 @@
 import json
+import re
 import shlex
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from sklearn.datasets import load_breast_cancer
 
 from fewrows import load
-from fewrows.cli import demo, results
-from fewrows.cli.request import FitRequest
-from fewrows.table.files.options import ReadOptions
-from fewrows.table.training import Roles
+from fewrows.cli.console import command_line
+from fewrows.cli.requests import FitRequest
 
+DOCS = Path(__file__).parents[2] / "docs"
 FIT = "fit study.csv --target result --out run"
 QUICK = f"{FIT} --model vmatrix --no-evaluate"
 
@@ -34,6 +33,7 @@ def test_fit_writes_a_model_a_report_and_held_out_results(fewrows, study):
     assert len(held_out) == 39
     assert (held_out["label"] == held_out["result"]).all()
     assert (held_out["row"].astype(int) == held_out["sample"].astype(int) + 2).all()
+    assert (held_out["group"] == held_out["clinic"]).all()
     assert (held_out.groupby("clinic")["fold"].nunique() == 1).all()
     evaluation = json.loads(Path("run/evaluation.json").read_text())
     accuracy = evaluation["metrics"]["accuracy"]
@@ -42,20 +42,11 @@ def test_fit_writes_a_model_a_report_and_held_out_results(fewrows, study):
     assert evaluation["settings"]["positive"] == "+"
 
 
-def test_thorough_adds_a_permutation_test_and_a_learning_curve(fewrows, monkeypatch):
-    monkeypatch.setattr("fewrows.cli.fit._THOROUGH_PERMUTATIONS", 4)
-    assert fewrows(f"{FIT} --model vmatrix --repeats 1 --thorough --jobs 1").status == 0
-    evaluation = json.loads(Path("run/evaluation.json").read_text())
-    assert evaluation["permutation_test"]["p_value"] == pytest.approx(1 / 5)
-    assert evaluation["learning_curve"]["scores"]
-
-
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("fit absent.csv --target result", "absent.csv"),
         ("fit study.csv --target reslut", "'result'"),
-        ("fit study.csv --target temperature", "continuous"),
         ("fit one_class.csv --target result", "one class"),
         (f"{FIT} --positive maybe", "the classes are '+', '-1'"),
         (f"{FIT} --jobs 0", "--jobs"),
@@ -83,7 +74,7 @@ def test_a_failed_run_leaves_the_earlier_one(fewrows, monkeypatch, failure):
         path.write_bytes(b"PK")
         raise failure
 
-    monkeypatch.setattr(results, "write_model_file", write_half)
+    monkeypatch.setattr("fewrows.cli.fit.write_model_file", write_half)
     assert fewrows(f"{QUICK} --ignore grade").status in (2, 130)
     assert snapshot("run") == before
 
@@ -101,22 +92,27 @@ def test_an_earlier_models_scores_are_set_aside(fewrows):
 def test_the_command_in_the_report_holds_every_setting():
     request = FitRequest(
         table="my study.csv",
-        roles=Roles(target="y", ignore=["a b", "c"]),
-        out=Path("run"),
-        reading=ReadOptions(header_row=0, separator=";"),
+        target="y",
+        ignore=["a b", "c"],
+        threshold=0.0,
         thorough=True,
+        jobs=2,
+        header_row=0,
+        transpose=True,
     )
-    assert shlex.split(request.command()) == shlex.split(
-        "fewrows fit 'my study.csv' --target y --ignore 'a b' --ignore c --separator ';' "
-        "--header-row 0 --model auto --seed 0 --repeats 3 --thorough"
+    assert request.command("fit") == command_line(
+        shlex.split(
+            "fewrows fit 'my study.csv' --target y --ignore 'a b' --ignore c --model auto "
+            "--threshold 0.0 --repeats 3 --thorough --seed 0 --header-row 0 --transpose"
+        )
     )
 
 
-def test_demo_writes_a_table_and_fits_it(fewrows, monkeypatch):
-    study = load_breast_cancer(as_frame=True)
-    study.update(data=study.data.iloc[::12, :4], target=study.target[::12])
-    monkeypatch.setattr(demo, "load_breast_cancer", lambda as_frame: study)
-    assert fewrows("demo --out here").status == 0
-    assert list(load("here/model.fewrows").classes_) == ["benign", "malignant"]
-    Path("here/breast_cancer.csv").write_text("the user's own")
-    assert fewrows("demo --out here").status == 2
+@pytest.mark.parametrize("command", ["fit", "predict", "validate", "inspect", "demo"])
+def test_help_puts_each_option_under_a_question_and_the_manual_has_it(fewrows, command):
+    asked, _ = fewrows(f"{command} --help").out.split("\nHelp\n")
+    _, *sections = re.split(r"^\S.*\?.*$", asked, flags=re.MULTILINE)
+    options = re.findall(r"^  (?:--[\w-]+ / )?(--[\w-]+)", "".join(sections), re.MULTILINE)
+    assert len(options) == asked.count("\n  --") > 0
+    manual = "".join((DOCS / page).read_text("utf-8") for page in ("command-line.md", "input.md"))
+    assert [option for option in options if f"`{option}" not in manual] == []

@@ -57,6 +57,14 @@ def test_a_model_saved_from_python_is_applied(fewrows, study):
     np.testing.assert_allclose(table["p_True"].astype(float), expected)
 
 
+def test_a_regressor_with_no_intervals_leaves_their_cells_empty(fewrows):
+    Path("bare.fewrows").write_bytes(frozen_path("mixture_regressor").read_bytes())
+    Path("new.csv").write_text("dose,age,µg\n1,0,0\n", encoding="utf-8")
+    (row,) = fewrows("predict bare.fewrows new.csv").table.itertuples()
+    assert (row.low, row.high) == ("", "")
+    assert float(row.prediction) == pytest.approx(1, abs=0.3)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -67,12 +75,12 @@ def test_a_model_saved_from_python_is_applied(fewrows, study):
         (f"{PREDICT} study.csv --threshold 50", "from 0 to 1"),
         ("predict absent.fewrows study.csv", "absent.fewrows"),
         ("predict study.csv study.csv", "not a fewrows model file"),
-        ("predict regressor.fewrows study.csv", "MixtureOfExpertsRegressor"),
+        ("predict regressor.fewrows study.csv", "MultiTaskRegressor"),
     ],
 )
 def test_a_mistake_is_one_message(fewrows, study, line, message):
     study.drop(columns="temperature").to_csv("short.csv", index=False)
-    Path("regressor.fewrows").write_bytes(frozen_path("mixture_regressor").read_bytes())
+    Path("regressor.fewrows").write_bytes(frozen_path("multitask_regressor").read_bytes())
     status, out, err = fewrows(line)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err

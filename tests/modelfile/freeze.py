@@ -9,12 +9,17 @@ import json
 import shutil
 from pathlib import Path
 
-import fewrows
+from fewrows.auto.recalibration import recalibrate
+from fewrows.modelfile.archive import Origin, write_model_file
 from fewrows.modelfile.versions import FORMAT_VERSION
 from tests.estimators import ESTIMATORS, fitted, method_of, sample_for
 from tests.modelfile.schema import current_schema
 
 RELEASED = {1: "9a6fca181a2e5462"}
+
+# The command line also writes these, with an origin.
+RECALIBRATED = {f"{name}_recalibrated": name for name in ESTIMATORS if name.startswith("auto")}
+TO_FREEZE = [*ESTIMATORS, *RECALIBRATED]
 
 FROZEN, SCHEMAS = Path(__file__).parent / "frozen", Path(__file__).parent / "schemas"
 FROZEN_FILES = sorted(FROZEN.glob("*/*.fewrows"))
@@ -32,7 +37,10 @@ def digest(version):
 
 
 def freeze(name, folder):
-    model = fitted(name)
+    model, origin = fitted(RECALIBRATED.get(name, name)), None
+    if name in RECALIBRATED:
+        model = recalibrate(model, *sample_for(model, seed=2)[:2])
+        origin = Origin("outcome", "sample", equation=fitted("equation"))
     X, _, keywords = sample_for(model, n_rows=4, seed=1)
     expected = {
         "method": method_of(model),
@@ -41,7 +49,7 @@ def freeze(name, folder):
         "answers": getattr(model, method_of(model))(X, **keywords).tolist(),
         "classes": getattr(model, "classes_", X.index[:0]).tolist(),
     }
-    fewrows.save(model, folder / f"{name}.fewrows")
+    write_model_file(model, folder / f"{name}.fewrows", origin)
     (folder / f"{name}.json").write_text(json.dumps(expected) + "\n")
 
 
@@ -51,7 +59,7 @@ def main():
     folder = FROZEN / f"v{FORMAT_VERSION}"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    for name in ESTIMATORS:
+    for name in TO_FREEZE:
         freeze(name, folder)
     schema = json.dumps(current_schema(), indent=1, sort_keys=True)
     (SCHEMAS / f"v{FORMAT_VERSION}.json").write_text(schema + "\n")

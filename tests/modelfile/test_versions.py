@@ -14,8 +14,7 @@ from fewrows.modelfile.versions import FORMAT_VERSION, STEPS
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.records import Record
 from fewrows.numerics.scaling import Scaling
-from tests.estimators import ESTIMATORS
-from tests.modelfile.freeze import FROZEN, FROZEN_FILES, RELEASED, SCHEMAS, digest
+from tests.modelfile.freeze import FROZEN, FROZEN_FILES, RELEASED, SCHEMAS, TO_FREEZE, digest
 from tests.modelfile.schema import current_schema, saved_classes
 
 
@@ -44,7 +43,7 @@ def test_a_snapshot_of_the_current_version_has_a_file_of_each_estimator():
     folder = FROZEN / f"v{FORMAT_VERSION}"
     if not folder.exists():
         pytest.skip("this version has no snapshot yet")
-    assert {path.stem for path in folder.iterdir()} == set(ESTIMATORS)
+    assert {path.stem for path in folder.iterdir()} == set(TO_FREEZE)
 
 
 def test_no_two_classes_share_a_wire_name():

@@ -102,7 +102,7 @@ def test_event_codes(target, codes, positive):
 
 def test_a_third_code_is_censored_with_a_note(target):
     table, notes = target([1, 2, 3, 4], [0, 1, 2, "."], positive="2")
-    assert (table.y["event"].tolist(), table.positive) == ([False, False, True], "2")
+    assert (table.y["event"].tolist(), table.event_code) == ([False, False, True], "2")
     assert "'0', '1' count as censored. Competing risks are not modelled" in notes
 
 

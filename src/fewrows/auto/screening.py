@@ -5,7 +5,7 @@ Dropping columns harms a table with many weak signals, so it is done only on cle
 """
 
 import numpy as np
-from scipy.stats import false_discovery_control
+import scipy  # scipy.stats loads on first use, which spares `predict` the wait.
 
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.ranks import rank_test
@@ -24,7 +24,7 @@ def noise_columns(X: Floats, y: Ints) -> Ints:
     if len(tested) < _MIN_COLUMNS:
         return tested[:0]
     _, p_values = rank_test(X[:, tested], y)
-    rates = false_discovery_control(p_values)
+    rates = scipy.stats.false_discovery_control(p_values)
     is_noise = rates > _KEPT_DISCOVERY
     is_sparse = (
         rates.min() <= _CLEAR_DISCOVERY

@@ -1,24 +1,20 @@
-"""The commands and their arguments. Each imports its work when called, so --help is instant."""
+"""The commands. Each imports its work when called, so that --help is instant."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
-from enum import StrEnum
+from inspect import signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any, get_type_hints
 
 import typer
 
 import fewrows
-from fewrows.cli import options
+from fewrows.cli import requests
 from fewrows.cli.console import note, plain_messages, progress_bar
-from fewrows.cli.options import option
+from fewrows.cli.options import GroupedCommand
 from fewrows.cli.process import ending_cleanly, importing_quickly
 from fewrows.errors import InputError
-
-if TYPE_CHECKING:
-    from fewrows.table.files.options import ReadOptions
 
 app = typer.Typer(
     add_completion=False,
@@ -26,13 +22,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-
-class Model(StrEnum):
-    AUTO = "auto"
-    DEEPBOOST = "deepboost"
-    VMATRIX = "vmatrix"
-    MIXTURE = "mixture"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -68,10 +57,16 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-def _read_options(context: typer.Context) -> "ReadOptions":
-    from fewrows.table.files.options import ReadOptions
+def _command(run: Callable[[Any], None]) -> None:
+    """Add a command whose arguments and options are the fields of its request."""
+    kind = get_type_hints(run)["request"]
 
-    return ReadOptions(**{field.name: context.params[field.name] for field in fields(ReadOptions)})
+    def parsed(**values: Any) -> None:
+        run(kind(**values))
+
+    parsed.__signature__ = signature(kind)  # type: ignore[attr-defined]
+    parsed.__annotations__ = get_type_hints(kind.__init__, include_extras=True)
+    app.command(run.__name__, cls=GroupedCommand, help=run.__doc__)(parsed)
 
 
 @app.callback()
@@ -80,125 +75,53 @@ def _fewrows(
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
-    """An accurate classifier, and an honest error estimate, from a small labelled table."""
+    """From a small table to an accurate model, an honest error estimate and a report.
+
+    Most studies need only: fewrows fit TABLE --target COL
+    """
 
 
-@app.command()
-def demo(
-    out: Annotated[Path, option("The folder to write to.", "DIR")] = Path("fewrows-demo"),
-) -> None:
-    """Write a real table to a CSV file, and run fit on it."""
+@_command
+def fit(request: requests.FitRequest) -> None:
+    """Fit a model, estimate its error, and write a report."""
+    from fewrows.cli.cores import early_crew
+
+    with early_crew(request.jobs, wanted=request.evaluate and not request.scheduler) as crew:
+        with _starting():
+            from fewrows.cli.fit import run_fit
+        run_fit(request, crew)
+
+
+@_command
+def predict(request: requests.PredictRequest) -> None:
+    """Write a prediction, and any warnings, for each new row."""
+    with _starting():
+        from fewrows.cli.predict import run_predict
+    run_predict(request)
+
+
+@_command
+def validate(request: requests.ValidateRequest) -> None:
+    """Score a saved model on a new cohort, with no refit."""
+    with _starting():
+        from fewrows.cli.validate import run_validate
+    run_validate(request)
+
+
+@_command
+def inspect(request: requests.InspectRequest) -> None:
+    """Show how a table is read, or what a model file holds."""
+    with _starting():
+        from fewrows.cli.inspect import run_inspect
+    run_inspect(request)
+
+
+@_command
+def demo(request: requests.DemoRequest) -> None:
+    """Write an example table to a CSV file, and run fit on it."""
     from fewrows.cli.cores import early_crew
 
     with early_crew(None, wanted=True) as crew:
         with _starting():
             from fewrows.cli.demo import run_demo
-        run_demo(out, crew)
-
-
-@app.command()
-def fit(
-    context: typer.Context,
-    table: options.Table,
-    target: Annotated[str, option("The column to predict.", "COL")],
-    out: Annotated[Path, option("The folder to write to.", "DIR")] = Path("fewrows-run"),
-    group: Annotated[str | None, option("Keeps each subject's rows together.", "COL")] = None,
-    id_: Annotated[str | None, option("Names the rows in predictions.", "COL", "--id")] = None,
-    ignore: Annotated[list[str] | None, option("Leave it out. Repeatable.", "COL")] = None,
-    categorical: Annotated[
-        list[str] | None, option("Its numbers are codes. Repeatable.", "COL")
-    ] = None,
-    positive: Annotated[str | None, option("The class of interest.", "LABEL")] = None,
-    model: Annotated[
-        Model, typer.Option(help="The blend, or one learner.", case_sensitive=False)
-    ] = Model.AUTO,
-    repeats: Annotated[int, option("Of the 5-fold cross-validation.", "N", min=1, max=100)] = 3,
-    evaluate: Annotated[bool, typer.Option(help="Estimate the error.")] = True,
-    thorough: Annotated[
-        bool, typer.Option("--thorough", help="Add a permutation test and a learning curve.")
-    ] = False,
-    seed: Annotated[int, option("Seeds the folds and the fits.", "N", min=0, max=2**32 - 1)] = 0,
-    jobs: Annotated[int | None, option("Processes; -1 for one per core.", "N", min=-1)] = None,
-    scheduler: Annotated[str | None, option("Evaluate on this Dask cluster.", "ADDRESS")] = None,
-    xlsx: Annotated[bool, typer.Option("--xlsx", help="Also write predictions.xlsx.")] = False,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    header_row: options.HeaderRow = None,
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
-) -> None:
-    """Fit a classifier, estimate its error, and write the model and a report."""
-    from fewrows.cli.cores import early_crew
-
-    with early_crew(jobs, wanted=evaluate and not scheduler) as crew:
-        with _starting():
-            from fewrows.cli.fit import run_fit
-            from fewrows.cli.request import FitRequest
-            from fewrows.table.training import Roles
-        roles = Roles(
-            target=target, id=id_, group=group, ignore=ignore or (), categorical=categorical or ()
-        )
-        request = FitRequest(
-            table=table,
-            roles=roles,
-            out=out,
-            reading=_read_options(context),
-            positive=positive,
-            model=model.value,
-            repeats=repeats,
-            evaluate=evaluate,
-            thorough=thorough,
-            seed=seed,
-            jobs=jobs,
-            scheduler=scheduler,
-            xlsx=xlsx,
-        )
-        run_fit(request, crew)
-
-
-@app.command()
-def predict(
-    context: typer.Context,
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")],
-    table: options.Table,
-    out: Annotated[Path | None, option("Write here, not to standard output.", "FILE")] = None,
-    threshold: Annotated[
-        float | None, option("Of two classes, say the positive one from this probability.", "P")
-    ] = None,
-    positive: Annotated[
-        str | None, option("The class for --threshold, if not the one at fit.", "LABEL")
-    ] = None,
-    id_: Annotated[
-        str | None, option("The column to copy, if not the one at fit.", "COL", "--id")
-    ] = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    header_row: options.HeaderRow = None,
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
-) -> None:
-    """Write a prediction, class probabilities and warnings for each row, as CSV."""
-    with _starting():
-        from fewrows.cli.predict import run_predict
-
-    run_predict(model, table, out, _read_options(context), threshold, positive, id_)
-
-
-@app.command()
-def inspect(
-    context: typer.Context,
-    file: Annotated[str, typer.Argument(metavar="TABLE|MODEL", help="A table or a model file.")],
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    header_row: options.HeaderRow = None,
-    decimal: options.Decimal = None,
-    date_order: options.DateOrder = None,
-) -> None:
-    """Show how a table is read, or what a model file holds."""
-    with _starting():
-        from fewrows.cli.inspect import run_inspect
-
-    run_inspect(file, _read_options(context))
+        run_demo(request, crew)

@@ -28,6 +28,16 @@ def note(text: str) -> None:
     print(_wrapped(text, sys.stderr.isatty()), file=sys.stderr)
 
 
+def note_all(texts: Iterable[str]) -> None:
+    for text in texts:
+        note(f"Note: {text}")
+
+
+def show_next(*words: str) -> None:
+    """Print the command to run next, on one line so that it can be copied."""
+    print("Next:", printable(command_line(words)))
+
+
 def printable(text: str) -> str:
     """Spell out the control characters that a table's text could send to the terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
@@ -86,7 +96,7 @@ def progress_bar(description: str, *, logged: bool = True) -> Iterator[Callable[
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def reading(table: str) -> AbstractContextManager[object]:
-    """Show that a table is being read; in a log, only if it is large enough to take a while."""
+def working_on(table: str, description: str) -> AbstractContextManager[object]:
+    """Show a step that goes through a table; in a log, only if the file is large."""
     large = Path(table).is_file() and Path(table).stat().st_size > _BYTES_READ_AT_ONCE
-    return progress_bar("Reading the table", logged=large)
+    return progress_bar(description, logged=large)

@@ -1,30 +1,102 @@
-"""``fewrows demo``: the main job on a real table that scikit-learn ships."""
+"""``fewrows demo``: the main job on an example table."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from sklearn.datasets import load_breast_cancer
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_breast_cancer, load_diabetes
 
 from fewrows.cli.console import note
 from fewrows.cli.fit import run_fit
-from fewrows.cli.request import FitRequest
+from fewrows.cli.requests import DemoName, DemoRequest, FitRequest
 from fewrows.errors import InputError
 from fewrows.evaluation.crew import Crew
-from fewrows.files import replacing
-from fewrows.table.training import Roles
+from fewrows.files import NOTHING_CHANGED, replacing
 
 
-def run_demo(out: Path, crew: Crew) -> None:
+class Example(NamedTuple):
+    file_name: str
+    make_table: Callable[[], Any]
+    source: str
+    options: dict[str, Any]
+
+
+def _breast_cancer() -> Any:
     study = load_breast_cancer(as_frame=True)
-    table = study.data.assign(diagnosis=study.target_names[study.target])
-    path, content = out / "breast_cancer.csv", table.to_csv(index=False).encode()
-    if path.exists() and path.read_bytes() != content:
-        raise InputError(f"{path} exists, and is not the demo's table. Choose another --out.")
-    out.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
-        draft.write_bytes(content)
-    request = FitRequest(
-        table=str(path), roles=Roles(target="diagnosis"), positive="malignant", out=out
+    return study.data.assign(diagnosis=study.target_names[study.target])
+
+
+def _diabetes() -> Any:
+    study = load_diabetes(as_frame=True, scaled=False)
+    names = ["age", "sex", "bmi", "blood_pressure", "cholesterol", "ldl", "hdl"]
+    names += ["cholesterol_to_hdl", "log_triglycerides", "glucose"]
+    return study.data.set_axis(names, axis=1).assign(progression=study.target)
+
+
+def _simulated_trial(n_rows: int = 400) -> Any:
+    """Return Weibull times to relapse, censored at random between one and six years."""
+    rng = np.random.default_rng(0)
+    age, stage = rng.normal(62, 10, n_rows).round(), rng.integers(3, size=n_rows)
+    marker, treated = rng.lognormal(1, 0.6, n_rows).round(1), rng.random(n_rows) < 0.5
+    log_hazard = 0.03 * (age - 62) + 0.6 * stage + 0.9 * (marker > 4) - 0.6 * treated
+    relapse = 90 * rng.weibull(1.3, n_rows) * np.exp(-log_hazard / 1.3)
+    last_seen = rng.uniform(12, 72, n_rows)
+    return pd.DataFrame(
+        {
+            "age": age,
+            "stage": np.array(["I", "II", "III"])[stage],
+            "marker": marker,
+            "bmi": rng.normal(26, 4, n_rows).round(1),
+            "arm": np.where(treated, "treated", "control"),
+            "months": np.minimum(relapse, last_seen).round(1),
+            "relapsed": np.where(relapse <= last_seen, "yes", "no"),
+        }
     )
-    note(f"Wrote {path}: the Wisconsin diagnostic study (Wolberg, Street and Mangasarian).")
-    note(f"Running: {request.command()}")
-    run_fit(request, crew)
+
+
+EXAMPLES = {
+    DemoName.CLASSES: Example(
+        "breast_cancer.csv",
+        _breast_cancer,
+        "the Wisconsin diagnostic study (Wolberg, Street and Mangasarian)",
+        {"target": "diagnosis", "positive": "malignant"},
+    ),
+    DemoName.NUMBER: Example(
+        "diabetes.csv",
+        _diabetes,
+        "the progression of diabetes in a year (Efron, Hastie, Johnstone and Tibshirani)",
+        {"target": "progression"},
+    ),
+    DemoName.SURVIVAL: Example(
+        "simulated_trial.csv",
+        _simulated_trial,
+        "a simulated trial. None of its patients is real",
+        {"target": "months", "event": "relapsed", "horizon": 36},
+    ),
+}
+
+
+def run_demo(request: DemoRequest, crew: Crew) -> None:
+    example = EXAMPLES[request.outcome]
+    path = request.out / example.file_name
+    _write_table(example.make_table().to_csv(index=False).encode(), path)
+    fitting = FitRequest(table=str(path), out=request.out, **example.options)
+    note(f"Wrote {path}: {example.source}.")
+    note(f"Running: {fitting.command('fit')}")
+    try:
+        run_fit(fitting, crew)
+    except OSError as error:
+        notes = getattr(error, "__notes__", [])
+        error.__notes__ = [text for text in notes if text != NOTHING_CHANGED]  # The table was.
+        raise
+
+
+def _write_table(content: bytes, path: Path) -> None:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as draft:
+            draft.write_bytes(content)
+    elif path.read_bytes() != content:
+        raise InputError(f"{path} exists, and is not the demo's table. Choose another --out.")

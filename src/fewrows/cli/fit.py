@@ -1,94 +1,157 @@
-"""``fewrows fit``: from a table to a model, an error estimate and a report."""
+"""``fewrows fit``: from a table to a model, an equation, an error estimate and a report."""
 
+import csv
 from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import joblib
-import numpy as np
 from sklearn.base import clone
 
-from fewrows.auto.classifier import AutoClassifier
-from fewrows.cli.console import command_line, note, progress_bar, reading, show
+from fewrows.cli import results
+from fewrows.cli.console import note_all, progress_bar, show, show_next, working_on
 from fewrows.cli.cores import compiling, n_workers
-from fewrows.cli.request import FitRequest
-from fewrows.cli.results import MODEL, Run, check_destination, write_results
+from fewrows.cli.requests import FitRequest
 from fewrows.evaluation.crew import Crew
 from fewrows.evaluation.workers import dask_scheduler
+from fewrows.modelfile.archive import Origin, write_model_file
 from fewrows.numerics.description import describe_model
-from fewrows.report.verdict import verdict
+from fewrows.outcomes.choice import outcome_of
 from fewrows.study.cross_validation import evaluate
 from fewrows.study.evaluation import Evaluation
-from fewrows.table.labels import find_label
+from fewrows.study.models import make_model
+from fewrows.study.rivals import versus, without
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.roles import Roles
 from fewrows.table.training import TrainingTable, read_training_table
 from fewrows.table.wording import counted
 
 _THOROUGH_PERMUTATIONS = 99  # The fewest that can give p = 0.01.
 _ROWS_OF_LONG_WORK = 1000
+_SYNONYMS = dict.fromkeys(("logistic", "linear", "cox"), "equation")
 
 
 def run_fit(request: FitRequest, crew: Crew) -> None:
-    check_destination(request)
-    with reading(request.table):
-        table = read_training_table(request.table, request.roles, request.reading)
-    classes, positive = np.unique(table.labels), request.positive
-    if positive is not None:
-        positive = classes[find_label(positive, classes, "--positive")]
-    for text in table.notes:
-        note(f"Note: {text}")
-    model = AutoClassifier(random_state=request.seed)
-    if request.model != "auto":
-        model.set_params(members=(request.model,))
-
+    names = [results.MODEL, results.EQUATION, results.CALCULATOR]
+    folder = results.Folder(request.out, names, inputs=[request.table])
+    table = _read(request)
+    model, equation = _estimators(request, table)
+    interest = {"threshold": request.threshold, "horizon": request.horizon}
+    interest = outcome_of(model, table.y, positive=table.positive, **interest).settings()
     with dask_scheduler(request.scheduler) if request.scheduler else nullcontext():
         # The model comes first, so that the workers find the compiled code on disk.
-        with (
-            progress_bar("Fitting"),
-            compiling(crew, both_learners=request.model == "auto"),
-            joblib.parallel_config(backend="sequential"),
-        ):
-            model.fit(table.features, table.labels, table.groups)
-        if request.scheduler or request.jobs == 1:
-            crew.stop()
-        elif request.evaluate and (request.thorough or len(table.labels) > _ROWS_OF_LONG_WORK):
-            crew.grow_to(n_workers(request.jobs, long_work=True))
-        evaluation = _evaluate(model, table, positive, request) if request.evaluate else None
-    run = Run(request, table, model, evaluation, positive)
+        _fit(request, crew, table, model, equation)
+        evaluation = (
+            _evaluate(request, crew, table, model, equation, interest) if request.evaluate else None
+        )
+    study = results.Study(table, evaluation, model, equation, request.command("fit"), request.table)
     with progress_bar("Writing the report"):
-        written = write_results(run)
-    _summarise(run, written)
+        files = results.findings(study, request.xlsx) | _model_files(study, interest)
+        folder.write(files)
+    _summarise(request, study, list(files))
+
+
+def _read(request: FitRequest) -> TrainingTable:
+    order = next(csv.reader([request.order], skipinitialspace=True)) if request.order else ()
+    roles, options = request.settings(Roles, order=order), request.settings(ReadOptions)
+    with working_on(request.table, "Reading the table"):
+        table = read_training_table(request.table, roles, options)
+    note_all(table.notes)
+    return table
+
+
+def _estimators(request: FitRequest, table: TrainingTable) -> tuple[Any, Any]:
+    """Return the model and the equation, which may be one object."""
+    make = partial(make_model, table.outcome, order=table.order, random_state=request.seed)
+    equation = make("equation", max_columns=request.max_columns, keep=tuple(table.keep))
+    kind = _SYNONYMS.get(request.model, request.model.value)
+    return equation if kind == "equation" else make(kind), equation
+
+
+def _fit(request: FitRequest, crew: Crew, table: TrainingTable, model: Any, equation: Any) -> None:
+    uses_the_blend = request.model == "auto" or request.max_columns is not None
+    with (
+        progress_bar("Fitting"),
+        compiling(crew, both_learners=uses_the_blend),
+        joblib.parallel_config(backend="sequential"),
+    ):
+        for estimator in dict.fromkeys([model, equation]):
+            estimator.fit(table.features, table.y, table.groups)
 
 
 def _evaluate(
-    model: AutoClassifier, table: TrainingTable, positive: str | None, request: FitRequest
+    request: FitRequest,
+    crew: Crew,
+    table: TrainingTable,
+    model: Any,
+    equation: Any,
+    interest: dict[str, Any],
 ) -> Evaluation:
+    if request.scheduler or request.jobs == 1:
+        crew.stop()  # One may have started, to compile.
+    elif request.thorough or len(table.y) > _ROWS_OF_LONG_WORK:
+        crew.grow_to(n_workers(request.jobs, long_work=True))
     with progress_bar("Cross-validating") as update:
         return evaluate(
             clone(model),
             table.features,
-            table.labels,
+            table.y,
             table.groups,
             n_repeats=request.repeats,
             random_state=request.seed,
-            positive=positive,
+            compare=_rivals(table, model, equation),
+            by=table.by if request.by else None,
             n_permutations=_THOROUGH_PERMUTATIONS * request.thorough,
             learning_curve=request.thorough,
             progress=update,
+            **interest,
         )
 
 
-def _summarise(run: Run, written: list[str]) -> None:
-    n_rows, n_columns = run.table.features.shape
+def _rivals(table: TrainingTable, model: Any, equation: Any) -> dict[str, Any]:
+    """A short equation and the blend are compared. The full equation is a baseline already."""
+    rivals: dict[str, Any] = {}
+    if equation.max_columns is not None and equation is model:
+        seed = equation.random_state
+        rivals["blend"] = make_model(table.outcome, "auto", order=table.order, random_state=seed)
+    elif equation.max_columns is not None:
+        rivals["equation"] = clone(equation)
+    if table.added:
+        rivals |= without(model, table.features, table.added)
+    if table.versus is not None:
+        rivals |= versus(equation, table.versus)
+    return rivals
+
+
+def _model_files(study: results.Study, interest: dict[str, Any]) -> results.Files:
+    table, model, equation = study.table, study.model, study.equation
+    origin = Origin(
+        target=table.target,
+        id_column=table.id_column,
+        positive=table.positive,
+        threshold=interest.get("threshold"),
+        event_column=table.event_column,
+        event_code=table.event_code,
+        horizon=interest.get("horizon"),
+    )
+    with_equation = origin if equation is model else replace(origin, equation=equation)
+    return {
+        results.MODEL: partial(write_model_file, model, origin=with_equation),
+        results.EQUATION: partial(write_model_file, equation, origin=origin),
+    }
+
+
+def _summarise(request: FitRequest, study: results.Study, written: list[str]) -> None:
+    n_rows, n_columns = study.table.features.shape
     show(
-        f"Learned to predict {run.table.target} ({len(run.model.classes_)} classes) from "
+        f"Learned to predict {study.table.target} from "
         f"{counted(n_rows, 'row')} and {counted(n_columns, 'column')}."
     )
-    show()
-    if run.evaluation is None:
-        show("The model was not evaluated, so nothing is known of its accuracy.")
-    else:
-        for paragraph in (verdict(run.evaluation), *run.evaluation.notes):
-            show(paragraph)
-    show()
-    show(f"Wrote to {run.request.out}: {', '.join(written)}.")
-    if describe_model(run.model).holds_rows:
-        show("The model file holds the training rows, so sharing it shares your data.")
-    show(f"Next: fewrows predict {command_line([str(run.request.out / MODEL)])} NEW_TABLE")
+    results.show_findings(study, request.out, written)
+    if describe_model(study.model).holds_rows:
+        show(
+            f"{results.MODEL} holds the training rows, so sharing it shares your data. "
+            "The equation and the calculator hold none."
+        )
+    show_next("fewrows", "predict", str(request.out / results.MODEL), "NEW_TABLE")

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from fewrows.cli.console import printable, show
+from fewrows.cli.console import printable, show, working_on
+from fewrows.cli.requests import InspectRequest
 from fewrows.modelfile.archive import ModelFile, read_model_file
 from fewrows.modelfile.container import is_model_file
 from fewrows.numerics.description import describe_model
@@ -13,13 +14,24 @@ from fewrows.table.inspection import inspect_table
 from fewrows.table.wording import counted, quoted
 
 _MAX_NAME_WIDTH = 40
+_ORIGIN_TITLES = {
+    "target": "Target",
+    "positive": "Positive class",
+    "threshold": "Threshold",
+    "event_column": "Event column",
+    "event_code": "Event code",
+    "horizon": "Horizon",
+    "id_column": "ID column",
+    "equation": "Saved with it",
+}
 
 
-def run_inspect(path: str, reading: ReadOptions) -> None:
-    if is_model_file(Path(path)):
-        _show_model(read_model_file(Path(path)))
+def run_inspect(request: InspectRequest) -> None:
+    if is_model_file(Path(request.file)):
+        _show_model(read_model_file(Path(request.file)))
         return
-    table = inspect_table(path, reading)
+    with working_on(request.file, "Reading the table"):
+        table = inspect_table(request.file, request.settings(ReadOptions))
     show(f"{table.format}: {counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}")
     _show_columns(table.columns)
     for text in table.notes:
@@ -29,14 +41,9 @@ def run_inspect(path: str, reading: ReadOptions) -> None:
 def _show_model(file: ModelFile) -> None:
     model, origin, about = file.model, file.origin, describe_model(file.model)
     show(f"{model!r}, saved by fewrows {file.written_by} in format {file.format_version}")
-    if origin is not None:
-        for role, name in (
-            ("Target", origin.target),
-            ("Positive class", origin.positive),
-            ("ID column", origin.id_column),
-        ):
-            if name is not None:
-                show(f"{role}: {quoted(name)}")
+    for name, title in _ORIGIN_TITLES.items():
+        if (value := getattr(origin, name, None)) not in (None, ""):
+            show(f"{title}: {quoted(value) if isinstance(value, str) else value}")
     if hasattr(model, "classes_"):
         show(f"Classes: {', '.join(quoted(str(label)) for label in model.classes_)}")
     if about.members:

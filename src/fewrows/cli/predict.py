@@ -1,125 +1,86 @@
-"""``fewrows predict``: a model file and new rows to CSV."""
+"""``fewrows predict``: a model file and new rows to CSV or a workbook."""
 
 import io
 import sys
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from fewrows.cli.console import note
+import fewrows
+from fewrows.cli.console import note, note_all, working_on
+from fewrows.cli.requests import PredictRequest
+from fewrows.cli.saved import SavedModel
 from fewrows.errors import InputError
 from fewrows.files import refuse_to_overwrite, replacing
-from fewrows.modelfile.archive import ModelFile, read_model_file
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.description import describe_model
-from fewrows.table.columns.schema import Schema
+from fewrows.outcomes.choice import outcome_of
 from fewrows.table.files.options import ReadOptions
-from fewrows.table.labels import find_label
-from fewrows.table.names import numbered
-from fewrows.table.new_rows import Chunk, NewRows, numeric_schema, open_new_rows
+from fewrows.table.new_rows import Chunk, NewRows, open_new_rows
 from fewrows.table.wording import counted, quoted
-from fewrows.table.writing import Block, write_csv, write_table
+from fewrows.table.writing import Block, with_ids, write_csv, write_table
 
 
-@dataclass(frozen=True)
-class Cut:
-    """Of two classes, predict ``positive`` where its probability is ``threshold`` or more."""
-
-    positive: int
-    threshold: float
-
-    def __call__(self, proba: Floats) -> Ints:
-        return np.where(proba[:, self.positive] >= self.threshold, self.positive, 1 - self.positive)
-
-
-def run_predict(
-    model_path: Path,
-    table: str,
-    out: Path | None,
-    reading: ReadOptions,
-    threshold: float | None,
-    positive: str | None,
-    id_column: str | None,
-) -> None:
-    out = None if str(out) == "-" else out
+def run_predict(request: PredictRequest) -> None:
+    out = None if str(request.out) == "-" else request.out
     if out and out.suffix.lower() in (".xls", ".xlsm", ".ods", ".parquet"):
         raise InputError(f"Give --out a name like {out.stem}.csv or {out.stem}.xlsx.")
-    inputs = [model_path, Path("/dev/stdin" if table == "-" else table)]
+    inputs = [request.model, Path("/dev/stdin" if request.table == "-" else request.table)]
     refuse_to_overwrite(inputs, [out] if out else [])
-    file = read_model_file(model_path)
-    schema = _schema(file.model)
-    cut = _cut(file, threshold, positive)
-    saved_id = None if file.origin is None else file.origin.id_column
-    with open_new_rows(table, schema, reading, id_column or saved_id) as rows:
-        if id_column and rows.id_column is None:
-            raise InputError(f"The table has no column {quoted(id_column)}, which --id names.")
-        tally: Counter[bool] = Counter()
-        _write(_blocks(file.model, rows, cut, tally), out)
-    for text in rows.notes:
-        note(f"Note: {text}")
-    if tally[True]:
-        warned = f"{tally[True]:,} of {counted(tally.total(), 'row')}"
+    saved = SavedModel(request.model)
+    predictor = _Predictor(saved, request)
+    options, id_column = request.settings(ReadOptions), request.id or saved.origin.id_column
+    on_screen = out is None and sys.stdout.isatty()  # A bar would then be drawn among the rows.
+    with (
+        nullcontext() if on_screen else working_on(request.table, "Predicting"),
+        open_new_rows(request.table, saved.schema, options, id_column) as rows,
+    ):
+        if request.id and rows.id_column is None:
+            raise InputError(f"The table has no column {quoted(request.id)}, which --id names.")
+        _write(predictor.blocks(rows), out)
+    note_all(rows.notes)
+    if predictor.n_warned:
+        warned = f"{predictor.n_warned:,} of {counted(predictor.n_rows, 'row')}"
         note(f"Note: see the warnings column for {warned}.")
 
 
-def _blocks(model: Any, rows: NewRows, cut: Cut | None, tally: Counter[bool]) -> Iterator[Block]:
-    """Yield the output, and count in ``tally`` the rows with and without warnings."""
-    for chunk in rows:
-        proba = model.predict_proba(_input_for(model, chunk))
-        labels = model.classes_[proba.argmax(axis=1) if cut is None else cut(proba)]
-        columns = {
-            f"p_{label}": p.tolist() for label, p in zip(model.classes_, proba.T, strict=True)
-        }
-        columns = {"prediction": labels.tolist(), **columns, "warnings": chunk.warnings}
-        if rows.id_column is not None:
-            columns = {numbered([*columns, rows.id_column])[-1]: chunk.ids, **columns}
-        tally.update(map(bool, chunk.warnings))
-        yield columns
+class _Predictor:
+    """Makes the output, with what was chosen at ``fit`` wherever the request is silent."""
 
-
-def _schema(model: Any) -> Schema:
-    if describe_model(model).reads_tables:
-        return model.encoder_.model_.schema
-    if not hasattr(model, "predict_proba") or hasattr(model, "tasks_"):
-        raise InputError(
-            f"This file holds a {type(model).__name__}, which the command line cannot apply. "
-            "Open it in Python with fewrows.load."
+    def __init__(self, saved: SavedModel, request: PredictRequest) -> None:
+        if request.positive is not None and request.threshold is None and not request.explain:
+            raise InputError("--positive changes nothing here without --threshold or --explain.")
+        origin = saved.origin
+        self._saved, self._explain = saved, request.explain
+        self._positive = saved.label(request.positive or origin.positive)
+        self._horizons = request.horizon or ([] if origin.horizon is None else [origin.horizon])
+        positive, threshold = self._positive, request.threshold
+        if threshold is None:  # A saved threshold stays with its own class.
+            positive, threshold = saved.label(origin.positive), origin.threshold
+        self._outcome = outcome_of(
+            saved.model, positive=positive, threshold=threshold, horizons=self._horizons
         )
-    return numeric_schema(getattr(model, "feature_names_in_", None), model.n_features_in_)
+        if threshold is not None:
+            label = quoted(str(self._outcome.settings()["positive"]))
+            note(f"Predicting {label} wherever its probability is {threshold:g} or more.")
+        self.n_rows = self.n_warned = 0
 
+    def blocks(self, rows: NewRows) -> Iterator[Block]:
+        for chunk in rows:
+            yield with_ids(self._columns(chunk), rows.id_column, chunk.ids)
+            self.n_rows += len(chunk.warnings)
+            self.n_warned += sum(map(bool, chunk.warnings))
 
-def _input_for(model: Any, chunk: Chunk) -> Any:
-    incomplete = np.isnan(chunk.features.values).any(axis=1)
-    if incomplete.any() and not model.__sklearn_tags__().input_tags.allow_nan:
-        raise InputError(
-            f"Row {chunk.lines[incomplete][0]} has a cell that is not a number, which a "
-            f"{type(model).__name__} cannot take. Fill it in, or fit an AutoClassifier."
-        )
-    if describe_model(model).reads_tables:
-        return chunk.features
-    return chunk.features.frame() if hasattr(model, "feature_names_in_") else chunk.features.values
+    def _columns(self, chunk: Chunk) -> Block:
+        model, X = self._saved.model, self._saved.input_from(chunk.features, chunk.lines)
+        predicted = self._outcome.predicted_columns(self._outcome.predict(model, X))
+        columns = {name: values.tolist() for name, values in predicted.items()}
+        return columns | {"warnings": chunk.warnings} | (self._parts(X) if self._explain else {})
 
-
-def _cut(file: ModelFile, threshold: float | None, positive: str | None) -> Cut | None:
-    if threshold is None:
-        if positive is not None:
-            raise InputError("--positive changes nothing here without --threshold.")
-        return None
-    classes = file.model.classes_
-    if not 0 <= threshold <= 1:
-        raise InputError(f"--threshold is a probability, from 0 to 1, not {threshold:g}.")
-    if len(classes) != 2:
-        raise InputError(f"--threshold is for two classes, and this model has {len(classes)}.")
-    if positive is None and file.origin is not None:
-        positive = file.origin.positive
-    index = 1 if positive is None else find_label(positive, classes, "--positive")
-    label = quoted(str(classes[index]))
-    note(f"Predicting {label} wherever its probability is {threshold:g} or more.")
-    return Cut(index, threshold)
+    def _parts(self, X: Any) -> dict[str, list[Any]]:
+        horizon = next(iter(self._horizons), None)
+        parts = fewrows.explain(self._saved.model, X, positive=self._positive, horizon=horizon)
+        names = ["baseline", *(f"from_{name}" for name in parts.columns[1:])]
+        return dict(zip(names, parts.to_numpy().T.tolist(), strict=True))
 
 
 def _write(blocks: Iterator[Block], out: Path | None) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 import fewrows
@@ -39,8 +40,18 @@ class Origin(Record):
     """What ``fewrows fit`` was told about the table, for the commands that read its model."""
 
     target: str
-    id_column: str | None
-    positive: str | None
+    id_column: str | None = None
+    positive: str | None = None
+    threshold: float | None = None
+    event_column: str | None = None
+    event_code: str | None = None
+    horizon: float | None = None
+    equation: BaseEstimator | None = None
+    """The equation that was fitted beside the model, so that a validation can score both."""
+
+    def check(self) -> None:
+        if self.equation is not None:
+            check_parts_agree(self.equation)
 
 
 class ModelFile(NamedTuple):

@@ -9,6 +9,11 @@ from fewrows.modelfile import changes as c
 STEPS: c.Steps = {
     2: [
         # The command line's origin
+        c.Gained("Origin", "threshold", None),
+        c.Gained("Origin", "event_column", None),
+        c.Gained("Origin", "event_code", None),
+        c.Gained("Origin", "horizon", None),
+        c.Gained("Origin", "equation", None),
         # Tables
         c.Added("Summaries"),
         c.Gained("TableModel", "summaries", None),

@@ -1,7 +1,7 @@
 """A rank test of each column against the target."""
 
 import numpy as np
-from scipy.stats import chi2, rankdata
+import scipy  # scipy.stats loads on first use, which spares `predict` the wait.
 
 from fewrows.numerics.arrays import Floats, Ints
 
@@ -12,13 +12,13 @@ def rank_test(X: Floats, y: Ints | Floats) -> tuple[Floats, Floats]:
     Integers are class codes, and the test is Kruskal and Wallis's. Floats are a numeric target,
     and R is Spearman's. Either way (rows - 1) R² is nearly χ² for a column of noise.
     """
-    ranks = rankdata(X, axis=0) - (len(y) + 1) / 2
+    ranks = scipy.stats.rankdata(X, axis=0) - (len(y) + 1) / 2
     if y.dtype.kind == "f":
-        contrasts, freedom = rankdata(y)[None] - (len(y) + 1) / 2, 1
+        contrasts, freedom = scipy.stats.rankdata(y)[None] - (len(y) + 1) / 2, 1
     else:
         contrasts = 1.0 * (y == np.unique(y)[:, None])
         freedom = len(contrasts) - 1
     lengths = np.maximum((contrasts**2).sum(axis=1, keepdims=True), 1e-12)
     between = ((contrasts @ ranks) ** 2 / lengths).sum(axis=0)
     explained = between / np.maximum((ranks**2).sum(axis=0), 1e-12)
-    return explained, chi2.sf((len(y) - 1) * explained, freedom)
+    return explained, scipy.stats.chi2.sf((len(y) - 1) * explained, freedom)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy  # scipy.stats loads on first use, which spares `predict` the wait.
 
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.outcomes.metric import Score, known_mean, mean_score, shares_of_error
@@ -32,12 +32,12 @@ def auc_score(y: Ints, scores: Floats, folds: Ints) -> Score:
 def _placements(scores: Floats, inside: Floats) -> Floats:
     rank_on_own_side = np.where(
         inside,
-        rankdata(np.where(inside, scores, np.inf), axis=0),
-        rankdata(np.where(inside, np.inf, scores), axis=0),
+        scipy.stats.rankdata(np.where(inside, scores, np.inf), axis=0),
+        scipy.stats.rankdata(np.where(inside, np.inf, scores), axis=0),
     )
     n_inside = inside.sum(axis=0)
     n_opposite = np.where(inside, len(inside) - n_inside, n_inside)
-    beaten = (rankdata(scores, axis=0) - rank_on_own_side) / np.where(
+    beaten = (scipy.stats.rankdata(scores, axis=0) - rank_on_own_side) / np.where(
         n_opposite, n_opposite, np.nan
     )
     return np.where(inside, beaten, 1.0 - beaten)

@@ -37,6 +37,7 @@ class Target:
     known: Bools
     order: tuple[str, ...] | None = None
     positive: str | None = None
+    event_code: str | None = None
 
 
 def read_target(roles: Roles, table: RawTable, is_category: bool) -> Target:
@@ -105,7 +106,7 @@ def read_times(table: RawTable, positive: str | None) -> Target:
             "is nothing to learn or to score."
         )
     y = pd.DataFrame({"time": times[known], "event": events[known] == 1})
-    return Target("time", y, known, positive=positive)
+    return Target("time", y, known, event_code=positive)
 
 
 def _title(table: RawTable) -> str:

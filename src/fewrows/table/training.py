@@ -43,7 +43,9 @@ class TrainingTable:
     order: tuple[str, ...] | None
     """Ordered classes, from lowest to highest."""
     positive: str | None
-    """The class that the user named, or the event's code unless it is 1, true or yes."""
+    """The class that the user named."""
+    event_code: str | None
+    """None if it is 1, true or yes."""
     groups: Labels | None
     ids: list[str] | None
     versus: pd.Series | None
@@ -61,10 +63,6 @@ class TrainingTable:
     columns: list[ColumnSummary]
     """Every column that could be an input, whether it is used or not."""
     notes: list[str]
-
-    @property
-    def labels(self) -> Any:
-        return self.y
 
 
 class LabelledRows:
@@ -102,6 +100,7 @@ class LabelledRows:
             outcome=target.outcome,
             order=target.order,
             positive=target.positive,
+            event_code=target.event_code,
             groups=self._groups(*places.group) if places.group else None,
             ids=self.block.texts(*places.id) if places.id else None,
             versus=self._rival(*places.versus) if places.versus else None,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from fewrows.errors import InputError
+from fewrows.table.names import numbered
 
 Block = Mapping[str, Sequence[Any]]
 """Some rows of a table, as columns by name."""
@@ -29,6 +30,11 @@ class CsvWriter:
 
     def write(self, columns: Iterable[Sequence[Any]]) -> None:
         self._writer.writerows(zip(*map(_guarded, columns), strict=True))
+
+
+def with_ids(block: Block, name: str | None, ids: Sequence[str] | None) -> Block:
+    """Put any ID column first. Should it share a name with one of ours, ours keeps it."""
+    return block if name is None or ids is None else {numbered([*block, name])[-1]: ids, **block}
 
 
 def write_csv(stream: IO[str], blocks: Iterable[Block]) -> None:
@@ -72,7 +78,7 @@ def _cell(sheet: Any, value: Any) -> Any:
     from openpyxl.cell import WriteOnlyCell
 
     if not isinstance(value, str) or not value:
-        return None if value == "" else value
+        return None if value == "" or value != value else value
     text = _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
     _require_room(len(text), _CELL_CHARACTERS, "characters in a cell")
     cell = WriteOnlyCell(sheet, text)
@@ -87,6 +93,7 @@ def _require_room(count: int, limit: int, things: str) -> None:
 
 def _guarded(column: Sequence[Any]) -> Sequence[Any]:
     """Put an apostrophe, the spreadsheets' own mark of text, before what would be a formula."""
+    column = [None if cell != cell else cell for cell in column]  # NaN is an empty cell.
     texts = {cell for cell in column if isinstance(cell, str)}
     unsafe = {text: f"'{text}" for text in texts if _FORMULA.match(text)}
     # The csv module of Python 3.11 leaves a lone carriage return unquoted, starting a new row.
