@@ -18,6 +18,7 @@ from fewrows.evaluation.workers import dask_scheduler
 from fewrows.modelfile.archive import Origin, write_model_file
 from fewrows.numerics.description import describe_model
 from fewrows.outcomes.choice import outcome_of
+from fewrows.report.calculator import render_calculator
 from fewrows.study.cross_validation import evaluate
 from fewrows.study.evaluation import Evaluation
 from fewrows.study.models import make_model
@@ -135,10 +136,12 @@ def _model_files(study: results.Study, interest: dict[str, Any]) -> results.File
         event_code=table.event_code,
         horizon=interest.get("horizon"),
     )
+    calculator = render_calculator(equation, target=table.target, **interest)
     with_equation = origin if equation is model else replace(origin, equation=equation)
     return {
         results.MODEL: partial(write_model_file, model, origin=with_equation),
         results.EQUATION: partial(write_model_file, equation, origin=origin),
+        results.CALCULATOR: results.text(calculator),
     }
 
 
