@@ -10,7 +10,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from fewrows.errors import InputError
-from fewrows.evaluation.crew import Task, current_crew
+from fewrows.evaluation.crew import Task as Task
+from fewrows.evaluation.crew import current_crew
 
 Progress = Callable[[int, int], object]
 

@@ -64,9 +64,10 @@ def _plain_array(array: np.ndarray[Any, Any], name: str) -> np.ndarray[Any, Any]
 
 
 def _values(value: Any, name: str) -> dict[str, Any]:
-    if not hints.is_saveable(type(value)):
+    kind: type = type(value)
+    if not hints.is_saveable(kind):
         raise InputError(
-            f"Cannot save {name}, which is of type {type(value).__name__}: a model file holds "
+            f"Cannot save {name}, which is of type {kind.__name__}: a model file holds "
             "fewrows estimators with plain values as parameters, and no code. Use pickle instead."
         )
-    return {key: vars(value)[key] for key in hints.saved_types(type(value)) if key in vars(value)}
+    return {key: vars(value)[key] for key in hints.saved_types(kind) if key in vars(value)}
