@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fewrows import TableEncoder
 from fewrows.errors import InputError
 from fewrows.table.cells.dates import parse_date
 from fewrows.table.cells.numbers import parse_number
@@ -189,3 +190,57 @@ def test_a_short_year_in_front_asks(read, year):
     with pytest.raises(InputError, match=r"year may come first .* 'ymd'"):
         read(text)
     assert read(text, date_order="ymd")[0]["x"][0].strftime("%y %m %d") == f"{year} 01 11"
+
+
+@pytest.mark.parametrize("error", ["#N/B", "#ZAHL!", "#¡DIV/0!", "#NOM?", "#Н/Д", "#NV", "Err:502"])
+def test_a_spreadsheets_error_is_missing_in_any_language(read, error):
+    assert read(table("#1", error, "#A"))[0]["x"].fillna("").tolist() == ["#1", "", "#A"]
+
+
+@pytest.mark.parametrize("low", ["<LOD", "< LLOQ", "BDL", "below detection limit", "Not detected"])
+def test_a_limit_without_a_number_is_low_or_high(read, low):
+    frame, notes = read(table(*[low] * 8, "4", "2.5", "7", ">ULOQ"))
+    assert frame["x"].tolist() == [1.25] * 8 + [4, 2.5, 7, 7]
+    assert f"lowest value, 1.25: '{low}' (row 2)" in notes
+    encoder = TableEncoder().fit(frame[["x"]])
+    assert encoder.transform(pd.DataFrame({"x": [low, ">ULOQ"]})).ravel().tolist() == [1.25, 7]
+
+
+@pytest.mark.parametrize(
+    ("cell", "seconds"),
+    [
+        ("7:05", 25_500),
+        ("7:05 PM", 68_700),
+        ("12:00 am", 0),
+        ("00:20:13.5", 1213.5),
+        ("59:30", 3570),
+    ],
+)
+def test_clock_times_are_numbers(read, cell, seconds):
+    frame, notes = read(table(cell, *(f"1:0{n}:00" for n in range(10))))
+    assert frame["x"].tolist()[:2] == [seconds, 3600]
+    assert "read as seconds" in notes
+    assert TableEncoder().fit(frame[["x"]]).transform([["0:01:30"]]).tolist() == [[90]]
+
+
+def test_titres_are_not_times_and_pairs_get_advice(read):
+    assert read(table("1:20", "1:40", "1:80"))[0]["x"][0] == "1:20"
+    notes = read(table(*(f"{110 + n}/{65 + n}" for n in range(12))))[1]
+    assert "two columns" in notes
+    assert "unit" not in notes
+
+
+def test_codes_that_look_like_exponents(read):
+    wells = [f"{n}E1" for n in range(1, 13)]
+    assert read(table(*wells, "1F1"))[0]["x"][0] == "1E1"
+    assert "'1E1' as 10. If it holds codes" in read(table(*wells))[1]
+
+
+@pytest.mark.parametrize("n_serials", [1, 30])
+def test_day_numbers_among_written_dates(read, n_serials):
+    frame, _ = read(table("2024-01-30", "2024-03-01", *map(str, range(45322, 45322 + n_serials))))
+    assert frame["x"][2] == pd.Timestamp("2024-01-31")
+
+
+def test_one_date_does_not_make_dates_of_incomes(read):
+    assert read(table("2024-01-30", *map(str, range(20_000, 80_000, 3000))))[0]["x"][1] == 20_000

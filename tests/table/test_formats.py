@@ -1,19 +1,22 @@
 """Encodings, workbooks, Parquet, standard input and the limits."""
 
 import datetime
+import gzip
 import io
 import sys
 import zipfile
 
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from fewrows import read_table
-from fewrows.errors import InputError
+from fewrows import InputError, TableEncoder, read_table
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.training import Roles, read_training_table
 
 ROWS = [["conc µg/L", "site", "seen", "ok"]] + [
     [1.234 + i, "Zürich", datetime.date(2024, 1, 2), bool(i % 2)] for i in range(40)
@@ -137,6 +140,123 @@ def test_opendocument(read):
         read(ods(header + ods_row(number, rows=1_000_000, columns=1000)))
 
 
+def test_opendocument_merges_hidden_rows_and_bare_formulas(read):
+    def row(*cells, attributes=""):
+        cells = "".join(f"<table:table-cell {cell}/>" for cell in cells)
+        return f"<table:table-row {attributes}>{cells}</table:table-row>"
+
+    text = 'office:value-type="string" office:string-value="{}"'.format
+    one = 'office:value-type="float" office:value="1"'
+    rows = [
+        row(text("site"), text("x"), text("y")),
+        row(text("A") + ' table:number-rows-spanned="2"', one, one),
+        row("", one, 'table:formula="of:=1+1"').replace("table-cell", "covered-table-cell", 1),
+        row(text("B"), one, one, attributes='table:visibility="filter"'),
+    ]
+    frame, notes = read(ods("".join(rows)))
+    assert frame["site"].tolist() == ["A", "A", "B"]
+    assert "hides row 4." in notes
+    assert "formulas in C3 have no stored results" in notes
+
+
+def test_hidden_cells_are_named(read, workbook):
+    def hide(book):
+        book["S"].row_dimensions[3].hidden = book["S"].column_dimensions["B"].hidden = True
+        book["S"].row_dimensions[99].hidden = book["About"].row_dimensions[1].hidden = True
+
+    frame, notes = read(workbook(hide, About=[["by Ann"]], S=ROWS))
+    assert frame.shape == (40, 4)
+    assert "hides row 3 and column B ('site')" in notes
+
+
+def test_formulas_without_results_are_the_cause_of_an_empty_target(workbook):
+    path = workbook(S=[["x", "y"], [1, "=A2>1"], [2, "=A3>1"]])
+    with pytest.raises(InputError, match=r"is empty.* B2, B3 have no stored results.* save it"):
+        read_training_table(path, Roles(target="y"), ReadOptions())
+
+
+def test_day_numbers_count_from_the_workbooks_own_epoch(read, workbook):
+    def from_1904(book):
+        book.epoch = datetime.datetime(1904, 1, 1)
+
+    frame, _ = read(workbook(from_1904, S=[["date", "seen"], [43860, datetime.date(2024, 1, 31)]]))
+    assert frame.iloc[0].tolist() == [pd.Timestamp("2024-01-31")] * 2
+
+
+@pytest.mark.parametrize("day", [3, 20])
+def test_half_converted_dates_are_named(read, workbook, day):
+    rows = [["visit", "x"], [datetime.date(2024, 5, day), 1], ["13/01/2024", 2]]
+    assert ("swapped their day and month" in read(workbook(S=rows))[1]) == (day == 3)
+
+
+@pytest.mark.parametrize("codes", [["1", "2", "3"], [1, 2, 3]])
+def test_a_parquet_categorical_of_digits_is_a_category(read, tmp_path, codes):
+    path = tmp_path / "table.parquet"
+    pd.DataFrame({"site": pd.Categorical(codes), "y": ["a", "b", "a"]}).to_parquet(path)
+    assert TableEncoder().fit(read(path)[0]).kinds_["site"] == "category"
+    assert read_training_table(path, Roles(target="y"), ReadOptions()).columns[0].kind == "category"
+
+
+STUDY = pd.DataFrame(
+    {"dose": [0.1, 99, 2], "arm": [1, 2, 3], "pain": [0, 4, 7], "who": list("abc")}
+)
+LABELS = {"arm": {1: "drug", 2: "placebo", 3: "placebo"}, "pain": {0: "none", 10: "worst"}}
+
+
+@pytest.mark.parametrize("package", ["Stata 114", "Stata 118", "SPSS"])
+def test_value_labels_and_declared_missing_values(read, tmp_path, package):
+    path = tmp_path / "study"
+    if package == "SPSS":
+        missing = {"dose": [99]}
+        pyreadstat.write_sav(STUDY, str(path), variable_value_labels=LABELS, missing_ranges=missing)
+    else:
+        study = STUDY.assign(dose=STUDY["dose"].replace(99, None).astype("float32"))
+        study.to_stata(path, write_index=False, value_labels=LABELS, version=int(package[-3:]))
+    frame, notes = read(path)
+    expected = STUDY.assign(dose=[0.1, -1, 2], arm=["drug", "placebo", "placebo"])
+    assert frame.fillna(-1).to_dict("list") == expected.to_dict("list")
+    assert "'pain' has labels for only some of its values (0 is 'none')" in notes
+    with pytest.raises(InputError, match=f"cannot be read as a.* {package.split()[0]} file"):
+        read(path.read_bytes()[:200])
+
+
+@pytest.mark.parametrize("writer", ["write_xport", "write_por"])
+def test_transport_files_need_pyreadstat(read, tmp_path, monkeypatch, writer):
+    getattr(pyreadstat, writer)(STUDY, str(tmp_path / "study"))
+    assert read(tmp_path / "study")[0].to_numpy().tolist() == STUDY.to_numpy().tolist()
+    monkeypatch.setitem(sys.modules, "pyreadstat", None)
+    with pytest.raises(InputError, match="install pyreadstat"):
+        read(tmp_path / "study")
+
+
+def zipped(member):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(member, "x,y\n1,2\n")
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "what"),
+    [
+        ("<!DOCTYPE html>\n<table><tr><td>1", "web page"),
+        ('\n<html xmlns:x="urn:office:excel">'.encode("utf-16"), "web page"),
+        ('<?xml version="1.0"?><Workbook xmlns="urn:x:office:spreadsheet">', "spreadsheet in XML"),
+        ("% Iris\n%\n\n@RELATION iris\n@attribute x real\n", "Weka"),
+        ('[\n {"x": 1}]', "JSON"),
+        (b"%PDF-1.7", "PDF"),
+        (gzip.compress(b"x,y"), "compressed"),
+        (zipped("table.csv"), "zip archive"),
+        (zipped("word/document.xml"), "Word document"),
+        (zipped("model.json")[:50], "fewrows model file.*damaged"),
+    ],
+    ids=lambda value: "",
+)
+def test_other_formats_are_refused_by_name(read, content, what):
+    with pytest.raises(InputError, match=what):
+        read(content)
+
+
 def test_parquet(read, tmp_path, monkeypatch):
     path = tmp_path / "table.parquet"
     pd.DataFrame(ROWS[1:], columns=ROWS[0], index=[7] * 40).to_parquet(path)
@@ -167,8 +287,9 @@ def test_a_workbook_that_unpacks_too_large_is_refused(read, workbook, monkeypatc
         ("", "x,", 50_000, "50,000 columns"),
         ("x," * 999 + "y\n", "1,2\n", 10_001, "10,000,000 cells"),
         ("", "x", 5_000_001, "characters in a line"),
+        ("x,y\n1,", "a", 131_073, "row 2 has a cell of more than the limit of 131,072"),
     ],
-    ids=["rows", "columns", "cells", "line"],
+    ids=["rows", "columns", "cells", "line", "cell"],
 )
 def test_limits(read, header, row, count, limit):
     with pytest.raises(InputError, match=limit):

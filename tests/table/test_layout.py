@@ -4,6 +4,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from fewrows.errors import InputError
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.training import Roles, read_training_table
 
 HEADER = "id,age,crp,sex,outcome\n"
 DATA = "".join(
@@ -47,6 +49,10 @@ SAME = {
     "totals first": (HEADER + "TOTAL:,500,72,,\n" + DATA, "totals in row 2"),
     "statistics": (CLEAN + "\nMean,41,6,#DIV/0!,-\nSD,3,2,,\n", "statistics in rows 15, 16"),
     "footnotes": (CLEAN + "\n* fasting\nSource:,our lab\n", "rows 15, 16 under"),
+    "key": (CLEAN + ",,,Key,Key\n,,,M = man,sick = 1\n,,,F=woman,\n", "rows 14, 15, 16 under"),
+    "key in cells": (CLEAN + "Legend,,,,\nsex,1,man,,\n,2,woman,,\n", "rows 14, 15, 16 under"),
+    "key set apart": (CLEAN + ",,,,\n,,,M,man\n,,,F,woman\n", "rows 15, 16 under"),
+    "key in a row": (CLEAN + "sex,M = man,F = woman,,\n", "row 14 under"),
     "markdown": (
         "".join(
             f"| {x.replace(',', ' | ')} |\n"
@@ -210,3 +216,71 @@ def test_a_statistic_above_the_mean_is_skipped_too(read, first):
 )
 def test_categories_that_look_like_headings_are_data(read, text):
     assert len(read(text, header_row=1)[0]) == 4
+
+
+@pytest.mark.parametrize("heading", ["", "Second site:,,,\n"])
+def test_a_last_batch_of_rows_is_not_a_key(read, heading):
+    frame, _ = read(f"id,crp,age,outcome\n{batch(range(12))}\n{heading}{batch([20, 21], 'sick')}")
+    assert frame["age"].dropna().tolist()[-2:] == [40, 41]
+
+
+@pytest.mark.parametrize("options", [{}, {"header_row": 1}])
+@pytest.mark.parametrize(
+    ("row", "n_rows"),
+    [("cm-1,11111,10989,10870,10753,10638", 8), (",11,12,13,14,15", 8), ("S9,1,2,3,4,5", 9)],
+)
+def test_a_second_axis_is_no_sample_but_a_rising_sample_is(read, row, n_rows, options):
+    spectra = "".join(f"S{i}" + f",{i / 2}" * 5 + "\n" for i in range(8))
+    frame, notes = read(f"nm,900,910,920,930,940\n{row}\n{spectra}", **options)
+    assert len(frame) == n_rows
+    assert ("row 2 as units or a second header" in notes) == (n_rows == 8)
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ";"])
+def test_named_rows_from_r(read, separator):
+    rows = ['"x"|"site name"', '"s 1"|1.5|"a b"', '"s2"|NA|"c"', '"s3"|3|"c"']
+    frame, notes = read("\n".join(rows).replace("|", separator))
+    assert frame.iloc[0].to_dict() == {"column 1": "s 1", "x": 1.5, "site name": "a b"}
+    assert "row names" in notes
+
+
+def test_decimal_commas_in_every_row_are_not_row_names(read):
+    with pytest.raises(InputError, match="has 4 cells, but the header has 3"):
+        read("id,x,y\nP1,1,5,a\nP2,2,5,b\nP3,3,5,a\n")
+
+
+def test_a_broken_cell_may_have_the_commas_of_a_row(read):
+    frame, _ = read('x,y,note\n1,2,"seen twice\nthen fever, rash, cough"\n3,4,well\n')
+    assert frame["note"].tolist() == ["seen twice\nthen fever, rash, cough", "well"]
+
+
+SIDEWAYS = [
+    "sample," + ",".join(f"S{i}" for i in range(12)),
+    "outcome," + ",".join(["yes", "no"] * 6),
+    *(f"gene {g}," + ",".join(f"{g}.{i}5" for i in range(12)) for g in range(3)),
+]
+
+
+def test_samples_in_columns_are_read_when_asked(read):
+    frame, notes = read("\n".join(["Run 4", *SIDEWAYS, "* raw counts"]), transpose=True)
+    assert list(frame) == ["sample", "outcome", "gene 0", "gene 1", "gene 2"]
+    assert frame.iloc[1].tolist() == ["S1", "no", 0.15, 1.15, 2.15]
+    assert "Skipped rows 1, 7 of the file" in notes
+    assert "--transpose" in read("\n".join(SIDEWAYS))[1]
+
+
+@pytest.mark.parametrize("target", ["outcome", "gene 2", "sample"])
+@pytest.mark.parametrize("order", [(0, 1, 2, 3, 4), (0, 2, 3, 4, 1)])
+def test_samples_in_columns_are_noticed_by_the_target(write, target, order):
+    path = write("\n".join(SIDEWAYS[row] for row in order))
+    with pytest.raises(InputError, match=r"seem to be in columns.*--transpose"):
+        read_training_table(path, Roles(target=target), ReadOptions())
+
+
+def test_a_first_column_of_distinct_numbers_is_a_target(write):
+    rows = [
+        ["y", *"abcdefghij"],
+        *([f"{i}.5", *(str(i * j % 7) for j in range(10))] for i in range(9)),
+    ]
+    path = write("\n".join(map(",".join, rows)))
+    assert read_training_table(path, Roles(target="y"), ReadOptions()).outcome == "number"

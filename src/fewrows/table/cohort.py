@@ -37,6 +37,7 @@ def read_cohort(
         return read_number(table) if classes is None else read_known_classes(table, classes)
 
     with open_table(source, options, roles.landmarks, schema, whole=True) as file:
+        file.check_orientation([roles.target])
         outcome = [name for name in (roles.target, roles.event) if name is not None]
         require_columns(outcome, file.names, "which holds the outcome to score the model on")
         if roles.id is not None and locate([roles.id], file.names) == [None]:

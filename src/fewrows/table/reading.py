@@ -6,10 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewrows.numerics.arrays import Ints
 from fewrows.table.cells.dates import as_datetimes
 from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.cells.raw import RawTable
-from fewrows.table.columns.inference import ZERO_PADDED, infer_column, needing_a_closer_look
+from fewrows.table.columns.inference import (
+    ZERO_PADDED,
+    TypedColumn,
+    infer_column,
+    needing_a_closer_look,
+)
 from fewrows.table.columns.typed_frames import frame_with
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
@@ -28,8 +34,9 @@ def read_table(
     decimal: str | None = None,
     date_order: str | None = None,
     categorical: Sequence[str] = (),
+    transpose: bool = False,
 ) -> pd.DataFrame:
-    """Read a table as people save it: CSV, TSV, xlsx, xls, ods or Parquet.
+    """Read a table as people save it: CSV, TSV, xlsx, xls, ods, Parquet, Stata, SPSS or SAS.
 
     Titles, units, totals and blank rows are skipped, numbers and dates are read in their usual
     notations, and spellings such as ``Male`` and ``male`` are merged. Whatever is skipped or
@@ -54,16 +61,18 @@ def read_table(
         For a column whose dates, like ``01/02/2024``, do not show it.
     categorical : list of str, default=()
         Columns to keep as text whatever they hold.
+    transpose : bool, default=False
+        Whether the samples are in columns, with the names of the measurements in the first.
 
     Returns
     -------
     pandas.DataFrame
         Numbers as floats, dates as datetimes, categories and identifiers as text, and missing
-        cells as NaN.
+        cells as NaN. Digits that the file marks as categories are a categorical.
 
     Raises
     ------
-    ValueError
+    InputError
         If the file is missing, damaged, ambiguous or too large. The message names the fix.
     """
     options = ReadOptions(
@@ -73,6 +82,7 @@ def read_table(
         header_row=header_row,
         decimal=decimal,
         date_order=date_order,
+        transpose=transpose,
     )
     categorical = [categorical] if isinstance(categorical, str) else list(categorical)
     with open_table(path, options, names=categorical) as file:
@@ -92,13 +102,19 @@ def _series(table: RawTable, index: int, is_category: bool) -> Any:
         return column.values
     cells = table.column(index)
     numbers = parse_numbers(cells.values, ".")
+    if index in table.labelled and column.kind == "category" and np.isfinite(numbers).any():
+        return pd.Categorical.from_codes(_codes(column), column.levels)
     # An ID stays text unless a float holds it exactly, which rules out 007.
     exact = (np.abs(numbers) < 1e15).all() and "".join(cells.texts or "0").isdecimal()
     if exact and not is_category and not ZERO_PADDED.search(cells.written):
         return cells.by_row(numbers)
     if column.kind == "category":
-        return _texts(column.levels, np.nan_to_num(column.values, nan=-1).astype(np.int64))
+        return _texts(column.levels, _codes(column))
     return _texts(cells.texts, cells.codes)
+
+
+def _codes(column: TypedColumn) -> Ints:
+    return np.nan_to_num(column.values, nan=-1).astype(np.int64)
 
 
 def _texts(texts: Sequence[str], codes: Any) -> Any:

@@ -72,6 +72,7 @@ class LabelledRows:
         self, file: TableFile, roles: Roles, read: Callable[[RawTable, bool], Target]
     ) -> None:
         self.file, self.names = file, numbered(file.names)
+        file.check_orientation([roles.target])
         whole, self.present = file.whole()
         self.places: Places = roles.locate(file.names)
         outcome = file.raw(whole, self.places.target + self.places.event)

@@ -97,7 +97,12 @@ def needing_a_closer_look(table: RawTable) -> set[int]:
         or _DATE_NAME.search(name)
         or _counts_rows(table, index, numbers[:, index])
     ]
-    return {*table.cells, *suspects, *np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist()}
+    return {
+        *table.cells,
+        *table.labelled,
+        *suspects,
+        *np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist(),
+    }
 
 
 def infer_column(table: RawTable, index: int, is_category: bool = False) -> TypedColumn:

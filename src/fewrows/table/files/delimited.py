@@ -14,7 +14,7 @@ from charset_normalizer import from_bytes
 from fewrows.errors import InputError
 from fewrows.table.files.grid import Grid, Row
 from fewrows.table.files.options import ReadOptions
-from fewrows.table.limits import MAX_LINE_LENGTH, check_limit
+from fewrows.table.limits import MAX_CELL_LENGTH, MAX_LINE_LENGTH, check_limit
 from fewrows.table.wording import option
 
 # In order of preference: a comma is the likeliest of them to occur inside a cell.
@@ -22,6 +22,7 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 _NUMBER = re.compile(r"-?[\d.]+")
+_SPACED_CELL = re.compile(r'"[^"]*"|\S+')
 _BLOCK = 1 << 20
 
 
@@ -106,10 +107,22 @@ def _separator(head: list[str]) -> str:
     scores = {mark: agreement(mark) for mark in present}
     if any(scores.values()):
         return max(scores, key=scores.__getitem__)
-    # Spaces are common inside cells, so they count only between columns that include numbers.
-    words = [line.split() for line in head if line.strip()]
-    even = len(set(map(len, words))) == 1 and len(words[0]) > 2
-    return " " if even and any(map(_NUMBER.fullmatch, words[-1])) else ","
+    return " " if _are_spaced_columns(head) else ","
+
+
+def _are_spaced_columns(head: list[str]) -> bool:
+    """Spaces are common inside cells, so they count only between columns that include numbers."""
+    rows = [_SPACED_CELL.findall(line) for line in head if line.strip()]
+    widths = set(map(len, rows[1:] or rows))
+    if len(widths) != 1:
+        return False
+    # R gives its column of row names no heading.
+    width = widths.pop()
+    return (
+        width > 2
+        and len(rows[0]) in (width, width - 1)
+        and any(_NUMBER.fullmatch(cell) for row in rows[-5:] for cell in row)
+    )
 
 
 def _rows(path: Path, name: str, encoding: str, separator: str, skip: int) -> Iterator[Row]:
@@ -128,15 +141,30 @@ def _rows(path: Path, name: str, encoding: str, separator: str, skip: int) -> It
             yield number, cells if any(map(str.strip, cells)) else []
             number += len(consumed)
             consumed.clear()
-    except csv.Error:
+    except csv.Error as error:
+        if "field limit" not in str(error):
+            raise InputError(
+                f'In {name}, row {number} opens a quotation mark (") that is not closed in time. '
+                "Close the quotation or remove the mark."
+            ) from None
+        fix = 'Check that its quotation marks (") are closed.' if consumed[1:] else "Shorten it."
         raise InputError(
-            f'In {name}, row {number} opens a quotation mark (") that is not closed in time, or '
-            "has an enormous cell. Close the quotation or remove the mark."
+            f"In {name}, row {number} has a cell of more than the limit of {MAX_CELL_LENGTH:,} "
+            f"characters. {fix}"
         ) from None
 
 
 def _check_quotes(lines: list[str], separator: str, width: int) -> None:
     """Raise csv.Error if a row of several lines is the work of a stray quotation mark."""
     next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
-    if width > 1 and all(line.count(separator) == width - 1 for line in lines):
+    rows = [[cell.strip() for cell in line.split(separator)] for line in lines]
+    if width == 1 or any(len(row) != width for row in rows):
+        return
+    # Prose may have the commas of a row, but not its numbers too.
+    first, last = (
+        {i for i, cell in enumerate(row) if _NUMBER.fullmatch(cell.strip('"'))}
+        for row in (rows[0], rows[-1])
+    )
+    has_ditto_marks = '"' in rows[0] and '"' in rows[-1]
+    if has_ditto_marks or 2 * len(first & last) >= max(len(first), 1):
         raise csv.Error("every line is a whole row")

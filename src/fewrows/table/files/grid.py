@@ -24,3 +24,12 @@ class Grid:
     """Notes on why cells are empty that should not be."""
     is_bare: bool = False
     """Whether the format rules out anything but one header and the data."""
+    labelled: frozenset[int] = frozenset()
+    """The columns that the file marks as categories."""
+    counts_from_1904: bool = False
+    """Whether a day number is one of a workbook from an old Mac."""
+
+
+def numbered_rows(cells: list[list[Any]]) -> Iterator[Row]:
+    for number, row in enumerate(cells, 1):
+        yield number, row if any(str(cell).strip() for cell in row) else []

@@ -13,7 +13,10 @@ from fewrows.errors import InputError
 from fewrows.table.files.delimited import open_delimited
 from fewrows.table.files.grid import Grid
 from fewrows.table.files.options import ReadOptions
+from fewrows.table.files.other_formats import refuse_other_formats
 from fewrows.table.files.parquet import open_parquet
+from fewrows.table.files.statistical import open_statistical
+from fewrows.table.files.transposing import transposed
 from fewrows.table.files.workbook import open_workbook
 from fewrows.table.limits import check_limit
 from fewrows.table.wording import option
@@ -22,7 +25,8 @@ Source = str | os.PathLike[str]
 """A path, or "-" for standard input."""
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_COMPRESSED_STARTS = (b"\x1f\x8b", b"\xfd7zX", b"\x28\xb5\x2f\xfd")
+_START = 1 << 16
+"""So many bytes tell the format, even after the comments that open a Weka file."""
 
 
 @contextmanager
@@ -44,7 +48,7 @@ def open_grid(source: Source, options: ReadOptions, max_bytes: int) -> Iterator[
             raise InputError(f"There is no such file as {name}. Check the path.") from None
         except OSError as error:
             raise InputError(f"Cannot read {name}: {error.strerror}.") from None
-        yield grid
+        yield transposed(grid) if options.transpose else grid
 
 
 def _copy(pipe: IO[bytes], path: Path, max_bytes: int) -> None:
@@ -57,13 +61,13 @@ def _copy(pipe: IO[bytes], path: Path, max_bytes: int) -> None:
 
 def _open(path: Path, name: str, options: ReadOptions) -> Grid:
     with path.open("rb") as file:
-        start = file.read(5)
+        start = file.read(_START)
+    refuse_other_formats(path, name, start)
     if start.startswith(_WORKBOOK_STARTS):
         return open_workbook(path, name, options)
     if options.sheet is not None:
         raise InputError(f"{name} is not a workbook, so leave out {option('sheet')}.")
-    if start == b"PAR1\x15":
+    if start.startswith(b"PAR1\x15"):
         return open_parquet(path, name)
-    if start.startswith(_COMPRESSED_STARTS):
-        raise InputError(f"{name} is compressed. Unpack it first.")
-    return open_delimited(path, name, options)
+    statistical = open_statistical(path, name, start, options.encoding)
+    return statistical or open_delimited(path, name, options)

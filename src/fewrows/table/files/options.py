@@ -16,6 +16,7 @@ class ReadOptions:
     header_row: int | None = None
     decimal: str | None = None
     date_order: str | None = None
+    transpose: bool = False
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", "\\t"):

@@ -1,6 +1,7 @@
 """Parquet, if pyarrow is installed."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,19 @@ from fewrows.table.files.grid import Grid, Row
 
 
 def open_parquet(path: Path, name: str) -> Grid:
-    return Grid(name, "Parquet", partial(_rows, path, name), is_bare=True)
+    with _opened(path, name) as file:
+        schema = file.schema_arrow
+    names = [title for title in schema.names if not title.startswith("__index_level_")]
+    # Arrow remembers a categorical of text, but only pandas one of numbers.
+    columns = (schema.pandas_metadata or {}).get("columns", [])
+    categorical = {c.get("field_name") for c in columns if c.get("pandas_type") == "categorical"}
+    categorical |= {field.name for field in schema if hasattr(field.type, "index_type")}
+    labelled = frozenset(at for at, title in enumerate(names) if title in categorical)
+    return Grid(name, "Parquet", partial(_rows, path, name, names), is_bare=True, labelled=labelled)
 
 
-def _rows(path: Path, name: str) -> Iterator[Row]:
-    """Yield the names as row 0, and then the data."""
+@contextmanager
+def _opened(path: Path, name: str) -> Iterator[Any]:
     try:
         from pyarrow import ArrowException
         from pyarrow.parquet import ParquetFile
@@ -25,15 +34,18 @@ def _rows(path: Path, name: str) -> Iterator[Row]:
     try:
         # Buffering keeps a large row group from being loaded whole.
         with ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
-            names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
-            yield 0, names
-            batches = file.iter_batches(1 + 200_000 // (len(names) + 1), columns=names)
-            rows = (
-                row for batch in batches for row in zip(*map(_cells, batch.columns), strict=True)
-            )
-            yield from enumerate(map(list, rows), 1)
+            yield file
     except (ArrowException, OSError) as error:
         raise InputError(f"{name} cannot be read as Parquet ({error}).") from None
+
+
+def _rows(path: Path, name: str, names: list[str]) -> Iterator[Row]:
+    """Yield the names as row 0, and then the data."""
+    yield 0, names
+    with _opened(path, name) as file:
+        batches = file.iter_batches(1 + 200_000 // (len(names) + 1), columns=names)
+        rows = (row for batch in batches for row in zip(*map(_cells, batch.columns), strict=True))
+        yield from enumerate(map(list, rows), 1)
 
 
 def _cells(column: Any) -> list[Any]:

@@ -2,12 +2,10 @@
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from itertools import dropwhile, islice
-from typing import Any
 
 import numpy as np
 
@@ -24,6 +22,7 @@ from fewrows.table.files.layout.header import FirstRows, Header, find_header, gi
 from fewrows.table.files.opening import Source, open_grid
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.plain import TextCells
+from fewrows.table.files.transposing import orientation_notes, refuse_samples_in_columns
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 from fewrows.table.names import numbered
 from fewrows.table.wording import option, quoted, some
@@ -40,10 +39,15 @@ class TableFile:
         self._levels = [level for column in schema.levels for level in column] if schema else []
         if schema and schema.named:
             names = [schema.names[column] for column in schema.used]
-        self._header, self._sample = _layout(grid, options.header_row, names, schema is not None)
+        first_rows = _first_rows(grid, options.header_row)
+        hints = [] if options.transpose else orientation_notes(first_rows)
+        with _adding(hints):
+            self._header = _header(grid, first_rows, options.header_row, names, schema is not None)
+        self._sample = [row for row in first_rows if row[0] > self._header.last_row]
+        self._faults = [*grid.faults, *hints]
         self.names = [name or f"column {i}" for i, name in enumerate(self._header.names, 1)]
         """As in the file, so they may repeat."""
-        self.notes = [*grid.notes, *grid.faults, *self._header.notes]
+        self.notes = [*grid.notes, *self._faults, *self._header.notes]
 
     def whole(self) -> tuple[Block, list[int]]:
         """Return every row, and the positions of the columns that have a name or a value."""
@@ -75,13 +79,13 @@ class TableFile:
         cells = [row[position] for _, row in self._sample if position < len(row)]
         return Cells.of(np.array(cells, dtype=object))
 
-    @contextmanager
-    def explaining(self) -> Iterator[None]:
+    def explaining(self) -> AbstractContextManager[None]:
         """Add to an error about the cells what is known to be wrong with the file."""
-        try:
-            yield
-        except InputError as error:
-            raise InputError(" ".join([str(error), *self.grid.faults])) from None
+        return _adding(self._faults)
+
+    def check_orientation(self, wanted: Collection[str]) -> None:
+        if not self._options.transpose:
+            refuse_samples_in_columns(self.grid, self._header.names, wanted)
 
     def notation(self, surroundings: Surroundings) -> Notation:
         given = {"decimal": self._options.decimal, "date_order": self._options.date_order}
@@ -100,6 +104,8 @@ class TableFile:
             cells={i: column(i) for i in np.flatnonzero(~block.is_plain.take(positions)).tolist()},
             notation=notation or self.notation(lambda: [map(column, everything)]),
             lines=block.lines,
+            labelled=frozenset(i for i in everything if positions[i] in self.grid.labelled),
+            counts_from_1904=self.grid.counts_from_1904,
             as_written=column,
         )
 
@@ -174,42 +180,53 @@ def open_table(
         yield TableFile(grid, options, names, schema)
 
 
-def _layout(
-    grid: Grid, header_row: int | None, expected: Collection[str], predicting: bool
-) -> tuple[Header, list[Row]]:
-    """Return the header and the first rows of data."""
-    first = 0 if grid.is_bare else header_row or 0
-    rows = _first_rows((row for row in grid.rows() if row[1] and row[0] >= first), grid.name)
-    if not rows and header_row:
-        raise InputError(f"{grid.name} has no row {header_row}. Check {option('header_row')}.")
-    if not rows:
-        raise InputError(f"{grid.name} is empty.")
-    top = FirstRows(rows)
-    if grid.is_bare:
-        header = Header(top.texts(0), 0, [])
-    elif header_row is None:
-        header = find_header(top, grid.name, expected, predicting)
-    else:
-        header = given_header(top, grid.name, header_row)
-    sample = [row for row in rows if row[0] > header.last_row]
-    if _has_row_names(len(header.names), [cells for _, cells in sample]):
-        header = replace(header, names=["", *header.names])
-    return header, sample
+@contextmanager
+def _adding(notes: Sequence[str]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(" ".join([str(error), *notes])) from None
 
 
-def _has_row_names(width: int, rows: list[list[Any]]) -> bool:
-    """Recognise R's write.table, which numbers the rows and gives that column no header cell."""
-    return len(rows) > 2 and all(
-        len(cells) == width + 1 and cells[0] == str(number) and cells[-1] != ""
-        for number, cells in enumerate(rows, 1)
-    )
-
-
-def _first_rows(rows: Iterable[Row], name: str) -> list[Row]:
-    first: list[Row] = []
-    for row in rows:
-        check_limit(len(row[1]), MAX_COLUMNS, "columns", name, _TOO_LARGE)
+def _first_rows(grid: Grid, header_row: int | None) -> list[Row]:
+    """Return enough rows that are not blank to find the header by."""
+    start, first = 0 if grid.is_bare else header_row or 0, []
+    for row in (row for row in grid.rows() if row[1] and row[0] >= start):
+        check_limit(len(row[1]), MAX_COLUMNS, "columns", grid.name, _TOO_LARGE)
         first.append(row)
         if len(first) == _TOP_ROWS or len(first) * len(row[1]) > _TOP_CELLS:
             break
+    if not first and header_row:
+        raise InputError(f"{grid.name} has no row {header_row}. Check {option('header_row')}.")
+    if not first:
+        raise InputError(f"{grid.name} is empty.")
     return first
+
+
+def _header(
+    grid: Grid, rows: list[Row], header_row: int | None, expected: Collection[str], predicting: bool
+) -> Header:
+    if grid.is_bare:
+        return Header(FirstRows(rows).texts(0), 0, [])
+    short = None if header_row == 0 else _lacking_a_first_name(FirstRows(rows), grid.separator)
+    top = FirstRows([(number, [""] * (number == short) + cells) for number, cells in rows])
+    if header_row is None:
+        header = find_header(top, grid.name, expected, predicting)
+    else:
+        header = given_header(top, grid.name, header_row)
+    if short == header.last_row:
+        header.notes.append("The header is one name short, so the first column holds row names.")
+    return header
+
+
+def _lacking_a_first_name(top: FirstRows, separator: str | None) -> int | None:
+    """Find the header of R's write.table. Among commas, the extra cell may be a decimal comma's."""
+    width = len(top.cells[-1])
+    at = max((at for at, cells in enumerate(top.cells) if len(cells) != width), default=-1)
+    names = [cells[0] for cells in top.cells[at + 1 :] if cells[-1] != ""]
+    if len(top.cells[at]) != width - 1 or not 2 < len(set(names)) == len(top) - at - 1:
+        return None
+    counts = names == [str(number) for number in range(1, len(names) + 1)]
+    likeness = top.likeness(at + 1)
+    is_data = not likeness.words and bool(likeness.familiar or likeness.numbers)
+    return top.numbers[at] if counts or (separator != "," and is_data) else None

@@ -1,9 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile
 from zlib import error as ZlibError
@@ -17,13 +17,25 @@ from python_calamine import (
 )
 
 from fewrows.errors import InputError
-from fewrows.table.files.grid import Grid, Row
+from fewrows.table.cells.distinct import text_of
+from fewrows.table.files.grid import Grid, numbered_rows
 from fewrows.table.files.options import ReadOptions
+from fewrows.table.files.workbook_markup import Markup, column_letters, read_markup
 from fewrows.table.files.workbook_size import check_workbook_size
 from fewrows.table.names import name_key
-from fewrows.table.wording import option, quoted, some
+from fewrows.table.wording import option, quoted, row_list, some
 
-_DAMAGE = (CalamineError, BadZipFile, ZlibError, ExpatError, EOFError, RuntimeError)
+_DAMAGE = (
+    CalamineError,
+    BadZipFile,
+    ZlibError,
+    ExpatError,
+    ParseError,
+    EOFError,
+    RuntimeError,
+    KeyError,
+    ValueError,
+)
 
 
 def open_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
@@ -33,8 +45,11 @@ def open_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             chosen = options.sheet is not None
             title = _named_sheet(book, name, options.sheet) if chosen else _only_table(book, name)
-            cells = _cells(book.get_sheet_by_name(title))
+            markup = read_markup(path, title)
+            cells = _cells(book.get_sheet_by_name(title), markup)
             several = len(book.sheet_names) > 1
+    except InputError:
+        raise
     except _DAMAGE as error:
         raise InputError(
             f"{name} cannot be opened as a workbook ({error}). If it is damaged, has a password "
@@ -42,7 +57,14 @@ def open_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
         ) from None
     note = f"Read sheet {quoted(title)}. To read another, set {option('sheet')}."
     notes = [note] if several and not chosen else []
-    return Grid(name, f"sheet {quoted(title)} of a workbook", partial(_rows, cells), notes)
+    return Grid(
+        name,
+        f"sheet {quoted(title)} of a workbook",
+        partial(numbered_rows, cells),
+        notes + _hidden_notes(cells, markup),
+        faults=_formula_notes(markup),
+        counts_from_1904=markup.counts_from_1904,
+    )
 
 
 def _named_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) -> str:
@@ -78,16 +100,39 @@ def _only_table(book: CalamineWorkbook, name: str) -> str:
     return tables[0]
 
 
-def _cells(sheet: CalamineSheet) -> list[list[Any]]:
+def _cells(sheet: CalamineSheet, markup: Markup) -> list[list[Any]]:
     """Return the sheet from A1, with a cell that is merged down a column in each of its rows."""
     cells = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or markup.merged:
         if left == right and top < len(cells) and left < len(cells[top]):
             for row in cells[top + 1 : bottom + 1]:
                 row[left] = cells[top][left]
     return cells
 
 
-def _rows(cells: list[list[Any]]) -> Iterator[Row]:
-    for number, row in enumerate(cells, 1):
-        yield number, row if any(str(cell).strip() for cell in row) else []
+def _hidden_notes(cells: list[list[Any]], markup: Markup) -> list[str]:
+    rows = [
+        at + 1
+        for span in markup.hidden_rows
+        for at in range(span.start, min(span.stop, len(cells)))
+        if set(cells[at]) != {""}
+    ]
+    width = max(map(len, cells), default=0)
+    columns = [
+        f"column {column_letters(at)} ({quoted(top)})"
+        for span in markup.hidden_columns
+        for at in range(span.start, min(span.stop, width))
+        if (top := next(filter(None, (text_of(row[at]) for row in cells)), None))
+    ]
+    hidden = [row_list(rows)] * bool(rows) + [some(columns)] * bool(columns)
+    return [
+        f"The sheet hides {' and '.join(hidden)}. Hidden cells were read like the rest: to leave "
+        "them out, delete them from a copy of the sheet."
+    ] * bool(hidden)
+
+
+def _formula_notes(markup: Markup) -> list[str]:
+    return [
+        f"The formulas in {some(markup.uncomputed)} have no stored results, so their values are "
+        "not in the file. Open the workbook in a spreadsheet and save it."
+    ] * bool(markup.uncomputed)

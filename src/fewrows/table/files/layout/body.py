@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache, partial
 from itertools import dropwhile, islice
 from typing import Any
 
@@ -14,35 +15,23 @@ from fewrows.table.cells.distinct import text_of
 from fewrows.table.cells.levels import spelling_key
 from fewrows.table.files.grid import Grid, Row
 from fewrows.table.files.layout.header import Header
-from fewrows.table.files.layout.likeness import (
-    column_texts,
-    form_of,
-    holds_levels,
-    likeness_of,
-)
+from fewrows.table.files.layout.likeness import column_texts, form_of, holds_levels, likeness_of
 from fewrows.table.names import name_key
 from fewrows.table.wording import option, quoted, row_list
 
-_TOTAL = re.compile(
-    r"\W*(?:(?:grand|sub|overall|column)[ -]?)?(?:totals?|sum|summe|gesamt|totale|totaal)"
-    r"(?: ?\(.*\))?\W*",
-    re.IGNORECASE,
-)
-_NEVER_A_NAME = (
+_TOTALS = r"(?:(?:grand|sub|overall|column)[ -]?)?(?:totals?|sum|summe|gesamt|totale|totaal)"
+_NEVER_NAMES = (
     r"mean(?: ?(?:±|\+/-) ?s[de]m?)?|average|avg|median|mittelwert|moyenne|variance"
     r"|st(?:an)?d(?:ard)?\W*(?:dev(?:iation)?|err(?:or)?)|stdev"
 )
-_CLEAR_STATISTIC, _STATISTIC = (
+_MAYBE_NAMES = r"totals? .*|s\.?d|std|s\.?e\.?m?|m(?:in|ax)(?:imum)?|count|n|cv|rsd|iqr|range"
+_TOTAL, _CLEAR_STATISTIC, SUMMARY_WORD = (
     re.compile(rf"\W*(?:{words})(?: ?\(.*\))?\W*", re.IGNORECASE)
-    for words in (
-        _NEVER_A_NAME,
-        _NEVER_A_NAME + r"|totals? .*|s\.?d|std|s\.?e\.?m?|min(?:imum)?|max(?:imum)?|count|n|cv"
-        r"|rsd|iqr|range|\d\d ?% ?ci",
-    )
+    for words in (_TOTALS, _NEVER_NAMES, rf"{_TOTALS}|{_NEVER_NAMES}|{_MAYBE_NAMES}|\d\d ?% ?ci")
 )
-SUMMARY_WORD = re.compile(f"{_TOTAL.pattern}|{_STATISTIC.pattern}", re.IGNORECASE)
 _NAME_WHEN_ALONE = re.compile(r"Max|Min|(?i:n|se|cv|range)")
-_REMARK = re.compile(r"#\s.*|[*†`].*|.*:|\S+(?:\s+\S+){2,}|\S+: .*", re.DOTALL)
+_KEY = re.compile(r"(?i:key|legende?|notes?|cod(?:es|ing)):?|[^=]+=.+|\w+(?::| [-–]) .+")
+_REMARK = re.compile(rf"#\s.*|[*†`].*|.*:|\S+(?:\s+\S+){{2,}}|\S+: .*|{_KEY.pattern}", re.DOTALL)
 _STATISTICS = "Skipped the statistics in ROWS."
 _LONGEST_FOOTER = 20
 _FEWEST_NAMES = 8  # With fewer, a column of names cannot be told from one of categories.
@@ -58,7 +47,8 @@ class Body:
         self._grid, self._header, self._sample = grid, header, sample
         self._levels = set(map(spelling_key, levels))
         self._keys = list(map(name_key, header.names))
-        self._holds_levels: dict[int, bool] = {}
+        self._cells = [cells for _, cells in sample]
+        self._column = cache(partial(column_texts, self._cells))
         self._remarks: dict[str, list[int]] = defaultdict(list)
 
     def __iter__(self) -> Iterator[Row]:
@@ -76,8 +66,7 @@ class Body:
         return [remark.replace("ROWS", row_list(rows), 1) for remark, rows in self._remarks.items()]
 
     def _without_interruptions(self, rows: Iterator[Row]) -> Iterator[Row]:
-        names, gap_start, started = self._header.names, None, False
-        in_summary = False
+        names, gap_start, started, in_summary = self._header.names, None, False, False
         for number, cells in rows:
             if not cells:
                 gap_start = gap_start or number
@@ -90,11 +79,9 @@ class Body:
             gap_start, started = None, True
             if len(names) > 1 and self._repeats_header(number, cells):
                 self._remarks["Skipped a repeat of the header in ROWS."].append(number)
-            elif "" in cells and self._is_subtotal(cells):
+            elif "" in cells and self._opens_with(cells, _TOTAL) and _has_no_more_words(cells):
                 self._remarks["Skipped the totals in ROWS."].append(number)
-            elif in_summary := self._is_statistic(
-                cells, _STATISTIC if in_summary else _CLEAR_STATISTIC
-            ):
+            elif in_summary := self._is_statistic(cells, in_summary):
                 self._remarks[_STATISTICS].append(number)
             else:
                 yield number, cells
@@ -105,14 +92,12 @@ class Body:
             tail.append(row)
             if len(tail) > _LONGEST_FOOTER:
                 yield tail.popleft()
-        footer: list[Row] = []
-        while len(tail) > 1 and self._is_footer(tail[-1], [*self._sample, *tail]):
-            footer.insert(0, tail.pop())
-        is_alone = len(footer) == 1 and footer[0][0] + 1 not in self._remarks.get(_STATISTICS, ())
-        if is_alone and _NAME_WHEN_ALONE.fullmatch(_filled(footer[0][1])[0][1]):
-            tail.append(footer.pop())
-        yield from tail
-        if footer:
+        last = list(tail)
+        start = next((at for at in range(1, len(last)) if self._opens_footer(last, at)), len(last))
+        if start == len(last) - 1 and last[-1][0] + 1 not in self._remarks.get(_STATISTICS, ()):
+            start += bool(_NAME_WHEN_ALONE.fullmatch(_filled(last[-1][1])[0][1]))
+        yield from last[:start]
+        if footer := last[start:]:
             remark = f"Skipped ROWS under the table ({quoted(_filled(footer[0][1])[0][1])})."
             self._remarks[remark] = [number for number, _ in footer]
 
@@ -121,22 +106,18 @@ class Body:
             return False
         keys = [name_key(text_of(cell)) for cell in cells]
         is_shuffled = keys != self._keys and sorted(keys) == sorted(self._keys)
-        if is_shuffled and likeness_of(cells, [row for _, row in self._sample]).words:
+        if is_shuffled and likeness_of(cells, self._cells).words:
             raise InputError(
                 f"Row {number} of {self._grid.name} repeats the column names in another order. "
                 "Put the columns below it in the same order as those above."
             )
         return keys == self._keys
 
-    def _is_subtotal(self, cells: list[Any]) -> bool:
-        return self._opens_with(cells, _TOTAL) and _are_numbers(_filled(cells)[1:])
-
-    def _is_statistic(self, cells: list[Any], words: re.Pattern[str]) -> bool:
+    def _is_statistic(self, cells: list[Any], follows_one: bool) -> bool:
         """A group's mean often carries the group's label, so words among its numbers are fine."""
-        if not self._opens_with(cells, words):
+        if not self._opens_with(cells, SUMMARY_WORD if follows_one else _CLEAR_STATISTIC):
             return False
-        column = column_texts([row for _, row in self._sample], _filled(cells)[0][0])
-        return len(column) >= _FEWEST_NAMES and any(
+        return len(self._column(_filled(cells)[0][0])) >= _FEWEST_NAMES and any(
             form_of(text.partition("±")[0].strip()) == "number" for _, text in _filled(cells)
         )
 
@@ -145,26 +126,31 @@ class Body:
         index, first = next((i, cell) for i, cell in enumerate(cells) if cell != "")
         if not (isinstance(first, str) and words.fullmatch(first)):
             return False
-        if index not in self._holds_levels:
-            self._holds_levels[index] = holds_levels(
-                column_texts([c for _, c in self._sample], index)
-            )
-        return not (self._holds_levels[index] or spelling_key(first) in self._levels)
+        return not (holds_levels(self._column(index)) or spelling_key(first) in self._levels)
 
-    def _is_footer(self, row: Row, neighbours: list[Row]) -> bool:
-        filled = _filled(row[1])
+    def _opens_footer(self, last: list[Row], at: int) -> bool:
+        """After a gap or the heading of a key, rows need not be remarks, only unlike the data."""
+        is_apart = last[at][0] > last[at - 1][0] + 1 and at < len(last) - 1
+        if not (is_apart or self._is_remark(last[at], last)):
+            return False
+        is_key = len(self._keys) > 1 and (is_apart or _KEY.fullmatch(_filled(last[at][1])[0][1]))
+        data = [cells for number, cells in self._sample if number < last[at][0]]
+        others = (row[1] for row in last[at:] if not self._is_remark(row, last))
+        return all(is_key and _is_foreign(cells, data) for cells in others)
+
+    def _is_remark(self, row: Row, last: list[Row]) -> bool:
+        filled, width = _filled(row[1]), sum(map(bool, self._header.names))
         if not filled or form_of(filled[0][1]) != "word":
             return False
-        (index, first), rest = filled[0], filled[1:]
-        others = column_texts([cells for number, cells in neighbours if number != row[0]], index)
+        (index, first), rest = filled[0], [text for _, text in filled[1:]]
+        others = column_texts([cells for n, cells in self._sample + last if n != row[0]], index)
         if spelling_key(first) in self._levels.union(map(spelling_key, others)):
             return False
         if SUMMARY_WORD.fullmatch(first):
-            return _are_numbers(rest)
-        if sum(map(bool, self._header.names)) < 2:
-            return False
-        if rest:
-            return len(rest) == 1 and first.endswith(":")
+            return _has_no_more_words(row[1])
+        if rest or width < 2:
+            is_key = len(filled) < width and all(map(_KEY.fullmatch, rest))
+            return is_key or (width > 1 and len(rest) == 1 and first.endswith(":"))
         among_numbers = 2 * sum(form_of(text) != "word" for text in others) > len(others)
         return bool(_REMARK.fullmatch(first)) or (among_numbers and " " in first)
 
@@ -196,6 +182,15 @@ def _filled(cells: list[Any]) -> list[tuple[int, str]]:
     return [(index, text) for index, text in enumerate(map(text_of, cells)) if text]
 
 
-def _are_numbers(filled: list[tuple[int, str]]) -> bool:
-    """Whether no cell is a word. Dashes and spreadsheet errors are common under text columns."""
-    return all(form_of(text) != "word" for text in column_texts([[t] for _, t in filled], 0))
+def _is_foreign(cells: list[Any], data: list[list[Any]]) -> bool:
+    """Whether a row has words where numbers belong, or else a word or two and little more."""
+    likeness = likeness_of(cells, data)
+    is_sparse = 2 * len(_filled(cells)) <= len(cells) and len(likeness.numbers) < 2
+    return len(likeness.words) >= max(1, len(likeness.numbers)) or bool(
+        is_sparse and likeness.novel_levels
+    )
+
+
+def _has_no_more_words(cells: list[Any]) -> bool:
+    """Whether only the first is a word. Dashes and errors are common under text columns."""
+    return all(form_of(t) != "word" for t in column_texts([[t] for _, t in _filled(cells)[1:]], 0))

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from itertools import zip_longest
 
 from fewrows.errors import InputError
 from fewrows.table.cells.distinct import text_of
 from fewrows.table.files.grid import Row
-from fewrows.table.files.layout.likeness import Likeness, form_of, likeness_of
+from fewrows.table.files.layout.likeness import form_of, likeness_of
 from fewrows.table.names import name_key
 from fewrows.table.wording import option, quoted, row_list, some
 
@@ -30,18 +31,13 @@ class FirstRows:
     def __init__(self, rows: list[Row]) -> None:
         self.numbers = [number for number, _ in rows]
         self.cells = [cells for _, cells in rows]
-        self._likeness: dict[int, Likeness] = {}
+        self.likeness = cache(lambda index: likeness_of(self.cells[index], self.cells[index + 1 :]))
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def texts(self, index: int) -> list[str]:
         return [" ".join(text_of(cell).split()) for cell in self.cells[index]]
-
-    def likeness(self, index: int) -> Likeness:
-        if index not in self._likeness:
-            self._likeness[index] = likeness_of(self.cells[index], self.cells[index + 1 :])
-        return self._likeness[index]
 
     def follows_a_gap(self, index: int) -> bool:
         return self.numbers[index] > self.numbers[index - 1] + 1
@@ -57,7 +53,11 @@ def find_header(top: FirstRows, file: str, expected: Collection[str], predicting
         named = [index for index in block if index == start or not top.likeness(index).is_units]
         main = max(named, key=lambda index: len(set(top.texts(index)) - {""}))
         if not top.likeness(main).may_be_header:
-            raise _no_header(top, main, file)
+            raise InputError(
+                f"{file} seems to have no header: row {top.numbers[main]} "
+                f"({some(list(map(quoted, top.texts(main))))}) looks like data. Set "
+                f"{option('header_row')} to the row of column names, or to 0 if there is none."
+            )
     # A row to predict has no label to vouch for it, and is better kept with a warning than lost.
     end = _end_of_headings(top, main, fewest_words=3 if predicting else 0)
     for upper, lower in ((main, main + 1), (main - 1, main)):
@@ -74,7 +74,7 @@ def given_header(top: FirstRows, file: str, number: int) -> Header:
         return Header([""] * max(map(len, top.cells)), 0, [])
     if top.numbers[0] != number:
         raise InputError(f"Row {number} of {file} is empty. Check {option('header_row')}.")
-    end = 2 if len(top) > 2 and top.likeness(1).is_units else 1
+    end = 2 if len(top) > 2 and (top.likeness(1).is_units or top.likeness(1).is_second_axis) else 1
     return _header(top, top.texts(0), range(1), end, [])
 
 
@@ -137,7 +137,7 @@ def _end_of_headings(top: FirstRows, index: int, fewest_words: int = 0) -> int:
     while end < min(len(top) - 1, index + 4):
         likeness = top.likeness(end)
         is_heading = likeness.is_heading and len(set(likeness.words)) >= fewest_words
-        if not (likeness.is_units or is_heading or _continues(top, end)):
+        if not (likeness.is_units or likeness.is_second_axis or is_heading or _continues(top, end)):
             break
         end += 1
     return end
@@ -169,12 +169,3 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
         group = above or group
         names.append(f"{group} {below}".strip() if below and counts[below] > 1 else below or above)
     return names
-
-
-def _no_header(top: FirstRows, index: int, file: str) -> InputError:
-    cells = some([quoted(text) for text in top.texts(index)])
-    return InputError(
-        f"{file} seems to have no header: row {top.numbers[index]} ({cells}) looks like data. "
-        f"Set {option('header_row')} to the row that holds the column names, or to 0 if there "
-        "is none."
-    )

@@ -3,16 +3,17 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from fewrows.table.cells.dates import parse_date
 from fewrows.table.cells.distinct import MISSING_MARKERS, PLACEHOLDERS, text_of
 from fewrows.table.cells.levels import spelling_key
-from fewrows.table.cells.numbers import parse_number
+from fewrows.table.cells.numbers import parse_number, parse_numbers
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(?:in )?(?:[^\d\s]*[%°‰].*|[\w^*×·μ ]+(?:/[\w^. ]+)+|[$€£]"
@@ -20,9 +21,7 @@ _UNIT = re.compile(
     r"|(?:year|yr|month|week|day|hour|hr|minute|min|second|sec|unit|count|point|score)s?"
     r"|[ydhckf]|usd|eur|gbp|ratio|percent|a\.u|[dmy]{2,4}[-./][dmy]{2}[-./][dmy]{2,4})"
 )
-_SILENT = MISSING_MARKERS | PLACEHOLDERS
-_EDGE_COLUMNS = 25
-"""Of a wide table, only this many columns at each end are compared."""
+_EDGE = 25  # Of a wide table, only this many columns at each end are compared.
 
 
 @lru_cache(maxsize=1 << 14)
@@ -35,7 +34,7 @@ def form_of(text: str) -> str:
 def column_texts(rows: Sequence[list[Any]], index: int) -> Counter[str]:
     """Count what a column holds, leaving out the cells that say nothing."""
     texts = (text_of(row[index]) for row in rows if index < len(row))
-    return Counter(text for text in texts if text not in _SILENT)
+    return Counter(text for text in texts if not (text in MISSING_MARKERS or text in PLACEHOLDERS))
 
 
 def holds_levels(texts: Counter[str]) -> bool:
@@ -48,6 +47,8 @@ class Likeness:
 
     numbers: list[str] = field(default_factory=list)
     """Numbers over numbers, and dates over dates."""
+    far_out: int = 0
+    """Those of them that are further from their column's numbers than these are apart."""
     words: list[str] = field(default_factory=list)
     """Anything else over numbers or dates, unless it also occurs among them."""
     familiar: int = 0
@@ -72,6 +73,11 @@ class Likeness:
         return not (self.familiar or self.numbers) and bool(unlike or self.novel_levels >= 3)
 
     @property
+    def is_second_axis(self) -> bool:
+        """Whether the numbers name the columns again, as wavenumbers do under wavelengths."""
+        return self.far_out >= max(4, 0.8 * len(self.numbers)) and self._is_an_axis(1)
+
+    @property
     def may_be_header(self) -> bool:
         foreign = len(self.words) + self.novel
         if self.familiar >= max(1, foreign):
@@ -81,34 +87,26 @@ class Likeness:
     def _is_an_axis(self, foreign: int) -> bool:
         """Whether the numbers could name columns: wavelengths, years, or pandas' 0, 1, 2."""
         values = [parse_number(text) for text in self.numbers]
-        steps = [after - before for before, after in pairwise(values)]
+        steps = np.diff(values)
         if not foreign:
             return len(values) > 2 and values == list(range(len(values)))
-        ordered = all(step > 0 for step in steps) or all(step < 0 for step in steps)
-        regular = len(values) >= 8 or len({round(step, 6) for step in steps}) == 1
-        return ordered and not self.familiar and (regular or bool(self.words))
+        ordered = (steps > 0).all() or (steps < 0).all()
+        regular = len(values) >= 8 or len(set(steps.round(6))) == 1
+        return bool(ordered and not self.familiar and (regular or self.words or self.far_out > 3))
 
 
-def _spellings(row: list[Any]) -> Iterator[str]:
-    return (str(cell).strip().casefold() for cell in row)
+def _spellings(row: list[Any]) -> set[str]:
+    return {str(cell).strip().casefold() for cell in row}
 
 
 def likeness_of(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
     # A header may come again lower down, even in another order or case.
-    own = set(_spellings(row))
-    below = [other for other in below if other != row]
+    below, own = [other for other in below if other != row], _spellings(row)
     if len(own) == len(row):
-        below = [
-            o
-            for o in below
-            if not (own.issuperset(_spellings(o[:3])) and own == set(_spellings(o)))
-        ]
+        below = [rest for rest in below if _spellings(rest[:3]) - own or _spellings(rest) != own]
     likeness = Likeness(only_dashes={text_of(cell) for cell in row} - {""} <= PLACEHOLDERS)
     for index, cell in enumerate(row):
-        if _EDGE_COLUMNS <= index < len(row) - _EDGE_COLUMNS:
-            continue
-        text = text_of(cell)
-        if text in MISSING_MARKERS:
+        if _EDGE <= index < len(row) - _EDGE or (text := text_of(cell)) in MISSING_MARKERS:
             continue
         texts = column_texts(below, index)
         forms = Counter(map(form_of, texts.elements()))
@@ -120,6 +118,8 @@ def likeness_of(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
             continue
         elif usual != "word" and form_of(text) == usual:
             likeness.numbers.append(text)
+            gaps = np.abs(parse_numbers(list(texts), ".") - parse_number(text)).tolist()
+            likeness.far_out += len(gaps) > 4 and 2 * min(gaps) > max(gaps)
         elif spelling_key(text) in map(spelling_key, texts):
             likeness.familiar += 1
         elif usual != "word":

@@ -1,0 +1,97 @@
+"""What a workbook says about a sheet that calamine does not pass on."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+from fewrows.table.files.ods import ods_count, ods_elements
+
+Corner = tuple[int, int]
+"""A cell's row and column, from 0."""
+
+_XLS_FROM_1904 = b"\x22\0\2\0\1\0\x0e\0\2\0"  # The record Date1904, set, and the one after it.
+_HIDDEN = re.compile(r"""<(?:\w+:)?(row|col)\s(?=[^<>]*?\bhidden=["'](?:1|true))([^<>]*)""")
+_FORMULA = re.compile(
+    r"<(?:\w+:)?c\s([^<>]*)>\s*<(?:\w+:)?f\b(?:[^<>]*/>|[^<>]*>[^<]*<[^<>]*>)\s*"
+    r"(?:<(?:\w+:)?(?:v|is)\b[^<>]*>([^<]*))?"
+)
+_ATTRIBUTE = re.compile(r"""(\w+)=["']([^"']*)""")
+
+
+@dataclass
+class Markup:
+    counts_from_1904: bool = False
+    hidden_rows: list[range] = field(default_factory=list)
+    hidden_columns: list[range] = field(default_factory=list)
+    merged: list[tuple[Corner, Corner]] = field(default_factory=list)
+    uncomputed: list[str] = field(default_factory=list)
+    """The addresses of formulas that have no stored result."""
+
+
+def read_markup(path: Path, title: str) -> Markup:
+    if not (content := path.read_bytes()).startswith(b"PK"):
+        return Markup(counts_from_1904=_XLS_FROM_1904 in content)
+    with ZipFile(path) as archive:
+        if "content.xml" not in archive.namelist():
+            return _xlsx_markup(archive, title)
+        with archive.open("content.xml") as xml:
+            return _ods_markup(xml, title)
+
+
+def column_letters(index: int) -> str:
+    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def _xlsx_markup(archive: ZipFile, title: str) -> Markup:
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    switches = {name for part in book for name, value in part.items() if value in ("1", "true")}
+    markup = Markup(counts_from_1904="date1904" in switches)
+    sheet = archive.read(_sheet_member(archive, book, title)).decode(errors="replace")
+    for axis, text in _HIDDEN.findall(sheet) if "hidden=" in sheet else ():
+        given = dict(_ATTRIBUTE.findall(text))
+        first, last = (given.get("r" if axis == "row" else end, "0") for end in ("min", "max"))
+        spans = markup.hidden_rows if axis == "row" else markup.hidden_columns
+        spans.append(range(int(first) - 1, int(last)))
+    formulas = [(dict(_ATTRIBUTE.findall(text)), value) for text, value in _FORMULA.findall(sheet)]
+    # Some libraries store 0 for every formula, and ask the spreadsheet to work them out.
+    all_zero = "fullCalcOnLoad" in switches and {value for _, value in formulas} == {"0"}
+    markup.uncomputed = [
+        cell.get("r", "?")
+        for cell, value in formulas
+        if all_zero or not (value or cell.get("t") in ("str", "inlineStr"))
+    ]
+    return markup
+
+
+def _sheet_member(archive: ZipFile, book: ElementTree.Element, title: str) -> str:
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): link.get("Target", "") for link in links}
+    sheets = {sheet.get("name"): sheet for sheet in book.iterfind(".//{*}sheet")}
+    link = {name.rpartition("}")[2]: value for name, value in sheets[title].items()}["id"]
+    return "xl/" + targets[link].removeprefix("/").removeprefix("xl/")
+
+
+def _ods_markup(xml: IO[bytes], title: str) -> Markup:
+    markup, sheet, awaits_text = Markup(), None, False
+    for tag, attributes, rows, columns in ods_elements(xml):
+        if tag == "table:null-date":
+            markup.counts_from_1904 = attributes.get("table:date-value", "").startswith("1904")
+        sheet = attributes.get("table:name") if tag == "table:table" else sheet
+        if sheet != title:
+            continue
+        if awaits_text and tag == "text:p":  # The formula's result is an empty text.
+            markup.uncomputed.pop()
+        if awaits_text := "table:formula" in attributes and "office:value-type" not in attributes:
+            markup.uncomputed.append(f"{column_letters(columns.start)}{rows.start + 1}")
+        if attributes.get("table:visibility", "visible") != "visible":
+            is_row = tag == "table:table-row"
+            (markup.hidden_rows if is_row else markup.hidden_columns).append(
+                rows if is_row else columns
+            )
+        if (height := ods_count(attributes, "rows-spanned")) > 1:
+            right = columns.start + ods_count(attributes, "columns-spanned") - 1
+            markup.merged.append(((rows.start, columns.start), (rows.start + height - 1, right)))
+    return markup
