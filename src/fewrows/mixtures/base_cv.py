@@ -80,8 +80,9 @@ class SelfTuningMixture(BaseMixture):
     def degree_(self) -> int | None:
         """The chosen degree of a "poly" kernel."""
         kernel = self.model_.features.kernel
-        is_polynomial = isinstance(kernel, LandmarkKernel) and kernel.kind == "poly"
-        return kernel.degree if is_polynomial else None
+        if isinstance(kernel, LandmarkKernel) and kernel.kind == "poly":
+            return kernel.degree
+        return None
 
     def _tune(self, rows: TrainingRows[Any]) -> "TunedFit":
         from fewrows.mixtures.problem import Strengths

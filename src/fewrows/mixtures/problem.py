@@ -59,7 +59,8 @@ class Examples(NamedTuple):
         table = np.ascontiguousarray(np.column_stack([self.X, self.y])[kept])
         as_bytes = table.view(np.dtype((np.void, table.strides[0]))).ravel()
         _, first, copy_of = np.unique(as_bytes, return_index=True, return_inverse=True)
-        return self.take(kept[first])._replace(weights=np.bincount(copy_of, self.weights[kept]))
+        weights = np.bincount(copy_of, self.weights[kept]).astype(np.float64)
+        return self.take(kept[first])._replace(weights=weights)
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ def _negative_log_likelihood(predictions: Floats, y: Floats, counts: Floats) -> 
     """For n numbers with normal errors of one size it is n/2 log Σ error², plus a constant."""
     if predictions.ndim == 2:
         return float(-counts @ np.log(predictions[np.arange(len(y)), y.astype(np.int64)]))
-    squared_error = max(counts @ (predictions - y) ** 2, np.finfo(float).tiny)
+    squared_error = np.maximum(counts @ (predictions - y) ** 2, np.finfo(float).tiny)
     return float(counts.sum() / 2 * np.log(squared_error))
 
 
