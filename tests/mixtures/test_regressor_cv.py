@@ -51,7 +51,7 @@ def test_two_regimes_and_their_noise_are_recovered(rng):
     predicted, std = model.predict(X[400:], return_std=True)
     assert rmse(mean[400:], predicted) < 15
     assert np.median(np.abs(std / noise[400:] - 1)) < 0.3
-    sparse = RegressorCV(4, penalty="l1", n_starts=1).fit(X[:400], y[:400])
+    sparse = RegressorCV(penalty="l1", n_starts=1).fit(X[:400], y[:400])
     assert rmse(mean[400:], sparse.predict(X[400:])) < 15
 
 
