@@ -13,6 +13,7 @@ import fewrows as fr
 
 ESTIMATORS = {
     "auto": fr.AutoClassifier(),
+    "auto_regressor": fr.AutoRegressor(),
     "equation": fr.EquationClassifier(),
     "equation_few": fr.EquationClassifier(max_columns=2),
     "equation_regressor": fr.EquationRegressor(),

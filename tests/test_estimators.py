@@ -21,7 +21,7 @@ each_classifier = pytest.mark.parametrize(
 
 
 def expected_failures(estimator):
-    if hasattr(estimator, "max_columns") or isinstance(
+    if hasattr(estimator, "categorical") or isinstance(
         estimator, fewrows.VMatrixClassifierCV | fewrows.VMatrixRegressorCV | fewrows.EpsilonVSVC
     ):
         reason = "a weighted row is held out whole, and its copies are not"

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fewrows.auto.equation import EquationClassifier as EquationClassifier
     from fewrows.auto.equation import EquationRegressor as EquationRegressor
     from fewrows.auto.equation import EquationSurvival as EquationSurvival
+    from fewrows.auto.regressor import AutoRegressor as AutoRegressor
     from fewrows.deepboost.classifier import DeepBoostClassifier as DeepBoostClassifier
     from fewrows.deepboost.ranker import DeepBoostRanker as DeepBoostRanker
     from fewrows.deepboost.regressor import DeepBoostRegressor as DeepBoostRegressor
@@ -50,6 +51,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that `fewrows --help` loads no scientific library.
 _MODULE_OF = {
     "AutoClassifier": "auto.classifier",
+    "AutoRegressor": "auto.regressor",
     "DeepBoostClassifier": "deepboost.classifier",
     "DeepBoostRanker": "deepboost.ranker",
     "DeepBoostRegressor": "deepboost.regressor",

@@ -3,6 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy.special import softmax
+from sklearn.datasets import load_wine
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
@@ -22,7 +23,7 @@ def model():
 
 def test_the_blend_is_the_weighted_sum_of_log_probabilities(model):
     members = model.predict_member_proba(X)
-    assert list(members) == ["deepboost", "vmatrix", "mixture"]
+    assert list(members) == ["deepboost", "vmatrix", "mixture", "densities"]
     scores = sum(weight * np.log(members[name]) for name, weight in model.member_weights_.items())
     np.testing.assert_allclose(model.predict_proba(X), softmax(scores, axis=1), atol=1e-6)
 
@@ -114,3 +115,78 @@ def test_a_missing_label_is_named():
 def test_labels_that_look_alike_are_named():
     with pytest.warns(UserWarning, match="'Sick' and 'sick ' look alike"):
         AutoClassifier(members=["vmatrix"]).fit(np.eye(6), ["Sick", "well", "sick "] * 2)
+
+
+def test_named_members_are_the_only_ones():
+    model = AutoClassifier(["mixture", "deepboost"]).fit(X, Y)
+    assert list(model.members_) == list(model.member_weights_) == ["deepboost", "mixture"]
+
+
+def test_weights_shift_the_probabilities_and_zero_weights_hide_rows(model):
+    heavy = AutoClassifier().fit(X, Y, sample_weight=np.where(HIGH, 8, 1))
+    X_new, *_ = sample_for(model, n_rows=200, seed=5)
+    assert heavy.predict_proba(X_new)[:, 2].mean() > model.predict_proba(X_new)[:, 2].mean() + 0.02
+
+    weights = np.arange(60) >= 10
+    first, second = (
+        AutoClassifier().fit(table, Y, sample_weight=weights).predict_proba(X_new)
+        for table in (X, X.assign(dose=X.dose.where(weights, 50), site=X.site.where(weights, "w")))
+    )
+    np.testing.assert_allclose(first, second, atol=1e-6)
+
+
+@pytest.mark.parametrize("weights", [np.linspace(0.5, 2, 60), np.where(HIGH, 3, 1), np.ones(60)])
+def test_weights_passed_third_are_not_silently_taken_for_groups(weights):
+    with pytest.warns(UserWarning, match="look like weights"):
+        AutoClassifier(["densities"]).fit(X, Y, weights)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("groups", [np.arange(60), np.arange(60.0) // 3, np.arange(60) % 4])
+def test_numbered_groups_draw_no_warning(groups):
+    assert AutoClassifier(["densities"]).fit(X, Y, groups).score(X, Y) > 0.6
+
+
+def test_certainty_fades_outside_the_data_and_one_wild_cell_does_no_harm():
+    rows, y = load_wine(return_X_y=True)
+    model, far = AutoClassifier().fit(rows[::2], y[::2]), rows[1::2].copy()
+    far[:, 0] = 999
+    np.testing.assert_allclose(model.predict_proba(far) - np.bincount(y[::2]) / 89, 0, atol=0.01)
+
+    spoilt = rows[::2].copy()
+    spoilt[3, 6] = 1e9
+    losses = [
+        log_loss(y[1::2], fitted.predict_proba(rows[1::2]))
+        for fitted in (AutoClassifier().fit(spoilt, y[::2]), model)
+    ]
+    assert losses[0] < losses[1] + 0.02
+
+
+def test_the_order_helps_and_classes_stay_sorted(rng):
+    order = np.array(["none", "trace", "mild", "moderate", "severe", "fatal"])
+    rows = rng.normal(size=(700, 6))
+    y = order[np.digitize(rows[:, :3].sum(axis=1) + rng.normal(0, 0.6, 700), [-2, -1, 0, 1, 2])]
+    plain, ordered = (AutoClassifier(order=o).fit(rows[:80], y[:80]) for o in (None, list(order)))
+    assert list(ordered.classes_) == sorted(order)
+    ours, theirs = (log_loss(y[80:], m.predict_proba(rows[80:])) for m in (ordered, plain))
+    assert ours < 0.95 * theirs
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"order": ["low", "top"]}, "lacks the label 'mid'"),
+        ({"order": ["low", "mid", "top", "low"]}, "'low' twice"),
+        ({"order": "low,mid,top"}, "must list the labels"),
+        ({"members": ["ordinal"]}, "needs order="),
+    ],
+)
+def test_a_faulty_order_is_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        AutoClassifier(**options).fit(X, Y)
+
+
+def test_an_ordered_model_is_saved_whole(tmp_path):
+    model = AutoClassifier(["ordinal"], order=["top", "low", "unseen", "mid"]).fit(X, Y)
+    save(model, tmp_path / "model")
+    np.testing.assert_allclose(load(tmp_path / "model").predict_proba(X), model.predict_proba(X))

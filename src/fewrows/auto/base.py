@@ -3,60 +3,106 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from fewrows.auto.members import Member, Training, choose_members, fit_members
+from fewrows.auto.members import Member, answer_of, choose_members, fit_members, held_out_of
+from fewrows.auto.targets import weights_as_groups_notes
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.description import Description, describe_model
+from fewrows.numerics.limits import Limits, fit_limits
+from fewrows.numerics.training import TrainingRows
 from fewrows.numerics.validation import encode_groups
+from fewrows.numerics.weights import check_sample_weight
 from fewrows.table.encoder import TableEncoder, note_input_features
-from fewrows.table.frames import as_table
+from fewrows.table.frames import as_table, take_rows
+from fewrows.table.wording import warn
 
 
 class BaseAuto(BaseEstimator):
-    """A blend on a raw table. An outcome adds its table of members and its stacking rule."""
+    """A blend on a raw table. An outcome adds its table of members and its stacking rule.
+
+    A ``fit`` checks its target, calls `_read` and `_fit_members`, and stacks what they return.
+    """
 
     _members: ClassVar[Mapping[str, Member]]
     _blend_summary: ClassVar[str]
 
     members: Sequence[str]
     encoder_: TableEncoder
+    limits_: Limits | None
     noise_columns_: Ints
 
     @property
     def member_weights_(self) -> dict[str, float]:
         return dict(self.model_.weights)
 
-    def _fit_members(self, X: Any, y: Any, groups: ArrayLike | None) -> Training:
-        """Set every fitted attribute but ``model_``, and return the rows to stack on."""
+    def _read(
+        self,
+        X: Any,
+        y: Any,
+        groups: ArrayLike | None,
+        sample_weight: ArrayLike | None,
+        n_classes: int = 0,
+    ) -> TrainingRows[Any]:
+        """Learn how to encode the table, and return its rows; ``y`` holds codes or numbers."""
         table = as_table(X)
         check_consistent_length(table, y)
-        encoder = TableEncoder(self.categorical).set_output(transform="default")
-        data = Training(encoder.fit_transform(table), y, encode_groups(groups, len(y)))
-        self.members_, self.noise_columns_ = fit_members(
-            self._members, self.members, data, self.random_state, self.n_jobs
-        )
-        self.encoder_ = encoder
+        units, weights = encode_groups(groups, len(y)), check_sample_weight(sample_weight, len(y))
+        warn(weights_as_groups_notes(groups, y))
+        encoder, used = TableEncoder(self.categorical), np.flatnonzero(weights)
+        encoder.set_output(transform="default")
+        if weights.all():
+            encoded = encoder.fit_transform(table)
+        else:
+            encoded = encoder.fit(take_rows(table, used)).transform(table)
+        self.encoder_, self.limits_ = encoder, fit_limits(encoded[used])
         note_input_features(self, table)
-        return data
+        return TrainingRows(self.limits_(encoded), y, weights, units, n_classes)
+
+    def _fit_members(
+        self, rows: TrainingRows[Any], table: Mapping[str, Member]
+    ) -> tuple[dict[str, Floats], Floats]:
+        """Set ``members_``, and return their held-out predictions and their prior shares."""
+        chosen = self._chosen(table)
+        self.members_, self.noise_columns_ = fit_members(
+            table, list(chosen), rows, self.random_state, self.n_jobs
+        )
+        return self._members_held_out(), np.array([member.share for member in chosen.values()])
+
+    def _chosen(self, table: Mapping[str, Member]) -> dict[str, Member]:
+        return choose_members(table, self.members)
+
+    def _members_held_out(self) -> dict[str, Floats]:
+        return {name: held_out_of(member) for name, member in self.members_.items()}
+
+    def _held_out(self) -> Floats:
+        """Return the blend's predictions of the training rows, from fits that left each out."""
+        return self.model_(self._members_held_out())
 
     def _encoded(self, X: Any) -> Floats:
-        check_is_fitted(self)
+        check_is_fitted(self, "model_")
         return self.encoder_.model_.transform(X, owner=type(self).__name__)
+
+    def _answers(self, encoded: Floats, *, everyone: bool = False) -> dict[str, Floats]:
+        """Return the answers of the members that have weight, or of every one."""
+        rows = encoded if self.limits_ is None else self.limits_(encoded)
+        asked = [name for name, weight in self.member_weights_.items() if weight or everyone]
+        return {name: answer_of(self.members_[name], rows) for name in asked}
 
     def _describe(self) -> Description:
         learners = vars(self).get("members_") or {
-            name: member.build()
-            for name, member in choose_members(self._members, self.members).items()
+            name: member.build() for name, member in self._chosen(self._members).items()
         }
         members = tuple(map(describe_model, learners.values()))
         n_hidden = len(getattr(self, "noise_columns_", ()))
         screen = (
-            "A rank test (Kruskal-Wallis) screened the numeric predictors; in the final model, "
-            f"{n_hidden:,} were used by the boosted trees alone."
+            f"A rank test ({'Kruskal-Wallis' if is_classifier(self) else 'Spearman'}) screened the "
+            f"numeric predictors; in the final model, {n_hidden:,} were used by the boosted trees "
+            "alone."
         )
         return Description(
             name="auto",

@@ -1,33 +1,46 @@
 """The classifier that needs no set-up."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
 from fewrows.auto.base import BaseAuto
-from fewrows.auto.blend import Blend, fit_blend
+from fewrows.auto.class_blend import Blend, fit_blend
 from fewrows.auto.members import Member
+from fewrows.auto.ordinal import OrdinalMember
 from fewrows.deepboost.classifier import DeepBoostClassifier
+from fewrows.errors import InputError
 from fewrows.mixtures.classifier_cv import MixtureOfExpertsClassifierCV
-from fewrows.numerics.arrays import Floats, Labels
-from fewrows.numerics.validation import check_labels, encode_labels
+from fewrows.mixtures.density_classifier import ClassDensityClassifier
+from fewrows.numerics.arrays import Floats, Ints, Labels
+from fewrows.numerics.validation import check_labels, check_order, encode_labels
+from fewrows.table.frames import as_table
 from fewrows.table.labels import look_alike_notes
 from fewrows.table.wording import warn
 from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
 
 MEMBERS = {
-    "deepboost": Member(partial(DeepBoostClassifier, n_folds=10), 0.3, chooses_columns=True),
-    "vmatrix": Member(VMatrixClassifierCV, 0.47),
-    "mixture": Member(MixtureOfExpertsClassifierCV, 0.23),
+    "deepboost": Member(partial(DeepBoostClassifier, n_folds=10), 0.25, chooses_columns=True),
+    "vmatrix": Member(VMatrixClassifierCV, 0.42),
+    "mixture": Member(partial(MixtureOfExpertsClassifierCV, n_starts=1), 0.13),
+    "densities": Member(ClassDensityClassifier, 0.2),
+    "ordinal": Member(OrdinalMember, 1.0),
 }
+Classifier = (
+    DeepBoostClassifier
+    | VMatrixClassifierCV
+    | MixtureOfExpertsClassifierCV
+    | ClassDensityClassifier
+    | OrdinalMember
+)
 
 
 class AutoClassifier(ClassifierMixin, BaseAuto):
-    """A blend of DeepBoost, V-matrix machines and mixtures of experts, for a raw table.
+    """A blend of DeepBoost, V-matrix machines and mixtures, for a raw table.
 
     The table may hold numbers, text, dates, missing cells and useless columns; see
     `TableEncoder`. Each member tunes itself, and their log-probabilities are averaged with
@@ -35,14 +48,17 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
 
     Parameters
     ----------
-    members : sequence of {"deepboost", "vmatrix", "mixture"}, default=all three
-        The learners to blend.
+    members : sequence of str, default=all
+        The learners to blend: "deepboost", "vmatrix", "mixture", "densities" and, if there is an
+        ``order``, "ordinal".
     categorical : list of str, int or bool, default=None
         Columns to treat as categories although they hold numbers: names, positions or a mask.
     random_state : int, RandomState or None, default=0
         Seeds the members.
     n_jobs : int, default=None
         How many members to fit at once, in threads. The model does not depend on it.
+    order : list, default=None
+        The labels from lowest to highest, if they are ordered. ``classes_`` stays sorted.
 
     Attributes
     ----------
@@ -54,7 +70,8 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
         The fitted learners by name. They take ``encoder_.transform(X)``, and know each class by
         its position in ``classes_``.
     member_weights_ : dict
-        The weight of each member's log-probabilities. The weights sum to about 1.
+        The weight of each member's log-probabilities. The weights sum to about 1, or to more
+        where the classes separate.
     noise_columns_ : ndarray of int
         Positions in ``encoder_.get_feature_names_out()`` of the columns that only DeepBoost uses.
         Empty unless a few numeric columns clearly matter and most look like noise.
@@ -71,7 +88,7 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
     _blend_summary = "a weighted blend of the log-probabilities"
 
     classes_: Labels
-    members_: dict[str, DeepBoostClassifier | VMatrixClassifierCV | MixtureOfExpertsClassifierCV]
+    members_: dict[str, Classifier]
     model_: Blend
 
     def __init__(
@@ -80,13 +97,23 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
         categorical: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        *,
+        order: Sequence[Any] | None = None,
     ) -> None:
         self.members = members
         self.categorical = categorical
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.order = order
 
-    def fit(self, X: Any, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Encode the table, fit the members and blend them.
 
         Parameters
@@ -97,17 +124,20 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
             Labels of two or more classes.
         groups : array-like of shape (n_samples,), optional
             The subject or batch of each row. Tuning then holds out whole groups.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many rows each row counts as.
 
         Returns
         -------
         self
         """
+        table = as_table(X)
         classes, codes = encode_labels(check_labels(y))
+        members = _members_for(check_order(self.order, classes))
         warn(look_alike_notes(classes))
-        data = self._fit_members(X, codes, groups)
-        held_out = {name: member.cv_proba_ for name, member in self.members_.items()}
-        shares = np.array([MEMBERS[name].share for name in held_out])
-        self.classes_, self.model_ = classes, fit_blend(held_out, shares, codes, data.groups)
+        rows = self._read(table, codes, groups, sample_weight, len(classes))
+        held_out, shares = self._fit_members(rows, members)
+        self.classes_, self.model_ = classes, fit_blend(held_out, shares, codes, rows.evidence)
         return self
 
     def predict(self, X: Any) -> Labels:
@@ -118,12 +148,30 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's probabilities, in the order of ``classes_``.
 
-        A frame's columns are matched by name, and extra ones are ignored.
+        A frame's columns are matched by name, and extra ones are ignored. For a row far outside
+        the training data, the probabilities fade to the classes' shares.
         """
-        member_proba = self.predict_member_proba(X)
-        return self.model_(member_proba)
+        encoded = self._encoded(X)
+        proba = self.model_(self._answers(encoded))
+        if self.limits_ is None:
+            return proba
+        return self.model_.faded(proba, self.limits_.trust(encoded))
 
     def predict_member_proba(self, X: Any) -> dict[str, Floats]:
         """Return each member's own probabilities, by its name."""
-        encoded = self._encoded(X)
-        return {name: member.predict_proba(encoded) for name, member in self.members_.items()}
+        return self._answers(self._encoded(X), everyone=True)
+
+    def _chosen(self, table: Mapping[str, Member]) -> dict[str, Member]:
+        chosen = super()._chosen(table)
+        if self.order is None:
+            chosen.pop("ordinal", None)
+        if not chosen:
+            raise InputError("The member 'ordinal' needs order=, the labels from low to high.")
+        return chosen
+
+
+def _members_for(ranks: Ints | None) -> dict[str, Member]:
+    if ranks is None:
+        return MEMBERS
+    build = partial(OrdinalMember, ranks=ranks.tolist())
+    return MEMBERS | {"ordinal": replace(MEMBERS["ordinal"], build=build)}

@@ -1,7 +1,7 @@
 """A learner's place in a blend, and fitting a table of them side by side."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -9,9 +9,10 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
-from fewrows.auto.screening import noise_columns
+from fewrows.auto.screening import Screen, cross_screen
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.parameters import check_option
+from fewrows.numerics.training import TrainingRows
 from fewrows.numerics.validation import draw_seeds
 
 
@@ -25,15 +26,8 @@ class Member:
     """Its weight before any row is seen, relative to the others'."""
     chooses_columns: bool = False
     """Whether it copes with columns of noise, and so is spared the screen."""
-
-
-@dataclass(frozen=True)
-class Training:
-    """The encoded rows."""
-
-    X: Floats
-    y: Any
-    groups: Ints | None
+    target: Any = None
+    """What it is fitted to, if not the target that the others share."""
 
 
 def choose_members(table: Mapping[str, Member], wanted: str | Sequence[str]) -> dict[str, Member]:
@@ -48,8 +42,8 @@ def choose_members(table: Mapping[str, Member], wanted: str | Sequence[str]) -> 
 
 def fit_members(
     table: Mapping[str, Member],
-    wanted: str | Sequence[str],
-    data: Training,
+    names: Sequence[str],
+    rows: TrainingRows[Any],
     random_state: Any,
     n_jobs: int | None,
 ) -> tuple[dict[str, Any], Ints]:
@@ -57,27 +51,60 @@ def fit_members(
 
     A learner's seed does not depend on which others take part.
     """
-    members = choose_members(table, wanted)
-    seeds = dict(zip(table, draw_seeds(random_state, len(table)), strict=True))
-    hidden = _columns_to_hide(members, data)
-    # A learner ignores for good a column that was constant in training.
-    screened = data.X.copy()
-    screened[:, hidden] = 0.0
+    *seeds, screen_seed = draw_seeds(random_state, len(table) + 1)
+    seed_of = dict(zip(table, seeds, strict=True))
+    # The test needs independent rows, and the blend a member that leads back to the columns.
+    may_screen = rows.groups is None and len({table[name].chooses_columns for name in names}) > 1
+    screen = cross_screen(rows, screen_seed) if may_screen else None
     with _thread_pools().limit(limits=1):
         fitted = Parallel(n_jobs, prefer="threads")(
-            delayed(member.build(random_state=seeds[name]).fit)(
-                data.X if member.chooses_columns else screened, data.y, groups=data.groups
-            )
-            for name, member in members.items()
+            delayed(_fit_member)(table[name], seed_of[name], rows, screen) for name in names
         )
-    return dict(zip(members, fitted, strict=True)), hidden
+    hidden = np.empty(0, np.int64) if screen is None else screen.hidden
+    return dict(zip(names, fitted, strict=True)), hidden
 
 
-def _columns_to_hide(members: Mapping[str, Member], data: Training) -> Ints:
-    """The test needs independent rows, and the blend a member that leads back to the columns."""
-    if data.groups is not None or len({m.chooses_columns for m in members.values()}) < 2:
-        return np.empty(0, np.int64)
-    return noise_columns(data.X, data.y)
+def held_out_of(learner: Any) -> Floats:
+    """Return a fitted learner's predictions of its training rows, by fits that left them out."""
+    return getattr(learner, f"{_held_out_name(learner)}_")
+
+
+def answer_of(learner: Any, X: Floats) -> Floats:
+    """Return the same for new rows: probabilities, or numbers."""
+    return getattr(learner, "predict_proba", learner.predict)(X)
+
+
+def _fit_member(member: Member, seed: int, rows: TrainingRows[Any], screen: Screen | None) -> Any:
+    def fit(hidden: Ints | None = None, weights: Floats = rows.weights) -> Any:
+        X = rows.X
+        if hidden is not None:  # A learner ignores for good a column that was constant in training.
+            X = np.where(np.isin(np.arange(X.shape[1]), hidden), 0.0, X)
+        y = rows.y if member.target is None else member.target
+        return member.build(random_state=seed).fit(X, y, groups=rows.groups, sample_weight=weights)
+
+    if screen is None or member.chooses_columns:
+        return fit()
+    # The screen has read every label, so the learner's own held-out predictions are too good.
+    learner = fit(screen.hidden)
+    held_out = held_out_of(learner).copy()
+    for test, hidden in screen.folds:
+        held_out[test] = answer_of(fit(hidden, rows.weights * ~test), rows.X[test])
+    _set_held_out(learner, held_out)
+    return learner
+
+
+def _set_held_out(learner: Any, held_out: Floats) -> None:
+    """A learner keeps these in an attribute, or in the field of that name in its record."""
+    name = _held_out_name(learner)
+    if f"{name}_" in vars(learner):
+        setattr(learner, f"{name}_", held_out)
+    else:
+        shape = getattr(learner.model_, name).shape
+        learner.model_ = replace(learner.model_, **{name: held_out.reshape(shape)})
+
+
+def _held_out_name(learner: Any) -> str:
+    return "cv_proba" if hasattr(learner, "predict_proba") else "cv_predictions"
 
 
 @cache

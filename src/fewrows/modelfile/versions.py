@@ -18,6 +18,13 @@ STEPS: c.Steps = {
         c.Added("Summaries"),
         c.Gained("TableModel", "summaries", None),
         # Blends
+        c.Gained("AutoClassifier", "order", None),
+        c.Gained("AutoClassifier", "limits_", None),
+        c.Gained("Blend", "class_shares", None),
+        *map(c.Added, ["AutoRegressor", "NumberBlend", "TargetScale", "OrdinalMember"]),
+        *map(c.Added, ["RidgeClassifierMember", "RidgeRegressorMember"]),
+        *map(c.Added, ["ClassDensityClassifier", "DensityAverage", "ClassDensities"]),
+        *map(c.Added, ["Covariances", "DensityFeatures"]),
         # Equations
         *map(c.Added, ["PredictionIntervals", "OutcomeRange", "NoiseScale"]),
         *map(c.Added, ["EquationClassifier", "EquationRegressor", "EquationSurvival", "Stage"]),

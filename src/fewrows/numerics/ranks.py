@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy  # scipy.stats loads on first use, which spares `predict` the wait.
+from scipy.special import chdtrc
 
 from fewrows.numerics.arrays import Floats, Ints
 
@@ -21,4 +22,4 @@ def rank_test(X: Floats, y: Ints | Floats) -> tuple[Floats, Floats]:
     lengths = np.maximum((contrasts**2).sum(axis=1, keepdims=True), 1e-12)
     between = ((contrasts @ ranks) ** 2 / lengths).sum(axis=0)
     explained = between / np.maximum((ranks**2).sum(axis=0), 1e-12)
-    return explained, scipy.stats.chi2.sf((len(y) - 1) * explained, freedom)
+    return explained, chdtrc(max(freedom, 1), (len(y) - 1) * explained)

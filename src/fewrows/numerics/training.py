@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.folds import tuning_groups
 from fewrows.numerics.validation import check_labels, encode_groups, encode_labels, index_labels
-from fewrows.numerics.weights import check_sample_weight
+from fewrows.numerics.weights import as_counts, check_sample_weight
 
 Target = TypeVar("Target", Ints, Floats)
 
@@ -36,6 +36,14 @@ class TrainingRows(Generic[Target]):
     def tuning_groups(self) -> Ints | None:
         """The groups to hold out whole in tuning, numbered from 0."""
         return None if self.groups is None else tuning_groups(self.strata, self.groups)
+
+    @property
+    def evidence(self) -> Floats:
+        """How much each row tells of the population. A group counts as its average row."""
+        counts = as_counts(self.weights)
+        if self.groups is None:
+            return counts
+        return counts / np.maximum(np.bincount(self.groups, counts > 0), 1)[self.groups]
 
     def with_weight(self) -> Self:
         """Return these rows without those of zero weight."""

@@ -1,0 +1,164 @@
+"""The regressor that needs no set-up."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+
+from fewrows.auto.base import BaseAuto
+from fewrows.auto.members import Member
+from fewrows.auto.number_blend import NumberBlend, choose_scale, fit_number_blend
+from fewrows.auto.targets import tame_wild_values
+from fewrows.deepboost.regressor import DeepBoostRegressor
+from fewrows.linear.members import RidgeRegressorMember
+from fewrows.mixtures.regressor_cv import MixtureOfExpertsRegressorCV
+from fewrows.numerics.arrays import Floats
+from fewrows.numerics.description import Description
+from fewrows.numerics.validation import check_numbers
+from fewrows.table.wording import warn
+from fewrows.vmatrix.regressor_cv import VMatrixRegressorCV
+
+MEMBERS = {
+    "deepboost": Member(partial(DeepBoostRegressor, n_folds=10), 0.25, chooses_columns=True),
+    "vmatrix": Member(VMatrixRegressorCV, 0.3),
+    "mixture": Member(MixtureOfExpertsRegressorCV, 0.2),
+    "linear": Member(RidgeRegressorMember, 0.25),
+}
+Regressor = (
+    DeepBoostRegressor | VMatrixRegressorCV | MixtureOfExpertsRegressorCV | RidgeRegressorMember
+)
+
+
+class AutoRegressor(RegressorMixin, BaseAuto):
+    """A blend of DeepBoost, V-matrix machines and mixtures of experts that predicts a number.
+
+    It takes a raw table, as `AutoClassifier` does. Skewed, count and bounded targets need no
+    set-up, and a target that is never negative is never predicted negative. A wild value of the
+    target is named in a warning, and pulled in to the range of the others.
+
+    Parameters
+    ----------
+    members : sequence of {"deepboost", "vmatrix", "mixture", "linear"}, default=all
+        The learners to blend.
+    categorical : list of str, int or bool, default=None
+        Columns to treat as categories although they hold numbers: names, positions or a mask.
+    random_state : int, RandomState or None, default=0
+        Seeds the members.
+    n_jobs : int, default=None
+        How many members to fit at once, in threads. The model does not depend on it.
+
+    Attributes
+    ----------
+    encoder_ : TableEncoder
+        What turns a table into the members' input.
+    members_ : dict
+        The fitted learners by name. They take ``encoder_.transform(X)``. Of a skewed target they
+        predict the square root.
+    member_weights_ : dict
+        The weight of each member's prediction. The weights sum to 1.
+    noise_columns_ : ndarray of int
+        As in `AutoClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> model = AutoRegressor().fit(X[::2], y[::2])
+    >>> low, high = model.predict_interval(X[1::2]).T
+    >>> bool(y[1::2].between(low, high).mean() > 0.85)
+    True
+    """
+
+    _members = MEMBERS
+    _blend_summary = "a weighted mean"
+
+    members_: dict[str, Regressor]
+    model_: NumberBlend
+
+    def __init__(
+        self,
+        members: Sequence[str] = tuple(MEMBERS),
+        categorical: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.members = members
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Encode the table, fit the members and blend them.
+
+        Parameters
+        ----------
+        X : pandas or polars frame, array or list of rows
+            The raw table, without the target.
+        y : array-like of shape (n_samples,)
+            Finite numbers.
+        groups : array-like of shape (n_samples,), optional
+            The subject or batch of each row. Tuning then holds out whole groups.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many rows each row counts as.
+
+        Returns
+        -------
+        self
+        """
+        rows = self._read(X, check_numbers(y), groups, sample_weight)
+        used = rows.weights > 0
+        typical = np.median(check_numbers(rows.y[used]))
+        numbers, notes = tame_wild_values(np.where(used, rows.y, typical))
+        warn(notes)
+        scale = choose_scale(numbers[used])
+        held_out, shares = self._fit_members(replace(rows, y=scale(numbers)), MEMBERS)
+        self.model_ = fit_number_blend(held_out, shares, replace(rows, y=numbers), scale)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """Return each row's expected value. A frame's columns are matched by name."""
+        answers = self._answers(self._encoded(X))
+        return self.model_(answers)
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
+        """Return bounds that hold a new row's outcome, wider where the outcome is noisier.
+
+        Parameters
+        ----------
+        X : pandas or polars frame, array or list of rows
+            The raw table.
+        coverage : float, default=0.9
+            The share of rows like the training rows whose outcome lies within their bounds.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            The lower and the upper bound.
+        """
+        encoded = self._encoded(X)
+        return self.model_.intervals(encoded, self.model_(self._answers(encoded)), coverage)
+
+    def _member_predictions(self, X: Any) -> dict[str, Floats]:
+        answers = self._answers(self._encoded(X), everyone=True)
+        return {name: self.model_.in_units(z) for name, z in answers.items()}
+
+    def _describe(self) -> Description:
+        about = super()._describe()
+        if not (hasattr(self, "model_") and self.model_.scale.is_root):
+            return about
+        root = (
+            "The outcome was skewed, so its square root was modelled, and predictions were "
+            "transformed back to its mean."
+        )
+        return replace(about, remarks=(*about.remarks, root))
