@@ -89,7 +89,7 @@ def test_a_linear_kernel_gives_the_linear_model(rng):
 def test_kernel_features_are_kernel_principal_components(rng):
     X, new = scale(rng.normal(size=(30, 3))), rng.normal(size=(5, 3))
     basis = fit_kernel_basis(
-        X, np.full(30, 1 / 30), np.arange(30), KernelChoice("rbf", 1.5, 1, 15), 0
+        X, np.full(30, 1 / 30), None, np.arange(30), KernelChoice("rbf", 1.5, 1, 15), 0
     )
     expected = KernelPCA(15, kernel="rbf", gamma=0.5).fit(X).transform(new)
     np.testing.assert_allclose(np.abs(basis(new)), np.abs(expected), atol=1e-7)

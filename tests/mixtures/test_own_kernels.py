@@ -33,7 +33,7 @@ def disc(rng):
 def test_a_function_sees_unscaled_rows_and_gives_its_principal_components(rng):
     X, new = 5 * rng.random((30, 3)), 5 * rng.random((5, 3))  # chi2_kernel refuses negatives
     choice = KernelChoice(chi2_kernel, 1.0, 1, 15)
-    basis = fit_kernel_basis(X, np.full(30, 1 / 30), np.arange(30), choice, 0)
+    basis = fit_kernel_basis(X, np.full(30, 1 / 30), None, np.arange(30), choice, 0)
     expected = KernelPCA(15, kernel="precomputed").fit(chi2_kernel(X))
     np.testing.assert_allclose(
         np.abs(basis(new)), np.abs(expected.transform(chi2_kernel(new, X))), atol=1e-7

@@ -12,6 +12,7 @@ from fewrows.modelfile.codec import Part
 from fewrows.modelfile.container import read_container
 from fewrows.modelfile.versions import FORMAT_VERSION, STEPS
 from fewrows.numerics.arrays import Floats
+from fewrows.numerics.limits import Limits
 from fewrows.numerics.records import Record
 from fewrows.numerics.scaling import Scaling
 from tests.modelfile.freeze import FROZEN, FROZEN_FILES, RELEASED, SCHEMAS, TO_FREEZE, digest
@@ -78,12 +79,14 @@ class Standardising(Record):
 
     middle: Floats
     factor: Floats
+    limits: Limits | None
 
+    n_features = property(lambda self: len(self.middle))
     center = property(lambda self: self.middle)
     scale = property(lambda self: 1 / self.factor)
 
     def __call__(self, X):
-        return (X - self.middle) * self.factor
+        return ((X if self.limits is None else self.limits(X)) - self.middle) * self.factor
 
 
 @pytest.mark.filterwarnings("ignore:divide by zero")

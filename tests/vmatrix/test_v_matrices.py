@@ -13,7 +13,7 @@ from scipy.integrate import quad
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
-from fewrows import v_accuracy_score, v_matrix, v_vector
+from fewrows import EpsilonVSVC, VMatrixClassifierCV, v_accuracy_score, v_matrix, v_vector
 
 KERNELS = ["step", "gaussian"]
 MEASURES = ["empirical", "uniform", "normal"]
@@ -165,3 +165,83 @@ def test_v_accuracy_weighs_rows_by_their_neighbours_and_is_a_scorer(rng):
     expected = np.average(model.predict(X) == y, weights=v)
     assert v_accuracy_score(model, X, y) == pytest.approx(expected)
     assert 0.5 < cross_val_score(model, X, y, scoring=v_accuracy_score).mean() < 1
+
+
+def laplace(gaps):
+    return np.exp(-np.abs(gaps))
+
+
+@pytest.mark.parametrize("kernel", [*KERNELS, laplace])
+def test_any_kernel_and_any_distributions_match_scipys_own_integrals(kernel):
+    X = np.array([[0.5, 1.0], [2.0, 3.0], [4.0, 2.5]])
+    laws = [stats.gamma(2), stats.poisson(2)]
+
+    def expect(law, *centers):
+        def integrand(t):
+            gaps = np.subtract.outer(t, centers)
+            return (laplace(gaps / SIGMA) if callable(kernel) else G(kernel, gaps)).prod(axis=-1)
+
+        if hasattr(law, "pmf"):
+            return law.pmf(np.arange(40)) @ integrand(np.arange(40))
+        return quad(lambda t: t * np.exp(-t) * integrand(t), 0, 40, points=centers)[0]
+
+    columns = list(zip(laws, X.T, strict=True))
+    V = np.array([[[expect(mu, a, b) for a in x] for b in x] for mu, x in columns])
+    v = np.array([[expect(mu, a) for a in x] for mu, x in columns])
+    tolerance = 1e-7 if kernel == "step" else 1e-2
+    for form, combine in [("additive", np.mean), ("product", np.prod)]:
+        actual = v_matrix(X, kernel, laws, form, bandwidth=SIGMA)
+        assert_allclose(actual, unit_diagonal_mean(combine(V, axis=0)), rtol=tolerance)
+        actual = v_vector(X, kernel, laws, form, bandwidth=SIGMA)
+        assert_allclose(actual, combine(v, axis=0) / combine(v, axis=0).mean(), rtol=tolerance)
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("weights", [v_matrix, v_vector])
+def test_a_function_gives_what_the_named_kernel_does(rng, measure, form, weights):
+    X = rng.normal(size=(8, 2))
+    expected = weights(X, "gaussian", measure, form, bandwidth=SIGMA)
+    assert_allclose(weights(X, lambda u: G("gaussian", u), measure, form), expected, atol=1e-7)
+
+
+@pytest.mark.skipif(not hasattr(stats, "Normal"), reason="new in SciPy 1.15")
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_scipys_newer_distributions_serve_too(rng, kernel):
+    X = rng.normal(size=(6, 2))
+    assert_allclose(v_matrix(X, kernel, stats.Normal()), v_matrix(X, kernel, stats.norm()))
+
+
+def test_a_multivariate_distribution_keeps_its_dependence(rng):
+    X, law = rng.normal(size=(5, 2)), stats.multivariate_normal(cov=[[1, 0.9], [0.9, 1]])
+    above = law.cdf(-X)
+    assert_allclose(v_vector(X, "step", law, "product"), above / above.mean(), atol=0.04)
+
+
+@pytest.mark.filterwarnings("ignore:The product")
+@pytest.mark.parametrize("make", [VMatrixClassifierCV, lambda **v: EpsilonVSVC("fredholm", **v)])
+def test_estimators_take_a_function_and_a_distribution_of_z_scores(rng, make):
+    X = rng.normal(50, 10, size=(40, 2))
+    y = X[:, 0] + rng.normal(0, 5, 40) > 50
+    named = make(v_kernel="gaussian", measure="normal", bandwidth=SIGMA).fit(X, y)
+    own = make(v_kernel=lambda u: G("gaussian", u), measure=stats.norm()).fit(X, y)
+    assert_allclose(own.predict_proba(X), named.predict_proba(X), atol=1e-3)
+    with pytest.warns(UserWarning, match="z-scores"):
+        make(v_kernel=laplace, measure=stats.norm(50, 10)).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"kernel": np.sin}, "0 or more"),
+        ({"kernel": np.linalg.norm}, "each gap"),
+        ({"measure": [stats.norm()]}, "1 columns, but there are 2"),
+        ({"measure": stats.dirichlet([1, 1, 1])}, "3 columns, but there are 2"),
+        ({"measure": stats.norm(0, -1)}, "impossible"),
+        ({"measure": stats.norm(), "reference": np.eye(2)}, "give one"),
+        ({"measure": 3}, "SciPy distribution"),
+    ],
+)
+def test_a_kernel_or_measure_that_cannot_serve_is_explained(options, message):
+    with pytest.raises(ValueError, match=message):
+        v_matrix(np.eye(2), **options)

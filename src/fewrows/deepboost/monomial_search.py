@@ -7,6 +7,7 @@ from fewrows.deepboost.monomials import Monomials, to_unit_range
 from fewrows.deepboost.search import HypothesisSearch
 from fewrows.deepboost.settings import BoostSettings
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.limits import fit_limits
 
 
 class MonomialSearch(HypothesisSearch):
@@ -81,6 +82,8 @@ def _fit_unit_range(X: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
     A constant feature gets an infinite scale, and so maps to zero.
     """
+    filled = np.where(np.isnan(X), np.ma.median(np.ma.masked_invalid(X), axis=0).filled(0.0), X)
+    X = fit_limits(filled, margin=0.0)(X)
     present = weights[:, None] * ~np.isnan(X)
     present /= np.maximum(present.sum(axis=0), np.finfo(float).tiny)
     center = (present * np.nan_to_num(X)).sum(axis=0)

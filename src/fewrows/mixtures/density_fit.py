@@ -14,6 +14,7 @@ from fewrows.mixtures.density_model import (
 )
 from fewrows.mixtures.features import fit_centred_scaling, principal_axes
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.limits import fit_limits
 from fewrows.numerics.scaling import fit_clipped_view
 from fewrows.numerics.training import TrainingRows
 from fewrows.numerics.weights import as_counts
@@ -86,6 +87,7 @@ def _decompose(matrices: Floats) -> Covariances:
 
 def _fit_features(X: Floats, weights: Floats) -> tuple[DensityFeatures, Floats]:
     """Return the map to centred features, and the features of these rows."""
+    X = fit_limits(X)(X)
     scaling = fit_centred_scaling(X, weights)
     radius = float(np.linalg.norm(scaling(X), axis=1).max()) or 1.0
     view = fit_clipped_view(X, weights)

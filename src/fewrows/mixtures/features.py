@@ -7,6 +7,7 @@ import numpy as np
 from fewrows.mixtures.kernels import Kernel, KernelChoice, check_similarities
 from fewrows.mixtures.model import FeatureMap, Mixture, in_chunks
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.limits import Limits
 from fewrows.numerics.scaling import Scaling, fit_scaling
 
 _NEGLIGIBLE = 1e-10  # An eigenvalue this far below the largest is rounding error.
@@ -44,9 +45,10 @@ class Basis:
         )
 
 
-def fit_centred_scaling(X: Floats, weights: Floats) -> Scaling:
+def fit_centred_scaling(X: Floats, weights: Floats, limits: Limits | None = None) -> Scaling:
     """Return z-scores, except that 0/1 columns are only centred."""
-    return replace(fit_scaling(X, weights), center=np.average(X, axis=0, weights=weights))
+    center = np.average(X if limits is None else limits(X), axis=0, weights=weights)
+    return replace(fit_scaling(X, weights, limits), center=center)
 
 
 def center_and_scale(y: Floats, weights: Floats) -> tuple[float, float]:
@@ -63,13 +65,13 @@ def _leading_signs(vectors: Floats) -> Floats:
     return np.where(largest < 0, -1.0, 1.0)
 
 
-def fit_linear_basis(X: Floats, weights: Floats, *, rotate: bool) -> Basis:
+def fit_linear_basis(X: Floats, weights: Floats, limits: Limits | None, *, rotate: bool) -> Basis:
     """Scale the columns and, if ``rotate``, go over to principal components.
 
     A rotation leaves the trace norm as it is. It leaves fewer features than rows, and
     uncorrelated ones, which a diagonal preconditioner suits. ``weights`` sum to one.
     """
-    scaling = fit_centred_scaling(X, weights)
+    scaling = fit_centred_scaling(X, weights, limits)
     scaled, mean = scaling(X), np.zeros(X.shape[1])
     if not rotate:
         return Basis(scaled, scaling, None, mean, None)
@@ -78,14 +80,19 @@ def fit_linear_basis(X: Floats, weights: Floats, *, rotate: bool) -> Basis:
 
 
 def fit_kernel_basis(
-    X: Floats, weights: Floats, positions: Ints, choice: KernelChoice, seed: int
+    X: Floats,
+    weights: Floats,
+    limits: Limits | None,
+    positions: Ints,
+    choice: KernelChoice,
+    seed: int,
 ) -> Basis:
     """Kernel principal components by Nyström's method, exact if every row is a landmark.
 
     The user's own kernel sees the columns as they were given.
     """
     unscaled = Scaling(np.zeros(X.shape[1]), np.ones(X.shape[1]))
-    scaling = fit_centred_scaling(X, weights) if choice.is_built_in else unscaled
+    scaling = fit_centred_scaling(X, weights, limits) if choice.is_built_in else unscaled
     scaled, landmarks = scaling(X), np.arange(len(X))
     if len(X) > 2 * choice.max_rank:
         rng = np.random.default_rng(seed)

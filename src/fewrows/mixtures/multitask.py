@@ -154,9 +154,9 @@ class _MultiTask(BaseEstimator):
     @property
     def intercept_(self) -> Floats:
         """Each task's intercept, in the units of X."""
-        n_tasks, n_outputs, _ = self.model_.coef.shape
-        at_zero = self.model_.outputs(np.zeros((n_tasks, self.n_features_in_)), np.arange(n_tasks))
-        return at_zero[:, 0] if n_outputs == 1 else at_zero
+        coef, scaling = self.model_.coef, self.model_.scaling
+        at_zero = coef @ np.r_[-scaling.center / scaling.scale, 1.0]
+        return at_zero[:, 0] if at_zero.shape[1] == 1 else at_zero
 
     @property
     def strength_(self) -> float:

@@ -15,6 +15,7 @@ from fewrows.mixtures.kernels import KernelChoice
 from fewrows.mixtures.model import Descent, GaussianMixtureAverage, Mixture, MixtureAverage
 from fewrows.mixtures.penalties import NORMS, Norm
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.limits import fit_limits, fit_wild_limits
 from fewrows.numerics.training import TrainingRows
 from fewrows.numerics.weights import count_rows
 
@@ -49,6 +50,10 @@ class Examples(NamedTuple):
     def take(self, rows: Ints) -> "Examples":
         X, y, weights, n_classes, positions = self
         return Examples(X[rows], y[rows], weights[rows], n_classes, positions[rows])
+
+    def tamed(self) -> "Examples":
+        """Draw wild cells in to the rest: a fold that holds one out has no limit for it."""
+        return self._replace(X=fit_limits(self.X[self.weights > 0], margin=0.0)(self.X))
 
     def merged(self) -> "Examples":
         """Return the distinct rows of positive weight, in an order of their own, weights summed.
@@ -128,10 +133,12 @@ def make_problem(
     """Prepare a merged sample. A response is centred, and put in units of its noise."""
     n_rows = count_rows(sample.weights)
     weights = sample.weights / sample.weights.sum()
+    # A number may be extrapolated, but certainty of a class must not grow outside the data.
+    limits = fit_limits(sample.X) if sample.n_classes else fit_wild_limits(sample.X)
     if kernel is None:
-        basis = fit_linear_basis(sample.X, weights, rotate=penalty != "l1")
+        basis = fit_linear_basis(sample.X, weights, limits, rotate=penalty != "l1")
     else:
-        basis = fit_kernel_basis(sample.X, weights, sample.positions, kernel, seed)
+        basis = fit_kernel_basis(sample.X, weights, limits, sample.positions, kernel, seed)
     center, scale, variance_prior = 0.0, 1.0, 0.0
     start = np.zeros(basis.features.shape[1])
     if not sample.n_classes:

@@ -17,6 +17,7 @@ from fewrows.mixtures.problem import INTERCEPT_PRIOR, Examples
 from fewrows.mixtures.proximal import Composite, accelerated_descent
 from fewrows.mixtures.task_model import TaskModels, class_logits
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.limits import fit_wild_limits
 from fewrows.numerics.weights import count_rows
 
 _PROHIBITIVE = 1e100  # A penalty under which only the free intercepts move.
@@ -45,7 +46,7 @@ class TaskProblem:
         weighed = sample.weights > 0
         X, y, weights = sample.X[weighed], sample.y[weighed], sample.weights[weighed]
         self.settings, self.n_classes = settings, sample.n_classes
-        self.scaling = fit_centred_scaling(X, weights)
+        self.scaling = fit_centred_scaling(X, weights, fit_wild_limits(X))
         self.center, self.scale = (0.0, 1.0) if self.n_classes else center_and_scale(y, weights)
         self.y = (y - self.center) / self.scale
         self.weights = settings.n_tasks * weights / weights.sum()
@@ -159,7 +160,7 @@ def fit_tasks(
     """Fit all rows at the best of the falling ``strengths``; with no splits, at the middle one."""
     best = len(strengths) // 2
     if len(strengths) > 1 and splits:
-        best = _best_strength(sample, tasks, settings, strengths, splits)
+        best = _best_strength(sample.tamed(), tasks, settings, strengths, splits)
     *_, models = TaskProblem(sample, tasks, settings).path(strengths[: best + 1], finish=True)
     return models
 

@@ -51,6 +51,8 @@ def fit_tuned(sample: Examples, settings: PathSettings, plan: TuningPlan, seed: 
     """Choose the best candidate, and carry on each of its mixtures from its fold to all rows."""
     if not plan.splits:
         return _fit_untuned(sample, settings, plan, seed)
+    if all(kernel is None or kernel.is_built_in for kernel in plan.kernels):
+        sample = sample.tamed()
     best = min(
         (_best_on_path(sample, settings, plan, kernel, seed) for kernel in plan.kernels),
         key=lambda candidate: candidate.loss,

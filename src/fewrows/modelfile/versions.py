@@ -40,6 +40,7 @@ STEPS: c.Steps = {
         # V-matrix machines
         c.Added("VMatrixRegressorCV"),
         c.Added("KernelRegression"),
+        c.Gained("Scaling", "limits", None),
         c.Gained("KernelAverage", "limits", None),
         c.Widened("Expansion", "view", lambda view: view.name == "Scaling"),
         c.Widened("Kernel", "name", lambda name: name == "matern"),

@@ -43,3 +43,12 @@ def fit_limits(X: Floats, *, margin: float = 0.5) -> Limits:
     low = ordered.min(axis=0, where=ordered >= first - reach, initial=np.inf)
     high = ordered.max(axis=0, where=ordered <= last + reach, initial=-np.inf)
     return Limits(low - margin * (high - low), high + margin * (high - low))
+
+
+def fit_wild_limits(X: Floats) -> Limits | None:
+    """Return limits only at the ends that have wild cells, for a model that must extrapolate."""
+    limits = fit_limits(X, margin=0.0)
+    low, high = X.min(axis=0) < limits.lowest, X.max(axis=0) > limits.highest
+    if not (low | high).any():
+        return None
+    return Limits(np.where(low, limits.lowest, -np.inf), np.where(high, limits.highest, np.inf))

@@ -5,26 +5,30 @@ from typing import Annotated
 import numpy as np
 
 from fewrows.numerics.arrays import Bools, Floats
+from fewrows.numerics.limits import Limits
 from fewrows.numerics.records import Record, require
 
 _CLIP = 3.0
 
 
 class Scaling(Record):
-    """The map x -> (x - center) / scale."""
+    """The map x -> (x - center) / scale, once x has been held to the ``limits``."""
 
     center: Annotated[Floats, "features"]
     scale: Annotated[Floats, "features"]
+    limits: Limits | None = None
 
     def check(self) -> None:
         require((self.scale > 0).all(), "scales must be positive")
+        if self.limits is not None:
+            require(len(self.limits.lowest) == self.n_features, "limits must cover every column")
 
     @property
     def n_features(self) -> int:
         return len(self.scale)
 
     def __call__(self, X: Floats) -> Floats:
-        return (X - self.center) / self.scale
+        return ((X if self.limits is None else self.limits(X)) - self.center) / self.scale
 
 
 def is_indicator(X: Floats) -> Bools:
@@ -32,18 +36,19 @@ def is_indicator(X: Floats) -> Bools:
     return ((X == 0) | (X == 1)).all(axis=0)
 
 
-def fit_scaling(X: Floats, weights: Floats | None = None) -> Scaling:
+def fit_scaling(X: Floats, weights: Floats | None = None, limits: Limits | None = None) -> Scaling:
     """Return z-scores for every column but the 0/1 ones, which stay as they are.
 
     A constant column gets an infinite scale: nothing was learned from it, so it maps to zero
-    whatever a new row holds.
+    whatever a new row holds. With ``limits``, a wild cell cannot squash the rest of its column.
     """
+    X = X if limits is None else limits(X)
     center = np.average(X, axis=0, weights=weights)
     scale = np.sqrt(np.average((X - center) ** 2, axis=0, weights=weights))
     indicator = is_indicator(X)
     center[indicator], scale[indicator] = 0.0, 1.0
     scale[(np.ptp(X, axis=0) == 0) | (scale == 0)] = np.inf
-    return Scaling(center, scale)
+    return Scaling(center, scale, limits)
 
 
 class ClippedView(Record):
@@ -57,6 +62,12 @@ class ClippedView(Record):
     def check(self) -> None:
         require(len(self.before.scale) == self.numeric.sum(), "one scale per numeric column")
         require(len(self.after.scale) == self.n_features, "one scale per column")
+
+    @property
+    def center(self) -> Floats:
+        center = np.zeros(self.n_features)
+        center[self.numeric] = self.before.center
+        return center
 
     def __call__(self, X: Floats) -> Floats:
         return self.after(_clip(X, self.numeric, self.before))

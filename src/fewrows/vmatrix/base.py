@@ -1,6 +1,7 @@
 """What the estimators share: their choice of V, and turning class scores into answers."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,16 +9,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from fewrows.numerics.arrays import Floats, Labels
 from fewrows.numerics.description import Description
-from fewrows.numerics.parameters import check_option
 from fewrows.numerics.training import read_new_rows
-from fewrows.vmatrix.integrals import V_KERNELS, Weighting
+from fewrows.vmatrix.integrals import Smoothing, Weighting, check_smoothing
 
 
 class BaseVMachine(BaseEstimator):
     """A kernel machine whose residuals are weighted by a choice of G and μ."""
 
-    v_kernel: str
-    measure: str
+    v_kernel: Smoothing
+    measure: Any
     form: str
     bandwidth: float | None
 
@@ -35,7 +35,7 @@ class BaseVMachine(BaseEstimator):
         )
 
     def _weighting(self, two_sided: bool = False) -> Weighting:
-        check_option("v_kernel", self.v_kernel, V_KERNELS)
+        check_smoothing("v_kernel", self.v_kernel)
         return Weighting(self.v_kernel, self.measure, self.form, self.bandwidth, two_sided)
 
 

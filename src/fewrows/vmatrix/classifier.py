@@ -1,7 +1,7 @@
 """The V-matrix machine in closed form, at settings that the user chooses."""
 
 import warnings
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from fewrows.numerics.training import read_classes
 from fewrows.numerics.weights import count_rows
 from fewrows.vmatrix.base import as_decision
 from fewrows.vmatrix.closed_form import solve_closed_form
+from fewrows.vmatrix.integrals import Smoothing
 from fewrows.vmatrix.invariants import Invariants, invariant_basis
 from fewrows.vmatrix.limits import USE_LOW_RANK, check_memory
 from fewrows.vmatrix.model import Clipping, KernelFunction, KernelMachine
@@ -43,8 +44,8 @@ class VMatrixClassifier(SingleKernelClassifier):
     v_shrinkage : "auto" or float, default="auto"
         ρ in (1 - ρ) V + ρ I. 0 is the published method, 1 is the least-squares SVM, and "auto" is
         n / (n + 500).
-    v_kernel : {"step", "gaussian"}, default="step"
-    measure : {"empirical", "uniform", "normal"}, default="empirical"
+    v_kernel : {"step", "gaussian"} or callable, default="step"
+    measure : {"empirical", "uniform", "normal"} or SciPy distribution, default="empirical"
     form : {"additive", "product"}, default="additive"
     two_sided : bool, default=True
     bandwidth : float, optional
@@ -81,8 +82,8 @@ class VMatrixClassifier(SingleKernelClassifier):
         degree: int = 3,
         coef0: float = 1.0,
         v_shrinkage: float | str = "auto",
-        v_kernel: str = "step",
-        measure: str = "empirical",
+        v_kernel: Smoothing = "step",
+        measure: Any = "empirical",
         form: str = "additive",
         two_sided: bool = True,
         bandwidth: float | None = None,

@@ -31,8 +31,8 @@ class VMatrixClassifierCV(BaseVClassifier, SelfTuningMachine):
     v_shrinkage : "auto" or float, default="auto"
         ρ in (1 - ρ) V + ρ I, from 1e-6 to 1; 1 gives least-squares SVMs. "auto" is n / (n + 500)
         up to 200 rows, or whenever ``X_unlabeled`` is given, and otherwise 1.
-    v_kernel : {"step", "gaussian"}, default="step"
-    measure : {"empirical", "uniform", "normal"}, default="empirical"
+    v_kernel : {"step", "gaussian"} or callable, default="step"
+    measure : {"empirical", "uniform", "normal"} or SciPy distribution, default="empirical"
     form : {"additive", "product"}, default="additive"
     two_sided : bool, default=True
     bandwidth : float, optional

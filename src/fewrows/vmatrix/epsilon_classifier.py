@@ -14,6 +14,7 @@ from fewrows.numerics.training import TrainingRows, read_classes
 from fewrows.numerics.validation import draw_seeds
 from fewrows.numerics.weights import as_counts
 from fewrows.vmatrix.epsilon_risks import Tube, solve_fredholm, solve_weighted
+from fewrows.vmatrix.integrals import Smoothing
 from fewrows.vmatrix.limits import USE_LOW_RANK, check_memory
 from fewrows.vmatrix.measures import Empirical
 from fewrows.vmatrix.model import KernelFunction, KernelMachine
@@ -54,12 +55,12 @@ class EpsilonVSVC(SingleKernelClassifier):
     coef0 : float, default=1.0
     standardize : bool, default=True
         These five are as in `VMatrixClassifier`.
-    v_kernel : {"gaussian", "step"}, default="gaussian"
-    measure : {"empirical", "uniform", "normal"}, default="empirical"
+    v_kernel : {"gaussian", "step"} or callable, default="gaussian"
+    measure : {"empirical", "uniform", "normal"} or SciPy distribution, default="empirical"
     form : {"product", "additive"}, default="product"
     bandwidth : float, optional
-        These four choose G and μ, as in `v_vector`. The Fredholm risk replaces a uniform or
-        normal μ by a Latin hypercube sample of max(n, 256) points.
+        These four choose G and μ, as in `v_vector`. The Fredholm risk replaces a μ with
+        independent columns by a Latin hypercube sample of max(n, 256) points.
     tol : float, default=1e-4
         libsvm's stopping tolerance.
     random_state : int, RandomState or None, default=0
@@ -91,8 +92,8 @@ class EpsilonVSVC(SingleKernelClassifier):
         degree: int = 3,
         coef0: float = 1.0,
         standardize: bool = True,
-        v_kernel: str = "gaussian",
-        measure: str = "empirical",
+        v_kernel: Smoothing = "gaussian",
+        measure: Any = "empirical",
         form: str = "product",
         bandwidth: float | None = None,
         tol: float = 1e-4,

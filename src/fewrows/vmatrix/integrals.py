@@ -1,38 +1,54 @@
 """V_ij = ∫ G(t - x_i) G(t - x_j) dμ(t), v_i = ∫ G(t - x_i) dμ(t) and Γ_si = G(t_s - x_i)."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
 
+from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.kernels import squared_distances
 from fewrows.numerics.parameters import check_flag, check_option, check_positive
+from fewrows.vmatrix.collapse import warn_if_collapsed, warn_if_diagonal
+from fewrows.vmatrix.distributions import Distributions, as_measure, is_distribution, quadrature
 from fewrows.vmatrix.kernels import manhattan_distances
 from fewrows.vmatrix.limits import check_memory
-from fewrows.vmatrix.measures import Empirical, Measure, column_variances, fit_measure
+from fewrows.vmatrix.measures import Empirical, Normal, Uniform, column_variances, fit_measure
 
-V_KERNELS = ("step", "gaussian")
+Smoothing = str | Callable[[Floats], Floats]
+"""G: a name, or a function of the gaps t - x in one column."""
+
+Measure = Empirical | Uniform | Normal | Distributions
+
+_MEASURES = ("empirical", "uniform", "normal")
 _MIN_DRAWS = 256
-_COLLAPSED_SHARE = 0.25
-_NEGLIGIBLE = 1e-6
+
+
+def check_smoothing(name: str, kernel: Smoothing) -> None:
+    if not (callable(kernel) or (isinstance(kernel, str) and kernel in ("step", "gaussian"))):
+        raise InputError(f"{name} must be 'step', 'gaussian' or a function; got {kernel!r}.")
 
 
 @dataclass(frozen=True)
 class Weighting:
     """A choice of G and μ. Its methods take the labelled rows, and the rows that set μ."""
 
-    kernel: str
-    measure: str
+    kernel: Smoothing
+    measure: Any
     form: str
     bandwidth: float | None = None
     two_sided: bool = False
 
     def __post_init__(self) -> None:
-        check_option("kernel", self.kernel, V_KERNELS)
-        check_option("measure", self.measure, ("empirical", "uniform", "normal"))
+        check_smoothing("kernel", self.kernel)
+        is_named = isinstance(self.measure, str) and self.measure in _MEASURES
+        if not (is_named or is_distribution(self.measure)):
+            raise InputError(
+                f"measure must be {', '.join(map(repr, _MEASURES))}, a SciPy distribution or a "
+                f"list of one for each column; got {self.measure!r}."
+            )
         check_option("form", self.form, ("product", "additive"))
         check_flag("two_sided", self.two_sided)
         if self.bandwidth is not None:
@@ -47,8 +63,8 @@ class Weighting:
         with np.errstate(divide="ignore"):
             V = _leave_log_space(self._log_matrix(X, measure, sigma))
         if self.form == "product" and X.shape[1] > 1:
-            _warn_if_collapsed(np.diag(V), "V-matrix")
-            _warn_if_diagonal(V)
+            warn_if_collapsed(np.diag(V), "V-matrix")
+            warn_if_diagonal(V)
         return V / np.average(np.diag(V), weights=sample.weights)
 
     def vector(self, sample: Empirical, reference: Floats | None) -> Floats:
@@ -57,13 +73,13 @@ class Weighting:
         with np.errstate(divide="ignore"):
             v = _leave_log_space(self._log_vector(X, measure, sigma))
         if self.form == "product" and X.shape[1] > 1:
-            _warn_if_collapsed(v, "v-vector")
+            warn_if_collapsed(v, "v-vector")
         return v / np.average(v, weights=sample.weights)
 
     def smoother(self, sample: Empirical, reference: Floats | None, seed: int) -> Empirical:
         """Return the rows of Γ, up to one factor, with the weight of each point t_s.
 
-        A uniform or normal μ is stood in for by a Latin hypercube sample of it.
+        A μ with independent columns is stood in for by a Latin hypercube sample of it.
         """
         X, measure, sigma = self._prepare(sample, reference)
         if not isinstance(measure, Empirical):
@@ -74,7 +90,7 @@ class Weighting:
         with np.errstate(divide="ignore"):
             smoother = _leave_log_space(self._log_smoother(X, measure.rows, sigma))
         if self.form == "product" and X.shape[1] > 1:
-            _warn_if_collapsed(measure.weights @ smoother, "Fredholm risk")
+            warn_if_collapsed(measure.weights @ smoother, "Fredholm risk")
         return Empirical(smoother, measure.weights)
 
     def _prepare(
@@ -82,19 +98,23 @@ class Weighting:
     ) -> tuple[Floats, Measure, Floats]:
         """Return the columns that vary, and μ and σ for them."""
         X, weights = sample
+        if reference is not None and not isinstance(self.measure, str):
+            raise InputError("A distribution and unlabelled rows both set the measure; give one.")
         extent = np.ptp(X if reference is None else np.vstack([X, reference]), axis=0)
-        if not extent.any():  # All rows are alike, and any one column says so.
-            X, reference, extent = np.zeros((len(X), 1)), None, np.ones(1)
-        varying = extent > 0
+        if not (varying := extent > 0).any():  # All rows are alike, and any one column says so.
+            alike = np.zeros((len(X), 1))
+            return alike, Empirical(alike, weights), np.ones(1)
         sample = points = Empirical(X.compress(varying, axis=1), weights)
         if reference is not None:
             points = Empirical(reference[:, varying], np.ones(len(reference)))
-        measure = fit_measure(self.measure, points, extent[varying])
-        return sample.rows, measure, self._bandwidths(sample, extent[varying])
+        sigma = self._bandwidths(sample, extent[varying])
+        if isinstance(self.measure, str):
+            return sample.rows, fit_measure(self.measure, points, extent[varying]), sigma
+        return sample.rows, as_measure(self.measure, X, varying), sigma
 
     def _bandwidths(self, sample: Empirical, extent: Floats) -> Floats:
-        if self.bandwidth is not None:
-            return np.full(len(extent), float(self.bandwidth))
+        if self.bandwidth is not None or callable(self.kernel):
+            return np.full(len(extent), float(self.bandwidth or 1.0))
         variances = np.where(np.ptp(sample.rows, axis=0) > 0, column_variances(sample), 0.0)
         if self.form == "product":
             variances[:] = variances.sum()
@@ -105,8 +125,11 @@ class Weighting:
             return self._over_pairs(measure.cdf(X), lambda a, B: np.log1p(-np.abs(a - B)))
         if self._is_tail_mass(measure):
             return self._over_pairs(measure.log_step_mass(X), np.minimum)
-        if isinstance(measure, Empirical):
-            return self._log_matrix_by_sums(X, measure, sigma)
+        if isinstance(measure, Empirical) and self.form == "product":
+            smoother = _leave_log_space(self._log_smoother(X, measure.rows, sigma))
+            return np.log(_gram(smoother, measure.weights))
+        if isinstance(measure, Empirical | Distributions) or callable(self.kernel):
+            return self._by_sums(X, measure, sigma, _gram)
 
         def log_entries(a: Floats, B: Floats) -> Floats:
             """Two Gaussians multiply to a narrower one at their midpoint."""
@@ -115,23 +138,29 @@ class Weighting:
 
         return self._over_pairs(X, log_entries)
 
-    def _log_matrix_by_sums(self, X: Floats, measure: Empirical, sigma: Floats) -> Floats:
-        """Return log ΓᵀΓ, up to a constant; the additive form has one Γ per column."""
-        roots = np.sqrt(measure.weights)[:, None]
-        if self.form == "product":
-            factor = roots * _leave_log_space(self._log_smoother(X, measure.rows, sigma))
-            return np.log(factor.T @ factor)
-        _check_smoother_fits(X, measure.rows)
-        factors = (roots * G for G in self._column_smoothers(X, measure.rows, sigma))
-        return np.log(sum(factor.T @ factor for factor in factors))
-
     def _log_vector(self, X: Floats, measure: Measure, sigma: Floats) -> Floats:
         if self._is_tail_mass(measure):
             return self._over_columns(measure.log_step_mass(X))
-        if isinstance(measure, Empirical):
+        if isinstance(measure, Empirical) and self.form == "product":
             smoother = _leave_log_space(self._log_smoother(X, measure.rows, sigma))
             return np.log(measure.weights @ smoother)
+        if isinstance(measure, Empirical | Distributions) or callable(self.kernel):
+            return self._by_sums(X, measure, sigma, lambda smoother, weights: weights @ smoother)
         return self._over_columns(measure.log_gaussian_mass(X, sigma))
+
+    def _by_sums(
+        self, X: Floats, measure: Measure, sigma: Floats, total: Callable[[Floats, Floats], Floats]
+    ) -> Floats:
+        """Integrate one column at a time, as a ``total`` of its Γ over weighted points."""
+        points = measure if isinstance(measure, Empirical) else quadrature(measure, X.shape[1])
+        _check_smoother_fits(X, points.rows)
+        smoothers = self._column_smoothers(X, points.rows, sigma)
+        return self._log_join(total(smoother, points.weights) for smoother in smoothers)
+
+    def _log_join(self, columns: Iterator[Floats]) -> Floats:
+        return np.asarray(
+            sum(map(np.log, columns)) if self.form == "product" else np.log(sum(columns))
+        )
 
     def _is_tail_mass(self, measure: Measure) -> bool:
         """Say whether each column's own μ(t ≥ x) is all that the integrals need."""
@@ -140,8 +169,8 @@ class Weighting:
 
     def _log_smoother(self, X: Floats, points: Floats, sigma: Floats) -> Floats:
         _check_smoother_fits(X, points)
-        if self.form == "additive":
-            return np.log(sum(self._column_smoothers(X, points, sigma)))
+        if self.form == "additive" or callable(self.kernel):
+            return self._log_join(self._column_smoothers(X, points, sigma))
         if self.kernel == "gaussian":
             center = X.mean(axis=0)
             return squared_distances((points - center) / sigma, (X - center) / sigma) / -2
@@ -149,8 +178,11 @@ class Weighting:
 
     def _column_smoothers(self, X: Floats, points: Floats, sigma: Floats) -> Iterator[Floats]:
         for x, t, width in zip(X.T, points.T, sigma, strict=True):
-            gaps = t[:, None] - x
-            yield 1.0 * (gaps >= 0) if self.kernel == "step" else np.exp((gaps / width) ** 2 / -2)
+            gaps = (t[:, None] - x) / width
+            if callable(self.kernel):
+                yield _checked_smoother(self.kernel(gaps), gaps.shape)
+            else:
+                yield 1.0 * (gaps >= 0) if self.kernel == "step" else np.exp(gaps**2 / -2)
 
     def _over_pairs(self, X: Floats, log_entries: Callable[[Floats, Floats], Floats]) -> Floats:
         log_V = np.empty((len(X), len(X)))
@@ -160,6 +192,18 @@ class Weighting:
 
     def _over_columns(self, logs: Floats) -> Floats:
         return logs.sum(axis=1) if self.form == "product" else logsumexp(logs, axis=1)
+
+
+def _gram(smoother: Floats, weights: Floats) -> Floats:
+    factor = np.sqrt(weights)[:, None] * smoother
+    return factor.T @ factor
+
+
+def _checked_smoother(answer: Any, shape: tuple[int, ...]) -> Floats:
+    values = np.asarray(answer, dtype=np.float64)
+    if values.shape != shape or not (np.isfinite(values) & (values >= 0)).all():
+        raise InputError("The kernel G must turn each gap into one finite number, 0 or more.")
+    return values
 
 
 def _check_smoother_fits(X: Floats, points: Floats) -> None:
@@ -174,26 +218,7 @@ def _leave_log_space(logs: Floats) -> Floats:
     """Return exp(logs), scaled to a largest entry of 1."""
     if np.isneginf(largest := logs.max()):
         raise ValueError(
-            "The measure gives every row zero weight: none of its mass lies above any row. "
-            "Use form='additive' or the Gaussian kernel."
+            "The measure gives every row zero weight: none of its mass is within G's reach of any "
+            "row. Use form='additive' or a wider kernel, such as the Gaussian."
         )
     return np.exp(logs - largest)
-
-
-def _warn_if_collapsed(row_weights: Floats, subject: str) -> None:
-    size = row_weights.sum() ** 2 / (row_weights @ row_weights)
-    if size < _COLLAPSED_SHARE * len(row_weights):
-        warnings.warn(
-            f"The product {subject} has collapsed onto a few rows: its effective sample size is "
-            f"{size:.1f} of {len(row_weights)}. Use form='additive'.",
-            stacklevel=4,
-        )
-
-
-def _warn_if_diagonal(V: Floats) -> None:
-    if len(V) > 1 and V.sum() < (1 + _NEGLIGIBLE) * np.trace(V) and np.ptp(np.diag(V)) == 0:
-        warnings.warn(
-            "The product V-matrix has collapsed to the identity: the effective sample size is "
-            f"all {len(V)} rows, but no row is tied to another. Use form='additive'.",
-            stacklevel=4,
-        )

@@ -1,19 +1,21 @@
 """The V-matrix and the v-vector, for use on their own."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from fewrows.numerics.arrays import Floats
-from fewrows.vmatrix.integrals import Weighting
+from fewrows.vmatrix.integrals import Smoothing, Weighting
 from fewrows.vmatrix.limits import USE_LOW_RANK, check_memory
 from fewrows.vmatrix.measures import Empirical
 
 
 def v_matrix(
     X: ArrayLike,
-    kernel: str = "step",
-    measure: str = "empirical",
+    kernel: Smoothing = "step",
+    measure: Any = "empirical",
     form: str = "additive",
     reference: ArrayLike | None = None,
     *,
@@ -26,11 +28,14 @@ def v_matrix(
     ----------
     X : array-like of shape (n_rows, n_features)
         The rows, used as they are. A column that is constant, in ``reference`` too, is ignored.
-    kernel : {"step", "gaussian"}, default="step"
-        G(u) is 1 where u ≥ 0, or exp(-u² / 2σ²).
-    measure : {"empirical", "uniform", "normal"}, default="empirical"
+    kernel : {"step", "gaussian"} or callable, default="step"
+        G(u) is 1 where u ≥ 0, or exp(-u² / 2σ²). A function is G for one column: it takes an array
+        of gaps t - x, over σ if that is given, and returns a value of 0 or more for each.
+    measure : {"empirical", "uniform", "normal"} or SciPy distribution, default="empirical"
         μ: the reference rows themselves; uniform on each column's range, widened at both ends by
-        the mean gap between values; or normal with each column's mean and variance.
+        the mean gap between values; or normal with each column's mean and variance. A SciPy
+        distribution, continuous or discrete, serves every column; a list has one for each column;
+        a multivariate one is stood in for by 8,192 draws.
     form : {"additive", "product"}, default="additive"
         The mean of the columns' own matrices, or the integral over all columns at once.
     reference : array-like of shape (n_reference, n_features), optional
@@ -63,8 +68,8 @@ def v_matrix(
 
 def v_vector(
     X: ArrayLike,
-    kernel: str = "step",
-    measure: str = "empirical",
+    kernel: Smoothing = "step",
+    measure: Any = "empirical",
     form: str = "additive",
     reference: ArrayLike | None = None,
     *,

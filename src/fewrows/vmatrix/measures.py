@@ -97,10 +97,7 @@ class Normal(NamedTuple):
         return np.log(sigma / spread) - ((X - self.mean) / spread) ** 2 / 2
 
 
-Measure = Empirical | Uniform | Normal
-
-
-def fit_measure(name: str, reference: Empirical, extent: Floats) -> Measure:
+def fit_measure(name: str, reference: Empirical, extent: Floats) -> Empirical | Uniform | Normal:
     """Estimate μ from the reference rows; ``extent`` is each column's range over all the data."""
     rows, weights = reference
     if name == "empirical":

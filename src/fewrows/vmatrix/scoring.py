@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import accuracy_score
 
 from fewrows.numerics.scaling import fit_scaling
-from fewrows.vmatrix.integrals import Weighting
+from fewrows.vmatrix.integrals import Smoothing, Weighting
 from fewrows.vmatrix.matrices import check_rows
 from fewrows.vmatrix.training import scale_rows
 
@@ -16,8 +16,8 @@ def v_accuracy_score(
     X: ArrayLike,
     y: ArrayLike,
     *,
-    kernel: str = "gaussian",
-    measure: str = "empirical",
+    kernel: Smoothing = "gaussian",
+    measure: Any = "empirical",
     form: str = "product",
     reference: ArrayLike | None = None,
     bandwidth: float | None = None,

@@ -17,7 +17,7 @@ from fewrows.vmatrix.averaging import Average, average_candidates
 from fewrows.vmatrix.base import BaseVMachine
 from fewrows.vmatrix.candidates import PENALTIES, KernelFamily
 from fewrows.vmatrix.held_out_loss import Criterion
-from fewrows.vmatrix.integrals import Weighting
+from fewrows.vmatrix.integrals import Smoothing, Weighting
 from fewrows.vmatrix.invariants import Invariants, invariant_basis
 from fewrows.vmatrix.limits import check_memory
 from fewrows.vmatrix.model import KernelSum
@@ -33,15 +33,15 @@ from fewrows.vmatrix.tuning import folds_of_groups, follow_paths
 
 _MIN_SHRINKAGE = 1e-6  # The held-out formulas need V to be invertible.
 _INVARIANT_STIFFNESS = 1e4
-_WEIGHING_FOLDS = 10
+_WEIGHING_FOLDS = 5
 _PATH_COPIES = 12  # Every kernel's held-out scores and losses, and the working arrays of one.
 
 
 def tame_rows(given: TrainingRows[Target]) -> tuple[TrainingRows[Target], Limits]:
-    """Return the rows that have weight, with counts for weights and wild cells at their limits."""
+    """Return the weighted rows with wild cells drawn in to the rest, and limits for new rows."""
     data = given.with_weight()
-    limits = fit_limits(data.X)
-    return replace(data, X=limits(data.X), weights=as_counts(data.weights, MAX_MEAN_COUNT)), limits
+    X = fit_limits(data.X, margin=0.0)(data.X)
+    return replace(data, X=X, weights=as_counts(data.weights, MAX_MEAN_COUNT)), fit_limits(X)
 
 
 class SelfTuningMachine(BaseVMachine):
@@ -54,8 +54,8 @@ class SelfTuningMachine(BaseVMachine):
         self,
         v_shrinkage: float | str = "auto",
         *,
-        v_kernel: str = "step",
-        measure: str = "empirical",
+        v_kernel: Smoothing = "step",
+        measure: Any = "empirical",
         form: str = "additive",
         two_sided: bool = True,
         bandwidth: float | None = None,
@@ -82,6 +82,9 @@ class SelfTuningMachine(BaseVMachine):
     @property
     def v_shrinkage_(self) -> float:
         return self.model_.v_shrinkage
+
+    def _typical_row(self) -> Floats:
+        return self.model_.expansions[0].view.center
 
     def _average(
         self,

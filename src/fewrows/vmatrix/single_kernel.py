@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
+from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.calibration import Calibration
+from fewrows.numerics.limits import fit_wild_limits
 from fewrows.numerics.parameters import (
     check_between,
     check_count,
@@ -62,6 +64,12 @@ class SingleKernelClassifier(BaseVClassifier):
         tags.input_tags.pairwise = self._is_precomputed()
         return tags
 
+    def _typical_row(self) -> Floats:
+        if (scaling := self.model_.scaling) is None:
+            raise InputError("A precomputed kernel has no columns to explain a prediction by.")
+        spread = np.where(np.isinf(scaling.scale), 0.0, scaling.scale)
+        return scaling.center + spread * self.model_.rows.mean(axis=0)
+
     def _is_precomputed(self) -> bool:
         return isinstance(self.kernel, str) and self.kernel == "precomputed"
 
@@ -99,7 +107,7 @@ class SingleKernelClassifier(BaseVClassifier):
         reference = check_reference(X_unlabeled, X if features is None else features, "X_unlabeled")
         scaling = Scaling(np.zeros(rows.shape[1]), np.ones(rows.shape[1]))
         if self.standardize:
-            scaling = fit_scaling(rows, data.weights)
+            scaling = fit_scaling(rows, data.weights, fit_wild_limits(rows))
         sample, reference = scale_rows(scaling, rows, data.weights, reference)
         kernel = None
         if self._is_precomputed():

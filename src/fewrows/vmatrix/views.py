@@ -1,7 +1,7 @@
 """Views of the columns: the maps that a row goes through before a kernel sees it.
 
-A view is a record with ``n_features`` that can be called on rows. It may return any number of
-columns. To add one, write its record and its ``fit_`` function, and list it in ``View``.
+A view is a record that can be called on rows, and has ``n_features`` and a typical row, ``center``.
+To add one, write its record and its ``fit_`` function, and list it in ``View``.
 """
 
 from typing import Annotated
@@ -29,6 +29,12 @@ class RankView(Record):
         require(len(self.knots) == self.numeric.sum(), "one row of knots per numeric column")
         require(self.knots.shape[1] > 0, "a column needs a knot")
         require(len(self.after.scale) == self.n_features, "one scale per column")
+
+    @property
+    def center(self) -> Floats:
+        center = np.zeros(self.n_features)
+        center[self.numeric] = np.median(self.knots, axis=1)
+        return center
 
     def __call__(self, X: Floats) -> Floats:
         ranked = X.copy()
