@@ -22,7 +22,7 @@ def score_of(estimate, sizes, spread=0.0):
     """Return the score of independent rows, and their sampling."""
     influence = spread * (-1.0) ** np.arange(sum(sizes))
     score = Score(np.array([estimate]), np.array(sizes), np.empty(0), influence)
-    return score, Sampling(np.arange(sum(sizes)), n_folds=5)
+    return score, Sampling(np.arange(sum(sizes)), n_folds=1)
 
 
 def population(rng, n_rows):
@@ -59,6 +59,31 @@ def test_intervals_hold_a_known_models_true_scores(rng):
     summaries = (scored(*population(rng, 80)).summary() for _ in range(150))
     coverage = np.mean([truth.between(s["low"], s["high"]) for s in summaries], axis=0)
     assert coverage.min() > 0.93
+
+
+def test_intervals_hold_the_true_scores_of_a_model_that_learns(rng):
+    """Nearest class mean in 15 columns, so the luck of the training rows matters too."""
+
+    def draw(n_rows):
+        y = np.arange(n_rows) % 2
+        return rng.normal(size=(n_rows, 15)) + 0.4 * y[:, None], y
+
+    def learn(X, y):
+        low, high = X[y == 0].mean(axis=0), X[y == 1].mean(axis=0)
+        return lambda new: expit((new - (low + high) / 2) @ (high - low))
+
+    (X_fresh, y_fresh), held = draw(3000), []
+    for seed in range(120):
+        X, y = draw(50)
+        plan, truth = plan_of(y, n_repeats=1, seed=seed), learn(X, y)(X_fresh)
+        risks = plan.gather([learn(X[a], y[a])(X[b])[:, None] for a, b in plan.splits()])
+        found = Scores.of(
+            most_probable(np.concatenate([1 - risks, risks], axis=-1)), plan
+        ).summary()
+        true = [np.mean((truth > 0.5) == y_fresh), 2 * np.mean((truth - y_fresh) ** 2)]
+        low, high = found.loc[["accuracy", "brier"], ["low", "high"]].to_numpy().T
+        held.append((low < true) & (true < high))
+    assert 0.91 < np.mean(held) < 0.995
 
 
 def test_a_perfect_score_still_leaves_doubt():

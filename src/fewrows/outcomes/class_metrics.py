@@ -1,5 +1,7 @@
 """The scores of predicted classes and their probabilities."""
 
+from functools import partial
+
 import numpy as np
 
 from fewrows.numerics.arrays import Floats, Ints
@@ -51,7 +53,7 @@ METRICS = {
         name="log-loss",
         meaning="The error of the probabilities, in which a confident mistake costs most.",
         scorer=_log_loss,
-        interval=loss_interval,
+        interval=partial(loss_interval, unseen=1.0),  # One missed mistake can cost a great deal.
         bounds=(0.0, np.inf),
         lower_is_better=True,
         paired_widening=1.25,  # Rare, costly mistakes make a difference heavy-tailed.

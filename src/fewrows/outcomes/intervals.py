@@ -5,7 +5,10 @@ import numpy as np
 from fewrows.numerics.arrays import Floats
 from fewrows.outcomes.metric import Sampling, Score
 
-_UNSEEN_LOSS = 0.25  # The least variance of a row's loss, per unit of its mean; by simulation.
+# These two were chosen by simulation.
+_UNSEEN_LOSS = 0.25  # The least variance of a row's loss, per unit of its mean.
+_LEARNING_GAIN = 0.7
+
 _WIDEST_LOG_RATIO = 5.0
 _AUC_GRID = np.linspace(0.0, 1.0, 10_001)
 
@@ -23,7 +26,7 @@ def rates_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
     rates = score.by_stratum
     ends = wilson(rates, 1.0 * score.sizes, sampling.variance_factor(score.influence))
     below, above = np.linalg.norm(np.array(ends) - rates, axis=1) / len(rates)
-    return score.estimate - below, score.estimate + above
+    return score.estimate - below, score.estimate + above * _gain(sampling)
 
 
 def auc_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
@@ -37,20 +40,28 @@ def auc_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
     near_chance = (4 * theta * (1 - theta)) ** 8 if sampling.overlap else 0.0
     variance = per_pair * theta * (1 - theta) * (1 + shared_rows) * (1 + near_chance)
     factor = sampling.variance_factor(score.influence)
-    inside = theta[(score.estimate - theta) ** 2 <= factor * variance]
+    gaps = np.where(theta > score.estimate, 1 / _gain(sampling), 1.0) * (theta - score.estimate)
+    inside = theta[gaps**2 <= factor * variance]
     return inside.min(initial=score.estimate), inside.max(initial=score.estimate)
 
 
-def loss_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
+def loss_interval(
+    score: Score, sampling: Sampling, unseen: float = _UNSEEN_LOSS
+) -> tuple[float, float]:
     """Go down by the half-width h, and up to the θ with (θ - estimate)² = h² θ / estimate.
 
     A sample that missed the rare, costly mistakes has both a low mean and a low spread, so above
     the estimate the variance is taken to grow with θ.
     """
     estimate, half = score.estimate, sampling.half_width(score.influence)
-    least_rate = _UNSEEN_LOSS * sampling.variance_factor(score.influence) / score.sizes.sum()
+    least_rate = unseen * sampling.variance_factor(score.influence) / score.sizes.sum()
     rate = max(half**2 / estimate if estimate else 0.0, least_rate)
     return estimate - half, estimate + rate / 2 + np.sqrt(rate * estimate + rate**2 / 4)
+
+
+def _gain(sampling: Sampling) -> float:
+    """Stretch the upper side, as the delivered model learns from more rows than a fold's does."""
+    return 1 + _LEARNING_GAIN * sampling.overlap
 
 
 def skewed_interval(score: Score, sampling: Sampling, pessimism: float) -> tuple[float, float]:

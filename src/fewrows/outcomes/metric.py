@@ -10,6 +10,8 @@ from scipy.special import stdtrit
 
 from fewrows.numerics.arrays import Floats, Ints
 
+_GROUP_LEARNING = 0.3  # Chosen by simulation.
+
 
 @dataclass(frozen=True, eq=False)
 class Score:
@@ -63,8 +65,12 @@ class Sampling:
 
     @cached_property
     def quantile(self) -> float:
-        """Student's 97.5% point t, on one degree of freedom fewer than there are units."""
-        return stdtrit(self.units.max(), 0.975)
+        """Student's 97.5% point t, on one degree of freedom fewer than there are units.
+
+        Cross-validated groups widen it: which groups were learned from also moves the score.
+        """
+        is_grouped = self.units.max() + 1 < len(self.units)
+        return stdtrit(self.units.max(), 0.975) * (1 + _GROUP_LEARNING * self.overlap * is_grouped)
 
     def half_width(self, influence: Floats, unseen: float = 0.0) -> float:
         """Return t √(v (1 + overlap)).
