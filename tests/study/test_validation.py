@@ -6,6 +6,7 @@ from sklearn import metrics
 from sklearn.linear_model import LinearRegression
 
 from fewrows import EquationClassifier, InputError, load, validate
+from fewrows.study.validation import with_recalibration
 from tests.estimators import sample_for
 from tests.modelfile.freeze import FROZEN
 
@@ -48,6 +49,15 @@ def test_columns_that_moved_or_went_missing_are_named(model):
     assert result.cohorts.query("moved")["column"].tolist() == ["age", "sex"]
     assert result.cohorts["difference"][0] == pytest.approx(1.2, abs=0.2)
     assert "'ldl' (97%) is almost wholly missing" in result.cautions[0].text
+
+
+def test_recalibration_mends_a_shift_and_is_scored_on_held_out_rows(model):
+    X, y = cohort(1)
+    result = with_recalibration(validate(model, X.assign(age=X["age"] + 12), y, positive="ill"))
+    assert result.calibration.high["intercept"] < -1
+    assert result.recalibrated.calibration.estimate["intercept"] == pytest.approx(0, abs=0.1)
+    assert result.recalibrated.baselines["original"].difference.high["log_loss"] < 0
+    assert result.recalibrated.n_splits == 5
 
 
 def test_the_development_rows_validate_nothing(model):

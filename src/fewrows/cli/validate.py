@@ -12,7 +12,7 @@ from fewrows.cli.saved import SavedModel
 from fewrows.errors import InputError
 from fewrows.modelfile.archive import write_model_file
 from fewrows.outcomes.choice import outcome_of
-from fewrows.study.validation import validate
+from fewrows.study.validation import validate, with_recalibration
 from fewrows.table.cohort import read_cohort
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.roles import Roles
@@ -38,6 +38,8 @@ def run_validate(request: ValidateRequest) -> None:
             compare={} if equation is None else {equation_name: equation},
             **interest,
         )
+        if request.recalibrate:
+            evaluation = with_recalibration(evaluation)
     command = request.command("validate")
     study = results.Study(table, evaluation, model, equation, command, request.table)
     with progress_bar("Writing the report"):

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewrows.numerics.arrays import Floats, Ints
 
-_MAX_REFERENCES = 10
+_MAX_REFERENCES = 8
 _STEPS_PER_ROW = 1200
 _BATCH_CELLS = 1_000_000
 

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from fewrows.auto.recalibration import Recalibrated
 from fewrows.errors import InputError
 from fewrows.evaluation.findings import score_predictions
-from fewrows.evaluation.folds import FoldPlan, validation_notes
+from fewrows.evaluation.folds import FoldPlan, plan_folds, validation_notes
 from fewrows.evaluation.rows import Rows
-from fewrows.evaluation.training import quietly
+from fewrows.evaluation.training import Trainer, quietly
 from fewrows.numerics.description import describe_model
 from fewrows.outcomes.choice import outcome_of
 from fewrows.study.cohorts import cohort_cautions, compare_cohorts
@@ -94,6 +95,27 @@ def validate(
             result, cohorts=cohorts, cautions=tuple(cohort_cautions(table, values, cohorts))
         )
     return Evaluation.of(result, rows.X)
+
+
+def with_recalibration(validation: Evaluation) -> Evaluation:
+    """Add the scores of the model with a new intercept and slope, which are cross-validated.
+
+    Its baselines are the guess and the "original" model.
+    """
+    outcome, names = validation.outcome, validation.groups
+    rows = Rows.read(validation._table, outcome, outcome.decode(validation.y), names, None)
+    plan = plan_folds(outcome, rows.y, rows.groups, n_splits=None, n_repeats=3, seed=0)
+    trainer = Trainer(Recalibrated(validation.estimator), rows.X, plan, seed=0)
+    guesses = [np.tile(outcome.guess(rows.y, a), (len(b), 1)) for a, b in plan.splits()]
+    baselines = {
+        outcome.baseline_names[0]: plan.gather(guesses),
+        "original": np.repeat(validation.held_out, len(plan.folds), axis=0),
+    }
+    held_out = plan.gather([trainer.hold_out(*split) for split in plan.splits()])
+    scored = score_predictions(
+        trainer.estimator, rows, plan, held_out, baselines=baselines, members={}
+    )
+    return replace(validation, recalibrated=scored)
 
 
 def _fitted(model: Any) -> Any:
