@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from fewrows.errors import as_input_error
-from fewrows.numerics.arrays import Ints
+from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.validation import as_array
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.notation import Notation
@@ -21,6 +21,8 @@ from fewrows.table.cells.raw import RawTable
 Table = Any
 """A frame of any library, or a two-dimensional array."""
 
+_FEW_COLUMNS = 20
+"""Up to here, taking numeric columns one by one is quicker than cutting them out as a block."""
 _NUMERIC_KINDS = "fiu"
 _NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float")
 
@@ -143,6 +145,24 @@ def _split_frame(frame: Any, positions: list[int]) -> tuple[list[int], Any, dict
     numeric, others = np.flatnonzero(is_numeric).tolist(), np.flatnonzero(~is_numeric).tolist()
     if not others:
         return numeric, frame.to_numpy(float, na_value=np.nan), {}
-    block = frame.take(numeric, axis=1).to_numpy(float, na_value=np.nan)
-    columns = (column.array for _, column in frame.take(others, axis=1).items())
-    return numeric, block, dict(zip(others, columns, strict=True))
+    if len(numeric) > _FEW_COLUMNS:
+        block = frame.take(numeric, axis=1).to_numpy(float, na_value=np.nan)
+        return numeric, block, dict(zip(others, _arrays(frame.take(others, axis=1)), strict=True))
+    arrays = _arrays(frame)
+    block = np.array([_as_floats(arrays[index]) for index in numeric]).T
+    return numeric, block, {index: arrays[index] for index in others}
+
+
+def _arrays(frame: Any) -> list[Any]:
+    """Return NumPy's arrays, which are the quicker, unless they would lose dates or a dtype."""
+    return [
+        column.array if column.dtype.kind in "mM" else column.values for _, column in frame.items()
+    ]
+
+
+def _as_floats(array: Any) -> Floats:
+    return (
+        array.astype(float)
+        if isinstance(array, np.ndarray)
+        else array.to_numpy(float, na_value=np.nan)
+    )

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -85,12 +86,10 @@ class Cells:
 
 def _factorize(column: Any) -> tuple[Ints, list[Any]]:
     if isinstance(column, pd.Categorical):
-        # Its codes spare the hashing. Values come in order of appearance, as they do below.
-        codes, present = column.codes, pd.unique(column.codes[column.codes >= 0])
-        renumbered = np.full(len(column.categories) + 1, -1)
-        renumbered[present] = np.arange(len(present))
-        categories = column.categories.tolist()
-        return renumbered[codes], [categories[code] for code in present.tolist()]
+        codes, categories = column.codes + np.intp(1), column.categories.tolist()
+        is_present = np.bincount(codes, minlength=len(categories) + 1)[1:] > 0
+        renumbered = np.concatenate([[-1], is_present.cumsum() - 1])
+        return renumbered[codes], list(compress(categories, is_present))
     cells = column if isinstance(column, np.ndarray) else np.asarray(column.astype(object))
     try:
         codes, distinct = pd.factorize(cells)

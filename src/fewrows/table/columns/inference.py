@@ -34,6 +34,8 @@ _SERIAL_NAME = re.compile(
 _DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum|dob)(?![a-z])", re.IGNORECASE)
 ZERO_PADDED = re.compile(r"^0\d+$", re.MULTILINE)
 _WITH_UNIT = re.compile(r"-?[\d.,]+ ?[^\d\s.,:-]\S*")
+_FIGURE = re.compile(r"\d|(?i:\binf)")
+"""Without one, no cell is a number or a date."""
 _PAIR = re.compile(r"[\d.,]+ ?[/x×] ?[\d.,]+(?: ?[^\d\s]+)?")
 _NEAR_DAYS = 3_650
 _MANY = 10
@@ -109,9 +111,9 @@ def infer_column(table: RawTable, index: int, is_category: bool = False) -> Type
     """Type one column, whatever its length: a constant one is still a number or a category."""
     if is_category:
         return _category(table, index, forced=True)
-    if index in table.labelled:
-        return _category(table, index)
     cells = table.column(index)
+    if index in table.labelled or not _FIGURE.search("".join(cells.texts)):
+        return _category(table, index)
     # Whether a text is a number or a date does not depend on the notation; only its value does.
     numbers = parse_numbers(cells.values, ".")
     if _are_dates(table, index, numbers):
