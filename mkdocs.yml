@@ -12,6 +12,7 @@ nav:
   - model-file.md
   - Methods:
       - methods/blend.md
+      - methods/equation.md
       - methods/deepboost.md
       - methods/vmatrix.md
       - methods/mixtures.md

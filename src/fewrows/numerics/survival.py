@@ -137,7 +137,7 @@ def _sum_from(starts: Floats, time: Floats, values: Floats) -> Floats:
 def _two_columns(y: Any) -> tuple[Any, Any]:
     if isinstance(y, FollowUp):
         return y
-    fields = getattr(getattr(y, "dtype", None), "names", None) or ()
+    fields = list(getattr(getattr(y, "dtype", None), "names", None) or ())
     if {"time", "event"} <= set(fields or getattr(y, "columns", ())):
         return y["time"], y["event"]
     if len(fields) == 2 and y.dtype[0].kind == "b":
