@@ -21,6 +21,7 @@ nav:
       - benchmarks/accuracy.md
       - benchmarks/speed.md
       - benchmarks/coverage.md
+      - benchmarks/equation.md
       - benchmarks/deepboost.md
       - benchmarks/vmatrix.md
       - benchmarks/mixtures.md

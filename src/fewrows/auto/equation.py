@@ -1,5 +1,6 @@
 """Equations to publish: ridge regression on a raw table, for classes, numbers and times."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, Self, cast
 
@@ -12,9 +13,10 @@ from sklearn.utils.multiclass import check_classification_targets
 import fewrows
 from fewrows.auto.equation_base import BaseEquation
 from fewrows.auto.targets import tame_wild_values, weights_as_groups_notes
+from fewrows.errors import TableWarning
 from fewrows.linear.cox import Cox
 from fewrows.linear.encoded_rows import EncodedRows
-from fewrows.linear.likelihoods import Squared, class_likelihood
+from fewrows.linear.likelihoods import ClassLikelihood, Squared, class_likelihood
 from fewrows.linear.model import HazardLink
 from fewrows.linear.tuning import RidgeFit
 from fewrows.numerics.arrays import Floats, Ints, Labels
@@ -101,9 +103,10 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
         check_classification_targets(labels)
         classes, codes = np.unique(labels, return_inverse=True)
         ranks = check_order(self.order, classes)
-        self.classes_, self.ranks_ = classes, np.arange(len(classes)) if ranks is None else ranks
-        likelihood = class_likelihood(self.ranks_[codes], len(classes), ordered=ranks is not None)
-        self._fit(X, self.ranks_[codes], likelihood, groups, sample_weight)
+        ranks = np.arange(len(classes)) if ranks is None else ranks
+        likelihood = class_likelihood(ranks[codes], len(classes), ordered=self.order is not None)
+        self._fit(X, ranks[codes], likelihood, groups, sample_weight)
+        self.classes_, self.ranks_ = classes, ranks
         warn(look_alike_notes(classes) + weights_as_groups_notes(groups, codes))
         warn([_ONE_VALUE] * (len(classes) == 1))
         return self
@@ -121,10 +124,10 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
         return self.classes_[self.ranks_.argsort()]
 
     def _teacher_predictions(self, rows: EncodedRows, y: Ints) -> Floats:
-        seen, proba = np.unique(y), np.eye(len(self.classes_))[y]
+        seen, proba = np.unique(y), cast(ClassLikelihood, rows.likelihood).targets.T.copy()
         if len(seen) > 1:
-            teacher = fewrows.AutoClassifier(random_state=rows.seed).fit(rows.X, y, rows.groups)
-            proba[:, seen] = teacher.model_({k: m.cv_proba_ for k, m in teacher.members_.items()})
+            order = None if self.order is None else seen
+            proba[:, seen] = _held_out(fewrows.AutoClassifier(order=order), rows, y)
         return proba
 
     def _describe(self) -> Description:
@@ -196,6 +199,9 @@ class EquationRegressor(RegressorMixin, BaseEquation):
         encoded = self._encoded(X)
         intervals = cast(PredictionIntervals, self.stages_[-1].intervals)
         return intervals(encoded, self.model_(encoded), coverage)
+
+    def _teacher_predictions(self, rows: EncodedRows, y: Floats) -> Floats:
+        return _held_out(fewrows.AutoRegressor(), rows, y) if np.ptp(y) else y
 
     def _fit_intervals(
         self,
@@ -291,3 +297,10 @@ class EquationSurvival(BaseEquation):
 
     def _describe(self) -> Description:
         return self._described_as("Cox")
+
+
+def _held_out(blend: Any, rows: EncodedRows, y: Any) -> Floats:
+    """Fit a teacher. Callers name it through ``fewrows``, so that only teaching imports Numba."""
+    blend.set_params(random_state=rows.seed)
+    with warnings.catch_warnings(action="ignore", category=TableWarning):  # Already given.
+        return blend.fit(rows.X, y, rows.groups, sample_weight=rows.weights)._held_out()

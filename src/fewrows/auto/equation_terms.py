@@ -86,7 +86,9 @@ def _score(
             intercept += coefficients[reference]
             found = _category(table, model, coefficients, outputs, reference)
         else:
-            found = (_term(table, model, output, coefficients[output]) for output in outputs.tolist())
+            found = (
+                _term(table, model, output, coefficients[output]) for output in outputs.tolist()
+            )
         terms += found
     return [{"term": "intercept", "kind": "intercept", "coefficient": intercept}, *terms]
 

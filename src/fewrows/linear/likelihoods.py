@@ -57,7 +57,9 @@ class Likelihood(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class _Classes:
+class ClassLikelihood:
+    """What the likelihoods of classes share: the labels, and the targets that stand for them."""
+
     strata: Ints
     targets: Floats
     """(classes, rows). Each row sums to 1."""
@@ -73,7 +75,7 @@ class _Classes:
         return type(self)(self.strata[rows], self.targets[:, rows])
 
 
-class Multinomial(_Classes):
+class Multinomial(ClassLikelihood):
     """Cross-entropy of the softmax of one score for each class."""
 
     n_gaps = 0
@@ -98,7 +100,7 @@ class Multinomial(_Classes):
         return SoftmaxLink()
 
 
-class ProportionalOdds(_Classes):
+class ProportionalOdds(ClassLikelihood):
     """Cross-entropy of P(class k or above) = σ(score - c_k), for cuts c that rise from 0.
 
     As P(k) = σ(score - c_k) σ(c_{k+1} - score) (1 - exp(c_k - c_{k+1})), this is a logistic loss at

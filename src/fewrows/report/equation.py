@@ -158,14 +158,12 @@ class PrintedEquation:
 
     def as_plain_data(self) -> dict[str, Any]:
         """Return the equation for ``evaluation.json``, with only the keys that apply."""
-        terms = self.terms.drop(columns="example").replace([np.inf, -np.inf], np.nan)
-        rows = [
-            {k: v for k, v in row.items() if not pd.isna(v)} for row in terms.to_dict("records")
-        ]
-        for row in rows:
-            if row["kind"] != "intercept" and "coefficient" in row:
-                found = self._spreads.get((row.get("class"), row["term"]))
-                row |= {"fold_low": min(found), "fold_high": max(found)} if found else {}
+        rows = []
+        for term in self.terms.drop(columns="example").to_dict("records"):
+            found = self._spreads.get((term.get("class"), term["term"]))
+            if found and term["kind"] != "intercept":
+                term |= {"fold_low": min(found), "fold_high": max(found)}
+            rows.append({key: value for key, value in term.items() if _is_given(value)})
         return {"columns": self.model.columns_, "penalty": self.model.model_.penalty, "terms": rows}
 
     def _for_positive(self, terms: pd.DataFrame) -> pd.DataFrame:
@@ -221,3 +219,7 @@ class PrintedEquation:
 
 def _total(terms: pd.DataFrame) -> float:
     return float(terms["coefficient"] @ terms["example"])
+
+
+def _is_given(value: Any) -> bool:
+    return bool(np.isfinite(value)) if isinstance(value, float) else value is not None
