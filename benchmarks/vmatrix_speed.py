@@ -1,4 +1,4 @@
-"""CPU time of VMatrixClassifierCV beside a grid-searched SVC, and how it grows with the table."""
+"""CPU time of VMatrixClassifierCV beside a grid-searched SVC, and how both tuned machines grow."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -19,13 +19,13 @@ from benchmarks.common import (
 )
 from benchmarks.meter import peak_megabytes
 from benchmarks.peers import plain_encoder
-from fewrows import VMatrixClassifierCV
+from fewrows import VMatrixClassifierCV, VMatrixRegressorCV
 
 SHAPES = [(2_000, 30), (20_000, 30), (100, 2_000), (100, 20_000)]
 
 
 def against_grid_search(data: Path) -> Iterator[list[object]]:
-    """Both sides try 5 kernels and 13 penalties on the same encoded rows of german."""
+    """The search tries 5 kernels and 13 penalties, on the same encoded rows of german."""
     frame, labels = load_table(data, "german")
     for n_rows in (300, 1000):
         X, y = plain_encoder().fit_transform(frame[:n_rows]), labels[:n_rows]
@@ -46,12 +46,13 @@ def by_groups() -> Iterator[list[object]]:
         yield [n_groups, f"{cpu_seconds(fit):.2f}"]
 
 
-def at_scale(n_rows: int, n_columns: int) -> list[object]:
+def at_scale(kind: type, n_rows: int, n_columns: int) -> list[object]:
     X, y = make_classification(n_rows, n_columns, n_informative=10, random_state=0)
-    model = VMatrixClassifierCV()
+    model = kind()
     with threadpool_limits(1):
         fit, predict = cpu_seconds(lambda: model.fit(X, y)), cpu_seconds(lambda: model.predict(X))
-    return [f"{n_rows:,} x {n_columns:,}", f"{fit:.2f}", f"{predict:.2f}", round(peak_megabytes())]
+    table = f"{n_rows:,} x {n_columns:,}"
+    return [kind.__name__, table, f"{fit:.2f}", f"{predict:.2f}", round(peak_megabytes())]
 
 
 def main() -> None:
@@ -63,8 +64,12 @@ def main() -> None:
         )
         print_table(["Groups in 1,000 rows", "Fit, s"], by_groups())
     print_table(
-        ["Table", "Fit, s", "Predict its rows, s", "Peak MB"],
-        (in_fresh_process(at_scale, *shape) for shape in SHAPES),
+        ["Estimator", "Table", "Fit, s", "Predict its rows, s", "Peak MB"],
+        (
+            in_fresh_process(at_scale, kind, *shape)
+            for kind in (VMatrixClassifierCV, VMatrixRegressorCV)
+            for shape in SHAPES
+        ),
     )
 
 

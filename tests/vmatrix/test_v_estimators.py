@@ -8,7 +8,13 @@ from sklearn.base import clone
 from sklearn.datasets import load_iris, make_moons
 from sklearn.metrics import log_loss
 
-from fewrows import EpsilonVSVC, VMatrixClassifier, VMatrixClassifierCV, v_matrix
+from fewrows import (
+    EpsilonVSVC,
+    VMatrixClassifier,
+    VMatrixClassifierCV,
+    VMatrixRegressorCV,
+    v_matrix,
+)
 from fewrows.errors import InputError
 
 SELF_TUNING = [
@@ -152,6 +158,27 @@ def test_v_is_used_on_few_rows_or_with_unlabelled_rows():
         VMatrixClassifierCV(max_exact_rows=100).fit(X, y, X)
 
 
+@pytest.mark.parametrize("noise", [0.1, 0.6])
+def test_penalties_by_decades_do_as_well_as_whole_paths(monkeypatch, noise):
+    X, y = make_moons(1260, noise=noise, random_state=0)
+    by_decades = VMatrixClassifierCV().fit(X[:260], y[:260])
+    monkeypatch.setattr("fewrows.vmatrix.solver.FEW_ROWS", 260)
+    whole = VMatrixClassifierCV().fit(X[:260], y[:260])
+    actual, expected = (log_loss(y[260:], m.predict_proba(X[260:])) for m in (by_decades, whole))
+    assert actual != expected
+    assert actual == pytest.approx(expected, abs=0.01)
+
+
+def test_a_faint_peak_under_strong_scatter_is_found(rng):
+    wavelengths, y = np.linspace(0, 1, 100), np.arange(140) % 2
+    scatter = rng.lognormal(0, 0.5, (140, 4)) @ np.vander(wavelengths, 4).T
+    peak = 0.01 * np.exp(-(((wavelengths - 0.5) / 0.05) ** 2))
+    X = scatter + y[:, None] * peak + rng.normal(0, 1e-3, scatter.shape)
+    model = VMatrixClassifierCV().fit(X[:40], y[:40])
+    assert model.kernel_weights_["linear, unclipped"] > 0.9
+    assert model.score(X[40:], y[40:]) > 0.95
+
+
 def test_the_tuned_model_keeps_its_invariants(table):
     X, y = table
     scores = VMatrixClassifierCV(invariants="first_moments").fit(X, y).predict_raw_proba(X)
@@ -210,3 +237,9 @@ def test_records_refuse_parts_that_do_not_fit_together(table):
     machine = VMatrixClassifier("precomputed").fit(X @ X.T, y).model_
     with pytest.raises(ValueError, match="support"):
         replace(machine, support=machine.support + 1)
+
+
+@pytest.mark.parametrize("model", [*ESTIMATORS[-4:], VMatrixRegressorCV()], ids=repr)
+def test_an_explanation_starts_from_a_row_amid_the_data(table, model):
+    X, y = table
+    assert_allclose(clone(model).fit(X + 100, y)._typical_row(), 100, atol=0.5)

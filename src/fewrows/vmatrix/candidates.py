@@ -24,7 +24,7 @@ class KernelFamily(NamedTuple):
     scales: dict[str, float]  # Multiples of `unit_gamma`, by the name that a reader sees.
     penalties: Floats = PENALTIES
     learns_columns: bool = False  # Whether each column's own scale is learned from the targets.
-    few_rows_only: bool = False
+    few_rows_only: tuple[str, ...] = ()  # The scales that do not earn their time on more rows.
 
 
 FOR_CLASSES = (
@@ -32,9 +32,12 @@ FOR_CLASSES = (
     KernelFamily(fit_scaling, "linear", {"linear, unclipped": 1.0}),
     KernelFamily(fit_clipped_view, "rbf", {"RBF, wide": 0.5, "RBF, narrow": 2.5}, _LABEL_PENALTIES),
     KernelFamily(
-        fit_rank_view, "laplacian", {"Laplacian, wide": 0.25}, _LABEL_PENALTIES, few_rows_only=True
+        fit_rank_view,
+        "laplacian",
+        {"Laplacian, wide": 0.25, "Laplacian, narrow": 1.5},
+        _LABEL_PENALTIES,
+        few_rows_only=("Laplacian, wide",),
     ),
-    KernelFamily(fit_rank_view, "laplacian", {"Laplacian, narrow": 1.5}, _LABEL_PENALTIES),
 )
 FOR_NUMBERS = (
     KernelFamily(fit_scaling, "linear", {"linear": 1.0}),

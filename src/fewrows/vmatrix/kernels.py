@@ -42,7 +42,10 @@ class Kernel(Record):
             return (self.gamma * comparisons + self.coef0) ** self.degree
         if self.name == "matern":
             radii = np.sqrt(3 * self.gamma * comparisons)
-            return (1 + radii) * np.exp(-radii)
+            values = np.negative(radii)
+            np.exp(values, out=values)
+            radii += 1
+            return np.multiply(values, radii, out=values)
         values = -self.gamma * comparisons
         return np.exp(values, out=values)
 

@@ -85,11 +85,13 @@ def _kernels(
 
     n_rows = data.weights.sum()
     for family in families:
-        if family.few_rows_only and n_rows > FEW_ROWS:
-            continue
         view, X = viewed(family.fit_view)
         unit = unit_gamma(family.kernel, X, data.weights)
-        kernels = {name: Kernel(family.kernel, s * unit) for name, s in family.scales.items()}
+        kernels = {
+            name: Kernel(family.kernel, s * unit)
+            for name, s in family.scales.items()
+            if n_rows <= FEW_ROWS or name not in family.few_rows_only
+        }
         if family.learns_columns and X.shape[1] < n_rows and isinstance(view, Scaling):
             for name, kernel in kernels.items():
                 yield name, *_cross_fit(view, kernel, family.penalties, solver, data, seed)
