@@ -127,6 +127,21 @@ def test_noise_scores_near_the_class_entropy_with_a_positive_slope(rng):
     assert np.mean(losses) == pytest.approx(np.log(2), abs=0.1)
 
 
+@pytest.mark.parametrize("kind", ["discrete", "repeated", "wide"])
+def test_the_held_out_loss_tracks_the_loss_on_fresh_rows(rng, kind):
+    gaps = []
+    for _ in range(12):
+        X = rng.normal(size=(360, 150 if kind == "wide" else 3))
+        X = 1.0 * (X > 0) if kind == "discrete" else X
+        y = X[:, 0] - X[:, 1] + rng.logistic(size=360) > 0
+        rows = rng.integers(80, size=360) if kind == "repeated" else np.arange(360)
+        train, fresh = rows[:60], rows[60:]
+        model = VMatrixClassifierCV().fit(X[train], y[train])
+        fresh_loss = log_loss(y[fresh], model.predict_proba(X[fresh]))
+        gaps.append(log_loss(y[train], model.cv_proba_) - fresh_loss)
+    assert abs(np.mean(gaps)) < 0.05
+
+
 def test_the_low_rank_path_is_exact_when_every_row_is_a_landmark(table):
     X, y = table
     exact, low_rank = VMatrixClassifierCV(1), VMatrixClassifierCV(max_exact_rows=10)

@@ -82,8 +82,8 @@ def _fit_unit_range(X: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
     A constant feature gets an infinite scale, and so maps to zero.
     """
-    filled = np.where(np.isnan(X), np.ma.median(np.ma.masked_invalid(X), axis=0).filled(0.0), X)
-    X = fit_limits(filled, margin=0.0)(X)
+    medians = np.nanmedian(np.where(np.isnan(X).all(axis=0), 0.0, X), axis=0)
+    X = fit_limits(np.where(np.isnan(X), medians, X), margin=0.0)(X)
     present = weights[:, None] * ~np.isnan(X)
     present /= np.maximum(present.sum(axis=0), np.finfo(float).tiny)
     center = (present * np.nan_to_num(X)).sum(axis=0)

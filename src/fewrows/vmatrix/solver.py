@@ -47,7 +47,8 @@ class PathSolver:
         elif is_diagonal and name != "linear" and self.V.sum() > FEW_ROWS:
             return rows, (self._by_decades(K, penalties.min()) for K in matrices)
         else:
-            paths = map(ExactSolver(self.V, self.targets, self.groups, penalties).solve, matrices)
+            exact = ExactSolver(self.V, self.targets, self.groups, penalties)
+            paths = (exact.solve(K) for K in matrices)
         return rows, (iter([path]) for path in paths)
 
     def _by_decades(self, K: Floats, least_penalty: float) -> Stretches:
