@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fewrows import AutoClassifier, evaluate
-from fewrows.report.verdict import evidence
+from fewrows.report.evidence import evidence
 
 
 def assert_scores_as_noise(evaluation):

@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     )
     from fewrows.modelfile.archive import load as load
     from fewrows.modelfile.archive import save as save
-    from fewrows.report.learner_plots import plot_complexity as plot_complexity
-    from fewrows.report.learner_plots import plot_margins as plot_margins
-    from fewrows.report.learner_plots import plot_shared_features as plot_shared_features
+    from fewrows.report.plots.learners import plot_complexity as plot_complexity
+    from fewrows.report.plots.learners import plot_margins as plot_margins
+    from fewrows.report.plots.learners import plot_shared_features as plot_shared_features
     from fewrows.study.cross_validation import evaluate as evaluate
     from fewrows.study.evaluation import Evaluation as Evaluation
     from fewrows.study.explanation import explain as explain
@@ -75,9 +75,9 @@ _MODULE_OF = {
     "evaluate": "study.cross_validation",
     "explain": "study.explanation",
     "load": "modelfile.archive",
-    "plot_complexity": "report.learner_plots",
-    "plot_margins": "report.learner_plots",
-    "plot_shared_features": "report.learner_plots",
+    "plot_complexity": "report.plots.learners",
+    "plot_margins": "report.plots.learners",
+    "plot_shared_features": "report.plots.learners",
     "read_table": "table.reading",
     "save": "modelfile.archive",
     "v_accuracy_score": "vmatrix.scoring",

@@ -1,4 +1,3 @@
-import json
 import pickle
 import subprocess
 import sys
@@ -11,15 +10,17 @@ from matplotlib.figure import Figure
 from sklearn.linear_model import LogisticRegression
 
 from fewrows import evaluate
-from fewrows.report.export import as_plain_data
-from fewrows.report.plots import PLOTS
-from fewrows.report.verdict import headline, verdict
+from fewrows.report.plots.catalogue import PLOTS
+from fewrows.report.verdict import verdict, verdict_of
+
+OF_OTHER_RUNS = {"observed": "number", "residuals": "number", "subgroups": "rare"}
+OF_OTHER_RUNS |= dict.fromkeys(["score_by_columns", "chosen_columns"], "short")
 
 
 @pytest.mark.parametrize("kind", PLOTS)
-def test_each_plot_is_drawn_on_the_given_axes_alone(binary, kind):
+def test_each_plot_is_drawn_on_the_given_axes_alone(request, kind):
     ax, other = Figure().subplots(2)
-    assert binary.plot(kind, ax) is ax
+    assert request.getfixturevalue(OF_OTHER_RUNS.get(kind, "binary")).plot(kind, ax) is ax
     assert ax.has_data()
     assert ax.get_xlabel()
     assert not other.has_data()
@@ -40,6 +41,9 @@ def test_without_axes_a_plot_gets_a_figure(binary):
         ("importance", "importance=True"),
         ("permutation_test", "n_permutations"),
         ("learning_curve", "learning_curve=True"),
+        ("subgroups", "by="),
+        ("score_by_columns", "max_columns"),
+        ("residuals", "predicted number"),
     ],
 )
 def test_a_plot_that_cannot_be_drawn_names_the_fix(binary, kind, advice):
@@ -48,10 +52,19 @@ def test_a_plot_that_cannot_be_drawn_names_the_fix(binary, kind, advice):
         bare.plot(kind, Figure().subplots())
 
 
+def test_an_effect_is_drawn_for_the_column_asked_for(rare):
+    ax = rare.plot("effect", Figure().subplots(), column="age")
+    assert ax.get_xlabel() == "age"
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), rare.effects["age"].curves.mean(0)[:, 0])
+    with pytest.raises(ValueError, match="these columns only"):
+        rare.plot("effect", column="height")
+    assert not plt.get_fignums()
+
+
 def test_it_shows_itself_as_text_and_in_a_notebook(binary, read_page):
     shown = read_page(replace(binary, notes=("Class <b> is rare.",))._repr_html_())
     assert repr(binary).startswith("LogisticRegression on 120 rows (3 folds, 2 repeats)")
-    assert headline(binary) in repr(binary)
+    assert verdict_of(binary).headline in repr(binary)
     assert verdict(binary) in shown.text
     assert "Class <b> is rare." in shown.text
     assert "style" not in {tag for tag, _ in shown.tags}
@@ -69,28 +82,13 @@ def test_the_report_describes_the_rows_as_they_were(rng, tmp_path):
     assert "No cell is missing." in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_the_plain_data_is_strict_json(binary, awkward):
-    data, blend = (
-        json.loads(json.dumps(as_plain_data(result), allow_nan=False))
-        for result in (binary, awkward.evaluation)
-    )
-    assert data["metrics"]["roc_auc"] == binary.summary.loc["roc_auc"].to_dict()
-    assert data["baselines"]["class_shares"]["metrics"]["roc_auc"]["estimate"] == 0.5
-    assert data["importance"][0] == {"column": "x0", **binary.importance.iloc[0]}
-    assert data["permutation_test"]["p_value"] == 0.05
-    assert data["settings"]["positive"] == "ill"
-    assert list(blend["members"]) == ["deepboost", "vmatrix", "mixture"]
-    assert blend["learning_curve"] is None
-
-
-def test_matplotlib_waits_for_a_drawing_and_the_page_needs_no_pyplot(binary, tmp_path):
+def test_the_page_is_drawn_without_matplotlib(binary, tmp_path):
     script = """if True:
         import pickle, sys
         result = pickle.load(sys.stdin.buffer)
         repr(result), result._repr_html_()
-        assert "matplotlib" not in sys.modules and "numba" not in sys.modules
         result.write_report("report.html")
-        assert "matplotlib" in sys.modules and "matplotlib.pyplot" not in sys.modules
+        assert "matplotlib" not in sys.modules and "numba" not in sys.modules
     """
     command = [sys.executable, "-c", script]
     run = subprocess.run(command, input=pickle.dumps(binary), cwd=tmp_path, capture_output=True)

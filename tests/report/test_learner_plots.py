@@ -30,8 +30,9 @@ def ring(rng):
 def test_margins_are_drawn_as_their_distribution(ring, ax):
     model = DeepBoostClassifier(n_rounds=10).fit(*ring)
     x, share = plot_margins(model, *ring, ax).lines[0].get_data()
-    expected = (model.margins(*ring) <= np.array(x)[1:, None]).mean(axis=1)
-    np.testing.assert_allclose(share[1:], expected)
+    margins, x = model.margins(*ring), np.array(x)[:, None]
+    np.testing.assert_allclose(share[::2], (margins < x[::2]).mean(axis=1))
+    np.testing.assert_allclose(share[1::2], (margins <= x[1::2]).mean(axis=1))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_margins_are_drawn_as_their_distribution(ring, ax):
 def test_a_bar_stands_for_each_size(ring, ax, model, axis):
     plot_complexity(model.fit(*ring), ax)
     bars = {round(bar.get_center()[0]): bar.get_height() for bar in ax.patches}
-    assert bars == model.weight_by_complexity_
+    assert bars == pytest.approx(model.weight_by_complexity_)
     assert ax.get_xlabel().startswith(axis)
 
 

@@ -5,7 +5,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from fewrows import AutoClassifier
-from fewrows.report.overview import Column, describe
+from fewrows.outcomes.classes import Classes
+from fewrows.report.characteristics import Characteristic, Count, Quartiles
+from fewrows.report.findings import Findings
+from fewrows.report.overview import Column
 
 CELLS = {
     "dose": ["1.5", "?", "2.5", "1.5", "n/a", "1.50"],
@@ -15,10 +18,14 @@ CELLS = {
 Y = ["a", "a", "b", "a", "b", "b"]
 
 
+def findings(X, model):
+    return Findings(X, Y, model=model, outcome=Classes(np.array(["a", "b"])))
+
+
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_cells_are_counted_as_the_model_reads_them(frame):
-    data = describe(frame(CELLS), Y, AutoClassifier())
-    assert data.class_sizes == {"a": 3, "b": 3}
+    data = findings(frame(CELLS), AutoClassifier()).overview
+    assert data.set_sizes == {"a": 3, "b": 3}
     assert data.columns == [
         Column("dose", "number", "1.5 to 2.5", [1, 1]),
         Column("sex", "category", "Female, Male", [0, 1]),
@@ -28,19 +35,31 @@ def test_cells_are_counted_as_the_model_reads_them(frame):
 
 
 def test_categorical_is_honoured():
-    data = describe(np.arange(6)[:, None] % 3, Y, AutoClassifier(categorical=[0]))
+    data = findings(np.arange(6)[:, None] % 3, AutoClassifier(categorical=[0])).overview
     assert data.columns == [Column("x0", "category", "0, 1, 2", [0, 0])]
 
 
 def test_another_estimator_is_not_said_to_leave_columns_out():
-    data = describe(pd.DataFrame(CELLS), Y, LogisticRegression())
-    assert [column.kind for column in data.columns] == ["category or text"] * 2 + ["number"]
-    assert (data.n_missing, data.n_duplicates) == (1, 0)
+    data = findings(pd.DataFrame(CELLS), LogisticRegression()).overview
+    assert data.columns[2] == Column("ward", "constant", "", [0, 0])
 
 
 def test_a_wide_table_lists_only_the_columns_with_something_to_say(rng):
     X = rng.normal(size=(6, 2000))
     X[0, 1500] = np.nan
-    listed, plain = describe(X, Y, AutoClassifier()).listed_and_plain()
+    listed, plain = findings(X, AutoClassifier()).overview.listed_and_plain()
     assert [(column.name, column.missing) for column in listed] == [("x1500", [1, 0])]
     assert len(plain) == 1999
+
+
+def test_characteristics_are_of_the_known_cells_in_all_rows_and_in_each_class():
+    X = pd.DataFrame({**CELLS, "dose": [1, 2, 10, 3, None, 20]})
+    doses = [Quartiles(3, 2, 10), Quartiles(2, 1.5, 2.5), Quartiles(15, 12.5, 17.5)]
+    gaps = [Count(1, 1 / 6), Count(0, 0), Count(1, 1 / 3)]
+    assert findings(X, AutoClassifier()).characteristics == [
+        Characteristic("dose", None, False, doses),
+        Characteristic("dose", None, True, gaps),
+        Characteristic("sex", "Female", False, [Count(2, 2 / 5), Count(1, 1 / 3), Count(1, 1 / 2)]),
+        Characteristic("sex", "Male", False, [Count(3, 3 / 5), Count(2, 2 / 3), Count(1, 1 / 2)]),
+        Characteristic("sex", None, True, gaps),
+    ]

@@ -1,28 +1,30 @@
 import re
+from dataclasses import replace
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 from fewrows import AutoClassifier, DeepBoostClassifier, evaluate
-from fewrows.report.drawing import inline_svg, wrap
+from fewrows.report.findings import Findings
 from fewrows.report.page import render_report
 from fewrows.report.verdict import verdict
+from tests.report.conftest import page_of
+
+RUNS = ["binary", "rare", "number", "ordered", "validation", "centres", "short"]
 
 
 def squeezed(name):
     return "".join(name.split())
 
 
-def test_all_seven_parts_are_there(awkward):
+def test_the_parts_follow_the_readers_questions(awkward):
     page = awkward.page
-    sections = [attrs["id"] for tag, attrs in page.tags if tag == "section"]
-    assert sections == ["verdict", "data", "scores", "errors", "importance", "members", "methods"]
-    assert len(page.plots) == 11
+    assert page.sections == [
+        *("verdict", "scores", "calibration", "thresholds", "subgroups", "columns", "equation"),
+        *("sample", "data", "methods", "members"),
+    ]
     assert verdict(awkward.evaluation) in page.text
     for expected in (
         "Used: 60 rows in 30 groups",
@@ -30,7 +32,7 @@ def test_all_seven_parts_are_there(awkward):
         "Missing: 6 cells",
         "known at the time of prediction?",
         "stratified 3-fold cross-validation (seed 0), with each of the 30 groups",
-        "helps you to fill in the TRIPOD+AI",
+        "The TRIPOD+AI checklist",
     ):
         assert expected in page.text
 
@@ -49,7 +51,12 @@ def test_names_appear_as_typed(awkward):
         assert squeezed(name) in page.plots["Loss from shuffling one column"]
     for label in set(awkward.y):
         assert label in page.text
-        for plot in ("ROC curve", "Calibration", "Confusion matrix", "Rows and decision boundary"):
+        for plot in (
+            "ROC curve",
+            "Calibration by class",
+            "Confusion matrix",
+            "Rows and decision boundary",
+        ):
             assert squeezed(label) in page.plots[plot]
     assert not {tag for tag, _ in page.tags} & {"script", "img", "u"}
 
@@ -64,29 +71,9 @@ def test_every_reference_points_into_the_page(awkward):
     assert len(html.encode()) < 400_000
 
 
-def test_a_plot_is_the_same_each_time_whatever_the_users_settings():
-    def picture():
-        return inline_svg(lambda ax: ax.plot([1, 2], "o-"), "line")
-
-    expected = picture()
-    with mpl.rc_context({"text.usetex": True, "axes.facecolor": "black", "svg.fonttype": "path"}):
-        settings = dict(mpl.rcParams)
-        assert picture() == expected
-        assert dict(mpl.rcParams) == settings
-
-
-@given(st.text(st.characters(exclude_categories=["C"]), max_size=60), st.integers(30, 60))
-def test_wrapping_only_adds_line_breaks(name, width):
-    assert wrap(name, width).replace("\n", "") == name
-
-
-def test_a_name_of_any_length_takes_a_few_lines():
-    assert wrap("x" * 100_000, 40) == "\n".join(["x" * 40] * 8) + "…"
-
-
 def test_without_an_evaluation_no_score_is_claimed(awkward, read_page):
     model = AutoClassifier(members=["vmatrix"]).fit(awkward.X, awkward.y)
-    page = read_page(render_report(awkward.X, awkward.y, model=model))
+    page = read_page(render_report(Findings(awkward.X, awkward.y, model=model)))
     assert "This model was not evaluated." in page.text
     assert list(page.plots) == ["Weight of each kernel"]
     assert not re.search("AUC|ccuracy|DeepBoost|blend", page.text)
@@ -95,7 +82,7 @@ def test_without_an_evaluation_no_score_is_claimed(awkward, read_page):
 def test_a_lone_learner_shows_what_it_learned(rng, read_page):
     X = rng.normal(size=(1200, 2))
     model = DeepBoostClassifier(n_rounds=5).fit(X, X[:, 0] > 0)
-    page = read_page(render_report(X, X[:, 0] > 0, model=model))
+    page = read_page(render_report(Findings(X, X[:, 0] > 0, model=model)))
     assert list(page.plots) == ["Sizes of the rules", "Margins"]
 
 
@@ -104,29 +91,90 @@ def test_a_thorough_run_of_any_classifier(binary, read_page, tmp_path):
     page = read_page((tmp_path / "report.html").read_text(encoding="utf-8"))
     assert {"Could this be chance?", "Would more rows help?"} <= set(page.plots)
     assert "Thresholdfor“ill”" in page.plots["Decision curve"]
-    assert "The positive class is “ill”." in page.text
+    assert "The positive class was “ill”" in page.text
     assert "The model was LogisticRegression()." in page.text
-    assert "X, y, n_splits=3, n_repeats=2, random_state=0)" in page.text
+    assert "X, y, n_splits=3, n_repeats=2, random_state=0, positive='ill')" in page.text
 
 
 @pytest.mark.parametrize(
     "y", [np.r_[np.arange(60) % 12, 99], np.array([True, False] * 2)], ids=["13 classes", "4 rows"]
 )
-def test_a_table_with_nothing_to_learn_gives_a_whole_page(y, read_page):
+def test_a_table_with_nothing_to_learn_gives_a_whole_page(y):
     X = pd.DataFrame({"same": 1.0, "empty": np.nan}, index=range(len(y)))
     result = evaluate(AutoClassifier(), X, y, n_splits=2, n_repeats=1)
-    page = read_page(render_report(X, y, evaluation=result, model=AutoClassifier().fit(X, y)))
+    page = page_of(result, model=AutoClassifier().fit(X, y))
     assert "no evidence that the model beats guessing" in page.text
     assert "This ranking may be pure chance" in page.text
-    assert len(page.plots) == 11
     assert not re.search(r"\b(nan|inf|None)\b", page.html)
 
 
-def test_a_model_of_other_rows_is_refused_and_the_old_report_kept(binary, awkward, tmp_path):
+def test_another_model_is_refused_and_the_old_report_kept(binary, awkward, tmp_path):
     path = tmp_path / "report.html"
     path.write_text("earlier")
-    with pytest.raises(ValueError, match="fitted to other rows"):
+    with pytest.raises(ValueError, match="another model"):
         binary.write_report(path, awkward.model)
     with pytest.raises(ValueError, match="not fitted"):
         binary.write_report(path, LogisticRegression())
     assert path.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_every_kind_of_run_gives_a_whole_page(request, run):
+    page = page_of(request.getfixturevalue(run))
+    assert verdict(request.getfixturevalue(run)) in page.text
+    assert not re.search(r"\b(nan|inf|None|Undefined)\b", page.html)
+    assert set(re.findall(r'href="#(.*?)"', page.html)) == set(page.sections[1:])
+
+
+def test_a_rare_event_gets_the_usual_brier_score_and_the_users_threshold(rare):
+    page, brier = page_of(rare), rare.summary.loc["brier"] / 2
+    assert "Brier score {:.3f} ({:.3f} to {:.3f})".format(*brier) in page.text
+    assert "12%yours" in page.text
+    assert "yourthreshold" in page.plots["Decision curve"]
+    assert "Does “marker” add anything? Yes." in page.text
+    assert "Is the model better than “age”? It is clearly better" in page.text
+    assert "femalemale" in page.plots["How well it ranks"]
+
+
+def test_the_decision_curve_has_the_equation_unless_that_is_the_model(binary, rare):
+    assert "equation" in page_of(binary).plots["Decision curve"]
+    assert "equation" not in page_of(rare).plots["Decision curve"]
+
+
+def test_a_number_is_not_spoken_of_as_a_class(number):
+    page = page_of(number)
+    assert {"Observed against predicted", "Residuals", "Calibration"} <= set(page.plots)
+    assert f"off by {number.summary.estimate.mae:,.0f} (" in page.text
+    assert not re.search("AUC|probabilit|logistic|stratified", page.text)
+
+
+def test_ordered_classes_are_spoken_of_in_their_order(ordered):
+    page = page_of(ordered)
+    assert "mildorabovesevereorabove" in page.plots["ROC curve"]
+    assert "nonemildsevere" in page.plots["Confusion matrix"]
+    assert "Ranked probability score" in page.text
+
+
+def test_a_validation_compares_the_cohorts_and_claims_no_cross_validation(validation):
+    page = page_of(validation)
+    assert "Clearly different in these rows: “age”." in page.text
+    assert "missing in these rows: “noise”." in page.text
+    assert "with no refitting" in page.text
+    assert not re.search("cross-validation \\(|held-out|external validation", page.text)
+
+
+def test_a_recalibration_stands_beside_the_model_as_it_was_saved(validation, centres):
+    page = page_of(replace(validation, recalibrated=centres))
+    assert "Calibration after the update" in page.plots
+    assert "With its intercept and slope refitted" in page.text
+
+
+def test_a_choice_of_columns_is_shown_by_number_and_by_column(short):
+    page = page_of(short)
+    assert "Columnsintheequation" in page.plots["Score by number of columns"]
+    assert "marker" in page.plots["How often each column was chosen"]
+
+
+def test_an_evaluation_prints_its_equation_by_itself(rare, read_page, tmp_path):
+    rare.write_report(tmp_path / "report.html")
+    assert "equation" in read_page((tmp_path / "report.html").read_text("utf-8")).sections

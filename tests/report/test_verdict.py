@@ -7,18 +7,35 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from fewrows import evaluate
-from fewrows.evaluation.result import PermutationTest
-from fewrows.report.verdict import evidence, headline, verdict
-from fewrows.report.wording import difference, percent
+from fewrows.evaluation.result import Caution, PermutationTest
+from fewrows.outcomes.class_metrics import METRICS
+from fewrows.report.evidence import evidence
+from fewrows.report.export import as_plain_data
+from fewrows.report.verdict import verdict, verdict_of
+from fewrows.report.wording import difference, percent, significant
+from tests.report.conftest import findings_of, page_of
+
+
+def headline(result):
+    return verdict_of(result).headline
+
+
+def with_gap(result, rival, **gaps):
+    """Return the result with these (estimate, low, high) as its differences from a rival."""
+    difference = result.baselines[rival].difference.copy()
+    for metric, gap in gaps.items():
+        difference.loc[metric] = gap
+    changed = replace(result.baselines[rival], difference=difference)
+    return replace(result, baselines=result.baselines | {rival: changed})
 
 
 def quickly(estimator, X, y):
     return evaluate(estimator, X, y, n_repeats=1, importance=False)
 
 
-def test_it_gives_the_numbers_and_says_when_logistic_regression_is_as_good(binary):
+def test_it_gives_the_numbers(binary):
     text, accuracy = verdict(binary), binary.summary.loc["accuracy"]
-    assert text.startswith("The model beats guessing, but logistic regression is about as good.")
+    assert text.startswith("The model beats guessing")
     assert f"{accuracy.estimate:.0%} of held-out rows" in text
     assert f"expect {accuracy.low:.0%} to {accuracy.high:.0%}" in text
     assert "p = 0.05." in text
@@ -54,4 +71,65 @@ def test_a_test_too_short_to_reach_five_percent_does_not(binary):
 
 def test_rounding_never_claims_perfection_or_hides_a_sign():
     assert list(map(percent, [0, 0.001, 0.5, 0.999, 1])) == ["0%", "<1%", "50%", ">99%", "100%"]
-    assert [difference(value, "brier") for value in (-1e-5, -1e-17)] == ["−0.000", "+0.000"]
+    assert [difference(value, METRICS["brier"]) for value in (-1e-5, -1e-17)] == [
+        "−0.000",
+        "+0.000",
+    ]
+
+
+def test_a_number_of_any_size_keeps_its_digits():
+    values = [0, 0.00001234, -0.01234, 12.34, 123456.7]
+    assert list(map(significant, values)) == ["0", "1.23e-05", "−0.0123", "12.3", "123,457"]
+
+
+def test_only_a_narrow_interval_makes_two_models_alike(binary):
+    narrow = with_gap(binary, "logistic", log_loss=(0.0, -0.005, 0.005))
+    wide = with_gap(binary, "logistic", log_loss=(-1.36, -3.0, 0.3))
+    assert "logistic regression is about as good" in headline(narrow)
+    assert "whether it beats logistic regression is not clear" in headline(wide)
+    assert "cannot tell whether it is better or worse" in verdict(wide)
+    assert "as well" not in verdict(wide)
+
+
+def test_a_clear_ranking_is_not_called_chance_for_want_of_better_probabilities(binary):
+    unsure = dict.fromkeys(["accuracy", "log_loss", "brier"], (0.0, -0.1, 0.1))
+    assert headline(with_gap(binary, "class_shares", **unsure)) == (
+        "The model tells the classes apart better than chance, but its probabilities do not "
+        "clearly beat guessing."
+    )
+
+
+def test_the_equation_is_not_compared_with_itself(rare):
+    assert headline(rare) == "The equation beats guessing."
+    assert "logistic regression" not in verdict(rare)
+
+
+def test_a_rare_event_leads_with_auc_and_calibration(rare):
+    text = verdict(replace(rare, outcome=replace(rare.outcome, threshold=None)))
+    assert text.index("ROC AUC") < text.index("calibration slope")
+    assert "right class" not in text
+
+
+def test_a_few_centres_are_judged_within_and_said_to_tell_little_of_the_next(centres):
+    text, within = verdict(centres), centres.within_groups.summary.loc["roc_auc"]
+    assert text.startswith("Within these 2 groups, the equation beats guessing.")
+    assert "ROC AUC is {:.3f} ({:.3f} to {:.3f})".format(*within) in text
+    assert "in “Leeds” and" in text
+    assert "is {:.3f} to {:.3f}.".format(*centres.summary.loc["roc_auc", ["low", "high"]]) in text
+
+
+def test_a_validation_names_a_clear_miscalibration(validation):
+    text = verdict(replace(validation, cautions=()))
+    assert text.startswith("On these new rows, the equation tells the classes apart better")
+    assert "but its probabilities need recalibrating." in text
+    assert "too low on the whole" in text
+
+
+def test_a_caution_comes_before_any_praise_wherever_the_verdict_is(binary):
+    warning = "Column 'x <b>' gives the outcome away."
+    result = replace(binary, cautions=(Caution("leak", warning),))
+    page, data = page_of(result), as_plain_data(findings_of(result))
+    for text in (verdict(result), repr(result), data["verdict"], page.text):
+        assert text.index("Caution") < text.index(warning) < text.index("beats")
+    assert warning in page.text[page.text.index("The analysis used") :]
+    assert data["cautions"] == [{"kind": "leak", "text": warning}]

@@ -39,14 +39,16 @@ def run_fit(request: FitRequest, crew: Crew) -> None:
     table = _read(request)
     model, equation = _estimators(request, table)
     interest = {"threshold": request.threshold, "horizon": request.horizon}
-    interest = outcome_of(model, table.y, positive=table.positive, **interest).settings()
+    outcome = outcome_of(model, table.y, positive=table.positive, **interest)
+    interest = outcome.settings()
     with dask_scheduler(request.scheduler) if request.scheduler else nullcontext():
         # The model comes first, so that the workers find the compiled code on disk.
         _fit(request, crew, table, model, equation)
         evaluation = (
             _evaluate(request, crew, table, model, equation, interest) if request.evaluate else None
         )
-    study = results.Study(table, evaluation, model, equation, request.command("fit"), request.table)
+    command = request.command("fit")
+    study = results.Study(table, evaluation, model, equation, command, request.table, outcome)
     with progress_bar("Writing the report"):
         files = results.findings(study, request.xlsx) | _model_files(study, interest)
         folder.write(files)

@@ -14,8 +14,10 @@ import numpy as np
 from fewrows.cli.console import note, show
 from fewrows.errors import InputError
 from fewrows.files import refuse_to_overwrite, replacing_all
+from fewrows.outcomes.protocol import Outcome
 from fewrows.report.context import RunContext
 from fewrows.report.export import as_plain_data
+from fewrows.report.findings import Findings
 from fewrows.report.page import render_report
 from fewrows.report.verdict import verdict
 from fewrows.study.evaluation import Evaluation
@@ -39,6 +41,7 @@ class Study:
     equation: Any
     command: str
     source: str
+    outcome: Outcome | None = None
 
 
 class Folder:
@@ -69,16 +72,22 @@ class Folder:
 def findings(study: Study, with_workbook: bool) -> Files:
     """Return the report and, if there was an evaluation, its scores and predictions."""
     table, evaluation = study.table, study.evaluation
-    page = render_report(
-        table.features, table.y, evaluation=evaluation, model=study.model, context=_context(study)
+    found = Findings(
+        table.features,
+        table.y,
+        evaluation=evaluation,
+        model=study.model,
+        equation=study.equation,
+        outcome=study.outcome,
+        context=_context(study),
     )
-    files = {_REPORT: text(page)}
+    files = {_REPORT: text(render_report(found))}
     if evaluation is not None:
         write = partial(write_table, blocks=[_predictions(evaluation, table)])
         files[_PREDICTIONS] = write
         if with_workbook:
             files[_WORKBOOK] = partial(write, as_workbook=True)
-        data = as_plain_data(evaluation)
+        data = as_plain_data(found)
         files[_EVALUATION] = text(json.dumps(data, indent=2, allow_nan=False) + "\n")
     return files
 

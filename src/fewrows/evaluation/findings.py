@@ -40,6 +40,7 @@ def score_predictions(
             held_out=held_out,
             summary=ours.summary(),
             calibration=Scores.of(held_out, plan, plan.outcome.calibration).summary(),
+            sampling=ours.sampling,
             baselines=rivals,
             members={name: ours.against(Scores.of(p, plan)) for name, p in members.items()},
         )

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
+from fewrows.outcomes.metric import Sampling
 from fewrows.outcomes.protocol import Outcome, Targets
 from fewrows.outcomes.sample_size import SampleSize
 
@@ -129,6 +130,8 @@ class Result:
     """(repeats, rows, k): the outcome's predictions."""
     summary: pd.DataFrame
     calibration: pd.DataFrame
+    sampling: Sampling
+    """Of the assessed rows: what the intervals take to be independent."""
     baselines: dict[str, Rival]
     """The guess, the equation, and then those that the user compares with."""
     members: dict[str, Rival]

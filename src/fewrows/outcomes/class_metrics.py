@@ -1,5 +1,6 @@
 """The scores of predicted classes and their probabilities."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -67,6 +68,14 @@ METRICS = {
         bounds=(0.0, 2.0),
         lower_is_better=True,
     ),
+}
+
+METRICS_OF_TWO = METRICS | {
+    "brier": replace(
+        METRICS["brier"],
+        meaning="The mean squared error of the probability, from 0 to 1.",
+        shown_times=0.5,
+    )
 }
 
 

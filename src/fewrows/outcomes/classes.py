@@ -8,11 +8,16 @@ import numpy as np
 from sklearn.base import is_regressor
 
 from fewrows.errors import InputError
-from fewrows.numerics.arrays import Floats, Ints, Labels
+from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
 from fewrows.numerics.calibration import Calibration, fit_calibration
 from fewrows.numerics.parameters import check_between
 from fewrows.numerics.validation import check_labels, check_order, encode_labels, index_labels
-from fewrows.outcomes.class_metrics import METRICS, brier_by_row, ranked_probability_score
+from fewrows.outcomes.class_metrics import (
+    METRICS,
+    METRICS_OF_TWO,
+    brier_by_row,
+    ranked_probability_score,
+)
 from fewrows.outcomes.metric import Metric
 from fewrows.outcomes.protocol import Interest
 from fewrows.outcomes.risks import Risks, risk_calibration
@@ -66,7 +71,7 @@ class Classes:
     @property
     def metrics(self) -> Mapping[str, Metric]:
         if self.order is None:
-            return METRICS
+            return METRICS_OF_TWO if len(self.classes) == 2 else METRICS
         return METRICS | {"ranked_probability_score": ranked_probability_score(self.order)}
 
     @property
@@ -91,6 +96,10 @@ class Classes:
         names = ", ".join(f'"{label}"' for label in self.classes[strata[:8]])
         more = f" and {len(strata) - 8} more" if len(strata) > 8 else ""
         return f"class {names}" if len(strata) == 1 else f"each of the classes {names}{more}"
+
+    def named_sets(self, y: Ints) -> dict[str, Bools]:
+        codes = range(len(self.classes)) if self.order is None else self.order
+        return {str(self.classes[code]): y == code for code in codes if code in y}
 
     def rankable(self, y: Ints) -> Ints:
         return y

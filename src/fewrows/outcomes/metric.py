@@ -116,6 +116,8 @@ class Metric:
     """Whether it is in the target's units, so that it needs significant digits."""
     is_share: bool = False
     """Whether it is shown in percent."""
+    shown_times: float = 1.0
+    """What turns it into the scale that readers know, of which ``meaning`` speaks."""
     chance: Callable[[Score], float] | None = None
     """The score of any guess, where that is certain."""
     unseen_disagreement: float = 0.5

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import is_regressor
 
-from fewrows.numerics.arrays import Floats, Ints, Labels
+from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
 from fewrows.numerics.validation import check_numbers
 from fewrows.outcomes.number_metrics import CALIBRATION, COVERAGE, METRICS
 from fewrows.outcomes.protocol import Interest
@@ -47,6 +47,15 @@ class Numbers:
 
     def name_strata(self, strata: Ints) -> str:
         return "data"
+
+    def named_sets(self, y: Floats) -> dict[str, Bools]:
+        """Cut into thirds, or as near as ties allow."""
+        thirds = np.searchsorted(np.quantile(y, [1 / 3, 2 / 3], method="lower"), y)
+        sets = [thirds == third for third in np.unique(thirds)]
+        return {
+            " to ".join(f"{end:.8g}" for end in np.unique(np.sort(y[rows])[[0, -1]])): rows
+            for rows in sets
+        }
 
     def rankable(self, y: Floats) -> Floats:
         return y

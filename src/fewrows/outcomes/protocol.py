@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewrows.errors import InputError
-from fewrows.numerics.arrays import Floats, Ints, Labels
+from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
 from fewrows.outcomes.metric import Metric
 from fewrows.outcomes.risks import Risks
 from fewrows.outcomes.sample_size import SampleSize
@@ -86,6 +86,9 @@ class Outcome(Protocol):
 
     def name_strata(self, strata: Ints) -> str:
         """Complete "there are only 3 rows of ..."."""
+
+    def named_sets(self, y: Targets) -> dict[str, Bools]:
+        """Part the rows by their outcome, for the columns of a table of characteristics."""
 
     def rankable(self, y: Targets) -> Ints | Floats:
         """Return each target as one code or one number, for a rank test of the columns."""

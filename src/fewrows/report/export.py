@@ -1,13 +1,23 @@
-"""An evaluation as the plain data of ``evaluation.json``."""
+"""The report's numbers as the plain data of ``evaluation.json``."""
 
+import math
 import platform
+from collections.abc import Mapping
+from dataclasses import is_dataclass
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fewrows import __version__
-from fewrows.evaluation.result import LearningCurve, PermutationTest, Result, Rival
+from fewrows.evaluation.result import Effect, Result, Rival
+from fewrows.report.curves import questions
+from fewrows.report.findings import Findings
+from fewrows.report.plots.columns import times_chosen
+from fewrows.report.plots.scores import typical_spread
+from fewrows.report.smoothing import smooth_risks
+from fewrows.report.thresholds import threshold_table
 from fewrows.report.verdict import verdict
 
 
@@ -18,31 +28,39 @@ def versions() -> dict[str, str]:
     return ours | {package: version(package) for package in packages}
 
 
-def as_plain_data(result: Result) -> dict[str, Any]:
+def as_plain_data(found: Findings) -> dict[str, Any]:
     """Return what ``json.dumps`` can write as strict JSON."""
-    importance, test, curve = result.importance, result.permutation_test, result.learning_curve
-    if importance is not None:
-        importance = importance.rename(index=str).reset_index(names="column").to_dict("records")
-    sizes = zip(result.outcome.classes.tolist(), np.bincount(result.y).tolist(), strict=True)
-    return {
+    result, shown = found.evaluation, found.shown
+    if result is None or shown is None:
+        raise ValueError("Without an evaluation there is nothing to export.")
+    data = {
         "verdict": verdict(result),
+        "cautions": result.cautions,
+        **_scores(result),
+        "within_groups": result.within_groups and _scores(result.within_groups),
+        "subgroups": result.subgroups,
+        **_risks(shown),
+        **found.text.numbers,
+        **_columns(result),
+        "equation": found.equation and found.equation.as_plain_data(),
+        **_sample(result),
+        "cohorts": result.cohorts,
+        "recalibrated": result.recalibrated and _scores(result.recalibrated),
+        "characteristics": {"sets": found.overview.set_sizes, "lines": found.characteristics},
+        "notes": result.notes,
+        **result.outcome.facts(result.y),
+        "settings": _settings(result),
+        "versions": versions(),
+    }
+    return {key: _plain(value) for key, value in data.items()}
+
+
+def _scores(result: Result) -> dict[str, Any]:
+    return {
         "metrics": result.summary.to_dict("index"),
+        "calibration": result.calibration.to_dict("index"),
         "baselines": _rivals(result.baselines),
         "members": _rivals(result.members),
-        "importance": importance,
-        "permutation_test": test and _permutation_test(test),
-        "learning_curve": curve and _learning_curve(curve),
-        "notes": list(result.notes),
-        "classes": [{"label": label, "n_rows": size} for label, size in sizes],
-        "settings": {
-            "n_rows": len(result.y),
-            "n_groups": result.n_groups,
-            "n_splits": result.n_splits,
-            "n_repeats": result.n_repeats,
-            "positive": result.outcome.positive,
-            "seed": result.random_state,
-        },
-        "versions": versions(),
     }
 
 
@@ -56,14 +74,71 @@ def _rivals(rivals: dict[str, Rival]) -> dict[str, Any]:
     }
 
 
-def _permutation_test(test: PermutationTest) -> dict[str, Any]:
+def _risks(result: Result) -> dict[str, Any]:
+    if not (asked := questions(result)):
+        return {"thresholds": None}
     return {
-        "p_value": test.p_value,
-        "observed": test.observed,
-        "shuffled": test.shuffled.tolist(),
-        "scheme": test.scheme,
+        "thresholds": {"label": asked[0].label, "rows": threshold_table(result).reset_index()},
+        "calibration_curve": smooth_risks(asked[0], result.sampling),
     }
 
 
-def _learning_curve(curve: LearningCurve) -> dict[str, Any]:
-    return {"scores": curve.scores.to_dict("records"), "gain": curve.gain.to_dict("index")}
+def _columns(result: Result) -> dict[str, Any]:
+    importance, equations, selection = result.importance, result.equations, None
+    if importance is not None:
+        importance = importance.rename(index=str).reset_index(names="column")
+    if equations is not None and equations.by_size is not None:
+        selection = {"scores": equations.by_size, "chosen": times_chosen(equations).to_dict()}
+    return {
+        "importance": importance,
+        "effects": [_effect(result, *named) for named in result.effects.items()],
+        "selection": selection,
+    }
+
+
+def _effect(result: Result, column: Any, effect: Effect) -> dict[str, Any]:
+    by_label = zip(result.outcome.explained, np.moveaxis(effect.curves, -1, 0), strict=True)
+    curves = {
+        label: {"mean": folds.mean(axis=0), "min": folds.min(axis=0), "max": folds.max(axis=0)}
+        for label, folds in by_label
+    }
+    return {"column": str(column), "kind": effect.kind, "grid": effect.grid, "curves": curves}
+
+
+def _sample(result: Result) -> dict[str, Any]:
+    test, curve = result.permutation_test, result.learning_curve
+    spread = None if result.instability is None else {"typical_spread": typical_spread(result)}
+    return {
+        "sample_size": result.sample_size,
+        "instability": spread,
+        "permutation_test": test and {"p_value": test.p_value, **vars(test)},
+        "learning_curve": curve and {"scores": curve.scores, "gain": curve.gain.to_dict("index")},
+    }
+
+
+def _settings(result: Result) -> dict[str, Any]:
+    return {
+        "n_rows": len(result.y),
+        "n_groups": result.n_groups,
+        "n_splits": result.n_splits,
+        "n_repeats": result.n_repeats,
+        **result.outcome.settings(),
+        "seed": result.random_state,
+        "outcome": result.outcome.name,
+        "is_validation": result.is_validation,
+    }
+
+
+def _plain(value: Any) -> Any:
+    """Turn frames into lists of lines, records into objects, and what is not finite into null."""
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    elif isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    elif is_dataclass(value) or hasattr(value, "_asdict"):
+        value = vars(value) if is_dataclass(value) else value._asdict()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,30 +1,44 @@
 """The paragraph to paste into a paper."""
 
+from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from fewrows import __version__
 from fewrows.evaluation.result import Result
 from fewrows.numerics.description import describe_model
+from fewrows.report.evidence import alternatives, as_presented, equation_of, evidence, metrics_of
+from fewrows.report.findings import Findings
 from fewrows.report.overview import Overview
-from fewrows.report.verdict import evidence
-from fewrows.report.wording import METRICS, listed, score
+from fewrows.report.templating import OutcomeText
+from fewrows.report.verdict import rival_name
+from fewrows.report.wording import listed, upper_first, with_interval
+from fewrows.table.columns.schema import WHY_LEFT_OUT
 from fewrows.table.wording import counted
 
 
-def methods_paragraph(
-    data: Overview, estimator: Any, result: Result | None, group: str | None
-) -> str:
+def methods_paragraph(found: Findings) -> str:
     """Describe the rows, the model and the evaluation, in the past tense."""
-    sizes = ", ".join(f"{size:,} “{label}”" for label, size in data.class_sizes.items())
+    data, result, text = found.overview, found.evaluation, found.text
+    rows = f"{counted(data.n_rows, 'row')} ({text.sample().striptags()})"
+    n_columns = sum(column.kind not in WHY_LEFT_OUT for column in data.columns)
     sentences = [
         f"The analysis used fewrows {__version__}.",
-        f"The data were {counted(data.n_rows, 'row')} ({sizes}) and "
-        f"{counted(len(data.columns), 'candidate predictor')}.",
-        _model(estimator, data),
+        f"An existing model of {counted(n_columns, 'predictor')} was validated on {rows}."
+        if found.is_validation
+        else f"The data were {rows} and {counted(len(data.columns), 'candidate predictor')}.",
+        _model(found.estimator, data),
     ]
+    if found.equation is not None and describe_model(found.estimator).name != "equation":
+        sentences.append(found.equation.sentence)
     if result is None:
         return " ".join([*sentences, "Its performance was not estimated."])
-    return " ".join([*sentences, _design(result, group), _scores(result), *_extras(result)])
+    design = _validation if found.is_validation else _cross_validation
+    sentences += [*design(result, found.context.group), text.methods().striptags()]
+    sentences += [*_scores(as_presented(result), text), *_extras(result)]
+    sentences += [f"Caution: {caution.text}" for caution in result.cautions]
+    return " ".join(filter(None, sentences))
 
 
 def _model(estimator: Any, data: Overview) -> str:
@@ -44,54 +58,95 @@ def _model(estimator: Any, data: Overview) -> str:
             "missing numbers were replaced by the training median, with an indicator where they "
             "were common"
         )
-    return f"{text} {listed(steps).capitalize()}." if steps else text
+    return f"{text} {upper_first(listed(steps))}." if steps else text
 
 
-def _design(result: Result, group: str | None) -> str:
-    repeats = f", repeated {result.n_repeats} times" if result.n_repeats > 1 else ""
-    groups = ""
+def _cross_validation(result: Result, group: str | None) -> Iterator[str]:
+    is_stratified = np.ptp(result.outcome.strata(result.y)) and result.n_splits != result.n_groups
+    folds = f"{'stratified ' * bool(is_stratified)}{result.n_splits}-fold cross-validation"
+    repeats = f", repeated {result.n_repeats} times" * (result.n_repeats > 1)
+    design = f"{folds}{repeats} (seed {result.random_state})"
+    if result.has_own_splits:
+        design = f"cross-validation on {counted(result.n_splits * result.n_repeats, 'given split')}"
     if result.n_groups is not None:
-        by = f" given by “{group}”" if group else ""
-        groups = f", with each of the {result.n_groups:,} groups{by} kept within one fold"
-    unscored = ""
-    if left_out := int((~result.assessed).sum()):
-        unscored = f" Classes too rare to assess ({counted(left_out, 'row')}) entered no score."
-    return (
-        f"Performance was estimated by stratified {result.n_splits}-fold cross-validation"
-        f"{repeats} (seed {result.random_state}){groups}. Every step of the model's "
-        "fit, including any encoding and tuning, was repeated within each training fold. Scores "
-        "were computed in each fold and averaged; their 95% intervals allow for the sampling of "
-        f"{'rows' if result.n_groups is None else 'groups'} and for the overlap between training "
-        f"sets.{unscored}"
+        how = "left out in turn" if result.n_groups == result.n_splits else "kept within one fold"
+        design += f", with each of the {_groups(result, group)} {how}"
+    yield f"Performance was estimated by {design}."
+    yield (
+        "Every step of the model's fit, including any encoding, selection and tuning, was "
+        "repeated within each training fold."
     )
+    yield _intervals(result)
 
 
-def _scores(result: Result) -> str:
-    def with_interval(metric: str) -> str:
-        estimate, low, high = (score(value, metric) for value in result.summary.loc[metric])
-        return f"{METRICS[metric].name} {estimate} ({low} to {high})"
-
-    logistic = result.baselines["logistic"].summary.estimate
-    theirs = (f"{METRICS[m].name} {score(logistic[m], m)}" for m in ("roc_auc", "log_loss"))
-    averaged = "; the ROC AUC is the mean of each class against the rest"
-    return (
-        f"The model had {listed(map(with_interval, METRICS))}. The Brier score is summed over "
-        f"classes{averaged if len(result.outcome.classes) > 2 else ''}. On the same folds, "
-        f"ridge logistic regression with a cross-validated penalty had {listed(theirs)}."
-    )
+def _validation(result: Result, group: str | None) -> Iterator[str]:
+    grouped = f", to {_groups(result, group)}" if result.n_groups else ""
+    yield f"The model was applied as it was saved, with no refitting{grouped}."
+    yield _intervals(result)
 
 
-def _extras(result: Result) -> list[str]:
-    sentences = []
+def _intervals(result: Result) -> str:
+    sampled = "groups" if result.n_groups else "rows"
+    if result.within_groups is not None:
+        sampled = "rows within these groups"
+    elif not result.is_validation:
+        sampled += " and for the overlap between training sets"
+    left_out = int((~result.assessed).sum())
+    unscored = f" {counted(left_out, 'row')} could not be assessed, and entered no score."
+    return f"The 95% intervals allow for the sampling of {sampled}.{unscored * bool(left_out)}"
+
+
+def _groups(result: Result, group: str | None) -> str:
+    return f"{result.n_groups:,} groups" + (f" given by “{group}”" if group else "")
+
+
+def _scores(result: Result, text: OutcomeText) -> Iterator[str]:
+    def stated(summary: Any, names: Any) -> str:
+        metrics = metrics_of(result)
+        return listed(
+            f"{metrics[n].name} {with_interval(summary.loc[n], metrics[n])}" for n in names
+        )
+
+    yield f"The model had {stated(result.summary, result.summary.index)}."
+    yield f"It had {stated(result.calibration, result.calibration.index)}."
+    main = result.summary.index.intersection([result.outcome.ranking, result.outcome.loss])
+    rivals = {rival_name(result, name, text): rival for name, rival in alternatives(result).items()}
+    if (equation := equation_of(result)) is not None:
+        rivals = {f"ridge {text.equation}": equation, **rivals}
+    same = "rows" if result.is_validation else "folds"
+    for name, rival in rivals.items():
+        yield f"On the same {same}, {name} had {stated(rival.summary, main)}."
+    if result.recalibrated is not None:
+        loss = stated(as_presented(result.recalibrated).summary, [result.outcome.loss])
+        yield f"With its intercept and slope refitted, the model had a cross-validated {loss}."
+
+
+def _extras(result: Result) -> Iterator[str]:
+    ranking = result.outcome.metrics[result.outcome.ranking]
+    if result.within_groups is not None:
+        across = with_interval(result.summary.loc[result.outcome.ranking], ranking)
+        yield f"Allowing for the sampling of groups, the {ranking.name} was {across}."
     if evidence(result) != "clear":
-        sentences.append("The model was not clearly better than predicting the class shares.")
+        yield "The model was not clearly better than a guess that uses no predictor."
     if (test := result.permutation_test) is not None:
-        sentences.append(
-            f"A permutation test of the whole procedure's ROC AUC, with "
-            f"{counted(len(test.shuffled), 'shuffle')} of the labels, gave p = {test.p_value:.2g}."
+        yield (
+            f"A permutation test of the whole procedure's {ranking.name}, with "
+            f"{counted(len(test.shuffled), 'shuffle')} of the outcome, gave p = {test.p_value:.2g}."
         )
+    if result.subgroups is not None:
+        yield "Subgroups were scored on the same predictions, with no adjustment for their number."
     if result.importance is not None:
-        sentences.append(
-            "A predictor's importance was the rise in the held-out Brier score on permuting it."
+        yield (
+            "A predictor's importance was the rise in held-out squared error on permuting it, and "
+            "its effect was shown by accumulated local effects (Apley and Zhu, 2020)."
         )
-    return [*sentences, "No external validation is part of this estimate."]
+    if (size := result.sample_size) is not None and size.least_rows is not None:
+        yield (
+            "By the criteria of Riley and others (2019), an equation of "
+            f"{counted(size.n_parameters, 'parameter')} with this performance needs "
+            f"{counted(size.least_rows, 'row')}."
+        )
+    if result.cohorts is not None:
+        yield "The cohorts were compared by the standardised difference in each predictor."
+    if not result.is_validation:
+        yield "No external validation is part of this estimate."

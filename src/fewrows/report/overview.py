@@ -1,21 +1,17 @@
-"""The data as read: class sizes, each column's type and missing cells, and duplicate rows."""
+"""The data as read: each column's type and missing cells, and duplicate rows."""
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from fewrows.errors import TableWarning
-from fewrows.numerics.arrays import Bools, Ints
-from fewrows.numerics.description import describe_model
+from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.outcomes.protocol import Targets
 from fewrows.table.columns.description import contents
-from fewrows.table.columns.model import fit_table
+from fewrows.table.columns.model import TypedTable
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
-from fewrows.table.frames import Table, checked_table, column_names, to_pandas
 from fewrows.table.wording import some
 
 MAX_LISTED = 25
@@ -27,18 +23,18 @@ class Column(NamedTuple):
     values: str
     """Its range or levels, or why it is left out."""
     missing: list[int]
-    """By class."""
+    """In each of the outcome's sets of rows."""
 
 
 @dataclass(frozen=True)
 class Overview:
     n_rows: int
-    class_sizes: dict[Any, int]
+    set_sizes: dict[str, int]
     columns: list[Column]
     n_duplicates: int
     """Rows that repeat an earlier row in every column that the model uses."""
     n_conflicts: int
-    """Those of them that have another class than the first such row."""
+    """Those of them that have another outcome than the first such row."""
 
     @property
     def n_missing(self) -> int:
@@ -54,63 +50,38 @@ class Overview:
         return listed, plain
 
 
-class _Reading(NamedTuple):
-    headings: Sequence[tuple[str, str, str]]
-    """The first three fields of each `Column`."""
-    missing: Bools
-    used_cells: pd.DataFrame
-
-
-def describe(X: Any, y: ArrayLike, estimator: Any) -> Overview:
-    """Describe the rows as the estimator reads them, or as they are if it takes no raw table."""
-    table = checked_table(X)
-    classes, codes, sizes = np.unique(np.ravel(y), return_inverse=True, return_counts=True)
-    is_typed = describe_model(estimator).reads_tables
-    reading = _as_typed(table, estimator.categorical) if is_typed else _as_given(table)
-    gaps = pd.DataFrame(reading.missing).groupby(codes).sum().to_numpy().T.tolist()
-    repeats, conflicts = _count_duplicates(reading.used_cells, codes)
+def describe(table: TypedTable, y: Targets, sets: Mapping[str, Bools], is_ours: bool) -> Overview:
+    """Describe the cells. Only a model that ``is_ours`` is known to leave any column out."""
+    schema, values = table
+    missing = np.zeros(values.shape, dtype=bool)
+    counted = [*schema.used, *schema.columns_of("empty")]
+    missing[:, counted] = np.isnan(values[:, counted])
+    gaps = np.array([missing[rows].sum(axis=0) for rows in sets.values()]).T.tolist()
+    first = _first_like(values[:, schema.used])
     return Overview(
-        n_rows=len(codes),
-        class_sizes=dict(zip(classes.tolist(), sizes.tolist(), strict=True)),
-        columns=[Column(*head, gap) for head, gap in zip(reading.headings, gaps, strict=True)],
-        n_duplicates=repeats,
-        n_conflicts=conflicts,
+        n_rows=len(y),
+        set_sizes={name: int(rows.sum()) for name, rows in sets.items()},
+        columns=[
+            Column(name, schema.kinds[j], _values(schema, j, is_ours), gaps[j])
+            for j, name in enumerate(schema.names)
+        ],
+        n_duplicates=len(y) - len(np.unique(first)),
+        n_conflicts=int((y[first] != y).reshape(len(y), -1).any(axis=1).sum()),
     )
 
 
-def _as_typed(table: Table, categorical: Any) -> _Reading:
-    with warnings.catch_warnings(action="ignore", category=TableWarning):  # `fit` has given them.
-        model, _ = fit_table(table, categorical)
-    schema, values = model.schema, model.parse(table).values
-    missing = to_pandas(table).isna().to_numpy(copy=True)
-    missing[:, schema.used] = np.isnan(values)
-    missing[:, schema.columns_of("empty")] = True
-    headings = [(name, schema.kinds[j], _values(schema, j)) for j, name in enumerate(schema.names)]
-    return _Reading(headings, missing, pd.DataFrame(values))
-
-
-def _values(schema: Schema, column: int) -> str:
+def _values(schema: Schema, column: int, is_ours: bool) -> str:
     kind = schema.kinds[column]
     if kind in WHY_LEFT_OUT:
-        return f"left out, as {WHY_LEFT_OUT[kind]}"
+        return f"left out, as {WHY_LEFT_OUT[kind]}" if is_ours else ""
     if kind == "category":  # `contents` would escape and shorten the levels, for a terminal.
         return some(schema.levels[column], shown=4)
     return contents(schema, column)
 
 
-def _as_given(table: Table) -> _Reading:
-    frame = to_pandas(table).infer_objects()
-    kinds = dict.fromkeys("fiu", "number") | {"b": "true or false", "M": "date"}
-    headings = [
-        (str(name), kinds.get(dtype.kind, "category or text"), "")
-        for name, dtype in zip(column_names(table), frame.dtypes, strict=True)
-    ]
-    return _Reading(headings, frame.isna().to_numpy(), frame)
-
-
-def _count_duplicates(cells: pd.DataFrame, codes: Ints) -> tuple[int, int]:
-    if cells.empty:
-        return 0, 0
-    hashes = pd.util.hash_pandas_object(cells, index=False)
-    _, first, original = np.unique(hashes, return_index=True, return_inverse=True)
-    return len(cells) - len(first), int((codes[first[original]] != codes).sum())
+def _first_like(cells: Floats) -> Ints:
+    """Return for each row the first one with the same cells; with no cells, itself."""
+    if not cells.size:
+        return np.arange(len(cells))
+    codes = pd.factorize(np.array([row.tobytes() for row in cells + 0.0], dtype=object))[0]
+    return np.unique(codes, return_index=True)[1][codes]

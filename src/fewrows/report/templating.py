@@ -1,10 +1,75 @@
-"""The templates of every page, in which whatever is filled in stays text."""
+"""The templates of every page, which hold all that the report knows of a kind of outcome.
+
+Whatever is filled in stays text.
+"""
 
 from functools import cache
+from typing import Any, Protocol, cast
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
+from fewrows.evaluation.result import Result
+from fewrows.outcomes.protocol import Outcome, Targets
+from fewrows.report import curves, evidence, thresholds, wording
+from fewrows.report.charts.svg import as_svg
+from fewrows.report.plots import classes, columns, numbers, scores
+from fewrows.report.plots.catalogue import PLOTS
 from fewrows.table.wording import counted
+
+
+class OutcomeText(Protocol):
+    """What ``templates/outcomes/<outcome.name>.html`` must set and define.
+
+    It sees ``outcome``, its ``facts``, its ``metrics``, and the ``result``, which may be None.
+    """
+
+    target: str
+    """As in "predicting the class"."""
+    predictions: str
+    """As in "its probabilities"."""
+    equation: str
+    """As in "it beats logistic regression"."""
+    guessing: str
+    """As in "guessing gives every row the class shares"."""
+    ranks: str
+    """As in "the model tells the classes apart better than chance"."""
+    events: str
+    """What the sample size counts, as in "79 rows of the rarest class"."""
+    tiles: list[str]
+    """The three scores to lead with."""
+    numbers: dict[str, Any]
+    """What its sections show beyond the common ones, for evaluation.json."""
+
+    def sample(self) -> Markup:
+        """The rows' outcomes in a few words, under the title and in the methods."""
+
+    def performance(self) -> Markup:
+        """The verdict's sentences on how good the model is."""
+
+    def methods(self) -> Markup:
+        """The methods' sentences on how the scores are defined."""
+
+    def discrimination(self) -> Markup:
+        """The figures and tables below the scores."""
+
+    def calibration(self) -> Markup:
+        """The figures beside the measures of calibration."""
+
+
+def outcome_text(outcome: Outcome, y: Targets, result: Result | None) -> OutcomeText:
+    template = templates().get_template(f"outcomes/{outcome.name}.html")
+    return cast(OutcomeText, template.make_module(common_names(outcome, y, result)))
+
+
+def common_names(outcome: Outcome, y: Targets, result: Result | None) -> dict[str, Any]:
+    """Return what every template, and ``macros.html``, may refer to."""
+    metrics = {**outcome.metrics, **outcome.calibration}
+    return {"outcome": outcome, "facts": outcome.facts(y), "metrics": metrics, "result": result}
+
+
+def _plot(kind: str, result: Result, *details: Any) -> Markup:
+    return as_svg(PLOTS[kind](result, *details))
 
 
 @cache
@@ -15,6 +80,26 @@ def templates() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
+        optimized=False,  # Folding constants takes longer than the one rendering saves.
     )
-    environment.filters["counted"] = counted
+    environment.filters.update(
+        counted=counted,
+        listed=wording.listed,
+        percent=wording.percent,
+        significant=wording.significant,
+        thousands="{:,}".format,
+        upper_first=wording.upper_first,
+    )
+    environment.globals.update(
+        classes=classes,
+        columns=columns,
+        curves=curves,
+        evidence=evidence,
+        number_plots=numbers,
+        plot=_plot,
+        scores=scores,
+        thresholds=thresholds,
+        wording=wording,
+    )
     return environment

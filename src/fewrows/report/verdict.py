@@ -1,124 +1,198 @@
-"""An evaluation in plain words. No claim is made that its paired interval does not support."""
+"""An evaluation in plain words. No claim is made that its interval does not support."""
 
-from typing import Literal
+from collections.abc import Iterator
+from typing import NamedTuple
 
-import pandas as pd
+from fewrows.evaluation.result import Result, Rival
+from fewrows.report.evidence import (
+    Standing,
+    alternatives,
+    as_presented,
+    equation_of,
+    evidence,
+    is_equation,
+    is_miscalibrated,
+    side_of_ideal,
+    signs,
+    standing,
+)
+from fewrows.report.templating import OutcomeText, outcome_text
+from fewrows.report.wording import listed, score, upper_first, with_interval
+from fewrows.table.wording import counted
 
-from fewrows.evaluation.result import LearningCurve, Result
-from fewrows.report.wording import LOSSES, METRICS, listed, percent, score
-
-Standing = Literal["ahead", "behind", "level"]
-Evidence = Literal["clear", "weak", "none"]
+_MAX_CENTRES_NAMED = 4
 
 
-def standing(difference: pd.DataFrame, metric: str) -> Standing:
-    """Say on which side of zero the whole interval of a paired difference lies, if on either."""
-    low, high = difference.low[metric], difference.high[metric]
-    if metric in LOSSES:
-        low, high = -high, -low
-    return "ahead" if low > 0 else "behind" if high < 0 else "level"
+class Verdict(NamedTuple):
+    headline: str
+    cautions: tuple[str, ...]
+    finding: str
+    """After cautions, what the headline would have been without them; else empty."""
+    paragraphs: tuple[str, ...]
 
-
-def evidence(result: Result) -> Evidence:
-    """Grade the case that the model beats guessing.
-
-    One interval alone misses chance on a few tables of noise in a hundred. So a clear case needs
-    a better ranking, better answers or probabilities and, if it was run with enough shuffles to
-    reach 5%, the permutation test's consent.
-    """
-    gain = result.baselines["class_shares"].difference
-    signs = [
-        standing(gain, "roc_auc") == "ahead" and result.summary.low["roc_auc"] > 0.5,
-        any(standing(gain, metric) == "ahead" for metric in ("accuracy", *LOSSES)),
-    ]
-    if result.permutation_test is not None and len(result.permutation_test.shuffled) >= 19:
-        signs.append(result.permutation_test.p_value <= 0.05)
-    return "clear" if all(signs) else "weak" if any(signs) else "none"
+    def in_short(self) -> list[str]:
+        return list(filter(None, [self.headline, *self.cautions, self.finding]))
 
 
 def verdict(result: Result) -> str:
     """Say in one paragraph how good the model is, how sure that is, and what it beats."""
-    return f"{headline(result)} {explanation(result)}"
+    found = verdict_of(result)
+    return " ".join([*found.in_short(), *found.paragraphs])
 
 
-def headline(result: Result) -> str:
-    """Return the verdict's first sentence."""
-    if (grade := evidence(result)) == "none":
-        return "These rows give no evidence that the model beats guessing."
-    if grade == "weak":
-        return "The model does not clearly beat guessing: this result could be chance."
-    return {
-        "ahead": "The model beats both guessing and logistic regression.",
-        "level": "The model beats guessing, but logistic regression is about as good.",
-        "behind": "The model beats guessing, but logistic regression does better.",
-    }[standing(result.baselines["logistic"].difference, "log_loss")]
+def verdict_of(result: Result) -> Verdict:
+    shown = as_presented(result)
+    text = outcome_text(result.outcome, result.y, shown)
+    topics = (
+        [text.performance().striptags(), *_calibration(shown, text), *_chance(shown, text)],
+        list(_centres(result)),
+        [*_against_equation(shown, text), *_against_alternatives(shown, text)],
+    )
+    paragraphs = tuple(" ".join(sentences) for sentences in topics if sentences)
+    finding = _setting(result) + _finding(shown, text)
+    if not result.cautions:
+        return Verdict(upper_first(finding), (), "", paragraphs)
+    cautions = tuple(caution.text for caution in result.cautions)
+    headline = "Caution: these scores may mislead."
+    return Verdict(headline, cautions, f"Taken at face value: {finding}", paragraphs)
 
 
-def explanation(result: Result) -> str:
-    """Return the rest of the verdict."""
-    sentences = [_accuracy(result), _ranking(result), _logistic(result)]
-    if result.permutation_test is not None:
-        p_value = result.permutation_test.p_value
-        sentences.append(f"A test against shuffled labels gives p = {p_value:.2g}.")
-    if evidence(result) != "clear":
-        sentences.append(
-            "Do not rely on its predictions: the columns may say little about the class, or the "
-            "rows may be too few to show it."
+def _setting(result: Result) -> str:
+    if result.within_groups is not None:
+        return f"within these {result.n_groups} groups, "
+    return "on these new rows, " if result.is_validation else ""
+
+
+def _finding(result: Result, text: OutcomeText) -> str:
+    model, found = "the equation" if is_equation(result) else "the model", signs(result)
+    if evidence(result) == "none":
+        return f"there is no evidence that {model} beats guessing."
+    if found.passes_test is False:
+        return (
+            f"{model} may beat guessing, but a test against shuffled outcomes does not confirm it."
         )
-    return " ".join(sentences)
+    if found.ranks and result.is_validation and is_miscalibrated(result):
+        merit = "beats guessing" if found.errs_less else text.ranks
+        return f"{model} {merit}, but its {text.predictions} need recalibrating."
+    if found.ranks and not found.errs_less:
+        return f"{model} {text.ranks}, but its {text.predictions} do not clearly beat guessing."
+    if found.errs_less and not found.ranks:
+        return (
+            f"{model}'s {text.predictions} beat guessing, but it is not clear that it {text.ranks}."
+        )
+    if not found.ranks:
+        return f"{model} does better than on shuffled outcomes, but does not clearly beat guessing."
+    if (rival := equation_of(result)) is None:
+        return f"{model} beats guessing."
+    return {
+        "ahead": f"{model} beats both guessing and {text.equation}.",
+        "behind": f"{model} beats guessing, but {text.equation} does better.",
+        "alike": f"{model} beats guessing, but {text.equation} is about as good.",
+        "unknown": f"{model} beats guessing; whether it beats {text.equation} is not clear.",
+    }[standing(result, rival.difference, result.outcome.loss)]
 
 
-def _accuracy(result: Result) -> str:
-    estimate, low, high = map(percent, result.summary.loc["accuracy", ["estimate", "low", "high"]])
-    guess = result.baselines["class_shares"]
-    unclear = standing(guess.difference, "accuracy") == "level"
-    return (
-        f"It gave the right class to {estimate} of held-out rows; on new rows like these, expect "
-        f"{low} to {high} (a 95% interval). Always answering with the commonest class gets "
-        f"{percent(guess.summary.estimate['accuracy'])}"
-        f"{', which is not clearly different' if unclear else ''}."
+def _calibration(result: Result, text: OutcomeText) -> Iterator[str]:
+    """Give the measures where they lead the report, and name any fault that is clear."""
+    # Where the signal is weak, a cross-validated slope is biased down and proves nothing.
+    trusts_slope = result.is_validation or evidence(result) == "clear"
+    faults = [
+        ("too extreme", "", "too timid")[1 + trusts_slope * side_of_ideal(result, "slope")],
+        ("too high on the whole", "", "too low on the whole")[
+            1 + side_of_ideal(result, "intercept")
+        ],
+    ]
+    if any(faults) or result.is_validation or "slope" in text.tiles:
+        measures = [
+            f"{metric.name} is {with_interval(result.calibration.loc[name], metric)}"
+            for name, metric in result.outcome.calibration.items()
+            if metric.ideal == 1 and name in result.calibration.index
+        ]
+        so = f": its {text.predictions} are {listed(filter(None, faults))}" if any(faults) else ""
+        yield f"Its {' and its '.join(measures)}, where 1 is ideal{so}."
+
+
+def _chance(result: Result, text: OutcomeText) -> Iterator[str]:
+    if (test := result.permutation_test) is not None:
+        yield f"A test against shuffled outcomes gives p = {test.p_value:.2g}."
+    if evidence(result) == "none":
+        yield (
+            f"Do not rely on its predictions: the columns may say little about {text.target}, or "
+            "the rows may be too few to show it."
+        )
+    elif evidence(result) == "weak" and not (result.is_validation and is_miscalibrated(result)):
+        yield "Do not rely on its predictions until more rows confirm them."
+
+
+def _centres(result: Result) -> Iterator[str]:
+    if result.within_groups is None or result.subgroups is None:
+        return
+    name = result.outcome.ranking
+    metric, lines = result.outcome.metrics[name], result.subgroups
+    each = lines[(lines.column == "group") & (lines.metric == name)]
+    if 0 < len(each) <= _MAX_CENTRES_NAMED:
+        scores = (f"{score(line.estimate, metric)} in “{line.level}”" for line in each.itertuples())
+        yield f"Group by group, its {metric.name} is {listed(scores)}."
+    elif len(each):
+        ends = (score(end, metric) for end in (each.estimate.min(), each.estimate.max()))
+        yield f"From group to group its {metric.name} runs from {' to '.join(ends)}."
+    low, high = (score(result.summary[end][name], metric) for end in ("low", "high"))
+    yield (
+        f"But {result.n_groups} groups tell little of the next: over new groups, the interval of "
+        f"its {metric.name} is {low} to {high}."
     )
 
 
-def _ranking(result: Result) -> str:
-    auc = result.summary.loc["roc_auc"]
-    estimate, low, high = (score(auc[key], "roc_auc") for key in ("estimate", "low", "high"))
-    return f"Its ROC AUC is {estimate} ({low} to {high}), where 0.5 is chance and 1 is perfect."
-
-
-def _logistic(result: Result) -> str:
-    """Judge by log-loss, since the best of five comparisons would flatter the model."""
-    rival = result.baselines["logistic"]
-    ours, theirs = (score(s.estimate["log_loss"], "") for s in (result.summary, rival.summary))
-    main = standing(rival.difference, "log_loss")
-    comparison = {
-        "ahead": "clearly better than",
-        "level": "not clearly different from",
-        "behind": "clearly worse than",
-    }[main]
-    text = (
-        f"Its probabilities are {comparison} those of tuned logistic regression "
-        f"(log-loss {ours} against {theirs}; lower is better)"
-    )
-    if evidence(result) != "clear":  # A lead over a rival that ranks worse than chance is no merit.
-        return f"{text}."
+def _against_equation(result: Result, text: OutcomeText) -> Iterator[str]:
+    """Judge by the one loss, since the best of several comparisons would flatter the model."""
+    # A lead over a rival that is no better than chance is no merit.
+    if (rival := equation_of(result)) is None or evidence(result) == "none":
+        return
+    outcome = result.outcome
+    main = standing(result, rival.difference, outcome.loss)
+    yield compared(result, rival, text.equation)
     exceptions = [
-        f"{side} on {METRICS[metric].name}"
-        for metric in ("accuracy", "roc_auc")
-        if (side := standing(rival.difference, metric)) not in (main, "level")
+        f"{side} on {outcome.metrics[name].name}"
+        for name in text.tiles
+        if name in outcome.metrics
+        and (side := standing(result, rival.difference, name)) in {"ahead", "behind"} - {main}
     ]
     if exceptions:
-        return f"{text}, though it is {listed(exceptions)}."
-    if main != "ahead":
-        return f"{text}, so that simpler model may serve you as well."
-    return f"{text}."
+        yield f"It is clearly {listed(exceptions)}."
+    elif main in ("alike", "behind") and evidence(result) == "clear":
+        yield "So that simpler model may serve you as well."
 
 
-def more_rows(curve: LearningCurve) -> str:
-    """Answer "would more rows help?" from what the second half of the rows added."""
-    if standing(curve.gain, "log_loss") == "ahead":
-        return "Probably: the model did clearly better with all the training rows than with half."
+def _against_alternatives(result: Result, text: OutcomeText) -> Iterator[str]:
+    for name, rival in alternatives(result).items():
+        yield compared(result, rival, rival_name(result, name, text))
+
+
+def rival_name(result: Result, name: str, text: OutcomeText) -> str:
+    """Return a baseline as it stands in a sentence."""
+    equations = result.equations
+    if name == result.outcome.baseline_names[1]:
+        return f"{text.equation} on all the columns"
+    if equations is not None and name == equations.name and equations.by_size is not None:
+        return f"the equation of {counted(equations.by_size.n_columns.max(), 'column')}"
+    if name.startswith("without "):
+        return f"the same model without “{name.removeprefix('without ')}”"
+    return "the blend" if name == "blend" else f"“{name}”"
+
+
+def compared(result: Result, rival: Rival, name: str) -> str:
+    """Say how the model stands to a rival. No evidence of a difference is not equivalence."""
+    loss = result.outcome.loss
+    metric = result.outcome.metrics[loss]
+    ours, theirs = (score(scored.summary.estimate[loss], metric) for scored in (result, rival))
+    sentences: dict[Standing, str] = {
+        "ahead": f"It is clearly better than {name}",
+        "behind": f"It is clearly worse than {name}",
+        "alike": f"It differs little from {name}",
+        "unknown": f"These rows cannot tell whether it is better or worse than {name}",
+    }
+    gap = with_interval(rival.difference.loc[loss], metric, is_difference=True)
     return (
-        "These rows cannot show it: the model was not clearly better with all the training rows "
-        "than with half."
+        f"{sentences[standing(result, rival.difference, loss)]}: {metric.name} {ours} against "
+        f"{theirs}, a difference of {gap}."
     )

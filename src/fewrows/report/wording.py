@@ -1,20 +1,11 @@
-"""The names and number formats that the page, the notebook and the terminal share."""
+"""The number formats that the page, the notebook and the terminal share."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from fewrows.numerics.description import describe_model
-from fewrows.outcomes import class_metrics
-
-METRICS = class_metrics.METRICS
-LOSSES = [name for name, metric in METRICS.items() if metric.lower_is_better]
-BASELINES = {"class_shares": "Guessing", "logistic": "Logistic regression"}
-
-
-def rival_titles(estimator: object) -> dict[str, str]:
-    """Return the title of each baseline and of each of the estimator's members, by name."""
-    return BASELINES | {member.name: member.title for member in describe_model(estimator).members}
+from fewrows.outcomes.metric import Metric
 
 
 def percent(share: float, digits: int = 0) -> str:
@@ -29,18 +20,53 @@ def percent(share: float, digits: int = 0) -> str:
     return f"{share:z.{digits}%}"
 
 
-def score(value: float, metric: str) -> str:
-    """Format a metric's value: the accuracies in percent, the others with three decimals."""
-    return percent(value, 1) if metric.endswith("accuracy") else f"{value:z.3f}".replace("-", "−")
+def significant(value: float, digits: int = 3) -> str:
+    """Format a number of any size to that many digits, but keep all before the point."""
+    if not value or not 1e-4 <= abs(value) < 1e12:
+        return _with_minus(f"{value:z.{digits}g}")
+    decimals = digits - 1 - int(np.floor(np.log10(abs(value))))
+    return _with_minus(f"{value:,.{max(decimals, 0)}f}")
 
 
-def difference(value: float, metric: str) -> str:
+def as_measured(value: float | str) -> str:
+    """Format a cell's value with no more digits than it needs. A date is text already."""
+    if isinstance(value, str):
+        return value
+    return _with_minus(f"{value:z.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:z.4g}")
+
+
+def score(value: float, metric: Metric) -> str:
+    """Format a metric's value. One that has an ideal is not known well enough for 3 decimals."""
+    value *= metric.shown_times
+    if metric.is_share:
+        return percent(value, 1)
+    if metric.has_units or abs(value) >= 100:
+        return significant(value)
+    return _with_minus(f"{value:z.{3 if metric.ideal is None else 2}f}")
+
+
+def difference(value: float, metric: Metric) -> str:
     """Format a difference in a metric, with its sign even where it rounds to zero."""
-    text = format(round(value, 12) + 0.0, "+.1%" if metric.endswith("accuracy") else "+.3f")
-    return text.replace("-", "−")
+    size = f"{abs(value):.1%}" if metric.is_share else score(abs(value), metric)
+    return f"{'−' if value < -1e-12 else '+'}{size}"
+
+
+def with_interval(row: Any, metric: Metric, is_difference: bool = False) -> str:
+    """Return "estimate (low to high)" for a row of a summary."""
+    shown = difference if is_difference else score
+    estimate, low, high = (shown(value, metric) for value in (row.estimate, row.low, row.high))
+    return f"{estimate} ({low} to {high})"
 
 
 def listed(items: Iterable[str]) -> str:
     """Return "a", "a and b" or "a, b and c"."""
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _with_minus(number: str) -> str:
+    return f"−{number[1:]}" if number.startswith("-") else number

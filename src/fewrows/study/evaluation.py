@@ -11,14 +11,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewrows.errors import InputError
 from fewrows.evaluation.result import Result
+from fewrows.evaluation.training import quietly
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.parameters import check_option
 from fewrows.outcomes.classes import Classes
+from fewrows.report.charts.axes import draw
 from fewrows.report.context import RunContext
-from fewrows.report.drawing import axes_or_new
+from fewrows.report.evidence import as_presented
+from fewrows.report.findings import Findings
 from fewrows.report.page import render_for_notebook, write_report
-from fewrows.report.plots import PLOTS
-from fewrows.report.verdict import headline
+from fewrows.report.plots.catalogue import PLOTS
+from fewrows.report.verdict import verdict_of
 from fewrows.table.frames import Table
 from fewrows.table.wording import counted
 
@@ -102,25 +105,29 @@ class Evaluation(Result):
             raise AttributeError("Only an evaluation of classes has labels and probabilities.")
         return self.outcome
 
-    def plot(self, kind: str = "roc", ax: "Axes | None" = None) -> "Axes":
+    def plot(self, kind: str = "roc", ax: "Axes | None" = None, *, column: Any = None) -> "Axes":
         """Draw one of the report's plots.
 
         Parameters
         ----------
         kind : str, default="roc"
-            One of "roc", "precision_recall", "calibration", "confusion", "thresholds",
-            "decision_curve", "importance", "permutation_test" and "learning_curve".
+            For any outcome "calibration", "importance", "effect", "score_by_columns",
+            "chosen_columns", "subgroups", "instability", "permutation_test" or "learning_curve".
+            For probabilities also "roc", "precision_recall", "thresholds" or "decision_curve"; for
+            classes "confusion" or "overall_calibration"; for a number "observed" or "residuals".
         ax : matplotlib.axes.Axes, optional
             Where to draw; by default a new pyplot figure.
+        column : label, optional
+            The column whose "effect" is drawn; by default the one that matters most.
 
         Returns
         -------
         matplotlib.axes.Axes
         """
         check_option("kind", kind, PLOTS)
-        ax = axes_or_new(ax)
-        PLOTS[kind](self, ax)
-        return ax
+        if column is not None and kind != "effect":
+            raise InputError('Only the plot "effect" is of one column.')
+        return draw(PLOTS[kind](as_presented(self), *([] if column is None else [column])), ax)
 
     def write_report(self, path: str | os.PathLike[str], model: Any = None) -> None:
         """Write the self-contained HTML report that ``fewrows fit`` writes.
@@ -129,14 +136,21 @@ class Evaluation(Result):
         ----------
         path : str or path
             The file to write or replace.
-        model : classifier, optional
-            The estimator, fitted on all the rows that were evaluated. For an `AutoClassifier` or
-            one of its three learners, the report then shows what it learned.
+        model : estimator, optional
+            The estimator, fitted on all the rows that were evaluated. For one of this package's,
+            the report then shows what it learned.
         """
         if model is not None:
             self._check_delivered(model)
-        labels, context = self.outcome.decode(self.y), RunContext(command=self._call())
-        write_report(path, self._table, labels, evaluation=self, model=model, context=context)
+        y, context = self.outcome.decode(self.y), RunContext(command=self._call())
+        equation = None
+        if self.equations is not None:
+            with quietly():
+                equation = clone(self.equations.estimator).fit(self._table, y, self.groups)
+        found = Findings(
+            self._table, y, evaluation=self, model=model, equation=equation, context=context
+        )
+        write_report(path, found)
 
     def _check_delivered(self, model: Any) -> None:
         """Refuse a model that the scores are not about."""
@@ -160,17 +174,21 @@ class Evaluation(Result):
     def _call(self) -> str:
         """Return the Python call that gives these scores again."""
         data = "X, y" if self.n_groups is None else "X, y, groups"
-        return (
-            f"evaluate({self.estimator!r}, {data}, n_splits={self.n_splits}, "
-            f"n_repeats={self.n_repeats}, random_state={self.random_state})"
-        )
+        chosen = [f"{k}={v!r}" for k, v in self.outcome.settings().items() if v is not None]
+        if self.is_validation:
+            return f"validate({', '.join(['model', data, *chosen])})"
+        folds = f"n_splits={self.n_splits}, n_repeats={self.n_repeats}"
+        folds = "cv=cv" if self.has_own_splits else folds
+        given = [repr(self.estimator), data, folds, f"random_state={self.random_state}", *chosen]
+        return f"evaluate({', '.join(given)})"
 
     def __repr__(self) -> str:
         design = f"{counted(self.n_splits, 'fold')}, {counted(self.n_repeats, 'repeat')}"
+        design = "validation" if self.is_validation else design
         lines = [
             f"{type(self.estimator).__name__} on {counted(len(self.y), 'row')} ({design})",
             self.summary.to_string(float_format="{:.3f}".format),
-            headline(self),
+            *verdict_of(self).in_short(),
             *self.notes,
         ]
         return "\n".join(lines)

@@ -1,25 +1,31 @@
 """Plots of what a fitted learner holds."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.report.drawing import (
+from fewrows.report.charts.axes import draw
+from fewrows.report.charts.chart import Axis, Chart, bars, named_rows, padded
+from fewrows.report.charts.marks import (
     BLUE,
     COLOURS,
     MARKERS,
-    REFERENCE_LINE,
-    add_legend,
-    axes_or_new,
+    Boxes,
+    Line,
+    Mark,
+    Points,
+    Region,
+    reference,
 )
 from fewrows.report.learners import class_codes, learner_input, learner_with
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_GRID_POINTS = 120
+_GRID_POINTS = 80
 
 
 def plot_margins(model: Any, X: Any, y: ArrayLike, ax: "Axes | None" = None) -> "Axes":
@@ -41,17 +47,7 @@ def plot_margins(model: Any, X: Any, y: ArrayLike, ax: "Axes | None" = None) -> 
     -------
     matplotlib.axes.Axes
     """
-    learner = learner_with("margins", model, "DeepBoostClassifier")
-    labels = learner.classes_[class_codes(model, X, y)]
-    margins = learner.margins(learner_input(model, X), labels)
-    ax = axes_or_new(ax)
-    values, counts = np.unique(margins, return_counts=True)
-    shares = np.cumsum([0, *counts]) / len(margins)
-    ax.step([values[0], *values], shares, where="post", color=BLUE, linewidth=1.8)
-    ax.axvline(0, **REFERENCE_LINE)
-    ax.set(ylim=(-0.02, 1.02), xlabel="Margin", ylabel="Share of rows at or below it")
-    ax.locator_params(axis="x", nbins=6)
-    return ax
+    return draw(margins(model, X, y), ax)
 
 
 def plot_complexity(model: Any, ax: "Axes | None" = None) -> "Axes":
@@ -68,15 +64,7 @@ def plot_complexity(model: Any, ax: "Axes | None" = None) -> "Axes":
     -------
     matplotlib.axes.Axes
     """
-    learner = learner_with("complexity", model, "DeepBoostClassifier or DeepBoostRanker")
-    shares = learner.weight_by_complexity_
-    ax = axes_or_new(ax)
-    ax.bar(list(shares), list(shares.values()), color=BLUE)
-    size = "Degree of the monomial" if learner.base == "monomials" else "Splits in the tree"
-    ax.set(xlabel=f"{size} (0 is a constant)", ylabel="Share of the weight")
-    ax.set(xlim=(-0.6, max([1, *shares]) + 0.6), ylim=(0, None if shares else 1))
-    ax.locator_params(axis="x", integer=True)
-    return ax
+    return draw(complexity(model), ax)
 
 
 def plot_shared_features(model: Any, X: Any, y: ArrayLike, ax: "Axes | None" = None) -> "Axes":
@@ -98,49 +86,70 @@ def plot_shared_features(model: Any, X: Any, y: ArrayLike, ax: "Axes | None" = N
     -------
     matplotlib.axes.Axes
     """
+    return draw(plane(model, X, y), ax)
+
+
+def margins(model: Any, X: Any, y: ArrayLike) -> Chart:
+    learner = learner_with("margins", model, "DeepBoostClassifier")
+    labels = learner.classes_[class_codes(model, X, y)]
+    values, counts = np.unique(learner.margins(learner_input(model, X), labels), return_counts=True)
+    shares = np.cumsum([0, *counts]) / counts.sum()
+    steps = Line(np.repeat(values, 2), np.repeat(shares, 2)[1:-1])
+    axis = Axis("Share of rows at or below it")
+    return Chart([steps, reference((0, 0), (0, 1))], Axis("Margin"), axis, 135)
+
+
+def complexity(model: Any) -> Chart:
+    learner = learner_with("complexity", model, "DeepBoostClassifier or DeepBoostRanker")
+    by_size = learner.weight_by_complexity_
+    sizes, shares = np.array(list(by_size)), list(by_size.values())
+    size = "Degree of the monomial" if learner.base == "monomials" else "Splits in the tree"
+    return Chart(
+        [Boxes(sizes - 0.4, 0.0, sizes + 0.4, shares)],
+        Axis(f"{size} (0 is a constant)", limits=(-0.6, sizes.max(initial=1) + 0.6), is_whole=True),
+        Axis("Share of the weight", limits=(0, 1.05 * max(shares, default=1))),
+        135,
+    )
+
+
+def kernels(model: Any) -> Chart:
+    weights = learner_with("kernels", model, "kernel average").kernel_weights_
+    axis = Axis("Share of the weight", limits=(0, 1))
+    return named_rows(weights, axis, lambda heights: [bars(heights, list(weights.values()), BLUE)])
+
+
+def plane(model: Any, X: Any, y: ArrayLike) -> Chart:
     learner = learner_with("plane", model, "mixture-of-experts classifier")
     codes = class_codes(model, X, y)
     points = np.asarray(learner.transform(learner_input(model, X)))[:, :2]
-    n_shared = points.shape[1]
+    n_shared, up = points.shape[1], Axis("Second shared feature")
     if n_shared == 1:
         points = np.column_stack([points, np.random.default_rng(0).random(len(points))])
-    ax = axes_or_new(ax)
-    _draw_regions(ax, learner, points, n_shared)
-    _draw_rows(ax, points, codes, model.classes_.tolist())
-    ax.set(xlabel="First shared feature", ylabel="Second shared feature")
-    if n_shared == 1:
-        ax.set(ylabel="Rows, spread out to be seen", yticks=[])
-    return ax
+        up = Axis("Rows, spread out to be seen", names={})
+    marks = [*_regions(learner, points, n_shared), *_rows(points, codes, model.classes_.tolist())]
+    return Chart(marks, Axis("First shared feature"), up)
 
 
-def _draw_regions(ax: "Axes", learner: Any, points: Floats, n_shared: int) -> None:
-    """Tint each class's region and outline it, where its lead over the next class is zero."""
-    spans = np.ptp(points, axis=0)
-    padding = 0.06 * np.where(spans > 0, spans, 1.0)
-    across, up = np.linspace(points.min(0) - padding, points.max(0) + padding, _GRID_POINTS).T
+def _regions(learner: Any, points: Floats, n_shared: int) -> Iterator[Mark]:
+    """Yield where each class leads the next."""
+    across, up = (np.linspace(*padded(values), _GRID_POINTS) for values in points.T)
     grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
     proba = learner.model_.proba_in_plane(grid[:, :n_shared]).reshape(len(up), len(across), -1)
     runner_up, best = np.moveaxis(np.sort(proba, axis=2)[:, :, -2:], 2, 0)
     for code in np.unique(proba.argmax(axis=2)):
         own = proba[:, :, code]
         lead = own - np.where(own == best, runner_up, best)
-        ax.contourf(across, up, lead, [0, 1], colors=[COLOURS[code % len(COLOURS)]], alpha=0.09)
-        if lead.min() < 0 < lead.max():
-            ax.contour(across, up, lead, [0], colors="#333333", linewidths=0.9)
+        yield Region(across, up, lead, colour=COLOURS[code % len(COLOURS)])
 
 
-def _draw_rows(ax: "Axes", points: Floats, codes: Ints, classes: list[object]) -> None:
-    entries: list[tuple[Any, object]] = []
+def _rows(points: Floats, codes: Ints, classes: list[object]) -> Iterator[Mark]:
     for code in np.unique(codes).tolist():
-        # Each further round of the colours shifts the markers, so no two of 64 classes look alike.
-        cycle, colour = divmod(code, len(COLOURS))
-        (marks,) = ax.plot(
+        # Colours and markers go round at different rates, so no two of 40 classes look alike.
+        yield Points(
             *points[codes == code].T,
-            MARKERS[(colour + cycle) % len(MARKERS)],
-            color=COLOURS[colour],
-            markersize=4.5 if len(points) < 300 else 3.5,
-            markeredgewidth=0,
-            alpha=0.75,
+            colour=COLOURS[code % len(COLOURS)],
+            marker=MARKERS[code % len(MARKERS)],
+            size=4.5 if len(points) < 300 else 3.0,
+            opacity=0.75,
+            label=classes[code],
         )
-        entries.append((marks, classes[code]))
-    add_legend(ax, entries)

@@ -1,0 +1,85 @@
+"""The table of characteristics by outcome, with which a paper's results begin."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewrows.numerics.arrays import Bools, Floats
+from fewrows.table.cells.dates import date_text
+from fewrows.table.columns.model import TypedTable
+
+_MAX_COLUMNS, _OF_A_WIDE_TABLE, _MAX_LEVELS = 60, 20, 10
+
+
+@dataclass(frozen=True)
+class Quartiles:
+    median: float | str
+    q1: float | str
+    q3: float | str
+
+
+@dataclass(frozen=True)
+class Count:
+    n_rows: int
+    share: float
+    """Of the rows in which the column is known or, for the missing ones, of all."""
+
+
+@dataclass(frozen=True)
+class Characteristic:
+    """A number's quartiles, or the rows of one level, or those where the column is missing."""
+
+    column: str
+    level: str | None
+    is_missing: bool
+    cells: list[Quartiles | Count | None]
+    """For all the rows, and then for each set. None where no cell is known."""
+
+
+def characteristics(
+    table: TypedTable, sets: Mapping[str, Bools], ranked: Sequence[str] = ()
+) -> list[Characteristic]:
+    """Describe every column in use or, of a wide table, the first few that are ``ranked``."""
+    columns, names = table.schema.used, table.schema.names
+    if len(columns) > _MAX_COLUMNS:
+        rank = {name: place for place, name in enumerate(ranked)}
+        columns = sorted(columns, key=lambda j: rank.get(names[j], len(rank)))[:_OF_A_WIDE_TABLE]
+    return [line for j in columns for line in _lines(table, j, list(sets.values()))]
+
+
+def _lines(table: TypedTable, j: int, sets: list[Bools]) -> Iterator[Characteristic]:
+    name, kind, cells = table.schema.names[j], table.schema.kinds[j], table.values[:, j]
+    parts = [cells, *(cells[rows] for rows in sets)]
+    known = [part[~np.isnan(part)] for part in parts]
+    levels = _levels(table, j, known[0])
+    for level, codes in levels.items():
+        yield Characteristic(name, level, False, [_count(np.isin(part, codes)) for part in known])
+    if not levels:
+        yield Characteristic(name, None, False, [_quartiles(part, kind) for part in known])
+    if len(known[0]) < len(cells):
+        yield Characteristic(name, None, True, [_count(np.isnan(part)) for part in parts])
+
+
+def _levels(table: TypedTable, j: int, known: Floats) -> dict[str, Floats]:
+    """Return the values that each line counts. A number with only two is counted too."""
+    values, counts = np.unique(known, return_counts=True)
+    if table.schema.kinds[j] != "category":
+        is_two = table.schema.kinds[j] == "number" and len(values) == 2
+        return {f"{value:g}": value[None] for value in values} if is_two else {}
+    labels = table.schema.levels[j]
+    common = np.sort(values[np.argsort(-counts, kind="stable")[:_MAX_LEVELS]])
+    levels = {labels[int(code)]: code[None] for code in common if code >= 0}
+    others = np.setdiff1d(values, common[common >= 0])
+    return levels | ({"(other levels)": others} if len(others) else {})
+
+
+def _count(is_so: Bools) -> Count | None:
+    return Count(int(is_so.sum()), float(is_so.mean())) if len(is_so) else None
+
+
+def _quartiles(known: Floats, kind: str) -> Quartiles | None:
+    if not len(known):
+        return None
+    values = np.quantile(known, [0.5, 0.25, 0.75]).tolist()
+    return Quartiles(*(map(date_text, np.floor(values)) if kind == "date" else values))

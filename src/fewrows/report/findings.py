@@ -1,0 +1,81 @@
+"""All that a run found, from which both the page and ``evaluation.json`` are made."""
+
+from functools import cached_property
+from typing import Any
+
+from fewrows.evaluation.result import Result
+from fewrows.numerics.description import describe_model
+from fewrows.outcomes.choice import outcome_of
+from fewrows.outcomes.protocol import Outcome
+from fewrows.report.characteristics import Characteristic, characteristics
+from fewrows.report.context import RunContext
+from fewrows.report.equation import PrintedEquation, describe_equation
+from fewrows.report.evidence import as_presented
+from fewrows.report.overview import Overview, describe
+from fewrows.report.templating import OutcomeText, outcome_text
+from fewrows.table.columns.model import TypedTable, type_table
+from fewrows.table.frames import checked_table
+
+
+class Findings:
+    """An evaluation on these rows, a model fitted on them, or both, and the fitted equation.
+
+    ``outcome`` is for a run without an evaluation, and is by default the model's own.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        evaluation: Result | None = None,
+        model: Any = None,
+        equation: Any = None,
+        outcome: Outcome | None = None,
+        context: RunContext | None = None,
+    ) -> None:
+        self.X, self.y, self.evaluation, self.model = checked_table(X), y, evaluation, model
+        self.context, self._equation = context or RunContext(), equation
+        self.estimator = evaluation.estimator if evaluation and model is None else model
+        self.outcome = evaluation.outcome if evaluation else outcome or outcome_of(model, y)
+        self.targets = evaluation.y if evaluation else self.outcome.encode(y)
+        self.shown = evaluation and as_presented(evaluation)
+        self.is_validation = bool(evaluation and evaluation.is_validation)
+
+    @cached_property
+    def text(self) -> OutcomeText:
+        return outcome_text(self.outcome, self.targets, self.shown)
+
+    @cached_property
+    def overview(self) -> Overview:
+        is_ours = describe_model(self.estimator).reads_tables
+        return describe(self._table, self.targets, self.outcome.named_sets(self.targets), is_ours)
+
+    @cached_property
+    def characteristics(self) -> list[Characteristic]:
+        importance = self.evaluation and self.evaluation.importance
+        ranked = [] if importance is None else list(map(str, importance.index))
+        return characteristics(self._table, self.outcome.named_sets(self.targets), ranked)
+
+    @cached_property
+    def equation(self) -> PrintedEquation | None:
+        if self._equation is None:
+            return None
+        chosen, folds = self.outcome.settings(), self.evaluation and self.evaluation.equations
+        return describe_equation(
+            self._equation,
+            folds,
+            target=self.context.target,
+            positive=chosen.get("positive"),
+            horizon=chosen.get("horizon"),
+        )
+
+    @cached_property
+    def _table(self) -> TypedTable:
+        """The cells, typed as the model types them."""
+        if not describe_model(self.estimator).reads_tables:
+            return type_table(self.X)
+        if not self.is_validation:
+            return type_table(self.X, self.estimator.categorical)
+        model = self.estimator.encoder_.model_
+        return TypedTable(model.schema, model.parse(self.X).all_columns())

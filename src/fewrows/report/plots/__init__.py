@@ -1,0 +1,1 @@
+"""The charts of an evaluation and of a fitted learner."""

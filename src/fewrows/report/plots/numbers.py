@@ -1,0 +1,59 @@
+"""What only a number has: the observed values and the errors, by the prediction."""
+
+import numpy as np
+
+from fewrows.evaluation.result import Result
+from fewrows.numerics.arrays import Floats
+from fewrows.outcomes.numbers import Numbers
+from fewrows.report.charts.chart import Axis, Chart, above_histogram, padded
+from fewrows.report.charts.marks import ORANGE, PALE, Band, Line, Points, reference, segments
+from fewrows.report.smoothing import Smooth, smooth_numbers
+
+
+def observed(result: Result) -> Chart:
+    y, predictions = _rows(result)
+    predicted = predictions[0, :, 0]
+    limits = padded([y, predicted])
+    return Chart(
+        [reference(limits, limits, "ideal"), _cloud(predicted, y)],
+        Axis("Predicted", limits=limits),
+        Axis("Observed", limits=limits),
+    )
+
+
+def residuals(result: Result) -> Chart:
+    y, predictions = _rows(result)
+    predicted, low, high = predictions[0].T
+    errors, is_missed = y - predicted, (y < low) | (y > high)
+    marks = [
+        segments(predicted, low - predicted, predicted, high - predicted, PALE),
+        reference(padded(predicted), (0, 0)),
+        _cloud(predicted[~is_missed], errors[~is_missed], "within its interval"),
+        Points(predicted[is_missed], errors[is_missed], colour=ORANGE, marker="D", label="outside"),
+    ]
+    x = Axis("Predicted", limits=padded(predicted))
+    return Chart(marks, x, Axis("Observed minus predicted"))
+
+
+def calibration_curve(result: Result) -> Smooth:
+    y, predictions = _rows(result)
+    return smooth_numbers(y, predictions[..., 0], result.sampling)
+
+
+def calibration(result: Result) -> Chart:
+    x, mean, low, high = calibration_curve(result)
+    marks = [Band(x, low, high), Line(x, mean, label="model"), reference(x, x, "ideal")]
+    chart = Chart(marks, Axis("Predicted"), Axis("Mean observed"))
+    return above_histogram(chart, _rows(result)[1][..., 0].ravel())
+
+
+def _rows(result: Result) -> tuple[Floats, Floats]:
+    if not isinstance(result.outcome, Numbers):
+        raise ValueError("This plot is of a predicted number, and this evaluation has none.")
+    return result.y[result.assessed], result.held_out[:, result.assessed]
+
+
+def _cloud(x: Floats, y: Floats, label: str | None = None) -> Points:
+    return Points(
+        x, y, size=float(np.clip(18 / (len(x) + 1) ** 0.3, 1.5, 4.5)), opacity=0.7, label=label
+    )

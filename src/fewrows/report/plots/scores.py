@@ -1,0 +1,128 @@
+"""Charts of scores: by subgroup, against shuffled targets, and by the size of the sample."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fewrows.evaluation.result import Result
+from fewrows.numerics.arrays import Floats
+from fewrows.report.charts.chart import Axis, Chart, named_rows, padded, percent_tick
+from fewrows.report.charts.marks import (
+    BLUE,
+    GREY,
+    Band,
+    Boxes,
+    Line,
+    Mark,
+    Points,
+    reference,
+    segments,
+)
+from fewrows.report.curves import questions
+from fewrows.report.evidence import guess_of, metrics_of
+
+_SHUFFLE_BINS = 25
+_WIDEST = 3.0  # A forest plot cuts an interval this far beyond the estimates, if it has no units.
+
+
+def estimate_axis(result: Result) -> Axis:
+    """Return an axis for what the model estimates: a probability, or else a number."""
+    if questions(result):
+        return Axis("Predicted probability", format=percent_tick)
+    return Axis("Prediction")
+
+
+def subgroups(
+    result: Result, table: pd.DataFrame | None = None, metric: str | None = None
+) -> Chart:
+    """Draw a forest plot of one metric for all the subgroups, or for those in ``table``."""
+    if result.subgroups is None:
+        raise ValueError("This evaluation has no subgroups; pass by=.")
+    table = result.subgroups if table is None else table
+    metric = metric or result.outcome.ranking
+    levels = table.drop_duplicates(["column", "level"])[["column", "level"]]
+    found = levels.merge(table[table.metric == metric], how="left")
+    estimate, low, high = found[["estimate", "low", "high"]].to_numpy(float).T
+    about = metrics_of(result)[metric]
+    overall = result.summary.estimate.get(metric, np.nan) if about.ideal is None else about.ideal
+    near = padded([overall, *estimate]) + np.array([-1, 1]) * (
+        np.inf if about.has_units else _WIDEST
+    )
+    limits = padded(np.clip([overall, *low, *high], *near))
+
+    def draw(heights: Floats) -> list[Mark]:
+        ends = 0.5, heights[-1] + 0.9
+        line = reference([overall] * 2, ends, "all rows" if about.ideal is None else "ideal")
+        return [
+            line,
+            segments(low, heights, high, heights, BLUE),
+            Points(estimate, heights, marker="s", size=6),
+        ]
+
+    several = levels.column.nunique() > 1
+    names = levels.column + ": " + levels.level if several else levels.level
+    return named_rows(names, Axis(about.title, limits=limits), draw)
+
+
+def permutation_test(result: Result) -> Chart:
+    test = result.permutation_test
+    if test is None:
+        raise ValueError("This evaluation has no permutation test; pass n_permutations=99.")
+    limits = padded([*test.shuffled, test.observed])
+    counts, edges = np.histogram(test.shuffled, _SHUFFLE_BINS, limits)
+    top = 1.05 * counts.max()
+    return Chart(
+        [
+            Boxes(edges[:-1], 0.0, edges[1:], counts, colour=GREY, label="shuffled"),
+            Line([test.observed] * 2, (0, top), label="real"),
+        ],
+        Axis(result.outcome.metrics[result.outcome.ranking].title, limits=limits),
+        Axis("Number of shuffles", limits=(0, top), is_whole=True),
+    )
+
+
+def learning_curve(result: Result) -> Chart:
+    if result.learning_curve is None:
+        raise ValueError("This evaluation has no learning curve; pass learning_curve=True.")
+    chart = score_curve(result, result.learning_curve.scores, result.outcome.loss, "model")
+    return replace(chart, x=replace(chart.x, title="Rows to learn from"))
+
+
+def score_curve(result: Result, scores: pd.DataFrame, metric: str, label: str) -> Chart:
+    """Draw a metric against the count in the first column of ``scores``, beside guessing."""
+    about, scores = result.outcome.metrics[metric], scores[scores.metric == metric]
+    x, guess = scores.iloc[:, 0].to_numpy(), guess_of(result).summary.estimate[metric]
+    limits = padded([x.min() - 0.3, x.max() + 0.3])
+    marks = [
+        Band(x, scores.low, scores.high),
+        Line(x, scores.estimate, label=label),
+        Points(x, scores.estimate),
+        reference(limits, [guess] * 2, "guessing"),
+    ]
+    better = "lower" if about.lower_is_better else "higher"
+    return Chart(
+        marks, Axis(limits=limits, is_whole=True), Axis(f"{about.title} ({better} is better)")
+    )
+
+
+def typical_spread(result: Result) -> float:
+    """Return the median, over rows, of the range of the folds' models' estimates for a row."""
+    return float(np.median(np.ptp(_instability(result), axis=0)))
+
+
+def instability(result: Result) -> Chart:
+    estimates = _instability(result)
+    mean, axis = estimates.mean(axis=0), replace(estimate_axis(result), limits=padded(estimates))
+    spreads = segments(mean, estimates.min(axis=0), mean, estimates.max(axis=0), BLUE)
+    return Chart(
+        [replace(spreads, opacity=0.6), reference(padded(estimates), padded(estimates))],
+        replace(axis, title="Mean of the folds’ models"),
+        replace(axis, title="From the lowest to the highest"),
+    )
+
+
+def _instability(result: Result) -> Floats:
+    if result.instability is None:
+        raise ValueError("This plot compares the folds' models, and a validation has only one.")
+    return result.instability

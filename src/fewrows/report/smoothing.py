@@ -1,0 +1,95 @@
+"""The smooth calibration curve: what was observed, by what was predicted, with a 95% band.
+
+It is a regression on a natural cubic spline of the prediction: logistic on the logit of a risk, and
+least squares on a number. Each repeat's prediction of a row weighs 1 / repeats.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from fewrows.numerics.arrays import Floats
+from fewrows.numerics.softmax_newton import fit_score_weights
+from fewrows.outcomes.metric import Sampling
+from fewrows.outcomes.risks import Risks
+
+_POINTS, _TAIL = 60, 0.005
+_SMALLEST_RISK = 1e-4
+_CASES_FOR_FOUR_KNOTS = 100
+_KNOTS = {3: (0.1, 0.5, 0.9), 4: (0.05, 0.35, 0.65, 0.95)}  # Harrell's quantiles.
+_PRIOR_PRECISION = 1e-2  # Keeps the curve finite where the risks separate the rows.
+
+
+class Smooth(NamedTuple):
+    predicted: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+
+
+def smooth_risks(risks: Risks, sampling: Sampling) -> Smooth:
+    """What ``happened`` may differ by repeat, as whether the call was right does."""
+    happened, weights = np.broadcast_arrays(
+        risks.happened, risks.weights / len(risks.risk), risks.risk
+    )[:2]
+    grid = _grid(risks.risk)
+    z, grid_z = (logit(np.clip(p, _SMALLEST_RISK, 1 - _SMALLEST_RISK)) for p in (risks.risk, grid))
+    n_cases = min(np.count_nonzero(weights * side) for side in (happened, ~happened)) // len(z)
+    basis, at_grid = _spline_bases(z, grid_z, n_cases)
+    targets = (weights * [~happened, happened]).reshape(2, -1).T
+    prior = _PRIOR_PRECISION * np.eye(len(basis))
+    terms = basis.reshape(len(basis), -1, 1) * [0, 1]
+    coef = fit_score_weights(terms, targets, np.zeros(len(basis)), prior)
+    fitted = expit(np.tensordot(coef, basis, 1))
+    information = _gram(basis, weights * fitted * (1 - fitted)) + prior
+    gradients = (basis * weights * (happened - fitted)).sum(axis=1)
+    middle, half = coef @ at_grid, _half_widths(at_grid, information, gradients, sampling)
+    return Smooth(grid, expit(middle), expit(middle - half), expit(middle + half))
+
+
+def smooth_numbers(y: Floats, predicted: Floats, sampling: Sampling) -> Smooth:
+    """``predicted`` is (repeats, rows)."""
+    grid = _grid(predicted)
+    basis, at_grid = _spline_bases(predicted, grid, len(y))
+    coef = np.linalg.lstsq(basis.reshape(len(basis), -1).T, np.tile(y, len(predicted)))[0]
+    residuals = y - np.tensordot(coef, basis, 1)
+    weight = 1 / len(predicted) / (residuals.var() or 1.0)
+    gradients = weight * (basis * residuals).sum(axis=1)
+    middle, half = coef @ at_grid, _half_widths(at_grid, _gram(basis, weight), gradients, sampling)
+    return Smooth(grid, middle, middle - half, middle + half)
+
+
+def _grid(predicted: Floats) -> Floats:
+    return np.linspace(*np.quantile(predicted, [_TAIL, 1 - _TAIL]), _POINTS)
+
+
+def _spline_bases(x: Floats, grid: Floats, n_cases: int) -> tuple[Floats, Floats]:
+    """Return the natural cubic spline's terms, along a new first axis, at ``x`` and at ``grid``.
+
+    With knots t_1 … t_K and d_k = ((x - t_k)₊³ - (x - t_K)₊³) / (t_K - t_k), they are 1, x and
+    each d_k - d_(K-1).
+    """
+    x, grid = ((values - x.mean()) / (x.std() or 1.0) for values in (x, grid))
+    knots = np.unique(np.quantile(x, _KNOTS[3 + (n_cases >= _CASES_FOR_FOUR_KNOTS)]).round(2))
+
+    def basis(x: Floats) -> Floats:
+        cubes = [np.maximum(x - knot, 0.0) ** 3 for knot in knots]
+        d = [(cubes[k] - cubes[-1]) / (knots[-1] - knots[k]) for k in range(len(knots) - 1)]
+        return np.array([np.ones_like(x), x, *(d_k - d[-1] for d_k in d[:-1])])
+
+    return basis(x), basis(grid)
+
+
+def _gram(basis: Floats, weights: Floats | float) -> Floats:
+    return np.tensordot(basis * weights, basis, ((1, 2), (1, 2)))
+
+
+def _half_widths(
+    at_grid: Floats, information: Floats, gradients: Floats, sampling: Sampling
+) -> Floats:
+    """Take the sandwich variance by unit, but no less than the regression's own."""
+    directions = np.linalg.pinv(information, hermitian=True) @ at_grid
+    influences = directions.T @ gradients
+    unseen = np.maximum((directions * at_grid).sum(axis=0) - (influences**2).sum(axis=1), 0.0)
+    return np.array([sampling.half_width(*pair) for pair in zip(influences, unseen, strict=True)])

@@ -1,0 +1,93 @@
+"""What follows from acting on every row whose risk reaches a threshold."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fewrows.evaluation.result import Result
+from fewrows.numerics.arrays import Bools, Floats
+from fewrows.outcomes.intervals import rates_interval
+from fewrows.outcomes.metric import Sampling, Score
+from fewrows.outcomes.risks import Risks
+from fewrows.report.charts.chart import round_values
+from fewrows.report.curves import net_benefit, prevalence, questions
+
+RATES = ("sensitivity", "specificity", "ppv", "npv")
+
+_TAIL = 0.01
+
+
+@dataclass(frozen=True)
+class Rate:
+    estimate: float
+    low: float
+    high: float
+
+
+def chosen_threshold(result: Result) -> float | None:
+    return result.outcome.settings().get("threshold")
+
+
+def usual_range(risks: Risks) -> tuple[float, float]:
+    """Return the range of all but the most extreme risks, which is never a single point."""
+    low, high = np.quantile(risks.risk, [_TAIL, 1 - _TAIL])
+    return (low, high) if high - low > 1e-3 else (max(low - 0.01, 0.0), min(high + 0.01, 1.0))
+
+
+def round_thresholds(risks: Risks) -> list[float]:
+    """Return a few round thresholds among the risks that occur, down to the overall risk."""
+    steps = [step for step in round_values(*usual_range(risks), most=10) if 0 < step < 1]
+    overall = float(f"{prevalence(risks):.1g}")
+    return [overall, *steps] if 0 < overall < min(steps, default=1) else steps
+
+
+def threshold_table(result: Result) -> pd.DataFrame:
+    """Tabulate the main question at round thresholds, and at the user's own."""
+    risks, chosen = questions(result)[0], chosen_threshold(result)
+    thresholds = np.unique(np.round([*round_thresholds(risks), *([chosen] if chosen else [])], 12))
+    return rates_by_threshold(risks, thresholds, result.sampling)
+
+
+def rates_by_threshold(risks: Risks, thresholds: Floats, sampling: Sampling) -> pd.DataFrame:
+    """Return by threshold the share flagged, the net benefit, and each of `RATES` as a `Rate`."""
+    lines = []
+    for threshold in thresholds:
+        flagged = (risks.risk >= threshold).mean(axis=0)
+        rates = call_rates(risks.happened, flagged, risks.weights, sampling)
+        lines.append({"flagged": np.average(flagged, weights=risks.weights), **rates})
+    table = pd.DataFrame(lines, pd.Index(thresholds, name="threshold"))
+    return table.assign(net_benefit=net_benefit(risks, thresholds))
+
+
+def call_rates(
+    happened: Bools, called: Floats, weights: Floats, sampling: Sampling
+) -> dict[str, Rate | None]:
+    """Return each of `RATES`, given the share of the repeats in which each row was called."""
+    found, cleared = happened * called, ~happened * (1 - called)
+    fractions = (found, happened), (cleared, ~happened), (found, called), (cleared, 1 - called)
+    return {
+        name: _rate(right, 1.0 * among, weights, sampling)
+        for name, (right, among) in zip(RATES, fractions, strict=True)
+    }
+
+
+def _rate(right: Floats, among: Floats, weights: Floats, sampling: Sampling) -> Rate | None:
+    """Return Σ w right / Σ w among, or None if it is of no rows.
+
+    Its interval is Wilson's on Kish's effective number of rows, in which a row counts once however
+    often it was predicted, and is widened by the design effect of any groups.
+    """
+    rows = weights * among > 0
+    if not rows.any():
+        return None
+    right, among, weights = right[rows], among[rows], weights[rows]
+    total = weights @ among
+    rate = min(weights @ right / total, 1.0)
+    units = np.unique_inverse(sampling.units[rows])[1]
+    if not units.any():
+        return Rate(rate, 0.0, 1.0)
+    size, influence = total**2 / (weights**2 @ among), weights * (right - rate * among) / total
+    score = Score(np.array([rate]), np.array([size]), np.empty(0), influence)
+    low, high = np.clip(rates_interval(score, replace(sampling, units=units)), 0.0, 1.0)
+    return Rate(rate, low, high)
