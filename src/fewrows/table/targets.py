@@ -120,7 +120,9 @@ def _require_values(table: RawTable) -> None:
 
 def _is_continuous(table: RawTable) -> bool:
     cells = table.column(_TARGET)
-    return look_continuous(find_levels(cells).names, cells.counts.sum())
+    # Merging spellings is slow, and cannot bring so many values down to a few.
+    is_many = len(cells.values) > 10 * MAX_CLASSES
+    return look_continuous(cells.texts if is_many else find_levels(cells).names, cells.counts.sum())
 
 
 def _read_classes(table: RawTable, is_vouched_for: bool) -> tuple[Labels, tuple[str, ...]]:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import count
 
 import numpy as np
 
@@ -16,6 +17,7 @@ UNSEEN = -1
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”‐–—−", "''\"\"----")
 _NUMBER = re.compile(r"(?:\+|(-))?0*(\d+)(?:(?:\.|,(?!\d{3}$))(\d*?)0*)?")
+_CODE = re.compile(r"0|[1-9]\d*|[A-Za-z][A-Za-z_-]*\d+", re.ASCII)
 _HETEROZYGOTE = re.compile(r"(?=.*[A-Z]/?[a-z])(?i:([a-z])/?\1)+")
 
 
@@ -48,18 +50,25 @@ def _case_matters(texts: Sequence[str]) -> bool:
     return any(map(_HETEROZYGOTE.fullmatch, texts))
 
 
+def _keys(texts: list[str]) -> list[str]:
+    if all(map(_CODE.fullmatch, texts)):
+        return list(map(str.lower, texts))  # IDs such as P17 are many, and need no more.
+    return texts if _case_matters(texts) else list(map(spelling_key, texts))
+
+
 def find_levels(cells: Cells) -> Levels:
     texts = cells.texts
-    keys = texts if _case_matters(texts) else [spelling_key(text) for text in texts]
+    keys = _keys(texts)
+    distinct = sorted(dict.fromkeys(keys))
+    position = dict(zip(distinct, count()))
+    of_value = np.fromiter(map(position.__getitem__, keys), np.int64, len(keys))
+    if len(distinct) == len(keys):
+        return Levels(tuple(np.array(texts, object)[of_value.argsort()]), of_value, {})
     usual: dict[str, str] = {}
     for _, text, key in sorted(zip((-cells.counts).tolist(), texts, keys, strict=True)):
         usual.setdefault(key, text)
-    position = {key: index for index, key in enumerate(sorted(usual))}
-    return Levels(
-        names=tuple(usual[key] for key in position),
-        of_value=np.array([position[key] for key in keys], dtype=np.int64),
-        respelled={t: usual[key] for t, key in zip(texts, keys, strict=True) if t != usual[key]},
-    )
+    respelled = {t: usual[key] for t, key in zip(texts, keys, strict=True) if t != usual[key]}
+    return Levels(tuple(usual[key] for key in distinct), of_value, respelled)
 
 
 def match_levels(texts: Sequence[str], levels: Sequence[str]) -> Ints:

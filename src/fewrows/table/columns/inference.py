@@ -34,8 +34,10 @@ _SERIAL_NAME = re.compile(
 _DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum|dob)(?![a-z])", re.IGNORECASE)
 ZERO_PADDED = re.compile(r"^0\d+$", re.MULTILINE)
 _WITH_UNIT = re.compile(r"-?[\d.,]+ ?[^\d\s.,:-]\S*")
-_FIGURE = re.compile(r"\d|(?i:\binf)")
-"""Without one, no cell is a number or a date."""
+_MAY_BE_A_FIGURE = re.compile(
+    r"^(?:[^a-z]|inf|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)", re.IGNORECASE | re.MULTILINE
+)
+"""How every number and date starts."""
 _PAIR = re.compile(r"[\d.,]+ ?[/x×] ?[\d.,]+(?: ?[^\d\s]+)?")
 _NEAR_DAYS = 3_650
 _MANY = 10
@@ -112,7 +114,7 @@ def infer_column(table: RawTable, index: int, is_category: bool = False) -> Type
     if is_category:
         return _category(table, index, forced=True)
     cells = table.column(index)
-    if index in table.labelled or not _FIGURE.search("".join(cells.texts)):
+    if index in table.labelled or not _MAY_BE_A_FIGURE.search("\n".join(cells.texts)):
         return _category(table, index)
     # Whether a text is a number or a date does not depend on the notation; only its value does.
     numbers = parse_numbers(cells.values, ".")
@@ -131,6 +133,8 @@ def infer_column(table: RawTable, index: int, is_category: bool = False) -> Type
 def _are_dates(table: RawTable, index: int, numbers: Floats) -> bool:
     """Day numbers count under a name that says so, or among written dates of the same years."""
     cells, is_word = table.column(index), np.isnan(numbers)
+    if not (is_word.any() or _DATE_NAME.search(table.names[index])):
+        return False
     order = "ymd" if seems_to_lead_with_year(cells.written) else "dmy"
     written = np.full(len(numbers), np.nan)
     written[is_word] = parse_dates(list(compress(cells.values, is_word)), order)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -45,7 +45,7 @@ def open_delimited(path: Path, name: str, options: ReadOptions) -> Grid:
         partial(_rows, path, name, encoding, separator, skip=bool(declared)),
         notes,
         separator,
-        partial(_lines_from, path, name, encoding),
+        partial(_runs, path, name, encoding),
     )
 
 
@@ -74,19 +74,19 @@ def _undecodable(name: str, encoding: str) -> InputError:
     )
 
 
-def _lines_from(path: Path, name: str, encoding: str, number: int) -> Iterator[str]:
-    """Yield the lines, with one that is too long in pieces."""
+def _runs(path: Path, name: str, encoding: str, first: int, size: int) -> Iterator[list[str]]:
+    """Yield runs of lines from number ``first``, with a line that is too long in pieces."""
     try:
         with path.open(encoding=encoding) as file:
-            yield from islice(
-                iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""), number - 1, None
-            )
+            lines = islice(iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""), first - 1, None)
+            while run := list(islice(lines, size)):
+                yield run
     except UnicodeError:
         raise _undecodable(name, encoding) from None
 
 
 def _lines(path: Path, name: str, encoding: str) -> Iterator[str]:
-    for line in _lines_from(path, name, encoding, 1):
+    for line in chain.from_iterable(_runs(path, name, encoding, 1, 10)):
         if len(line) > MAX_LINE_LENGTH:
             check_limit(len(line), MAX_LINE_LENGTH, "characters in a line", name)
         yield line.removeprefix("\ufeff")

@@ -18,8 +18,8 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     separator: str | None = None
     """None unless the file is text."""
-    lines: Callable[[int], Iterator[str]] | None = None
-    """Gives a text file's lines, unchecked, from the one with this number."""
+    runs: Callable[[int, int], Iterator[list[str]]] | None = None
+    """Gives a text file's lines unchecked, from a line's number and in runs of a size."""
     faults: Sequence[str] = ()
     """Notes on why cells are empty that should not be."""
     is_bare: bool = False

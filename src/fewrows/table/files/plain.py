@@ -33,7 +33,7 @@ class TextCells:
         self._ends = ends
         self._starts = np.append(0, ends.ravel()[:-1] + 1).reshape(ends.shape)
         self._lengths = ends - self._starts
-        self._first = self._bytes[self._starts]
+        self._first = self._bytes.take(self._starts)
         self._is_quoted = np.zeros(ends.shape, dtype=bool)
 
     @classmethod
@@ -100,8 +100,8 @@ class TextCells:
     @cached_property
     def _are_numeric(self) -> Bools:
         """The cells that begin and end as numbers do."""
-        last = self._bytes[self._ends - 1]
-        return _OPENS_NUMBER[self._first] & _IS_DIGIT[last] & (self._lengths > 0)
+        last = self._bytes.take(self._ends - 1)
+        return _OPENS_NUMBER.take(self._first) & _IS_DIGIT.take(last) & (self._lengths > 0)
 
     def _texts(self, where: Any) -> list[str]:
         quotes = self._is_quoted[where]
@@ -121,8 +121,8 @@ class TextCells:
         )
         # A zero in front, as in 007, may make a column one of codes.
         second = self._bytes.take(self._starts + 1, mode="clip")
-        fits &= ~((self._first == ord("0")) & _IS_DIGIT[second]).any(axis=0)
-        worded = np.nonzero(~numeric & (self._lengths > 0) & fits)
+        fits[np.flatnonzero((self._first == ord("0")) & _IS_DIGIT.take(second)) % len(fits)] = False
+        worded = np.divmod(np.flatnonzero(~numeric & (self._lengths > 0) & fits), len(fits))
         fits[worded[1][[text not in MISSING_MARKERS for text in self._texts(worded)]]] = False
         return fits
 

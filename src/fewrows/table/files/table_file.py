@@ -116,12 +116,11 @@ class TableFile:
 
     def _unsifted_blocks(self, size: int) -> Iterator[Block | None]:
         """Yield runs of lines that are plainly all data, and None for the first that may not be."""
-        if not (self.grid.lines and self.grid.separator and self._sample):
+        if not (self.grid.runs and self.grid.separator and self._sample):
             yield None
             return
         number = self._sample[0][0]
-        lines = self.grid.lines(number)
-        while run := list(islice(lines, size)):
+        for run in self.grid.runs(number, size):
             while 1 < len(run) < size and run[-1] == "\n":
                 run.pop()
             cells = TextCells.of_lines(run, self.grid.separator, len(self.names))

@@ -44,7 +44,7 @@ def transposed(grid: Grid) -> Grid:
         description=f"{grid.description}, transposed",
         rows=turned,
         notes=notes,
-        lines=None,
+        runs=None,
         is_bare=False,
         labelled=frozenset(),
     )

@@ -21,7 +21,8 @@ _UNIT = re.compile(
     r"|(?:year|yr|month|week|day|hour|hr|minute|min|second|sec|unit|count|point|score)s?"
     r"|[ydhckf]|usd|eur|gbp|ratio|percent|a\.u|[dmy]{2,4}[-./][dmy]{2}[-./][dmy]{2,4})"
 )
-_EDGE = 25  # Of a wide table, only this many columns at each end are compared.
+_EDGE, _CELLS = 100, 3_000
+"""Of a wide table, only so many columns at each end are compared, and about so many cells."""
 
 
 @lru_cache(maxsize=1 << 14)
@@ -104,7 +105,8 @@ def likeness_of(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
     below, own = [other for other in below if other != row], _spellings(row)
     if len(own) == len(row):
         below = [rest for rest in below if _spellings(rest[:3]) - own or _spellings(rest) != own]
-    likeness = Likeness(only_dashes={text_of(cell) for cell in row} - {""} <= PLACEHOLDERS)
+    below = below[: max(15, _CELLS // len(row))]
+    likeness = Likeness(only_dashes=all(t in PLACEHOLDERS for t in map(text_of, row) if t))
     for index, cell in enumerate(row):
         if _EDGE <= index < len(row) - _EDGE or (text := text_of(cell)) in MISSING_MARKERS:
             continue
@@ -120,7 +122,7 @@ def likeness_of(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
             likeness.numbers.append(text)
             gaps = np.abs(parse_numbers(list(texts), ".") - parse_number(text)).tolist()
             likeness.far_out += len(gaps) > 4 and 2 * min(gaps) > max(gaps)
-        elif spelling_key(text) in map(spelling_key, texts):
+        elif forms[form_of(text)] and spelling_key(text) in map(spelling_key, texts):
             likeness.familiar += 1
         elif usual != "word":
             likeness.words.append(text)
