@@ -38,7 +38,7 @@ def test_censoring_weights_give_back_kaplan_meier(rows, horizon):
     weights = survival.censoring_weights(time, event == 1, horizon)
     assert weights.mean() == pytest.approx(1)
     alive = survival.kaplan_meier(time, event == 1)(horizon)
-    assert np.mean(weights * (time > horizon)) == pytest.approx(alive)
+    assert np.mean(weights * ((time > horizon) | (event == 0))) == pytest.approx(alive)
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def score_subgroups(held_out: Floats, plan: FoldPlan, subgroups: Subgroups) -> p
             )
             found = [(None, np.nan, np.nan, np.nan)]
             if len(np.unique(pooled.units)) >= _LEAST_UNITS:
-                found = list(_summary(held_out[:, rows], pooled).itertuples(name=None))
+                found = list(_summary(held_out[:, rows], pooled).itertuples(name=None)) or found
             lines += [(column, level, len(rows), *line) for line in found]
     return (
         pd.DataFrame(lines, columns=["column", "level", "n_rows", "metric", *COLUMNS])

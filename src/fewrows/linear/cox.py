@@ -8,7 +8,7 @@ import numpy as np
 from fewrows.linear.likelihoods import Loss, LossFunction
 from fewrows.linear.model import HazardLink
 from fewrows.numerics.arrays import Bools, Floats, Ints
-from fewrows.numerics.survival import FollowUp, nelson_aalen
+from fewrows.numerics.survival import FollowUp, nelson_aalen, round_horizon
 
 _N_KNOTS = 25
 _TINY = 1e-300
@@ -43,7 +43,7 @@ class Cox:
         picked = np.linspace(0, len(seen) - 1, min(len(seen), _N_KNOTS)).round().astype(np.int64)
         knots = np.unique(np.r_[0.0, seen[picked], time.max()])
         reached = np.searchsorted(time[sets.order], knots, side="right")
-        return HazardLink(knots, np.r_[0.0, hazard][reached])
+        return HazardLink(knots, np.r_[0.0, hazard][reached], round_horizon(time, event))
 
     def taught(self, predictions: Floats, share: float) -> Self:
         """Move each row's event towards the number that these log hazard ratios expect of it."""

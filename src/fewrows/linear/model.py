@@ -49,6 +49,8 @@ class HazardLink(Record):
 
     times: Annotated[Floats, "knots"]
     cumulative_hazard: Annotated[Floats, "knots"]
+    horizon: float
+    """The time by which risk is given if no other is asked for."""
 
     def check(self) -> None:
         require(len(self.times) > 0 and (np.diff(self.times) > 0).all(), "times must rise")

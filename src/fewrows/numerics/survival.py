@@ -13,6 +13,7 @@ _FORM = (
     "y must be a frame with the columns 'time' and 'event', or scikit-survival's array of events "
     "and times."
 )
+_ROUND = (1, 1.5, 2, 3, 4, 5, 6, 7, 8, 9)
 
 
 class FollowUp(NamedTuple):
@@ -41,11 +42,21 @@ class Steps(Record):
     def just_before(self, times: ArrayLike) -> Floats:
         return self.values[np.searchsorted(self.times, np.asarray(times), side="left")]
 
+    def first_at_or_below(self, level: float) -> float | None:
+        reached = self.times[self.values[1:] <= level + 1e-12]
+        return float(reached[0]) if len(reached) else None
+
+
+def is_follow_up(y: Any) -> bool:
+    """Whether y has the form that `check_follow_up` reads."""
+    return _two_columns(y) is not None
+
 
 def check_follow_up(y: Any) -> FollowUp:
     """Read a frame with ``time`` and ``event``, or scikit-survival's array."""
-    time, event = _two_columns(y)
-    times, flags = _as_numbers(time, "time"), _as_numbers(event, "event")
+    if (columns := _two_columns(y)) is None:
+        raise InputError(_FORM)
+    times, flags = _as_numbers(columns[0], "time"), _as_numbers(columns[1], "event")
     _refuse(~np.isfinite(times), times, "time", "Leave out the rows that have no time.")
     _refuse(times < 0, times, "time", "Times count from the start of follow-up, so from 0 up.")
     coding = "It must be 1 (or True) for an event and 0 (or False) for a censored time."
@@ -92,18 +103,29 @@ def censoring_curve(time: Floats, event: Bools, weights: Floats | None = None) -
     return Steps(times, np.r_[1.0, np.cumprod(1 - censored / at_risk)])
 
 
-def censoring_weights(
-    time: Floats, event: Bools, horizon: float, censoring: Steps | None = None
-) -> Floats:
+def censoring_weights(time: Floats, event: Bools, horizon: float) -> Floats:
     """Return the weights by which rows whose state at the horizon is known stand in for all.
 
-    They are 1 / G(time-) for an event by the horizon, 1 / G(horizon) for a row followed past it,
-    and zero for a row censored by then (Graf and others, 1999). G defaults to these rows' own.
+    They are zero for a row censored before the horizon, and otherwise 1 / G just before its time
+    or the horizon, whichever comes first (Graf and others, 1999). A row censored at the horizon
+    itself counts as free of the event, so the horizon may be the day on which a study closed.
     """
-    curve = censoring_curve(time, event) if censoring is None else censoring
-    chance = np.where(time > horizon, curve(horizon), curve.just_before(time))
-    known = (event | (time > horizon)) & (chance > 0)
-    return np.divide(1.0, chance, out=np.zeros(len(time)), where=known)
+    chance = censoring_curve(time, event).just_before(np.minimum(time, horizon))
+    return (event | (time >= horizon)) / chance
+
+
+def log_rank_scores(time: Floats, event: Bools, weights: Floats | None = None) -> Floats:
+    """Return each row's event less the number expected of it: high for an early event."""
+    return event - nelson_aalen(time, event, weights)(time)
+
+
+def round_horizon(time: Floats, event: Bools) -> float:
+    """Return the last round time with a quarter of the events, and a fifth of the rows, to come."""
+    first = time[event].min()
+    limit = max(min(np.quantile(time[event], 0.75), np.quantile(time, 0.8)), first)
+    power = int(np.log10(limit or 1) // 1)
+    rounded = [float(f"{digits}e{power}") for digits in _ROUND]
+    return max((t for t in rounded if first <= t <= limit), default=float(limit))
 
 
 def concordance(time: Floats, event: Bools, scores: Floats) -> float:
@@ -134,7 +156,7 @@ def _sum_from(starts: Floats, time: Floats, values: Floats) -> Floats:
     return tails[np.searchsorted(time[order], starts)]
 
 
-def _two_columns(y: Any) -> tuple[Any, Any]:
+def _two_columns(y: Any) -> tuple[Any, Any] | None:
     if isinstance(y, FollowUp):
         return y
     fields = list(getattr(getattr(y, "dtype", None), "names", None) or ())
@@ -142,7 +164,7 @@ def _two_columns(y: Any) -> tuple[Any, Any]:
         return y["time"], y["event"]
     if len(fields) == 2 and y.dtype[0].kind == "b":
         return y[fields[1]], y[fields[0]]
-    raise InputError(_FORM)
+    return None
 
 
 def _as_numbers(values: Any, name: str) -> Floats:

@@ -6,8 +6,9 @@ from fewrows.errors import InputError, as_input_error
 from fewrows.outcomes.classes import Classes
 from fewrows.outcomes.numbers import Numbers
 from fewrows.outcomes.protocol import Interest, Outcome
+from fewrows.outcomes.times import Times
 
-_KINDS: tuple[type[Outcome], ...] = (Numbers, Classes)
+_KINDS: tuple[type[Outcome], ...] = (Times, Numbers, Classes)
 
 
 def outcome_of(model: Any, y: Any = None, horizon: float | None = None, **interest: Any) -> Outcome:

@@ -28,13 +28,13 @@ class Risks(NamedTuple):
 def risk_calibration(question: Callable[[Any, Floats], Risks]) -> dict[str, Metric]:
     """Return the calibration of the risks that ``question`` finds in targets and predictions."""
     return calibration_metrics(
-        slope=lambda y, predictions: _on_the_logit(question(y, predictions), with_slope=True),
-        intercept=lambda y, predictions: _on_the_logit(question(y, predictions), with_slope=False),
+        slope=lambda y, predictions: on_the_logit(question(y, predictions), with_slope=True),
+        intercept=lambda y, predictions: on_the_logit(question(y, predictions), with_slope=False),
         ratio=lambda y, predictions: _observed_to_expected(question(y, predictions)),
     )
 
 
-def _on_the_logit(risks: Risks, with_slope: bool) -> Fit:
+def on_the_logit(risks: Risks, with_slope: bool) -> Fit:
     """Fit logit P(happened) = a + b logit(risk), and return b; or fix b at 1, and return a."""
     z = logit(np.clip(risks.risk, _SMALLEST_RISK, 1 - _SMALLEST_RISK))
     inputs = np.array([np.ones_like(z), z][: 1 + with_slope])

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
-from math import ceil, log
+from math import ceil, exp, log, pi
 
 _SHRINKAGE = 0.9
 _OPTIMISM = 0.05  # In R², as a share of the greatest R² that the outcome allows.
@@ -31,6 +31,17 @@ def least_rows_for_risks(n_parameters: int, r2: float, max_r2: float, risk: floa
     shrinkages = _SHRINKAGE, r2 / (r2 + _OPTIMISM * max_r2)
     sizes = [n_parameters / ((s - 1) * log(1 - r2 / s)) for s in shrinkages if s > r2]
     return ceil(max(*sizes, (1.96 / _RISK_MARGIN) ** 2 * risk * (1 - risk)))
+
+
+def least_rows_for_times(
+    n_parameters: int, concordance: float, event_share: float, risk: float
+) -> int | None:
+    """Return that n for Cox's model, with the R² that the concordance gives by Royston's D."""
+    lead = max(concordance - 0.5, 0.0)
+    separation = 5.5 * lead + 10.26 * lead**3
+    r2 = 1 - (1 + separation**2 * pi / 8) ** -event_share
+    max_r2 = 1 - exp(2 * event_share * (log(event_share) - 1))
+    return least_rows_for_risks(n_parameters, r2, max_r2, risk)
 
 
 def least_rows_for_a_number(n_parameters: int, r2: float) -> int | None:

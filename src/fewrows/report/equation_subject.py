@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
-
 from fewrows.errors import InputError
 from fewrows.linear.model import CumulativeLink, HazardLink, IdentityLink
 from fewrows.numerics.survival import check_times
@@ -24,13 +22,12 @@ class Subject:
 
 
 def subject_of(equation: Any, target: str | None, positive: Any, horizon: float | None) -> Subject:
-    """Settle the form, and the defaults: the second of two classes, and a time in mid follow-up."""
+    """Settle the form, and the defaults: the second of two classes, and the model's own horizon."""
     link = equation.model_.link
     if isinstance(link, IdentityLink):
         return Subject("number", target)
     if isinstance(link, HazardLink):
-        if horizon is None:
-            horizon = min(float(f"{np.median(link.times):.1g}"), link.times[-1])
+        horizon = link.horizon if horizon is None else horizon
         return Subject("time", target, horizon=float(check_times(horizon)[0]))
     labels = tuple(map(str, equation._ranked_classes().tolist()))
     if positive is not None and str(positive) not in labels:

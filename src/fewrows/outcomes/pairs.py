@@ -1,0 +1,58 @@
+"""How often the row that had the event first has the higher score, fold by fold."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.outcomes.metric import Score
+
+_BLOCK = 256  # Rows compared with all the others at once, which bounds the memory.
+
+
+class Pairs(NamedTuple):
+    """Rows i and j are a pair of weight earlier[i] · later[j] if place[i] < place[j]."""
+
+    place: Ints
+    earlier: Floats
+    later: Floats
+
+
+def pair_score(pairs: Pairs, scores: Floats, folds: Ints) -> Score:
+    """Score (repeats, rows) within folds, each counting by its rows and not by their square.
+
+    The ``sizes`` are those of two equal classes whose AUC would vary as much under chance. Rows
+    that make no pair give NaN; if only the folds part them, the score is that of guessing.
+    """
+    sums, by_fold = np.zeros((3, len(pairs.place))), np.zeros((2, folds.max() + 1))
+    for fold in np.unique(folds):
+        repeat, rows = np.nonzero(folds == fold)
+        found = _sums_by_row(Pairs(*(part[rows] for part in pairs)), scores[repeat, rows])
+        sums[:, rows] += found / len(rows)
+        by_fold[:, fold] = found[:2].sum(axis=1) / len(rows) / 2
+    (agreeing, compared, net), total = sums, by_fold[1].sum()
+    if not total:
+        last = pairs.place[pairs.later > 0].max(initial=0)
+        guess = 0.5 if pairs.earlier[pairs.place < last].any() else np.nan
+        return Score(np.array([guess]), np.ones(2, np.int64), np.empty(0), compared)
+    estimate, has_pairs = by_fold[0].sum() / total, by_fold[1] > 0
+    deviations = (by_fold[0] - estimate * by_fold[1]) * has_pairs.sum() / total
+    return Score(
+        by_stratum=np.array([estimate]),
+        sizes=np.full(2, max(round(2 * total**2 / (net @ net)), 1)),
+        by_fold=np.where(has_pairs, estimate + deviations, np.nan),
+        influence=(agreeing - estimate * compared) / total,
+    )
+
+
+def _sums_by_row(pairs: Pairs, scores: Floats) -> Floats:
+    """Return the weight of each row's agreeing pairs, of all, and of those led less those not."""
+    sums, leading = np.zeros((3, len(scores))), np.flatnonzero(pairs.earlier)
+    for start in range(0, len(leading), _BLOCK):
+        rows = leading[start : start + _BLOCK]
+        weights = pairs.earlier[rows, None] * pairs.later * (pairs.place[rows, None] < pairs.place)
+        agreeing = weights * (np.sign(scores[rows, None] - scores) + 1) / 2
+        as_first, as_second = weights.sum(axis=1), weights.sum(axis=0)
+        sums[:, rows] += agreeing.sum(axis=1), as_first, as_first
+        sums += agreeing.sum(axis=0), as_second, -as_second
+    return sums

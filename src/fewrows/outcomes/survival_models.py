@@ -1,0 +1,83 @@
+"""Asking a survival model, ours or one with scikit-survival's methods, for scores and curves."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import scipy
+
+from fewrows.errors import InputError
+from fewrows.numerics.arrays import Floats
+from fewrows.numerics.survival import FollowUp, Steps, nelson_aalen, risk_table
+
+_STEEPEST = 10.0  # A log hazard ratio for each standard deviation of the scores.
+
+
+def gives_curves(model: Any) -> bool:
+    """Two of scikit-survival's models have the method, but refuse it under some settings."""
+    settings = {name.rpartition("__")[2]: str(value) for name, value in _parameters(model).items()}
+    return hasattr(model, "predict_survival") or (
+        hasattr(model, "predict_survival_function")
+        and settings.get("fit_baseline_model") != "False"
+        and settings.get("loss") not in ("squared", "ipcwls")
+    )
+
+
+def risk_scores(model: Any, X: Any) -> Floats:
+    """Return scores that are higher for earlier events. Some models predict a time instead."""
+    sign = 1.0 if getattr(model, "_predict_risk_score", True) else -1.0
+    return sign * _finite(model, np.ravel(model.predict(X)))
+
+
+def survival_at(model: Any, X: Any, times: Floats) -> Floats:
+    """Return the chance of no event by each time, of shape (rows, times)."""
+    if not gives_curves(model):
+        raise InputError(
+            f"{type(model).__name__} gives no survival curves, so it has no risks to score. Use "
+            "evaluate, which learns them from its risk scores."
+        )
+    if hasattr(model, "predict_survival"):
+        return _finite(model, model.predict_survival(X, times))
+    curves = model.predict_survival_function(X)
+    return _finite(model, [Steps(f.x, np.r_[1.0, f(f.x)])(times) for f in curves])
+
+
+@dataclass(frozen=True, eq=False)
+class WithCurves:
+    """A model that gives only scores, with the curves of Cox's model of its held-out scores."""
+
+    model: Any
+    center: float
+    slope: float
+    baseline: Steps
+
+    @classmethod
+    def of(cls, model: Any, scores: Floats, follow_up: FollowUp) -> Self:
+        center, spread = scores.mean(), scores.std() or 1.0
+        z, n_events = (scores - center) / spread, risk_table(*follow_up)[1]
+
+        def loss(slope: float) -> float:
+            """Breslow's, with a standard normal prior that keeps the slope finite."""
+            steps = np.diff(nelson_aalen(*follow_up, scores=slope * z).values)
+            return slope**2 / 2 - slope * z[follow_up.event].sum() - n_events @ np.log(steps)
+
+        slope = scipy.optimize.minimize_scalar(loss, bounds=(0.0, _STEEPEST)).x
+        return cls(model, center, slope / spread, nelson_aalen(*follow_up, scores=slope * z))
+
+    def predict(self, X: Any) -> Floats:
+        return risk_scores(self.model, X)
+
+    def predict_survival(self, X: Any, times: Floats) -> Floats:
+        log_ratios = np.minimum(self.slope * (self.predict(X) - self.center), 300.0)
+        return np.exp(-np.outer(np.exp(log_ratios), self.baseline(times)))
+
+
+def _parameters(model: Any) -> dict[str, Any]:
+    return model.get_params() if hasattr(model, "get_params") else {}
+
+
+def _finite(model: Any, values: Any) -> Floats:
+    array = np.asarray(values, dtype=np.float64)
+    if not np.isfinite(array).all():
+        raise ValueError(f"{type(model).__name__} gave a prediction that is not finite.")
+    return array

@@ -1,0 +1,202 @@
+"""Times to an event, some of them censored: a risk score, and the risk by a horizon."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import is_classifier, is_regressor
+
+from fewrows.errors import InputError
+from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
+from fewrows.numerics.parameters import check_between
+from fewrows.numerics.survival import (
+    check_follow_up,
+    is_follow_up,
+    kaplan_meier,
+    log_rank_scores,
+    round_horizon,
+)
+from fewrows.outcomes.censoring import AtHorizon, follow_up_of
+from fewrows.outcomes.metric import Metric
+from fewrows.outcomes.protocol import Interest
+from fewrows.outcomes.risks import Risks
+from fewrows.outcomes.sample_size import SampleSize, least_rows_for_times
+from fewrows.outcomes.survival_models import WithCurves, gives_curves, risk_scores, survival_at
+from fewrows.outcomes.time_metrics import time_calibration, time_metrics
+from fewrows.table.wording import option
+
+
+@dataclass(frozen=True)
+class Times:
+    """A target is a time and 1 for an event. Predictions are the risks, then the risk score."""
+
+    horizons: tuple[float, ...]
+    """The times by which risks are given. The first is the one that is scored."""
+
+    name: ClassVar = "time"
+    ranking: ClassVar = "concordance"
+    loss: ClassVar = "brier"
+    baseline_names: ClassVar = ("kaplan_meier", "cox")
+
+    @staticmethod
+    def suits(model: Any, y: Any = None) -> bool:
+        marks = "predict_survival", "predict_survival_function", "_predict_risk_score"
+        if any(hasattr(model, mark) for mark in marks):
+            return True
+        return is_follow_up(y) and not (is_classifier(model) or is_regressor(model))
+
+    @classmethod
+    def of(cls, model: Any, y: Any, interest: Interest) -> Self:
+        """By default the horizon is a round time, which our fitted models remember."""
+        interest.refuse_all_but("times to an event", "horizons")
+        asked = tuple(dict.fromkeys(check_between("horizon", h, 0) for h in interest.horizons))
+        if y is not None:
+            return cls(asked or (round_horizon(*check_follow_up(y)),))
+        link = getattr(getattr(model, "model_", None), "link", None)
+        if link is not None:
+            _refuse_past(max(asked, default=0.0), link.times[-1], "the model's training rows")
+        elif not asked:
+            raise InputError(f"Give {option('horizon')}, the time by which risk is judged.")
+        return cls(asked or (link.horizon,))
+
+    @property
+    def horizon(self) -> float:
+        return self.horizons[0]
+
+    @property
+    def metrics(self) -> Mapping[str, Metric]:
+        return time_metrics(self.horizon)
+
+    @property
+    def calibration(self) -> Mapping[str, Metric]:
+        return time_calibration(self.horizon)
+
+    @property
+    def explained(self) -> Mapping[str, int]:
+        return {self._question: 0}
+
+    @property
+    def _question(self) -> str:
+        return f"event by {self.horizon:.10g}"
+
+    def encode(self, y: Any) -> Floats:
+        """Also refuse rows that cannot tell the risk at the horizon."""
+        time, event = check_follow_up(y)
+        targets = np.column_stack([time, event])
+        _refuse_past(self.horizon, time.max(), "these rows")
+        if time[event].min() > self.horizon:
+            raise InputError(
+                f"No row has the event by the horizon, {self.horizon:.10g}: the first is at "
+                f"{time[event].min():.10g}. Give a later {option('horizon')}."
+            )
+        if not AtHorizon.of(targets, self.horizon).has_both_sides:
+            raise InputError(
+                f"No row is known to be free of the event at the horizon, {self.horizon:.10g}. "
+                f"Give an earlier {option('horizon')}."
+            )
+        return targets
+
+    def decode(self, y: Floats) -> Any:
+        """Return scikit-survival's array, which our models take too."""
+        time, event = follow_up_of(y)
+        return np.asarray(np.rec.fromarrays([event, time], names=["event", "time"]))
+
+    def strata(self, y: Floats) -> Ints:
+        """The event flag alone would leave too small a stratum where few rows are censored."""
+        time, event = follow_up_of(y)
+        return (event & (time <= self.horizon)).astype(np.int64)
+
+    def name_strata(self, strata: Ints) -> str:
+        if len(strata) > 1:
+            return "each outcome"
+        return f'the outcome "{"" if strata[0] else "no "}{self._question}"'
+
+    def named_sets(self, y: Floats) -> dict[str, Bools]:
+        event = follow_up_of(y).event
+        sets = {"event": event, "censored": ~event}
+        return {name: rows for name, rows in sets.items() if rows.any()}
+
+    def rankable(self, y: Floats) -> Floats:
+        return log_rank_scores(*follow_up_of(y))
+
+    def estimate(self, model: Any, X: Any) -> Floats:
+        return 1 - survival_at(model, X, np.array(self.horizons))
+
+    def predict(self, model: Any, X: Any) -> Floats:
+        return np.column_stack([self.estimate(model, X), risk_scores(model, X)])
+
+    def predict_members(self, model: Any, X: Any) -> dict[str, Floats]:
+        members = model._member_predictions(X) if hasattr(model, "_member_predictions") else {}
+        times = np.array(self.horizons)
+        return {
+            name: np.column_stack([1 - link.survival(scores, times), scores])
+            for name, (scores, link) in members.items()
+        }
+
+    def guess(self, y: Floats, train: Ints) -> Floats:
+        return np.r_[1 - kaplan_meier(*follow_up_of(y[train]))(self.horizons), 0.0]
+
+    def shortfall(self, model: Any) -> str | None:
+        if gives_curves(model):
+            return None
+        return (
+            "The model gives no survival curves, so each training fold made them from its own "
+            "held-out risk scores, by Cox's model. Concordance uses its own scores."
+        )
+
+    def raw_scores(self, model: Any, X: Any) -> Floats:
+        return risk_scores(model, X)[:, None]
+
+    def complete(self, model: Any, held_out_scores: Floats, y: Floats) -> Any:
+        return WithCurves.of(model, held_out_scores[:, 0], follow_up_of(y))
+
+    def row_loss(self, y: Floats, estimates: Floats) -> Floats:
+        known = AtHorizon.of(y, self.horizon)
+        return known.weights * (estimates[..., 0] - known.happened) ** 2
+
+    def risks(self, y: Floats, predictions: Floats) -> list[Risks]:
+        known = AtHorizon.of(y, self.horizon)
+        return [Risks(self._question, known.happened, predictions[..., 0], known.weights)]
+
+    def sample_size(
+        self, y: Floats, n_terms: int, ours: Mapping[str, float], guess: Mapping[str, float]
+    ) -> SampleSize:
+        time, event = follow_up_of(y)
+        risk = 1 - float(kaplan_meier(time, event)(self.horizon))
+        least = least_rows_for_times(n_terms, ours["concordance"], event.mean(), risk)
+        return SampleSize(n_terms, int(event.sum()), least)
+
+    def observed_columns(self, y: Floats) -> dict[str, Labels]:
+        return {"time": y[:, 0], "event": y[:, 1].astype(np.int64)}
+
+    def predicted_columns(self, predictions: Floats) -> dict[str, Labels]:
+        risks = {f"risk_{h:.10g}": p for h, p in zip(self.horizons, predictions.T, strict=False)}
+        return {"risk_score": predictions[:, -1], **risks}
+
+    def settings(self) -> dict[str, Any]:
+        return {"horizon": self.horizon}
+
+    def facts(self, y: Floats) -> dict[str, Any]:
+        """The median follow-up is by the reverse Kaplan-Meier method, and None if not reached."""
+        time, event = follow_up_of(y)
+        known, survival = AtHorizon.of(y, self.horizon), kaplan_meier(time, event)
+        follow_up = {
+            "n_events": int(event.sum()),
+            "n_censored": int((~event).sum()),
+            "median": kaplan_meier(time, ~event).first_at_or_below(0.5),
+            "longest": float(time.max()),
+            "median_survival": survival.first_at_or_below(0.5),
+            "n_events_by_horizon": int(known.happened.sum()),
+            "n_censored_before_horizon": int((known.weights == 0).sum()),
+            "risk_at_horizon": 1 - float(survival(self.horizon)),
+        }
+        return {"horizon": self.horizon, "follow_up": follow_up}
+
+
+def _refuse_past(horizon: float, longest: float, whose: str) -> None:
+    if horizon > longest:
+        raise InputError(
+            f"The horizon, {horizon:.10g}, is past the follow-up of {whose}, which ends at "
+            f"{longest:.10g}. Give an earlier {option('horizon')}, in the units of the times."
+        )
