@@ -85,7 +85,7 @@ def test_the_default_horizon_is_round(longest, horizon):
 
 
 def test_the_sample_size_takes_the_r2_that_cox_regression_finds():
-    X, y = followed_up(1000)
+    X, y = followed_up(3000)
     fit = CoxPHFitter().fit(X.join(y), "time", "event")
     r2 = 1 - np.exp(-fit.log_likelihood_ratio_test().test_statistic / len(y))
     found = least_rows_for_times(100, fit.concordance_index_, y["event"].mean(), 0.3)
