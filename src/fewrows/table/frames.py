@@ -111,7 +111,7 @@ def _wrap(frame: Table) -> nw.DataFrame[Any]:
     return nw.from_native(frame, eager_only=True)
 
 
-def _to_array(column: nw.Series[Any]) -> Any:
+def _to_array(column: Any) -> Any:
     if column.dtype.is_float() or column.dtype.is_integer():
         return column.to_numpy()
     cells = pd.Series(np.fromiter(column.to_list(), dtype=object))

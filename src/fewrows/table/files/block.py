@@ -46,6 +46,7 @@ class Block:
     def ending_in_numbers(self) -> Iterator[Floats]:
         """Yield, as numbers, each column whose last cell is one."""
         for position, is_plain in enumerate(self.is_plain.tolist()):
-            column = self.numbers[:, position] if is_plain else self.column(position)
-            if np.isfinite(parse_number(column[-1])):
-                yield column if is_plain else parse_numbers(column.tolist(), ".")
+            if is_plain and np.isfinite(self.numbers[-1, position]):
+                yield self.numbers[:, position]
+            elif not is_plain and np.isfinite(parse_number(self.column(position)[-1])):
+                yield parse_numbers(self.column(position).tolist(), ".")

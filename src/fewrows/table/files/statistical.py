@@ -1,7 +1,6 @@
 """Stata, SPSS and SAS files, with their value labels. Values declared missing are missing."""
 
 import re
-import struct
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -27,7 +26,6 @@ _FORMATS = (
     (_SAS_START, "SAS", "read_sas7bdat"),
     (rb"HEADER RECORD\*{7}LIB", "SAS transport", "read_xport"),
 )
-_DAMAGE = (ValueError, LookupError, ArithmeticError, OSError, MemoryError, struct.error)
 
 
 def open_statistical(path: Path, name: str, start: bytes, encoding: str | None) -> Grid | None:
@@ -43,7 +41,7 @@ def open_statistical(path: Path, name: str, start: bytes, encoding: str | None) 
                 )
             except InputError:
                 raise
-            except _DAMAGE as error:
+            except Exception as error:  # Both libraries raise all kinds at a damaged file.
                 raise InputError(
                     f"{name} cannot be read as a {package} file ({error}). Save it again, or "
                     "export it as CSV."
@@ -74,17 +72,14 @@ def _read_other(
         ) from None
     given = {"encoding": encoding} if encoding and reader != "read_por" else {}
     read: Callable[..., Any] = partial(getattr(pyreadstat, reader), str(path), **given)
-    try:
-        about = read(metadataonly=True)[1]
-        check_limit((about.number_rows or 0) * about.number_columns, MAX_CELLS, "cells", name)
-        frame, about = read()
-        sets = dict(about.value_labels)
-        # SAS keeps its value labels in a catalog beside the data.
-        catalogs = (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat"))
-        for catalog in filter(Path.is_file, catalogs if "sas" in reader else ()):
-            sets |= pyreadstat.read_sas7bcat(str(catalog), **given)[1].value_labels
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
-        raise ValueError(error) from None
+    about = read(metadataonly=True)[1]
+    check_limit((about.number_rows or 0) * about.number_columns, MAX_CELLS, "cells", name)
+    frame, about = read()
+    sets = dict(about.value_labels)
+    # SAS keeps its value labels in a catalog beside the data.
+    catalogs = (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat"))
+    for catalog in filter(Path.is_file, catalogs if "sas" in reader else ()):
+        sets |= pyreadstat.read_sas7bcat(str(catalog), **given)[1].value_labels
     return frame, {
         column: sets[key] for column, key in about.variable_to_label.items() if key in sets
     }

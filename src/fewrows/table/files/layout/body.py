@@ -175,7 +175,7 @@ def ends_in_totals(columns: Iterable[Floats]) -> bool:
     for column in islice(columns, 10):
         parts, last = np.nan_to_num(column[:-1], posinf=0, neginf=0), column[-1]
         matches.append(np.count_nonzero(parts) > 2 and abs(parts.sum() - last) < 1e-3 * abs(last))
-    return sum(matches) >= max(2, len(matches) / 2)
+    return bool(sum(matches) >= max(2, len(matches) / 2))
 
 
 def _filled(cells: list[Any]) -> list[tuple[int, str]]:
