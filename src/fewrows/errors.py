@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 
 class InputError(ValueError):
@@ -10,6 +11,13 @@ class InputError(ValueError):
 
 class TableWarning(UserWarning):
     """Part of a table was left out, or was read in a way that is worth checking."""
+
+
+class Caution(NamedTuple):
+    """Something that undermines a result, and so belongs in its verdict."""
+
+    kind: str
+    text: str
 
 
 @contextmanager

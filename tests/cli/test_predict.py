@@ -49,6 +49,18 @@ def test_the_threshold_applies_to_the_positive_class(fewrows, option, label):
     assert ((table["prediction"] == label) == reaches).all()
 
 
+def test_a_declared_code_is_missing_in_new_rows_too(fewrows, study):
+    study.assign(temperature=study["temperature"].where(study.index > 2, 999)).to_csv(
+        "coded.csv", index=False
+    )
+    fit = "fit coded.csv --target result --model equation --repeats 1"
+    assert "999 in 'temperature' (rows 2, 3, 4)" in " ".join(fewrows(fit).out.split())
+    assert "999" not in fewrows(f"{fit} --missing 999").out
+    predicted = fewrows("predict fewrows-run/model.fewrows coded.csv")
+    assert "Read '999' as missing in 'temperature'" in predicted.err
+    assert not predicted.table["warnings"].any()
+
+
 def test_a_model_saved_from_python_is_applied(fewrows, study):
     model = VMatrixClassifierCV().fit(study[["temperature"]], study["result"] == "+")
     save(model, "bare.fewrows")

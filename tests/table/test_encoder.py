@@ -128,7 +128,7 @@ def test_identifiers_and_free_text_are_left_out_with_a_warning():
             "patient_id": range(20),
             "tube": [f"T{i}" for i in range(20)],
             "remark": [f"seen on ward {i} today" for i in range(20)],
-            "age": range(20),
+            "age": np.arange(20) ** 2 % 23,
         }
     )
     with pytest.warns(TableWarning, match="Left out column") as caught:

@@ -49,11 +49,8 @@ def test_roles_labels_and_lines(prepare):
 
 
 def test_a_repeated_id_suggests_grouping(prepare):
-    assert (
-        "'007' is on 2 rows. If such rows are from one subject, add --group 'code'"
-        in prepare(id="code").notes[-1]
-    )
-    assert "--group 'patient'" in prepare(TEXT.replace("code", "patient")).notes[-1]
+    assert "Column 'code' repeats: 2 rows" in prepare(id="code").cautions[0].text
+    assert "--group 'patient'" in prepare(TEXT.replace("code", "patient")).cautions[0].text
 
 
 def test_a_row_counter_is_left_out(prepare):

@@ -10,7 +10,7 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from fewrows.auto.members import Member, answer_of, choose_members, fit_members, held_out_of
-from fewrows.auto.targets import weights_as_groups_notes
+from fewrows.auto.targets import units_of_copies, weights_as_groups_notes
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.description import Description, describe_model
 from fewrows.numerics.limits import Limits, fit_limits
@@ -59,6 +59,7 @@ class BaseAuto(BaseEstimator):
             encoded = encoder.fit_transform(table)
         else:
             encoded = encoder.fit(take_rows(table, used)).transform(table)
+        units = units if groups is not None else units_of_copies(encoded, y)
         self.encoder_, self.limits_ = encoder, fit_limits(encoded[used])
         note_input_features(self, table)
         return TrainingRows(self.limits_(encoded), y, weights, units, n_classes)

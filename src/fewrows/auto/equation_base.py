@@ -13,6 +13,7 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from fewrows.auto.equation_terms import equation_frame
+from fewrows.auto.targets import units_of_copies
 from fewrows.errors import InputError
 from fewrows.linear.encoded_rows import EncodedRows
 from fewrows.linear.likelihoods import Likelihood
@@ -100,7 +101,7 @@ class BaseEquation(BaseEstimator):
             encoder.source_columns_,
             likelihood.take(used),
             weights[used],
-            None if units is None else units[used],
+            units_of_copies(encoded, np.asarray(y)[used]) if units is None else units[used],
             *draw_seeds(self.random_state, 1),
         )
         schema = encoder.model_.schema

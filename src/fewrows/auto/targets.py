@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.numerics.arrays import Floats
+from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.copies import find_copies
 from fewrows.numerics.wild_values import find_wild_values
-from fewrows.table.wording import some
+from fewrows.table.wording import some, warn
 
 
 def tame_wild_values(y: Floats) -> tuple[Floats, list[str]]:
@@ -23,6 +24,15 @@ def tame_wild_values(y: Floats) -> tuple[Floats, list[str]]:
         "value, correct it or leave out the row."
     )
     return np.clip(y, others.min(), others.max()), [note]
+
+
+def units_of_copies(X: Floats, y: Any) -> Ints | None:
+    """Return groups that keep copied rows together in tuning, with a warning, if there are any."""
+    copies = find_copies(X, np.asarray(y))
+    if copies is not None:
+        n_copies = len(copies) - copies.max() - 1
+        warn([f"{n_copies:,} rows are exact copies of others, so tuning held them out together."])
+    return copies
 
 
 def weights_as_groups_notes(groups: ArrayLike | None, y: Any) -> list[str]:

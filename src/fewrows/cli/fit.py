@@ -14,6 +14,7 @@ from fewrows.cli.console import note_all, progress_bar, show, show_next, working
 from fewrows.cli.cores import compiling, n_workers
 from fewrows.cli.requests import FitRequest
 from fewrows.evaluation.crew import Crew
+from fewrows.evaluation.training import quietly
 from fewrows.evaluation.workers import dask_scheduler
 from fewrows.modelfile.archive import Origin, write_model_file
 from fewrows.numerics.description import describe_model
@@ -50,7 +51,7 @@ def run_fit(request: FitRequest, crew: Crew) -> None:
     command = request.command("fit")
     study = results.Study(table, evaluation, model, equation, command, request.table, outcome)
     with progress_bar("Writing the report"):
-        files = results.findings(study, request.xlsx) | _model_files(study, interest)
+        files = results.findings(study, request.xlsx) | _model_files(study, interest, request)
         folder.write(files)
     _summarise(request, study, list(files))
 
@@ -60,7 +61,7 @@ def _read(request: FitRequest) -> TrainingTable:
     roles, options = request.settings(Roles, order=order), request.settings(ReadOptions)
     with working_on(request.table, "Reading the table"):
         table = read_training_table(request.table, roles, options)
-    note_all(table.notes)
+    note_all(table.notes + [caution.text for caution in table.cautions if not request.evaluate])
     return table
 
 
@@ -76,6 +77,7 @@ def _fit(request: FitRequest, crew: Crew, table: TrainingTable, model: Any, equa
     uses_the_blend = request.model == "auto" or request.max_columns is not None
     with (
         progress_bar("Fitting"),
+        quietly(),  # Reading the table has given the notes, with the file's own row numbers.
         compiling(crew, both_learners=uses_the_blend),
         joblib.parallel_config(backend="sequential"),
     ):
@@ -96,7 +98,7 @@ def _evaluate(
     elif request.thorough or len(table.y) > _ROWS_OF_LONG_WORK:
         crew.grow_to(n_workers(request.jobs, long_work=True))
     with progress_bar("Cross-validating") as update:
-        return evaluate(
+        evaluation = evaluate(
             clone(model),
             table.features,
             table.y,
@@ -110,6 +112,10 @@ def _evaluate(
             progress=update,
             **interest,
         )
+    # The file's own cautions and notes know its row numbers, so they replace their twins.
+    cautions = {caution.kind: caution for caution in (*evaluation.cautions, *table.cautions)}
+    notes = tuple(note for note in evaluation.notes if note not in table.notes)
+    return replace(evaluation, cautions=tuple(cautions.values()), notes=notes)
 
 
 def _rivals(table: TrainingTable, model: Any, equation: Any) -> dict[str, Any]:
@@ -127,7 +133,9 @@ def _rivals(table: TrainingTable, model: Any, equation: Any) -> dict[str, Any]:
     return rivals
 
 
-def _model_files(study: results.Study, interest: dict[str, Any]) -> results.Files:
+def _model_files(
+    study: results.Study, interest: dict[str, Any], request: FitRequest
+) -> results.Files:
     table, model, equation = study.table, study.model, study.equation
     origin = Origin(
         target=table.target,
@@ -137,6 +145,7 @@ def _model_files(study: results.Study, interest: dict[str, Any]) -> results.File
         event_column=table.event_column,
         event_code=table.event_code,
         horizon=interest.get("horizon"),
+        missing=tuple(request.missing or ()),
     )
     calculator = render_calculator(equation, target=table.target, **interest)
     with_equation = origin if equation is model else replace(origin, equation=equation)

@@ -70,6 +70,10 @@ class Request:
         False
     )
 
+    missing: Annotated[
+        list[str] | None, _reading("Means missing, as 999 or age=99 may. Repeatable.", "CODE")
+    ] = None
+
     positional: ClassVar[tuple[str, ...]]
     incidental: ClassVar = ("out", "xlsx", "jobs", "scheduler")
     """The options that cannot change a result."""

@@ -14,7 +14,6 @@ from fewrows.cli.saved import SavedModel
 from fewrows.errors import InputError
 from fewrows.files import refuse_to_overwrite, replacing
 from fewrows.outcomes.choice import outcome_of
-from fewrows.table.files.options import ReadOptions
 from fewrows.table.new_rows import Chunk, NewRows, open_new_rows
 from fewrows.table.wording import counted, quoted
 from fewrows.table.writing import Block, with_ids, write_csv, write_table
@@ -28,7 +27,7 @@ def run_predict(request: PredictRequest) -> None:
     refuse_to_overwrite(inputs, [out] if out else [])
     saved = SavedModel(request.model)
     predictor = _Predictor(saved, request)
-    options, id_column = request.settings(ReadOptions), request.id or saved.origin.id_column
+    options, id_column = saved.read_options(request), request.id or saved.origin.id_column
     on_screen = out is None and sys.stdout.isatty()  # A bar would then be drawn among the rows.
     with (
         nullcontext() if on_screen else working_on(request.table, "Predicting"),

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from fewrows.cli.options import Request
 from fewrows.errors import InputError
 from fewrows.modelfile.archive import Origin, read_model_file
 from fewrows.numerics.arrays import Ints
 from fewrows.numerics.description import describe_model
 from fewrows.table.columns.parsing import ParsedRows
 from fewrows.table.columns.schema import Schema
+from fewrows.table.files.options import ReadOptions
 from fewrows.table.labels import find_label
 from fewrows.table.new_rows import numeric_schema
 
@@ -36,6 +38,12 @@ class SavedModel:
             return self.model.encoder_.model_.schema
         names = getattr(self.model, "feature_names_in_", None)
         return numeric_schema(names, self.model.n_features_in_)
+
+    def read_options(self, request: Request) -> ReadOptions:
+        """Return the request's, with the codes for a missing value that were declared at fit."""
+        return request.settings(
+            ReadOptions, missing=(*self.origin.missing, *(request.missing or ()))
+        )
 
     def label(self, spelled: str | None) -> Any:
         """Return the model's own label for the user's spelling of it."""

@@ -10,11 +10,11 @@ from fewrows.cli.console import note_all, progress_bar, show, working_on
 from fewrows.cli.requests import ValidateRequest
 from fewrows.cli.saved import SavedModel
 from fewrows.errors import InputError
+from fewrows.evaluation.training import quietly
 from fewrows.modelfile.archive import write_model_file
 from fewrows.outcomes.choice import outcome_of
 from fewrows.study.validation import validate, with_recalibration
 from fewrows.table.cohort import read_cohort
-from fewrows.table.files.options import ReadOptions
 from fewrows.table.roles import Roles
 from fewrows.table.training import TrainingTable
 from fewrows.table.wording import counted
@@ -28,7 +28,7 @@ def run_validate(request: ValidateRequest) -> None:
     model, equation = saved.model, saved.origin.equation
     X, interest = saved.input_from(table.features, table.lines), _interest(request, saved, table)
     _, equation_name = outcome_of(model, **interest).baseline_names
-    with progress_bar("Scoring"):
+    with progress_bar("Scoring"), quietly():  # Reading the table has given the notes.
         evaluation = validate(
             model,
             X,
@@ -45,7 +45,8 @@ def run_validate(request: ValidateRequest) -> None:
     with progress_bar("Writing the report"):
         files = results.findings(study, request.xlsx)
         if request.recalibrate:
-            updated = recalibrate(model, X, table.y)
+            with quietly():
+                updated = recalibrate(model, X, table.y)
             origin = replace(saved.origin, equation=None)  # That one was not updated.
             files[results.MODEL] = partial(write_model_file, updated, origin=origin)
         folder.write(files)
@@ -64,7 +65,7 @@ def _read(request: ValidateRequest, saved: SavedModel) -> TrainingTable:
         positive=request.positive or origin.event_code,
         id=origin.id_column,
     )
-    options = request.settings(ReadOptions)
+    options = saved.read_options(request)
     with working_on(request.table, "Reading the table"):
         table = read_cohort(request.table, saved.schema, roles, options, saved.classes)
     note_all(table.notes)

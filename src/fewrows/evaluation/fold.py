@@ -59,8 +59,8 @@ class FoldWork:
         ]
 
     def _run(self, train: Ints, test: Ints, measure_columns: bool) -> FoldFindings:
-        model = self.trainer.fit(train)
         with quietly():
+            model = self.trainer.fit(train)
             found = self._predict(model, train, test)
             if measure_columns:
                 X, plan = self.trainer.X, self.trainer.plan

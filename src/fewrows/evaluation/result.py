@@ -5,11 +5,12 @@ estimate, low and high (a 95% interval). No cell of one is ever NaN.
 """
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from fewrows.errors import Caution
 from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
 from fewrows.outcomes.metric import Sampling
 from fewrows.outcomes.protocol import Outcome, Targets
@@ -104,13 +105,6 @@ class FoldEquations:
     columns: list[list[Any]]
     by_size: pd.DataFrame | None
     """If it chooses columns: n_columns, metric, estimate, low and high."""
-
-
-class Caution(NamedTuple):
-    """Something that undermines the result, and so belongs in the verdict."""
-
-    kind: str
-    text: str
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -40,7 +40,7 @@ def read_subgroups(by: Any, X: Table) -> Subgroups:
         return {}
     if len(frame) != X.shape[0]:
         raise InputError(f"by has {len(frame)} values; expected one for each of {X.shape[0]} rows.")
-    table = type_table(frame)
+    table, _ = type_table(frame)
     return {name: _levels(table, j) for j, name in enumerate(table.schema.names)}
 
 

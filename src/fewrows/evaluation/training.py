@@ -19,7 +19,7 @@ _INNER_FOLDS = 3
 
 
 def quietly() -> AbstractContextManager[object]:
-    """Drop warnings about held-out rows and baselines, which are not about the user's model."""
+    """Drop warnings about a fold's rows, whose positions are not those of the user's table."""
     return warnings.catch_warnings(action="ignore", category=TableWarning)
 
 
@@ -39,9 +39,8 @@ class Trainer:
         return outcome.complete(model, *self._held_out_scores(model, rows))
 
     def hold_out(self, train: Ints, test: Ints) -> Floats:
-        model = self.fit(train)
         with quietly():
-            return self.plan.outcome.predict(model, take_rows(self.X, test))
+            return self.plan.outcome.predict(self.fit(train), take_rows(self.X, test))
 
     def groups_of(self, rows: Ints) -> Ints | None:
         return None if self.plan.groups is None else self.plan.groups[rows]

@@ -46,6 +46,7 @@ class Origin(Record):
     event_column: str | None = None
     event_code: str | None = None
     horizon: float | None = None
+    missing: tuple[str, ...] = ()
     equation: BaseEstimator | None = None
     """The equation that was fitted beside the model, so that a validation can score both."""
 

@@ -13,6 +13,7 @@ STEPS: c.Steps = {
         c.Gained("Origin", "event_column", None),
         c.Gained("Origin", "event_code", None),
         c.Gained("Origin", "horizon", None),
+        c.Gained("Origin", "missing", ()),
         c.Gained("Origin", "equation", None),
         # Tables
         c.Added("Summaries"),

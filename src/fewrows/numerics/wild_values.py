@@ -9,8 +9,8 @@ _MAX_WILD_SHARE = 0.02
 _MIN_ROWS_TO_JUDGE = 15
 
 
-def find_wild_values(values: Floats) -> Ints:
-    """Return the positions of the few values six times as far from the median as all the rest.
+def find_wild_values(values: Floats, gap: float = _WILD_GAP) -> Ints:
+    """Return the positions of the few values ``gap`` times as far from the median as all the rest.
 
     A long tail thins out by smaller steps than that.
     """
@@ -19,5 +19,5 @@ def find_wild_values(values: Floats) -> Ints:
     most = max(1, int(_MAX_WILD_SHARE * len(values)))
     if np.count_nonzero(distances) < max(_MIN_ROWS_TO_JUDGE, 2 * most):
         return order[:0]
-    gaps = np.flatnonzero(distances[order[:most]] > _WILD_GAP * distances[order[1 : most + 1]])
+    gaps = np.flatnonzero(distances[order[:most]] > gap * distances[order[1 : most + 1]])
     return np.sort(order[: gaps.max(initial=-1) + 1])

@@ -69,8 +69,8 @@ class Sampling:
 
         Cross-validated groups widen it: which groups were learned from also moves the score.
         """
-        is_grouped = self.units.max() + 1 < len(self.units)
-        return stdtrit(self.units.max(), 0.975) * (1 + _GROUP_LEARNING * self.overlap * is_grouped)
+        grouped = min(2 * (1 - (self.units.max() + 1) / len(self.units)), 1.0)
+        return stdtrit(self.units.max(), 0.975) * (1 + _GROUP_LEARNING * self.overlap * grouped)
 
     def half_width(self, influence: Floats, unseen: float = 0.0) -> float:
         """Return t √(v (1 + overlap)).

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewrows.evaluation.result import Caution
+from fewrows.errors import Caution
 from fewrows.numerics.arrays import Floats
 from fewrows.table.cells.levels import UNSEEN
 from fewrows.table.columns.encoding import AS_NUMBER

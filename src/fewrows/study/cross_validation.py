@@ -18,8 +18,11 @@ from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.workers import Progress
 from fewrows.numerics.description import describe_model
 from fewrows.outcomes.choice import outcome_of
+from fewrows.study.cautions import examine
 from fewrows.study.evaluation import Evaluation
 from fewrows.study.models import as_the_model_reads, baseline_equation
+from fewrows.table.encoder import TableEncoder
+from fewrows.table.wording import warn
 
 
 def evaluate(
@@ -125,13 +128,20 @@ def evaluate(
     outcome = outcome_of(estimator, y, positive=positive, threshold=threshold, horizon=horizon)
     _check_refittable(estimator)
     rows = Rows.read(X, outcome, y, groups, by)
-    categorical, table = as_the_model_reads(estimator, rows.X)
+    categorical, table, reading_notes = as_the_model_reads(estimator, rows.X)
+    reads_tables = any(
+        isinstance(p, TableEncoder) or describe_model(p).reads_tables for p in parts_of(estimator)
+    )
+    warn(reading_notes if reads_tables else [])
+    examined = examine(rows, table, getattr(y, "name", None), leaves_out_codes=reads_tables)
+    rows = examined.rows
     seed = random_state if isinstance(random_state, Integral) else 0
     equation = baseline_equation(estimator, outcome, categorical, seed)
     rivals = {outcome.baseline_names[1]: Contender(equation, rows.X)}
     rivals |= dict(_contenders(compare or {}, rows, y))
     result = procedure.run(estimator, rows, table, rivals, _shown_equation(estimator, rivals, rows))
-    return Evaluation.of(replace(result, notes=(*_refit_note(estimator), *result.notes)), rows.X)
+    notes = (*_refit_note(estimator), *examined.notes, *result.notes)
+    return Evaluation.of(replace(result, notes=notes, cautions=examined.cautions), rows.X)
 
 
 def _check_refittable(estimator: Any) -> None:

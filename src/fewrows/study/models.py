@@ -29,15 +29,15 @@ def make_model(outcome: str, kind: str, **parameters: Any) -> Any:
     return getattr(fewrows, family + _SUFFIXES[outcome])(**given)
 
 
-def as_the_model_reads(estimator: Any, X: Table) -> tuple[Any, TypedTable]:
-    """Return the first ``categorical`` of the estimator's parts to fit X, and X typed by it."""
+def as_the_model_reads(estimator: Any, X: Table) -> tuple[Any, TypedTable, list[str]]:
+    """Return the first ``categorical`` in the estimator that fits X, and `type_table` by it."""
     for part in parts_of(estimator):
         if (categorical := getattr(part, "categorical", None)) is not None:
             try:
-                return categorical, type_table(X, categorical)
+                return categorical, *type_table(X, categorical)
             except (InputError, ValueError):  # It names the columns of a later step.
                 continue
-    return None, type_table(X)
+    return None, *type_table(X)
 
 
 def baseline_equation(estimator: Any, outcome: Outcome, categorical: Any, seed: Any) -> Any:

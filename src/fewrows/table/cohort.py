@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewrows.numerics.arrays import Ints, Labels
+from fewrows.numerics.arrays import Labels
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.parsing import parse_rows
 from fewrows.table.columns.schema import Schema
@@ -16,7 +16,6 @@ from fewrows.table.new_rows import locate_inputs
 from fewrows.table.roles import Roles
 from fewrows.table.targets import Target, read_known_classes, read_number, read_times
 from fewrows.table.training import LabelledRows, TrainingTable
-from fewrows.table.wording import counted, row_list
 
 
 def read_cohort(
@@ -45,18 +44,7 @@ def read_cohort(
         rows = LabelledRows(file, roles, read)
         taken = rows.places.not_inputs
         parsed = parse_rows(rows.raw(locate_inputs(file, schema, taken)), schema)
-    rows.notes += parsed.unread_notes() + _odd_row_notes(parsed.row_warnings(), rows.block.lines)
+    rows.notes += parsed.unread_notes() + parsed.odd_row_notes()
     missing = np.isnan(parsed.all_columns()).sum(axis=0)
     table = rows.table(parsed.frame(), replace(schema, missing=missing))
     return replace(table, outcome="ordered", order=tuple(roles.order)) if roles.order else table
-
-
-def _odd_row_notes(warnings: list[str], lines: Ints) -> list[str]:
-    odd = np.flatnonzero([bool(warning) for warning in warnings])
-    if not len(odd):
-        return []
-    return [
-        f"{counted(len(odd), 'row')} had a value unlike those in training "
-        f"({row_list(lines[odd].tolist())}). In the first, {warnings[odd[0]]}. fewrows predict "
-        "lists them all."
-    ]

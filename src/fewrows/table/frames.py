@@ -96,15 +96,19 @@ def raw_table(
     """Return the columns at ``positions``, under ``names``, ready to be typed."""
     if isinstance(table, np.ndarray) and table.dtype.kind not in "mM":
         numeric, block, others = _split_array(table[:, positions])
+        integers = []  # An array has one type for all its columns, which says nothing of any.
     else:
         frame = table if isinstance(table, pd.DataFrame) else to_pandas(table)
         numeric, block, others = _split_frame(frame, list(positions))
+        dtypes = frame.dtypes.tolist()
+        integers = [index for index in numeric if dtypes[positions[index]].kind in "iu"]
     numbers = np.full((len(table), len(positions)), np.nan)
     if numeric:
         numbers[:, numeric if others else slice(None)] = block
     cells = {index: Cells.of(column) for index, column in others.items()}
     declared = frozenset(index for index, column in others.items() if _is_categorical(column.dtype))
-    return RawTable(names, numbers, cells, Notation(lambda: [cells.values()], given), declared)
+    notation = Notation(lambda: [cells.values()], given)
+    return RawTable(names, numbers, cells, notation, declared, may_count=integers)
 
 
 def _wrap(frame: Table) -> nw.DataFrame[Any]:

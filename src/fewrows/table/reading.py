@@ -35,6 +35,7 @@ def read_table(
     date_order: str | None = None,
     categorical: Sequence[str] = (),
     transpose: bool = False,
+    missing: Sequence[str | float] = (),
 ) -> pd.DataFrame:
     """Read a table as people save it: CSV, TSV, xlsx, xls, ods, Parquet, Stata, SPSS or SAS.
 
@@ -63,12 +64,15 @@ def read_table(
         Columns to keep as text whatever they hold.
     transpose : bool, default=False
         Whether the samples are in columns, with the names of the measurements in the first.
+    missing : list of str or float, default=()
+        Codes for a missing value, such as 999; or "age=99" for one column only.
 
     Returns
     -------
     pandas.DataFrame
-        Numbers as floats, dates as datetimes, categories and identifiers as text, and missing
-        cells as NaN. Digits that the file marks as categories are a categorical.
+        Numbers as floats, a running number as integers, dates as datetimes, categories and
+        identifiers as text, and missing cells as NaN. Digits that the file marks as categories are
+        a categorical.
 
     Raises
     ------
@@ -83,6 +87,7 @@ def read_table(
         decimal=decimal,
         date_order=date_order,
         transpose=transpose,
+        missing=tuple(map(str, np.atleast_1d(np.array(missing, dtype=object)))),
     )
     categorical = [categorical] if isinstance(categorical, str) else list(categorical)
     with open_table(path, options, names=categorical) as file:
@@ -107,7 +112,7 @@ def _series(table: RawTable, index: int, is_category: bool) -> Any:
     # An ID stays text unless a float holds it exactly, which rules out 007.
     exact = (np.abs(numbers) < 1e15).all() and "".join(cells.texts or "0").isdecimal()
     if exact and not is_category and not ZERO_PADDED.search(cells.written):
-        return cells.by_row(numbers)
+        return cells.by_row(numbers).astype(np.int64 if index in table.counters else np.float64)
     if column.kind == "category":
         return _texts(column.levels, _codes(column))
     return _texts(cells.texts, cells.codes)

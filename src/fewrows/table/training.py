@@ -1,20 +1,21 @@
 """From a file and the user's choice of columns to what a model is fitted or scored on."""
 
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fewrows.errors import InputError
+from fewrows.errors import Caution, InputError
 from fewrows.numerics.arrays import Ints, Labels
 from fewrows.table.cells.levels import find_levels
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import ColumnSummary, describe
-from fewrows.table.columns.inference import ID_NAME, infer_schema, left_out_notes
+from fewrows.table.columns.doubts import Doubts, repeated_subjects
+from fewrows.table.columns.follow_up import follow_up_cautions
+from fewrows.table.columns.inference import infer_schema, left_out_notes
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
 from fewrows.table.columns.typed_frames import typed_frame
 from fewrows.table.files.block import Block
@@ -63,6 +64,8 @@ class TrainingTable:
     columns: list[ColumnSummary]
     """Every column that could be an input, whether it is used or not."""
     notes: list[str]
+    cautions: tuple[Caution, ...] = ()
+    """What would undermine an estimate, with the file's own row numbers."""
 
 
 class LabelledRows:
@@ -90,6 +93,7 @@ class LabelledRows:
     def raw(self, positions: list[int]) -> RawTable:
         """Return some columns, whose notes join those of the file."""
         table = self.file.raw(self.block, positions)
+        self.notes += table.notes
         table.notes = self.notes
         return table
 
@@ -163,17 +167,18 @@ def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> T
     places = rows.places
     positions = sorted({*rows.present, *places.added, *places.keep} - places.not_inputs)
     inputs = rows.raw(positions)
-    forced = set(places.categorical)
+    vouched, forced = {*places.keep, *places.added}, set(places.categorical)
+    inputs.measured = frozenset(i for i, at in enumerate(positions) if at in vouched)
     schema, values = infer_schema(inputs, [i for i, at in enumerate(positions) if at in forced])
     rows.notes += left_out_notes(schema, *WHY_LEFT_OUT)
     if not schema.used:
         raise InputError(" ".join([f"{file.grid.name} has no column to learn from.", *rows.notes]))
-    if not places.group:
-        rows.notes += _group_advice(rows.raw(places.id) if places.id else inputs, bool(places.id))
+    doubts = Doubts(schema, values, rows.block.lines)
+    rows.notes += doubts.about_codes()
     table = rows.table(typed_frame(schema, values, schema.used), schema)
     if len(table.added) == len(schema.used):
         raise InputError("--added names every column, which leaves no model to compare with.")
-    return table
+    return replace(table, cautions=tuple(_cautions(table, doubts)))
 
 
 def _require_used(schema: Schema, column: int, option: str) -> None:
@@ -182,18 +187,14 @@ def _require_used(schema: Schema, column: int, option: str) -> None:
         raise InputError(f"Column {name}, which {option} names, cannot be used: {reason}.")
 
 
-def _group_advice(table: RawTable, is_id: bool) -> list[str]:
-    """Suggest --group for the first ID column that repeats."""
-    for index, name in enumerate(table.names):
-        if is_id or ID_NAME.search(name):
-            cells = table.column(index)
-            levels = find_levels(cells)
-            rows = Counter(levels.of_value[cells.codes[cells.codes >= 0]].tolist())
-            for level, count in rows.most_common(1):
-                if count > 1 and (is_id or len(rows) > 2):
-                    return [
-                        f"Column {quoted(name)} repeats: {quoted(levels.names[level])} is on "
-                        f"{count:,} rows. If such rows are from one subject, add --group "
-                        f"{quoted(name)}, or the error estimate will be too hopeful."
-                    ]
-    return []
+def _cautions(table: TrainingTable, doubts: Doubts) -> Iterator[Caution]:
+    """Make the checks that need the target's name, or the columns that no model is shown."""
+    if table.event_column is None:
+        n_values = len(pd.unique(table.y))
+        yield from follow_up_cautions(table.target, n_values, doubts.schema, doubts.values)
+    if table.groups is None and table.id_column and table.ids:
+        codes = pd.factorize(pd.Series(table.ids).str.strip().str.casefold().replace("", None))[0]
+        yield from repeated_subjects(table.id_column, np.where(codes < 0, np.nan, codes))
+    if table.groups is None:
+        yield from doubts.about_subjects()
+    yield from doubts.about_cells()

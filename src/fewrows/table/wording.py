@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from fewrows.errors import TableWarning
 
@@ -30,6 +31,13 @@ def counted(count: int, noun: str) -> str:
 
 def row_list(lines: Sequence[int]) -> str:
     return f"row{'' if len(lines) == 1 else 's'} {some(lines)}"
+
+
+def cite_rows(positions: Any, lines: Any) -> str:
+    """Name rows by their ``lines`` in a file or, if there is none, by their positions."""
+    if lines is not None:
+        return row_list(lines[positions].tolist())
+    return f"position{'s' * (len(positions) > 1)} {some(positions.tolist())}"
 
 
 def option(keyword: str) -> str:

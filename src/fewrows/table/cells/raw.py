@@ -3,12 +3,15 @@
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.table.cells.clock import parse_clock_times
+from fewrows.table.cells.counters import are_counters
 from fewrows.table.cells.dates import (
     can_lead_with_year,
     from_serial,
@@ -46,6 +49,10 @@ class RawTable:
     notes: list[str] = field(default_factory=list)
     labelled: frozenset[int] = frozenset()
     """The columns that a file marks as categories. They are never numbers, but may be IDs."""
+    may_count: Sequence[int] = ()
+    """The columns that may be running numbers: any of a file's, and a frame's integers."""
+    measured: frozenset[int] = frozenset()
+    """The columns whose numbers the user vouches for as measurements."""
     counts_from_1904: bool = False
     as_written: Callable[[int], Cells] | None = None
     """Gives the text behind a column of a file that is already in ``numbers``."""
@@ -54,6 +61,18 @@ class RawTable:
         if index in self.cells:
             return self.cells[index]
         return self.as_written(index) if self.as_written else Cells.of(self.numbers[:, index])
+
+    @cached_property
+    def counters(self) -> set[int]:
+        """The running numbers, unless they are most of the table, as in a grid of inputs."""
+        columns = list(self.may_count)
+        numbers = self.numbers[:, columns]
+        for at, index in enumerate(columns):
+            cells = self.cells.get(index)
+            if cells and len(cells.values) == len(numbers) and "".join(cells.texts).isdecimal():
+                numbers[:, at] = cells.by_row(parse_numbers(cells.values, "."))
+        found = set(compress(columns, are_counters(numbers)))
+        return found if len(found) <= len(self.names) / 2 else set()
 
     def read_numbers(self, index: int, known_range: tuple[float, float] | None = None) -> Floats:
         """Return the column's distinct values as numbers.

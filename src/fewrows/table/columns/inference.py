@@ -81,8 +81,9 @@ def left_out_notes(schema: Schema, *kinds: Kind) -> list[str]:
     notes = []
     for kind in kinds:
         names = [quoted(schema.names[index]) for index in schema.columns_of(kind)]
-        fix = f" To use it, name it in {option('categorical')}."
-        fix = fix if kind in ("identifier", "free text") else ""
+        fix = f" To use it, name it in {option('categorical')}"
+        counts = " or, if it is a measurement, in --keep (in Python, make it floats)"
+        fix = {"identifier": f"{fix}{counts}.", "free text": f"{fix}."}.get(kind, "")
         notes += [f"Left out column {name}: {WHY_LEFT_OUT[kind]}.{fix}" for name in names[:5]]
         if names[5:]:
             notes.append(f"Left out {len(names) - 5:,} more of the same kind ({kind}).")
@@ -99,12 +100,12 @@ def needing_a_closer_look(table: RawTable) -> set[int]:
         if ID_NAME.search(name := table.names[index])
         or _SERIAL_NAME.fullmatch(name)
         or _DATE_NAME.search(name)
-        or _counts_rows(table, index, numbers[:, index])
     ]
     return {
         *table.cells,
         *table.labelled,
         *suspects,
+        *table.counters,
         *np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist(),
     }
 
@@ -123,9 +124,8 @@ def infer_column(table: RawTable, index: int, is_category: bool = False) -> Type
         return TypedColumn("date", _finite(table, index, table.read_dates(index), "dates"))
     if not are_measurements(cells, numbers):
         return _category(table, index)
-    if _are_codes(table.names[index], cells, numbers) or _counts_rows(
-        table, index, cells.by_row(numbers)
-    ):
+    is_code = _are_codes(table.names[index], cells, numbers) or index in table.counters
+    if is_code and index not in table.measured:
         return _category(table, index, coded=True)
     return TypedColumn("number", _finite(table, index, read_measurements(table, index), "numbers"))
 
@@ -157,17 +157,6 @@ def _are_codes(name: str, cells: Cells, numbers: Floats) -> bool:
         return True
     all_differ = len(numbers) >= _MANY and cells.counts.max() == 1
     return all_differ and bool(_SERIAL_NAME.fullmatch(name) or ZERO_PADDED.search(cells.written))
-
-
-def _counts_rows(table: RawTable, index: int, numbers: Floats) -> bool:
-    """Recognise a file's first column that runs 1, 2, 3, which gives away any sorting by class.
-
-    A frame is not judged by this, since a fold of it has gaps and would be typed differently.
-    """
-    if table.lines is None or index > 0 or len(table.names) < 3 or len(numbers) < 2 * _MANY:
-        return False
-    steps = np.diff(numbers)
-    return bool(numbers[0] in (0, 1) and (steps > 0).all() and (steps == 1).mean() > 0.9)
 
 
 def _category(

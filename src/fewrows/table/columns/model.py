@@ -12,6 +12,7 @@ from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.records import Record, require
 from fewrows.table.cells.distinct import Cells
+from fewrows.table.columns.doubts import Doubts
 from fewrows.table.columns.encoding import AS_NUMBER, IS_MISSING, Encoding, fit_encoding
 from fewrows.table.columns.inference import infer_schema, left_out_notes
 from fewrows.table.columns.matching import match_columns
@@ -85,10 +86,10 @@ class TableModel(Record):
         return parse_rows(raw_table(table, positions, names, given), schema)
 
     def read(self, X: Any, owner: str = "TableEncoder") -> ParsedRows:
-        """Parse new rows, with a warning for cells that could not be read."""
+        """Parse new rows, with a warning for cells that are unreadable or unlike training."""
         parsed = self.parse(X, owner)
         if not isinstance(X, ParsedRows):  # Whoever parsed them has the notes.
-            warn(parsed.table.notes + parsed.unread_notes())
+            warn(parsed.table.notes + parsed.unread_notes() + parsed.odd_row_notes())
         return parsed
 
     def transform(self, X: Any, owner: str = "TableEncoder") -> Floats:
@@ -97,8 +98,8 @@ class TableModel(Record):
 
 def fit_table(X: Any, categorical: Any = None) -> tuple[TableModel, Floats]:
     """Return the model of a raw table and its encoded rows, warning of what was not taken as is."""
-    (schema, values), notes = _read(X, categorical)
-    warn(notes + left_out_notes(schema, "identifier", "free text"))
+    (schema, values), notes = type_table(X, categorical)
+    warn(notes + [caution.text for caution in Doubts(schema, values).about_cells()])
     model = TableModel(schema, fit_encoding(schema, values), summarise(schema, values))
     return model, model.encoding(values) if schema.used else np.ones((len(values), 1))
 
@@ -119,12 +120,8 @@ class TypedTable(NamedTuple):
         return sum(max(1, len(self.schema.levels[j]) - 1) for j in self.schema.used)
 
 
-def type_table(X: Any, categorical: Any = None) -> TypedTable:
-    """Type a raw table as `fit_table` does, in silence."""
-    return _read(X, categorical)[0]
-
-
-def _read(X: Any, categorical: Any) -> tuple[TypedTable, list[str]]:
+def type_table(X: Any, categorical: Any = None) -> tuple[TypedTable, list[str]]:
+    """Return a raw table's typed cells, and notes on what was not taken as is."""
     table = as_table(X)
     labels = column_labels(table)
     positions = range(table.shape[1])
@@ -133,7 +130,7 @@ def _read(X: Any, categorical: Any) -> tuple[TypedTable, list[str]]:
     schema, values = infer_schema(
         raw, pick_columns(categorical, labels, names, "categorical"), labels is not None
     )
-    return TypedTable(schema, values), raw.notes
+    return TypedTable(schema, values), raw.notes + left_out_notes(schema, "identifier", "free text")
 
 
 def pick_columns(

@@ -16,7 +16,7 @@ from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import contents
 from fewrows.table.columns.schema import UNKNOWN_RANGE, Schema
 from fewrows.table.columns.typed_frames import typed_frame
-from fewrows.table.wording import quoted, some
+from fewrows.table.wording import cite_rows, counted, quoted, some
 
 _FAR = 0.5
 """A value is far outside the training range when it is this many ranges beyond either end."""
@@ -70,6 +70,19 @@ class ParsedRows:
                 f"and count as missing: {self.table.cite(index, values)}."
             )
         return notes
+
+    def odd_row_notes(self) -> list[str]:
+        """Sum up `row_warnings`, but for the cells that `unread_notes` names."""
+        warnings = self.row_warnings()
+        n_problems = np.array([text.count("; column ") + bool(text) for text in warnings])
+        odd = np.flatnonzero(n_problems > self.unread.sum(axis=1))
+        if not len(odd):
+            return []
+        return [
+            f"{counted(len(odd), 'row')} had a value unlike those in training, so trust their "
+            f"predictions less ({cite_rows(odd, self.table.lines)}). "
+            f"In the first, {warnings[odd[0]]}."
+        ]
 
     def row_warnings(self) -> list[str]:
         """Return one text a row, empty where there is nothing to say."""

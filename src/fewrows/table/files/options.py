@@ -1,5 +1,6 @@
 """What a user can say about a file when the file cannot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fewrows.errors import InputError
@@ -17,6 +18,7 @@ class ReadOptions:
     decimal: str | None = None
     date_order: str | None = None
     transpose: bool = False
+    missing: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", "\\t"):

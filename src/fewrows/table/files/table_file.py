@@ -12,6 +12,7 @@ import numpy as np
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Ints
 from fewrows.table.cells.distinct import Cells
+from fewrows.table.cells.missing_codes import blank_codes
 from fewrows.table.cells.notation import Notation, Surroundings
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.schema import Schema
@@ -98,16 +99,19 @@ class TableFile:
         column = cache(lambda index: block.cells(positions[index]))
         everything = range(len(positions))
         names = numbered(self.names)
-        return RawTable(
+        table = RawTable(
             names=[names[position] for position in positions],
             numbers=block.numbers.take(positions, axis=1),
             cells={i: column(i) for i in np.flatnonzero(~block.is_plain.take(positions)).tolist()},
             notation=notation or self.notation(lambda: [map(column, everything)]),
             lines=block.lines,
             labelled=frozenset(i for i in everything if positions[i] in self.grid.labelled),
+            may_count=everything,
             counts_from_1904=self.grid.counts_from_1904,
             as_written=column,
         )
+        blank_codes(table, self._options.missing)
+        return table
 
     @property
     def _point_is_usual(self) -> bool:

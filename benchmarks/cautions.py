@@ -1,0 +1,63 @@
+"""How often does each check fire on real tables? Every firing is listed, to be judged by eye."""
+
+from collections import Counter
+from pathlib import Path
+
+from benchmarks.common import data_parser, print_table
+from fewrows.evaluation.rows import Rows
+from fewrows.outcomes.choice import outcome_of
+from fewrows.study.cautions import examine
+from fewrows.study.models import make_model
+from fewrows.table.columns.model import type_table
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.roles import Roles
+from fewrows.table.training import read_training_table
+
+ROLES = {
+    "tables": {"target": "target", "outcome": "classes"},
+    "more": {"target": "target", "outcome": "classes"},
+    "regression": {"target": "target", "outcome": "number"},
+    "survival": {"target": "time", "event": "event"},
+    "arena": {"target": "target"},
+}
+
+
+def findings(path: Path, roles: Roles) -> dict[str, str]:
+    """Return what `fewrows fit` would say, by kind, without fitting."""
+    table = read_training_table(path, roles, ReadOptions())
+    outcome = outcome_of(make_model(table.outcome, "equation"), table.y)
+    rows = Rows.read(table.features, outcome, table.y, None, None)
+    examined = examine(rows, type_table(table.features)[0], None, leaves_out_codes=True)
+    found = dict([*examined.cautions, *table.cautions])
+    left_out = [note for note in table.notes if "like an identifier" in note]
+    found |= {"asks about codes": " ".join(examined.notes), "left out": " ".join(left_out)}
+    return {kind: text for kind, text in found.items() if text}
+
+
+def main() -> None:
+    data = data_parser(__doc__).parse_args().data
+    lines, n_tables = [], 0
+    for folder, roles in ROLES.items():
+        for path in sorted((data / folder).glob("*.csv")):
+            if path.stem != "published":
+                ignore = [
+                    name
+                    for name in path.open().readline().strip().split(",")
+                    if name.startswith("fold")
+                ]
+                found = findings(path, Roles(**roles, ignore=ignore))
+                lines += [[kind, f"{folder}/{path.stem}", text] for kind, text in found.items()]
+                n_tables += 1
+    print_table(["check", "table", "text"], sorted(lines))
+    counts = Counter(kind for kind, _, _ in lines)
+    print_table(["check", f"tables of {n_tables}"], counts.most_common())
+
+    caught = Counter()
+    for path in sorted((data / "survival").glob("*.csv")):
+        for target in ("event", "time"):
+            caught[target] += "follow_up" in findings(path, Roles(target=target))
+    print_table(["--target, without --event", "survival tables cautioned"], caught.items())
+
+
+if __name__ == "__main__":
+    main()

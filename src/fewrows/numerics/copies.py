@@ -1,0 +1,67 @@
+"""Telling rows that were copied from rows that repeat by nature."""
+
+import numpy as np
+import pandas as pd
+
+from fewrows.numerics.arrays import Floats, Ints
+
+_LEAST_SHARE = 0.02  # Fewer copies than this cannot move a score.
+_OVER_INDEPENDENCE, _UNLIKELY = 10.0, 0.1
+_LEAST_PATTERNS = 12
+
+
+def find_copies(X: Floats, y: Floats | Ints) -> Ints | None:
+    """Number the sets of copied rows from 0, or return None if chance explains the repeats.
+
+    A row that recurs by chance has others that match it in all columns but one. So most of the
+    rows that repeat in X and y must lack such near misses, and they must be far more than
+    independent columns would give. Failing that, a table is a copy if each row occurs k times over.
+    """
+    targets = _hashes(np.reshape(y, (len(X), -1))).sum(axis=1) * np.uint64(3)
+    cells = _hashes(X)
+    rows = cells.sum(axis=1) + targets
+    _, first, sets, sizes = np.unique(
+        rows, return_index=True, return_inverse=True, return_counts=True
+    )
+    if len(X) - len(sizes) < max(2, _LEAST_SHARE * len(X)):
+        return None
+    if _exceed_chance(_without_twins(cells), targets):
+        return np.argsort(np.argsort(first))[sets]
+    times = np.gcd.reduce(sizes)
+    if times == 1 or len(sizes) < _LEAST_PATTERNS:
+        return None
+    return np.argsort(np.argsort(sets, kind="stable")) // times
+
+
+def _without_twins(cells: Ints) -> Ints:
+    """Keep one of the columns that recode each other, since they can only differ together."""
+    by_pattern = {pd.factorize(column)[0].tobytes(): j for j, column in enumerate(cells.T)}
+    return cells[:, list(by_pattern.values())]
+
+
+def _exceed_chance(cells: Ints, targets: Ints) -> bool:
+    rows = cells.sum(axis=1) + targets
+    n_rows, copies = len(rows), _times_seen(rows) - 1
+    shares = np.column_stack([_times_seen(column) - 1 for column in cells.T]) / (n_rows - 1)
+    if copies.mean() <= _OVER_INDEPENDENCE * (n_rows - 1) * shares.mean(axis=0).prod():
+        return False
+    # A row that matches this one in all but a column would match there too, at that value's odds.
+    expected = np.zeros(n_rows)
+    for j in np.flatnonzero(shares.min(axis=0) < 1):
+        near = _times_seen(rows - cells[:, j]) - 1 - copies
+        expected += near * shares[:, j] / (1 - shares[:, j])
+    return bool(np.mean(expected[copies > 0] < _UNLIKELY * copies[copies > 0]) > 0.5)
+
+
+def _times_seen(keys: Ints) -> Ints:
+    _, sets, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return counts[sets]
+
+
+def _hashes(values: Floats | Ints) -> Ints:
+    """Return 64 well-mixed bits for each cell, which differ from column to column."""
+    bits = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
+    bits = bits + np.random.default_rng(0).integers(2**63, size=bits.shape[1], dtype=np.uint64)
+    for multiplier in np.array([0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93], dtype=np.uint64):
+        bits = (bits ^ (bits >> np.uint64(32))) * multiplier
+    return bits ^ (bits >> np.uint64(32))

@@ -1,0 +1,89 @@
+"""Columns that give the outcome away, or that merely follow the order of the rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fewrows.errors import Caution
+from fewrows.numerics.arrays import Bools, Floats
+from fewrows.numerics.ranks import rank_test
+from fewrows.outcomes.protocol import Targets
+from fewrows.table.columns.model import TypedTable
+from fewrows.table.wording import quoted, some
+
+_MOST_CHANGES = 0.08  # Of those that chance would give: about 98% of the rows are right.
+_MOST_RANK_ERROR = 0.004  # 1 - Spearman's correlation, between neighbours.
+_LOG_ODDS_AGAINST_CHANCE = 5.0
+_SHARE_OF_EQUAL_STEPS, _LEAST_RUN, _RELATED = 0.7, 10, 1e-3
+
+
+def giveaways(table: TypedTable, y: Targets, columns: list[int]) -> Iterator[Caution]:
+    """Sort the rows by each column, gaps last, and see whether neighbours share their outcome."""
+    shuffled = np.random.default_rng(0).permutation(len(y))  # Ties must not keep the file's order.
+    cells = np.nan_to_num(table.values[np.ix_(shuffled, columns)], nan=np.inf, posinf=np.inf)
+    order = np.argsort(cells, axis=0, kind="stable")
+    ordered = np.take_along_axis(cells, order, axis=0)
+    found = np.zeros(len(columns), dtype=bool)
+    for part in y[shuffled].reshape(len(y), -1).T:
+        _, codes, counts = np.unique(part, return_inverse=True, return_counts=True)
+        if part.dtype.kind == "i" or len(counts) <= 3:
+            found |= _sorts_labels(codes[order], counts / len(y), ordered[1:] == ordered[:-1])
+        else:
+            found |= _sorts_numbers((np.cumsum(counts) - counts / 2)[codes][order])
+    names = [_with_gaps(table, y, columns[at]) for at in np.flatnonzero(found)]
+    if names:
+        yield Caution(
+            "giveaway",
+            f"The outcome can be read from {'' if len(names) == 1 else 'each of '}{some(names)} "
+            "alone. If that is a copy or a consequence of the outcome, and not known beforehand, "
+            "the scores mean nothing: leave it out with --ignore.",
+        )
+
+
+def _sorts_labels(labels: Floats, shares: Floats, is_tied: Bools) -> Bools:
+    """Between a category's levels the label may change freely, and elsewhere once a class."""
+    n_rows, changes = len(labels), labels[1:] != labels[:-1]
+    total, n_tied = changes.sum(axis=0), is_tied.sum(axis=0)
+    rate = (total - len(shares) + 1) / n_rows
+    within_levels = (changes & is_tied).sum(axis=0) / np.maximum(n_tied, 1)
+    rate = np.where(n_tied > 2 / 3 * n_rows, np.minimum(rate, within_levels), rate)
+    surprise = -n_rows * shares @ np.log(shares) - total * np.log(
+        np.e * n_rows / np.maximum(total, 1)
+    )
+    return (rate <= _MOST_CHANGES * (1 - shares @ shares)) & (
+        surprise - total * np.log(max(len(shares) - 1, 1))
+        > np.log(labels.shape[1]) + _LOG_ODDS_AGAINST_CHANCE
+    )
+
+
+def _sorts_numbers(ranks: Floats) -> Bools:
+    error = (np.diff(ranks, axis=0) ** 2).mean(axis=0)
+    perfect = (np.diff(np.sort(ranks[:, 0])) ** 2).mean()
+    return (error - perfect <= _MOST_RANK_ERROR * 2 * ranks[:, 0].var()) & (len(ranks) >= 12)
+
+
+def _with_gaps(table: TypedTable, y: Targets, j: int) -> str:
+    name, gaps = quoted(table.schema.names[j]), np.isnan(table.values[:, j])
+    flag = y.reshape(len(y), -1)[:, -1]
+    is_pattern = gaps.sum() > 2 and np.mean((flag == np.median(flag[gaps])) == gaps) > 0.95
+    return f"the missing cells of column {name}" if is_pattern else f"column {name}"
+
+
+def running_numbers(table: TypedTable, rankable: Targets, columns: list[int]) -> Iterator[Caution]:
+    """Name the used columns that step evenly down the rows, where the outcome follows them."""
+    for j in columns:
+        if table.schema.kinds[j] == "category":
+            continue
+        cells = table.values[:, j]
+        steps = np.diff(cells)
+        usual = np.sort(steps)[len(steps) // 2]
+        if usual and np.mean(np.abs(steps - usual) < 1e-6 * abs(usual)) >= _SHARE_OF_EQUAL_STEPS:
+            known = ~np.isnan(cells)
+            is_long = len(np.unique(cells[known])) >= max(_LEAST_RUN, len(cells) / 6)  # Not a dose.
+            if is_long and rank_test(cells[known, None], rankable[known])[1][0] < _RELATED:
+                yield Caution(
+                    "counter",
+                    f"Column {quoted(table.schema.names[j])} counts along the rows, and the "
+                    "outcome follows it. Unless it is a real measurement, the model has learned "
+                    "how the table was sorted: leave it out with --ignore.",
+                )

@@ -1,0 +1,215 @@
+"""Ordinary mistakes in a table must not become a confident falsehood, nor cry wolf."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
+from fewrows import EquationClassifier, TableEncoder, TableWarning, evaluate, read_table
+from fewrows.numerics.copies import find_copies
+from fewrows.report.verdict import verdict
+from fewrows.table.columns.doubts import find_missing_codes
+from fewrows.table.files.options import ReadOptions
+from fewrows.table.roles import Roles
+from fewrows.table.training import read_training_table
+
+QUICK = {"n_splits": 3, "n_repeats": 1, "importance": False}
+SORTED = np.repeat(["a", "b"], 30)
+
+
+@pytest.fixture
+def noise(rng):
+    return pd.DataFrame(rng.normal(size=(60, 3)).round(2), columns=list("uvw"))
+
+
+def cautions_of(estimator, X, y):
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
+        return dict(evaluate(estimator, X, y, **QUICK).cautions)
+
+
+def read(frame, folder, options=None, **roles):
+    frame.to_csv(folder / "table.csv", index=False)
+    return read_training_table(
+        folder / "table.csv", Roles(**{"target": "y", **roles}), options or ReadOptions()
+    )
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(120) // 2], ids=["alone", "across groups"])
+def test_noise_pasted_twice_scores_as_noise(noise, groups):
+    result = evaluate(
+        KNeighborsClassifier(1), pd.concat([noise, noise]), np.tile(SORTED, 2), groups, **QUICK
+    )
+    assert (result.folds[:, :60] == result.folds[:, 60:]).all()
+    assert result.summary.low["roc_auc"] < 0.5
+    assert "60 rows of 120 are exact copies" in verdict(result)
+
+
+def test_a_few_copies_among_numbers_are_found(rng):
+    X, y = rng.normal(size=(100, 4)).round(1), rng.normal(size=100)
+    rows = np.r_[np.arange(100), 3, 4, 4, 50]
+    assert find_copies(X[rows], y[rows]).tolist() == rows.tolist()
+
+
+@pytest.mark.parametrize("n_columns", [1, 3, 8, 14])
+@pytest.mark.parametrize("correlation", [0, 1.5])
+def test_natural_repeats_among_yes_or_no_columns_stay(rng, n_columns, correlation):
+    shared = correlation * rng.normal(size=(400, 1))
+    cells = 1.0 * (shared + rng.normal(size=(400, n_columns + 1)) > 0)
+    assert find_copies(cells[:, 1:], cells[:, 0]) is None
+    assert find_copies(np.c_[cells[:, 1:], 1 - cells[:, 1:]], cells[:, 0]) is None
+
+
+def test_yes_or_no_columns_pasted_twice_are_paired(rng):
+    cells = np.tile(rng.integers(2, size=(100, 5)).astype(float), (2, 1))
+    copies = find_copies(cells[:, 1:], cells[:, 0])
+    assert set(np.bincount(copies)) == {2}
+    assert (pd.DataFrame(cells).groupby(copies).nunique() == 1).all(axis=None)
+
+
+def test_a_fit_holds_copies_out_together(noise):
+    with pytest.warns(TableWarning, match="120 rows are exact copies"):
+        EquationClassifier().fit(pd.concat([noise] * 3), np.tile(SORTED, 3))
+
+
+COUNTERS = {
+    "from 101": 101 + np.arange(60),
+    "by tens": 1000 + 10 * np.arange(60),
+    "down": 500 - np.arange(60),
+    "with rows deleted": np.cumsum(np.tile([1, 1, 3, 2], 15)),
+    "a block for each class": np.r_[101:131, 201:231],
+    "sorted within classes by another column": np.r_[
+        np.arange(30) * 7 % 30, 30 + np.arange(30) * 7 % 30
+    ],
+}
+
+
+@pytest.mark.parametrize("counter", COUNTERS.values(), ids=COUNTERS)
+def test_a_counter_is_left_out_of_a_file_and_of_a_frame(noise, counter, tmp_path):
+    noise.insert(2, "lab", counter)
+    table = read(noise.assign(y=SORTED), tmp_path)
+    assert list(table.features) == list("uvw")
+    assert "Left out column 'lab'" in table.notes[0]
+    with pytest.warns(TableWarning, match="Left out column 'lab'"):
+        assert TableEncoder().fit(read_table(tmp_path / "table.csv")).kinds_["lab"] == "identifier"
+    assert "lab" in read(noise.assign(y=SORTED), tmp_path, keep=["lab"]).features
+
+
+@pytest.mark.parametrize("counter", [np.arange(60) / 4, np.arange(60)])
+def test_a_counter_that_a_model_uses_is_named(noise, counter):
+    assert (
+        "'lab' counts along the rows"
+        in cautions_of(GaussianNB(), noise.assign(lab=counter), SORTED)["counter"]
+    )
+
+
+def test_sorted_measurements_are_no_counter(noise, rng, tmp_path):
+    noise = noise.assign(
+        age=np.sort(rng.integers(20, 90, 60)), grams=np.sort(rng.integers(9000, size=60))
+    )
+    assert read(noise.assign(y=np.tile(["a", "b"], 30)), tmp_path).notes == []
+
+
+@pytest.mark.parametrize("form", ["text", "number", "gaps"])
+def test_a_column_that_gives_the_outcome_away_is_named(noise, rng, form):
+    is_a = SORTED == "a"
+    column = {
+        "text": np.where(is_a, rng.choice(list("pr"), 60), rng.choice(list("qs"), 60)),
+        "number": rng.random(60) + is_a,
+        "gaps": np.where(is_a, np.nan, rng.random(60)),
+    }[form]
+    found = cautions_of(EquationClassifier(), noise.assign(code=column), SORTED)
+    assert list(found) == ["giveaway"]
+    assert ("missing cells of column 'code'" if form == "gaps" else "from column 'code'") in found[
+        "giveaway"
+    ]
+
+
+def test_a_number_in_other_units_gives_itself_away(noise, rng):
+    y = rng.normal(size=60)
+    assert (
+        "'F'"
+        in cautions_of(KNeighborsRegressor(), noise.assign(F=(y * 1.8 + 32).round(1)), y)[
+            "giveaway"
+        ]
+    )
+
+
+def test_a_good_marker_and_wide_noise_give_nothing_away(noise, rng):
+    assert cautions_of(GaussianNB(), noise.assign(u=noise["u"] + 2 * (SORTED == "a")), SORTED) == {}
+    assert cautions_of(GaussianNB(), rng.normal(size=(20, 1000)), np.arange(20) < 3) == {}
+
+
+@pytest.mark.parametrize("name", ["patient", "bird"])
+def test_a_subject_column_that_repeats_is_in_the_verdict(noise, rng, name, tmp_path):
+    subjects = np.arange(60) // 3
+    X = noise.iloc[subjects].reset_index(drop=True) + rng.normal(0, 0.2, (60, 3))
+    X[name] = [f"S{subject}" for subject in subjects]
+    y = rng.choice(["a", "b"], 60)
+    assert f"--group '{name}'" in cautions_of(EquationClassifier(), X, y)["repeated_subjects"]
+    assert read(X.assign(y=y), tmp_path).cautions[0].kind == "repeated_subjects"
+    assert read(X.assign(y=y), tmp_path, id=name).cautions[0].kind == "repeated_subjects"
+    assert read(X.assign(y=y), tmp_path, group=name).cautions == ()
+
+
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        ([*range(30, 70), 999, 999, 998], [998, 999]),
+        ([*range(0, 90_000, 1000), -99], [-99]),
+        ([0, 1, 0, 1, 9, 9], [9]),
+        ([*range(20, 60), 99, 99, 99], [99]),
+        ([*range(20, 90), 99], []),
+        ([*range(0, 2000, 9)], []),
+        ([-1, 0, 1, -1, 0, 1], []),
+    ],
+)
+def test_codes_for_a_missing_value(values, codes):
+    assert find_missing_codes(np.array(values, dtype=float)) == codes
+
+
+def test_codes_and_wild_cells_are_named_with_their_rows_until_declared(noise, tmp_path):
+    noise.loc[[3, 8], "u"], noise.loc[5, "v"], noise.loc[0, "w"] = 999, 1e9, 999
+    noise = noise.assign(site=np.arange(60) % 4 + 1, y=SORTED)
+    table = read(noise, tmp_path)
+    assert "999 in 'u' (rows 5, 10)" in dict(table.cautions)["missing_codes"]
+    assert "1000000000 in 'v' (row 7)" in dict(table.cautions)["wild_cells"]
+    assert "'site' holds 1 to 4" in table.notes[0]
+    assert read(noise, tmp_path, ReadOptions(missing=["999"])).features.isna().sum().tolist() == [
+        2,
+        0,
+        1,
+        0,
+    ]
+    with pytest.warns(TableWarning, match="Read '999.0' as missing in 'u'"):
+        assert read_table(tmp_path / "table.csv", missing=["U=999.0"]).isna().to_numpy().sum() == 2
+
+
+def test_python_warns_of_absurd_rows_and_new_levels(noise):
+    model = EquationClassifier().fit(noise.assign(arm=list("pq") * 30), SORTED)
+    with pytest.warns(TableWarning, match=r"position 0.*'u' = '999' is far outside"):
+        model.predict(noise[:1].assign(u=999, arm="p"))
+    with pytest.warns(TableWarning, match="'arm' = 'z' was not seen"):
+        model.predict(noise[:1].assign(arm="z"))
+
+
+@pytest.mark.parametrize(
+    ("time", "event", "fires"),
+    [
+        ("futime", "outcome", True),
+        ("days", "death", True),
+        ("duration", "default", False),
+        ("age_years", "died", False),
+    ],
+)
+def test_follow_up_data_without_its_event_is_cautioned(noise, rng, tmp_path, time, event, fires):
+    frame = noise.assign(**{time: rng.integers(1, 900, 60), event: rng.integers(2, size=60)})
+    assert (
+        "follow_up" in cautions_of(GaussianNB(), frame.drop(columns=event), frame[event])
+    ) == fires
+    if event == "death":
+        assert (
+            "--target 'days' --event 'death'" in read(frame, tmp_path, target=time).cautions[0].text
+        )
