@@ -74,8 +74,8 @@ class Findings:
     def _table(self) -> TypedTable:
         """The cells, typed as the model types them."""
         if not describe_model(self.estimator).reads_tables:
-            return type_table(self.X)
+            return type_table(self.X)[0]
         if not self.is_validation:
-            return type_table(self.X, self.estimator.categorical)
+            return type_table(self.X, self.estimator.categorical)[0]
         model = self.estimator.encoder_.model_
         return TypedTable(model.schema, model.parse(self.X).all_columns())
