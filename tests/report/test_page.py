@@ -123,6 +123,7 @@ def test_every_kind_of_run_gives_a_whole_page(request, run):
     page = page_of(request.getfixturevalue(run))
     assert verdict(request.getfixturevalue(run)) in page.text
     assert not re.search(r"\b(nan|inf|None|Undefined)\b", page.html)
+    assert not re.findall(r".{20}(?:[a-z]{2}\.[A-Z]| [.,;:] ).{9}", page.text.partition("· ")[2])
     assert set(re.findall(r'href="#(.*?)"', page.html)) == set(page.sections[1:])
 
 

@@ -48,6 +48,13 @@ def alternatives(result: Result) -> dict[str, Rival]:
     return {name: rival for name, rival in result.baselines.items() if name not in usual}
 
 
+def centres_and_others(result: Result) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Part the lines of ``subgroups`` into those of a few centres and those of ``by``."""
+    lines = pd.DataFrame(columns=["column"]) if result.subgroups is None else result.subgroups
+    is_centre = (lines.column == "group") & (result.within_groups is not None)
+    return lines[is_centre], lines[~is_centre]
+
+
 def standing(result: Result, difference: pd.DataFrame, name: str) -> Standing:
     """Judge the model by the whole interval of its paired difference from a rival.
 

@@ -1,4 +1,4 @@
-"""The paragraph to paste into a paper."""
+"""The paragraphs to paste into a paper."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,9 +11,9 @@ from fewrows.numerics.description import describe_model
 from fewrows.report.evidence import alternatives, as_presented, equation_of, evidence, metrics_of
 from fewrows.report.findings import Findings
 from fewrows.report.overview import Overview
+from fewrows.report.rivals import rival_name
 from fewrows.report.templating import OutcomeText
-from fewrows.report.verdict import rival_name
-from fewrows.report.wording import listed, upper_first, with_interval
+from fewrows.report.wording import led_by, listed, upper_first, with_interval
 from fewrows.table.columns.schema import WHY_LEFT_OUT
 from fewrows.table.wording import counted
 
@@ -36,9 +36,12 @@ def methods_paragraph(found: Findings) -> str:
         return " ".join([*sentences, "Its performance was not estimated."])
     design = _validation if found.is_validation else _cross_validation
     sentences += [*design(result, found.context.group), text.methods().striptags()]
-    sentences += [*_scores(as_presented(result), text), *_extras(result)]
-    sentences += [f"Caution: {caution.text}" for caution in result.cautions]
+    sentences += [*_further_methods(result), *(f"Caution: {c.text}" for c in result.cautions)]
     return " ".join(filter(None, sentences))
+
+
+def results_paragraph(result: Result, text: OutcomeText) -> str:
+    return " ".join([*_scores(as_presented(result), text), *_further_results(result)])
 
 
 def _model(estimator: Any, data: Overview) -> str:
@@ -107,7 +110,7 @@ def _scores(result: Result, text: OutcomeText) -> Iterator[str]:
             f"{metrics[n].name} {with_interval(summary.loc[n], metrics[n])}" for n in names
         )
 
-    yield f"The model had {stated(result.summary, result.summary.index)}."
+    yield f"The model had {stated(result.summary, led_by(text.tiles, result.summary.index))}."
     yield f"It had {stated(result.calibration, result.calibration.index)}."
     main = result.summary.index.intersection([result.outcome.ranking, result.outcome.loss])
     rivals = {rival_name(result, name, text): rival for name, rival in alternatives(result).items()}
@@ -121,18 +124,7 @@ def _scores(result: Result, text: OutcomeText) -> Iterator[str]:
         yield f"With its intercept and slope refitted, the model had a cross-validated {loss}."
 
 
-def _extras(result: Result) -> Iterator[str]:
-    ranking = result.outcome.metrics[result.outcome.ranking]
-    if result.within_groups is not None:
-        across = with_interval(result.summary.loc[result.outcome.ranking], ranking)
-        yield f"Allowing for the sampling of groups, the {ranking.name} was {across}."
-    if evidence(result) != "clear":
-        yield "The model was not clearly better than a guess that uses no predictor."
-    if (test := result.permutation_test) is not None:
-        yield (
-            f"A permutation test of the whole procedure's {ranking.name}, with "
-            f"{counted(len(test.shuffled), 'shuffle')} of the outcome, gave p = {test.p_value:.2g}."
-        )
+def _further_methods(result: Result) -> Iterator[str]:
     if result.subgroups is not None:
         yield "Subgroups were scored on the same predictions, with no adjustment for their number."
     if result.importance is not None:
@@ -140,13 +132,28 @@ def _extras(result: Result) -> Iterator[str]:
             "A predictor's importance was the rise in held-out squared error on permuting it, and "
             "its effect was shown by accumulated local effects (Apley and Zhu, 2020)."
         )
+    if result.cohorts is not None:
+        yield "The cohorts were compared by the standardised difference in each predictor."
+    if not result.is_validation:
+        yield "No external validation is part of this estimate."
+
+
+def _further_results(result: Result) -> Iterator[str]:
+    ranking = result.outcome.metrics[result.outcome.ranking]
+    if result.within_groups is not None:
+        across = with_interval(result.summary.loc[result.outcome.ranking], ranking)
+        yield f"Allowing for the sampling of groups, the {ranking.name} was {across}."
+    if (grade := evidence(result)) != "clear":
+        some = "only weak" if grade == "weak" else "no"
+        yield f"There was {some} evidence that the model beats a guess that uses no predictor."
+    if (test := result.permutation_test) is not None:
+        yield (
+            f"A permutation test of the whole procedure's {ranking.name}, with "
+            f"{counted(len(test.shuffled), 'shuffle')} of the outcome, gave p = {test.p_value:.2g}."
+        )
     if (size := result.sample_size) is not None and size.least_rows is not None:
         yield (
             "By the criteria of Riley and others (2019), an equation of "
             f"{counted(size.n_parameters, 'parameter')} with this performance needs "
             f"{counted(size.least_rows, 'row')}."
         )
-    if result.cohorts is not None:
-        yield "The cohorts were compared by the standardised difference in each predictor."
-    if not result.is_validation:
-        yield "No external validation is part of this estimate."

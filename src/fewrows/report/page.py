@@ -6,14 +6,15 @@ from typing import Any
 from fewrows.evaluation.result import Result
 from fewrows.files import replacing
 from fewrows.numerics.description import describe_model
-from fewrows.report import verdict
 from fewrows.report.evidence import as_presented, evidence
 from fewrows.report.export import versions
 from fewrows.report.findings import Findings
 from fewrows.report.members import describe_members
-from fewrows.report.methods import methods_paragraph
+from fewrows.report.methods import methods_paragraph, results_paragraph
 from fewrows.report.overview import MAX_LISTED
+from fewrows.report.rivals import compared, rival_name
 from fewrows.report.templating import OutcomeText, common_names, outcome_text, templates
+from fewrows.report.verdict import verdict_of
 from fewrows.report.wording import upper_first
 
 
@@ -39,6 +40,7 @@ def render_report(found: Findings) -> str:
             text=found.text,
             members=[] if model is None else describe_members(model, found.X, found.y),
             methods=methods_paragraph(found),
+            results=evaluation and results_paragraph(evaluation, found.text),
             seed=evaluation.random_state if evaluation else getattr(model, "random_state", None),
             versions=versions(),
         )
@@ -54,13 +56,13 @@ def render_for_notebook(evaluation: Result) -> str:
 
 def _of_evaluation(result: Result, text: OutcomeText) -> dict[str, Any]:
     guess, equation = result.outcome.baseline_names
-    names = {name: verdict.rival_name(result, name, text) for name in result.baselines}
+    names = {name: rival_name(result, name, text) for name in result.baselines}
     titles = names | {guess: "guessing", equation: text.equation}
     members = {member.name: member.title for member in describe_model(result.estimator).members}
     return {
-        "verdict": verdict.verdict_of(result),
+        "verdict": verdict_of(result),
         "grade": evidence(result),
-        "compared": verdict.compared,
+        "compared": compared,
         "rival_names": names,
         "titles": {name: upper_first(title) for name, title in titles.items()},
         "member_titles": members,

@@ -78,7 +78,6 @@ def templates() -> Environment:
         loader=PackageLoader("fewrows.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
         optimized=False,  # Folding constants takes longer than the one rendering saves.

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fewrows.evaluation.result import Result, Rival
+from fewrows.evaluation.result import Result
 from fewrows.report.evidence import (
-    Standing,
-    alternatives,
     as_presented,
+    centres_and_others,
     equation_of,
     evidence,
     is_equation,
@@ -16,9 +15,9 @@ from fewrows.report.evidence import (
     signs,
     standing,
 )
+from fewrows.report.rivals import against_alternatives, against_equation
 from fewrows.report.templating import OutcomeText, outcome_text
 from fewrows.report.wording import listed, score, upper_first, with_interval
-from fewrows.table.wording import counted
 
 _MAX_CENTRES_NAMED = 4
 
@@ -46,7 +45,7 @@ def verdict_of(result: Result) -> Verdict:
     topics = (
         [text.performance().striptags(), *_calibration(shown, text), *_chance(shown, text)],
         list(_centres(result)),
-        [*_against_equation(shown, text), *_against_alternatives(shown, text)],
+        [*against_equation(shown, text), *against_alternatives(shown, text)],
     )
     paragraphs = tuple(" ".join(sentences) for sentences in topics if sentences)
     finding = _setting(result) + _finding(shown, text)
@@ -125,11 +124,10 @@ def _chance(result: Result, text: OutcomeText) -> Iterator[str]:
 
 
 def _centres(result: Result) -> Iterator[str]:
-    if result.within_groups is None or result.subgroups is None:
+    name, (lines, _) = result.outcome.ranking, centres_and_others(result)
+    if lines.empty:
         return
-    name = result.outcome.ranking
-    metric, lines = result.outcome.metrics[name], result.subgroups
-    each = lines[(lines.column == "group") & (lines.metric == name)]
+    metric, each = result.outcome.metrics[name], lines[lines.metric == name]
     if 0 < len(each) <= _MAX_CENTRES_NAMED:
         scores = (f"{score(line.estimate, metric)} in “{line.level}”" for line in each.itertuples())
         yield f"Group by group, its {metric.name} is {listed(scores)}."
@@ -140,59 +138,4 @@ def _centres(result: Result) -> Iterator[str]:
     yield (
         f"But {result.n_groups} groups tell little of the next: over new groups, the interval of "
         f"its {metric.name} is {low} to {high}."
-    )
-
-
-def _against_equation(result: Result, text: OutcomeText) -> Iterator[str]:
-    """Judge by the one loss, since the best of several comparisons would flatter the model."""
-    # A lead over a rival that is no better than chance is no merit.
-    if (rival := equation_of(result)) is None or evidence(result) == "none":
-        return
-    outcome = result.outcome
-    main = standing(result, rival.difference, outcome.loss)
-    yield compared(result, rival, text.equation)
-    exceptions = [
-        f"{side} on {outcome.metrics[name].name}"
-        for name in text.tiles
-        if name in outcome.metrics
-        and (side := standing(result, rival.difference, name)) in {"ahead", "behind"} - {main}
-    ]
-    if exceptions:
-        yield f"It is clearly {listed(exceptions)}."
-    elif main in ("alike", "behind") and evidence(result) == "clear":
-        yield "So that simpler model may serve you as well."
-
-
-def _against_alternatives(result: Result, text: OutcomeText) -> Iterator[str]:
-    for name, rival in alternatives(result).items():
-        yield compared(result, rival, rival_name(result, name, text))
-
-
-def rival_name(result: Result, name: str, text: OutcomeText) -> str:
-    """Return a baseline as it stands in a sentence."""
-    equations = result.equations
-    if name == result.outcome.baseline_names[1]:
-        return f"{text.equation} on all the columns"
-    if equations is not None and name == equations.name and equations.by_size is not None:
-        return f"the equation of {counted(equations.by_size.n_columns.max(), 'column')}"
-    if name.startswith("without "):
-        return f"the same model without “{name.removeprefix('without ')}”"
-    return "the blend" if name == "blend" else f"“{name}”"
-
-
-def compared(result: Result, rival: Rival, name: str) -> str:
-    """Say how the model stands to a rival. No evidence of a difference is not equivalence."""
-    loss = result.outcome.loss
-    metric = result.outcome.metrics[loss]
-    ours, theirs = (score(scored.summary.estimate[loss], metric) for scored in (result, rival))
-    sentences: dict[Standing, str] = {
-        "ahead": f"It is clearly better than {name}",
-        "behind": f"It is clearly worse than {name}",
-        "alike": f"It differs little from {name}",
-        "unknown": f"These rows cannot tell whether it is better or worse than {name}",
-    }
-    gap = with_interval(rival.difference.loc[loss], metric, is_difference=True)
-    return (
-        f"{sentences[standing(result, rival.difference, loss)]}: {metric.name} {ours} against "
-        f"{theirs}, a difference of {gap}."
     )

@@ -1,6 +1,6 @@
 """The number formats that the page, the notebook and the terminal share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,6 +62,11 @@ def listed(items: Iterable[str]) -> str:
     """Return "a", "a and b" or "a, b and c"."""
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def led_by(first: Sequence[str], names: Iterable[str]) -> list[str]:
+    """Return the names, with any of ``first`` ahead of the others."""
+    return sorted(names, key=lambda name: first.index(name) if name in first else len(first))
 
 
 def upper_first(text: str) -> str:

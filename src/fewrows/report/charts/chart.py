@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fewrows.numerics.arrays import Floats
-from fewrows.report.charts.marks import PALE, Boxes, Mark, Text
+from fewrows.report.charts.marks import PALE, Boxes, Mark, Text, segments
 from fewrows.report.charts.names import LINE, wrap
 
 _PADDING = 0.025
@@ -95,6 +95,7 @@ def named_rows(names: Iterable[object], x: Axis, draw: Callable[[Floats], list[M
     heights = np.cumsum([label.count("\n") + 2.2 for label in labels])
     marks = draw(heights)
     limits = Chart(marks, x).limits()[0]
+    marks.insert(0, replace(segments(limits[0], heights, limits[1], heights, PALE), opacity=0.4))
     marks += [Text(limits[0], at - 0.45, label) for at, label in zip(heights, labels, strict=True)]
     y = Axis(limits=(heights[-1] + 0.9, 0.5), names={})
     return Chart(marks, replace(x, limits=limits), y, _POINTS_PER_LINE * (heights[-1] + 0.4))

@@ -1,0 +1,72 @@
+"""How the model stands to the equation and to the user's own rivals, in plain words."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from fewrows.evaluation.result import Result, Rival
+from fewrows.report.evidence import Standing, alternatives, equation_of, evidence, standing
+from fewrows.report.templating import OutcomeText
+from fewrows.report.wording import listed, score, with_interval
+from fewrows.table.wording import counted
+
+_OPENINGS: dict[Standing, str] = {
+    "ahead": "It is clearly better than",
+    "behind": "It is clearly worse than",
+    "alike": "It differs little from",
+    "unknown": "These rows cannot tell whether it is better or worse than",
+}
+
+
+def against_equation(result: Result, text: OutcomeText) -> Iterator[str]:
+    """Judge by the one loss, since the best of several comparisons would flatter the model."""
+    # A lead over a rival that is no better than chance is no merit.
+    if (rival := equation_of(result)) is None or evidence(result) == "none":
+        return
+    outcome = result.outcome
+    main = standing(result, rival.difference, outcome.loss)
+    yield compared(result, rival, text.equation)
+    exceptions = [
+        f"{side} on {outcome.metrics[name].name}"
+        for name in text.tiles
+        if name in outcome.metrics
+        and (side := standing(result, rival.difference, name)) in {"ahead", "behind"} - {main}
+    ]
+    if exceptions:
+        yield f"It is clearly {listed(exceptions)}."
+    elif main in ("alike", "behind") and evidence(result) == "clear":
+        yield "So that simpler model may serve you as well."
+
+
+def against_alternatives(result: Result, text: OutcomeText) -> Iterator[str]:
+    loss = result.outcome.loss
+    metric, by_standing = result.outcome.metrics[loss], defaultdict(list)
+    for name, rival in alternatives(result).items():
+        theirs = f"{metric.name} {score(rival.summary.estimate[loss], metric)}"
+        named = f"{rival_name(result, name, text)} ({theirs})"
+        by_standing[standing(result, rival.difference, loss)].append(named)
+    for side, named_rivals in by_standing.items():
+        yield f"{_OPENINGS[side]} {listed(named_rivals)}."
+
+
+def rival_name(result: Result, name: str, text: OutcomeText) -> str:
+    """Return a baseline as it stands in a sentence."""
+    equations = result.equations
+    if name == result.outcome.baseline_names[1]:
+        return f"{text.equation} on all the columns"
+    if equations is not None and name == equations.name and equations.by_size is not None:
+        return f"the equation of {counted(equations.by_size.n_columns.max(), 'column')}"
+    if name.startswith("without "):
+        return f"the same model without “{name.removeprefix('without ')}”"
+    return "the blend" if name == "blend" else f"“{name}”"
+
+
+def compared(result: Result, rival: Rival, name: str) -> str:
+    """Say how the model stands to a rival. No evidence of a difference is not equivalence."""
+    loss = result.outcome.loss
+    metric = result.outcome.metrics[loss]
+    ours, theirs = (score(scored.summary.estimate[loss], metric) for scored in (result, rival))
+    gap = with_interval(rival.difference.loc[loss], metric, is_difference=True)
+    return (
+        f"{_OPENINGS[standing(result, rival.difference, loss)]} {name}: {metric.name} {ours} "
+        f"against {theirs}, a difference of {gap}."
+    )
