@@ -40,7 +40,7 @@ def test_it_holds_the_numbers_that_the_page_shows(rare):
     assert data["equation"]["columns"] == list(rare._table)
     assert data["characteristics"]["lines"][0]["cells"][0]["median"] == rare._table.marker.median()
     assert data["effects"][0]["curves"]["event"]["mean"] == pytest.approx(
-        rare.effects["marker"].curves.mean(axis=0)[:, 0]
+        rare.effects["marker"].curves.clip(0).mean(axis=0)[:, 0]
     )
 
 

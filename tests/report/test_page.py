@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from fewrows import AutoClassifier, DeepBoostClassifier, evaluate
+from fewrows import AutoClassifier, AutoRegressor, DeepBoostClassifier, evaluate
 from fewrows.report.findings import Findings
 from fewrows.report.page import render_report
 from fewrows.report.verdict import verdict
-from tests.report.conftest import page_of
+from tests.report.conftest import cohort, page_of
 
 RUNS = ["binary", "rare", "number", "ordered", "validation", "centres", "short"]
 
@@ -22,7 +22,7 @@ def squeezed(name):
 def test_the_parts_follow_the_readers_questions(awkward):
     page = awkward.page
     assert page.sections == [
-        *("verdict", "scores", "calibration", "thresholds", "subgroups", "columns", "equation"),
+        *("verdict", "scores", "calibration", "thresholds", "subgroups", "columns", "formula"),
         *("sample", "data", "methods", "members"),
     ]
     assert verdict(awkward.evaluation) in page.text
@@ -30,6 +30,7 @@ def test_the_parts_follow_the_readers_questions(awkward):
         "Used: 60 rows in 30 groups",
         "Left out: 3 rows (no label)",
         "Missing: 6 cells",
+        "This is not the model above",
         "known at the time of prediction?",
         "stratified 3-fold cross-validation (seed 0), with each of the 30 groups",
         "The TRIPOD+AI checklist",
@@ -178,4 +179,10 @@ def test_a_choice_of_columns_is_shown_by_number_and_by_column(short):
 
 def test_an_evaluation_prints_its_equation_by_itself(rare, read_page, tmp_path):
     rare.write_report(tmp_path / "report.html")
-    assert "equation" in read_page((tmp_path / "report.html").read_text("utf-8")).sections
+    assert "formula" in read_page((tmp_path / "report.html").read_text("utf-8")).sections
+
+
+def test_a_blend_for_a_number_shows_its_members(read_page):
+    X, _, y = cohort(40, 7)
+    page = read_page(render_report(Findings(X, y, model=AutoRegressor().fit(X, y))))
+    assert {"Sizes of the rules", "Weight of each kernel"} <= set(page.plots)

@@ -41,6 +41,12 @@ def equation_of(result: Result) -> Rival | None:
     return None if is_equation(result) else result.baselines.get(result.outcome.baseline_names[1])
 
 
+def published_equation(result: Result) -> Rival | None:
+    """Return the scores of the equation that is delivered beside the model, which may be short."""
+    name = result.equations and result.equations.name
+    return result.baselines[name] if name else equation_of(result)
+
+
 def alternatives(result: Result) -> dict[str, Rival]:
     """Return the rivals that the user asked for, and the full equation beside a short one."""
     is_short = is_equation(result) and getattr(result.estimator, "max_columns", None)

@@ -14,7 +14,7 @@ from fewrows import __version__
 from fewrows.evaluation.result import Effect, Result, Rival
 from fewrows.report.curves import questions
 from fewrows.report.findings import Findings
-from fewrows.report.plots.columns import times_chosen
+from fewrows.report.plots.columns import effect_series, times_chosen
 from fewrows.report.plots.scores import typical_spread
 from fewrows.report.smoothing import smooth_risks
 from fewrows.report.thresholds import threshold_table
@@ -97,10 +97,9 @@ def _columns(result: Result) -> dict[str, Any]:
 
 
 def _effect(result: Result, column: Any, effect: Effect) -> dict[str, Any]:
-    by_label = zip(result.outcome.explained, np.moveaxis(effect.curves, -1, 0), strict=True)
     curves = {
         label: {"mean": folds.mean(axis=0), "min": folds.min(axis=0), "max": folds.max(axis=0)}
-        for label, folds in by_label
+        for label, folds in effect_series(result, effect).items()
     }
     return {"column": str(column), "kind": effect.kind, "grid": effect.grid, "curves": curves}
 

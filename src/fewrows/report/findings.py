@@ -35,12 +35,14 @@ class Findings:
         context: RunContext | None = None,
     ) -> None:
         self.X, self.y, self.evaluation, self.model = checked_table(X), y, evaluation, model
-        self.context, self._equation = context or RunContext(), equation
+        self.context = context or RunContext()
         self.estimator = evaluation.estimator if evaluation and model is None else model
         self.outcome = evaluation.outcome if evaluation else outcome or outcome_of(model, y)
         self.targets = evaluation.y if evaluation else self.outcome.encode(y)
         self.shown = evaluation and as_presented(evaluation)
+        self.is_equation = describe_model(self.estimator).name == "equation"
         self.is_validation = bool(evaluation and evaluation.is_validation)
+        self._equation = self.estimator if self.is_validation and self.is_equation else equation
 
     @cached_property
     def text(self) -> OutcomeText:

@@ -30,7 +30,7 @@ def methods_paragraph(found: Findings) -> str:
         else f"The data were {rows} and {counted(len(data.columns), 'candidate predictor')}.",
         _model(found.estimator, data),
     ]
-    if found.equation is not None and describe_model(found.estimator).name != "equation":
+    if found.equation is not None and not found.is_equation:
         sentences.append(found.equation.sentence)
     if result is None:
         return " ".join([*sentences, "Its performance was not estimated."])

@@ -23,6 +23,7 @@ from fewrows.report.charts.marks import (
     Points,
     segments,
 )
+from fewrows.report.curves import questions
 from fewrows.report.plots.risks import drawn, lines, share_axis
 from fewrows.report.plots.scores import estimate_axis, score_curve
 from fewrows.table.cells.dates import date_text
@@ -47,9 +48,13 @@ def importance(result: Result) -> Chart:
 def effect_series(result: Result, effect: Effect) -> dict[str, Floats]:
     """Return each fold's curve (folds, grid) of the one estimate, or of each question's risk."""
     if len(explained := result.outcome.explained) == 1:
-        return dict.fromkeys(explained, effect.curves[..., 0])
-    asked = result.outcome.risks(result.y[result.assessed], effect.curves)
-    return {risks.label: risks.risk for risks in drawn(asked)}
+        series = dict.fromkeys(explained, effect.curves[..., 0])
+    else:
+        asked = result.outcome.risks(result.y[result.assessed], effect.curves)
+        series = {risks.label: risks.risk for risks in drawn(asked)}
+    # Local effects, added up, can stray a little past what a probability can be.
+    ends = (0.0, 1.0) if questions(result) else (-np.inf, np.inf)
+    return {label: np.clip(curves, *ends) for label, curves in series.items()}
 
 
 def effect(result: Result, column: Any = None) -> Chart:

@@ -103,7 +103,8 @@ def complexity(model: Any) -> Chart:
     learner = learner_with("complexity", model, "DeepBoostClassifier or DeepBoostRanker")
     by_size = learner.weight_by_complexity_
     sizes, shares = np.array(list(by_size)), list(by_size.values())
-    size = "Degree of the monomial" if learner.base == "monomials" else "Splits in the tree"
+    has_monomials = getattr(learner, "base", None) == "monomials"
+    size = "Degree of the monomial" if has_monomials else "Splits in the tree"
     return Chart(
         [Boxes(sizes - 0.4, 0.0, sizes + 0.4, shares)],
         Axis(f"{size} (0 is a constant)", limits=(-0.6, sizes.max(initial=1) + 0.6), is_whole=True),

@@ -21,7 +21,7 @@ from fewrows.report.charts.marks import (
     Mark,
     reference,
 )
-from fewrows.report.evidence import equation_of
+from fewrows.report.evidence import published_equation
 from fewrows.report.smoothing import smooth_risks
 from fewrows.report.thresholds import chosen_threshold, usual_range
 
@@ -98,8 +98,7 @@ def thresholds(result: Result) -> Chart:
 def decision_curve(result: Result) -> Chart:
     risks, at = _asked(result)[0], _thresholds(result)
     marks: list[Mark] = [Line(at, curves.net_benefit(risks, at), label="model")]
-    delivered = result.equations and result.equations.name
-    if (equation := result.baselines[delivered] if delivered else equation_of(result)) is not None:
+    if (equation := published_equation(result)) is not None:
         theirs = curves.net_benefit(curves.questions(result, equation.held_out)[0], at)
         marks.append(Line(at, theirs, colour=GREEN, dashes=DASHES[2], width=1.3, label="equation"))
     of_all = curves.net_benefit(risks._replace(risk=np.ones_like(risks.risk)), at)
