@@ -8,6 +8,7 @@ nav:
   - command-line.md
   - input.md
   - report.md
+  - cautions.md
   - choosing.md
   - model-file.md
   - Methods:
@@ -17,10 +18,12 @@ nav:
       - methods/vmatrix.md
       - methods/mixtures.md
       - methods/evaluation.md
+      - methods/study.md
   - Benchmarks:
       - benchmarks/accuracy.md
       - benchmarks/speed.md
       - benchmarks/coverage.md
+      - benchmarks/cautions.md
       - benchmarks/equation.md
       - benchmarks/deepboost.md
       - benchmarks/vmatrix.md

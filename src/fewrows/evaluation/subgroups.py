@@ -12,13 +12,13 @@ from fewrows.evaluation.scoring import COLUMNS, Scores
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.table.columns.model import TypedTable, type_table
 from fewrows.table.frames import Table, column_names, to_pandas
+from fewrows.table.limits import MAX_SUBGROUPS
 from fewrows.table.names import require_columns
 from fewrows.table.wording import quoted
 
 Subgroups = dict[str, dict[str, Ints]]
 """The rows of each level of each column."""
 
-_MAX_LEVELS = 30
 _MAX_DISTINCT_NUMBERS = 10
 _LEAST_UNITS = 5
 
@@ -91,10 +91,10 @@ def _levels(table: TypedTable, column: int) -> dict[str, Ints]:
         table.values[:, column],
     )
     values = np.unique(cells[~np.isnan(cells)])
-    if not len(values) or (kind == "category" and len(values) > _MAX_LEVELS):
+    if not len(values) or (kind == "category" and len(values) > MAX_SUBGROUPS):
         raise InputError(
             f"Column {quoted(name)} gives no subgroups: that takes a measurement, or 2 to "
-            f"{_MAX_LEVELS} levels that repeat."
+            f"{MAX_SUBGROUPS} levels that repeat."
         )
 
     def shown(value: float) -> str:
@@ -102,7 +102,7 @@ def _levels(table: TypedTable, column: int) -> dict[str, Ints]:
             return str(np.datetime64(int(value), "D"))
         return table.schema.levels[column][int(value)] if kind == "category" else f"{value:.10g}"
 
-    masks = {shown(value): cells == value for value in values[:_MAX_LEVELS]}
+    masks = {shown(value): cells == value for value in values[:MAX_SUBGROUPS]}
     if kind != "category" and len(values) > _MAX_DISTINCT_NUMBERS:
         cut = min(np.nanquantile(cells, 0.5, method="lower"), values[-2])
         masks = {f"up to {shown(cut)}": cells <= cut, f"over {shown(cut)}": cells > cut}

@@ -22,14 +22,11 @@ from fewrows.table.files.block import Block
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.table_file import TableFile, open_table
-from fewrows.table.limits import MAX_SUBGROUPS, check_limit
 from fewrows.table.names import numbered
 from fewrows.table.roles import Places
 from fewrows.table.roles import Roles as Roles
 from fewrows.table.targets import OutcomeName, Target, read_target
 from fewrows.table.wording import counted, quoted, row_list
-
-_NO_SUBGROUP = "(missing)"
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class TrainingTable:
     ids: list[str] | None
     versus: pd.Series | None
     by: pd.DataFrame
-    """Each row's subgroups, as text."""
+    """Each row's subgroups, as text or None."""
     added: list[str]
     keep: list[str]
     lines: Ints
@@ -109,7 +106,7 @@ class LabelledRows:
             groups=self._groups(*places.group) if places.group else None,
             ids=self.block.texts(*places.id) if places.id else None,
             versus=self._rival(*places.versus) if places.versus else None,
-            by=pd.DataFrame({self.names[at]: self._subgroups(at) for at in places.by}),
+            by=pd.DataFrame({self.names[at]: self._levels(at) for at in places.by}),
             added=self._inputs(places.added, schema, "--added"),
             keep=self._inputs(places.keep, schema, "--keep"),
             lines=self.block.lines,
@@ -140,12 +137,6 @@ class LabelledRows:
                 f"{row_list(empty)}. Give every row a group."
             )
         return groups
-
-    def _subgroups(self, position: int) -> Labels:
-        levels = self._levels(position)
-        title, fix = f"The --by column {quoted(self.names[position])}", "Put them into a few bands."
-        check_limit(len(set(levels) - {None}), MAX_SUBGROUPS, "different values", title, fix)
-        return np.where(pd.isna(levels), _NO_SUBGROUP, levels)
 
     def _rival(self, position: int) -> pd.Series:
         schema, values = infer_schema(
