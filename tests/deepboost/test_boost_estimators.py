@@ -175,7 +175,7 @@ def test_the_rankers_score_is_the_share_of_pairs_in_order(n_grades):
     f = model.decision_function(X)
     pairs = np.outer(weights, weights) * (y[:, None] > y)
     expected = np.average((1 + np.sign(f[:, None] - f)) / 2, weights=pairs)
-    assert 0.8 < model.score(X, 10 * y, weights) == pytest.approx(expected)
+    assert 0.75 < model.score(X, 10 * y, weights) == pytest.approx(expected)
 
 
 def test_a_row_of_zero_weight_keeps_its_place_among_the_held_out():

@@ -13,7 +13,6 @@ from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.metrics import root_mean_squared_error as rmse
 
 from fewrows import DeepBoostRegressor
-from fewrows.deepboost.least_squares import find_wild
 from fewrows.deepboost.pruning import finish_valued_tree
 from tests.deepboost.oracles import ONE_MODEL, complexity
 
@@ -150,12 +149,10 @@ def test_one_wild_cell_and_one_wild_target_cost_little(wild):
     assert rmse(y[200:], model.fit(X[:200], y[:200]).predict(X[200:])) < 1.1 * clean
 
 
-@pytest.mark.parametrize(
-    ("tail", "n_wild"), [([50], 1), ([-60, 900], 2), ([3], 0), ([50, 51, 52, 53], 0)], ids=str
-)
-def test_only_a_few_isolated_targets_are_wild(tail, n_wild):
-    y = np.r_[np.linspace(-1, 1, 100), tail]
-    assert find_wild(y, np.ones(len(y))).tolist() == [False] * (len(y) - n_wild) + [True] * n_wild
+def test_a_far_target_that_is_repeated_is_learned():
+    X = np.r_[np.arange(40.0), [40] * 10][:, None]
+    y = np.where(X[:, 0] < 40, X[:, 0], 1000)
+    assert DeepBoostRegressor(n_bags=2).fit(X, y).predict([[40]]) == pytest.approx(1000, rel=0.01)
 
 
 def test_a_rare_event_keeps_its_mean(rng):

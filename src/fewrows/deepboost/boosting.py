@@ -16,7 +16,6 @@ from fewrows.numerics.arrays import Floats, Ints
 _VANISHED = 1e-60  # Below this Z, products of weights would underflow.
 _LONGEST_STEP = 32.0  # Ends the line search along a monomial that makes no error.
 _UNSEEN = 1e-6
-_REVISITED = 1000
 
 Reweigh = Callable[[], tuple[float, float]]
 RoundResult = tuple[int, float, float, float]
@@ -44,14 +43,14 @@ def boost(search: HypothesisSearch, y: Ints, weights: Floats, n_rows: float) -> 
     reweigh = partial(descent.reweigh, terms, by_grade)
     objective, total = reweigh()
     bag = Bag(alphas, [(0, j, alphas[j]) for j in np.flatnonzero(alphas).tolist()], [objective])
-    n_revisited = _REVISITED if settings.is_random else len(alphas) + 1
-    rule = descent.StepRule(settings.learning_rate, settings.task != "maxsum", n_rows, n_revisited)
+    rule = descent.StepRule(settings.learning_rate, settings.task != "maxsum", n_rows)
     votes = search.votes if isinstance(search, TreeSearch) else None
     for round_ in range(1, settings.n_rounds + 1):
         search.propose(terms.gradient, terms.weights, alphas)
         if votes is not None:
+            rival = search.next_rival() if settings.is_random else descent.ALL_RIVALS
             slot, step, objective, total = descent.take_round(
-                terms, by_grade, rule, votes, alphas, search.penalties, search.count + 1, round_,
+                terms, by_grade, rule, votes, alphas, search.penalties, search.count + 1, rival,
                 total,
             )  # fmt: skip
         else:
@@ -89,22 +88,23 @@ def _starting_terms(
     if settings.task == "ranking":
         by_grade = np.bincount(y, shares)
         share_of_pairs = by_grade[1:] @ np.cumsum(by_grade)[:-1]
-        shares, odds = shares * np.sqrt(np.e / share_of_pairs), np.ones((len(y), 1))
+        shares, odds = shares * np.sqrt(np.e / share_of_pairs), np.ones((1, len(y)))
     else:
         intercepts = alphas[: settings.n_classes]
         by_class = np.exp(float(settings.margin_offset) - intercepts[:, None] + intercepts)
         np.fill_diagonal(by_class, 0.0)
         has_one_term = settings.task in ("binary", "maxsum")
-        odds = (by_class.max(axis=1, keepdims=True) if has_one_term else by_class)[y]
+        odds = (by_class.max(axis=1, keepdims=True) if has_one_term else by_class)[y].T.copy()
     return descent.LossTerms(
         kind=descent.COMPSUM if settings.task == "compsum" else kind,
         y=y,
         shares=shares,
         usual_share=float(shares[shares > 0].min()),
         odds=odds,
-        gradient=np.empty((len(y), settings.n_classes)),
+        scales=shares.copy(),
+        gradient=np.empty((len(y), settings.n_classes), order="F"),
         weights=np.empty(len(y)),
-        fixed_gradient=np.empty((settings.n_classes, len(y)), np.int64),
+        leads=np.empty((settings.n_classes, len(y)), np.int32),
         edges=np.empty(len(alphas)),
     )
 
@@ -116,8 +116,8 @@ def _monomial_round(
     slot = descent.steepest(search.edges(terms.gradient), alphas, search.penalties, total, True)
     if slot < 0:
         return slot, 0.0, 0.0, total
-    changes, start = margin_changes(search, terms.y, slot), terms.odds.copy()
-    (classes, values), rows = search.outputs(slot), np.arange(len(start))
+    changes, start = margin_changes(search, terms.y, slot).T, terms.odds.copy()
+    (classes, values), rows = search.outputs(slot), np.arange(len(terms.y))
 
     def move(step: float) -> tuple[float, float]:
         np.multiply(start, np.exp(-step * changes), out=terms.odds)

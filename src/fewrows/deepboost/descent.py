@@ -13,14 +13,16 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewrows.deepboost.pruning import Votes
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.jit import jit, subroutine
 
 EXPONENTIAL, LOGISTIC, COMPSUM = range(3)
-TOLERANCE = 1e-10  # A slope under this share of Z counts as zero.
-_LN2 = math.log(2)
+ALL_RIVALS = -1
+TOLERANCE = 1e-8  # A slope under this share of Z counts as zero.
+_LOG2_E = math.log2(math.e)
 
 
 class LossTerms(NamedTuple):
@@ -29,11 +31,12 @@ class LossTerms(NamedTuple):
     kind: int
     y: Ints
     shares: Floats
-    usual_share: float  # Rows of this share need one logarithm between them.
-    odds: Floats
-    gradient: Floats
+    usual_share: float  # The least above zero. Rows of this share need one logarithm in all.
+    odds: Floats  # (terms of a row, rows)
+    scales: Floats  # The slope of the loss in a row's odds.
+    gradient: Floats  # In Fortran order, so that loops over rows are vectorised.
     weights: Floats  # The sum of each row's terms of Z.
-    fixed_gradient: Ints  # (classes, rows)
+    leads: NDArray[np.int32]  # (classes, rows): the gradient less that of the first class.
     edges: Floats
 
 
@@ -41,7 +44,6 @@ class StepRule(NamedTuple):
     learning_rate: float
     signed: bool  # Whether a hypothesis may have a negative weight.
     n_rows: float
-    n_revisited: int  # How many of the older hypotheses compete with a round's candidate.
 
 
 @jit
@@ -53,16 +55,16 @@ def take_round(
     alphas: Floats,
     penalties: Floats,
     count: int,
-    round_: int,
+    rival: int,
     total: float,
 ) -> tuple[int, float, float, float]:
-    """Step along the steepest of the first ``count`` hypotheses.
+    """Step along the steepest of the first ``count`` hypotheses, or of the last and its ``rival``.
 
     Returns its index (-1 if none descends), the step, and the new objective and Z. Z is 0 if
     an unpenalised hypothesis makes no error: there is then no minimum to look for. ``by_grade``
     is a ranker's working memory; None spares a classifier from compiling that loss.
     """
-    _find_edges(terms, votes, count, 1 + count // rule.n_revisited, round_, total)
+    _find_edges(terms, votes, count, rival, total)
     k = steepest(terms.edges[:count], alphas, penalties, total, rule.signed)
     if k < 0:
         return k, 0.0, 0.0, total
@@ -101,36 +103,40 @@ def reweigh(terms: LossTerms, by_grade: Floats | None) -> tuple[float, float]:
 
 @subroutine
 def _reweigh_classes(terms: LossTerms) -> tuple[float, float]:
-    kind, y, shares, odds, gradient = terms.kind, terms.y, terms.shares, terms.odds, terms.gradient
-    total, loss, product = 0.0, 0.0, 1.0
-    for i in range(len(y)):
-        scale, weight, factor = shares[i] / (1.0 if kind == EXPONENTIAL else _LN2), 0.0, 1.0
-        if odds.shape[1] == 1:
-            factor += odds[i, 0] if kind == LOGISTIC else 0.0
-            weight = scale * odds[i, 0] / factor
-            gradient[i, 0] = gradient[i, 1] = -weight
-            for c in range(2, gradient.shape[1]):
-                gradient[i, c] = -weight
-        else:
-            for c in range(odds.shape[1] if kind == COMPSUM else 0):
-                factor += odds[i, c]
-            scale /= factor
-            for c in range(odds.shape[1]):
-                part = scale * odds[i, c]
-                if kind == LOGISTIC:
-                    part /= 1 + odds[i, c]
-                    loss += shares[i] * math.log2(1 + odds[i, c])
-                gradient[i, c] = -part
-                weight += part
-        gradient[i, np.uint64(y[i])] = terms.weights[i] = weight
-        total += weight
-        # A row's logistic loss is log2(factor).
-        is_usual = shares[i] == terms.usual_share
-        product *= factor if is_usual else 1.0
-        if (product > 1e100) | ((shares[i] > 0) & (not is_usual) & (factor > 1)):
-            loss += shares[i] * math.log2(product if is_usual else factor)
-            product = 1.0 if is_usual else product
-    return total if kind == EXPONENTIAL else loss + terms.usual_share * math.log2(product), total
+    odds, gradient, weights, scales = terms.odds, terms.gradient, terms.weights, terms.scales
+    (n_terms, n_rows), loss, total = odds.shape, 0.0, 0.0
+    for c in range(n_terms):
+        if terms.kind == LOGISTIC or (terms.kind == COMPSUM and c == 0):
+            loss += _log_loss(terms, c, c + 1 if terms.kind == LOGISTIC else n_terms)
+        for i in range(n_rows):
+            part = scales[i] * odds[c, i]
+            gradient[i, c], weights[i] = -part, weights[i] + part if c else part
+    for c in range(n_terms, gradient.shape[1]):
+        for i in range(n_rows):
+            gradient[i, c] = -weights[i]
+    for i in range(n_rows):
+        gradient[i, np.uint64(terms.y[i])] = weights[i]
+        total += weights[i]
+    return total if terms.kind == EXPONENTIAL else loss, total
+
+
+@subroutine
+def _log_loss(terms: LossTerms, first: int, stop: int) -> float:
+    """Return Σ share log2(1 + these terms' odds), and leave its slopes in ``scales``."""
+    shares, factors, usual = terms.shares, terms.scales, terms.usual_share
+    for c in range(first, stop):
+        for i in range(len(shares)):
+            factors[i] = terms.odds[c, i] + (factors[i] if c > first else 1.0)
+    loss, product = 0.0, 1.0
+    for i in range(len(shares)):
+        product *= factors[i] if shares[i] == usual else 1.0
+        if shares[i] > usual:
+            loss += shares[i] * math.log2(factors[i])
+        if product > 1e100:
+            loss, product = loss + usual * math.log2(product), 1.0
+    for i in range(len(shares)):
+        terms.scales[i] = _LOG2_E * shares[i] / factors[i]
+    return loss + usual * math.log2(product)
 
 
 @subroutine
@@ -143,7 +149,7 @@ def _reweigh_ranking(terms: LossTerms, by_grade: Floats) -> float:
     below, above, loss = by_grade[0], by_grade[1], 0.0
     _sum_other_grades(terms, None, below, above)
     for i in range(len(y)):
-        up, down = shares[i] * odds[i, 0] * below[y[i]], shares[i] / odds[i, 0] * above[y[i]]
+        up, down = shares[i] * odds[0, i] * below[y[i]], shares[i] / odds[0, i] * above[y[i]]
         terms.gradient[i, 0], terms.gradient[i, 1] = (down - up) / 2, (up - down) / 2
         terms.weights[i] = (up + down) / 2
         loss += up
@@ -158,9 +164,9 @@ def _sum_other_grades(terms: LossTerms, skip: Votes | None, below: Floats, above
         if skip is not None and skip[i]:
             continue
         if grade + 1 < len(below):
-            below[grade + 1] += terms.shares[i] / terms.odds[i, 0]
+            below[grade + 1] += terms.shares[i] / terms.odds[0, i]
         if grade > 0:
-            above[grade - 1] += terms.shares[i] * terms.odds[i, 0]
+            above[grade - 1] += terms.shares[i] * terms.odds[0, i]
     for grade in range(1, len(below)):
         below[grade] += below[grade - 1]
         above[-1 - grade] += above[-grade]
@@ -207,27 +213,25 @@ def damp(step: float, alpha: float, learning_rate: float, signed: bool) -> float
 
 
 @subroutine
-def _find_edges(
-    terms: LossTerms, votes: Votes, count: int, stride: int, phase: int, total: float
-) -> None:
-    """Find the edges of the last hypothesis and of every ``stride``-th other.
+def _find_edges(terms: LossTerms, votes: Votes, count: int, rival: int, total: float) -> None:
+    """Find the edges of the hypotheses that compete, and mark the others with NaN.
 
-    Sums are in 60-bit fixed point: as exact as in floats, and integer sums are vectorised.
+    Sums are in 29-bit fixed point, which is vectorised, and enough to choose a coordinate.
     """
-    fixed, (n_rows, n_classes) = terms.fixed_gradient, terms.gradient.shape
-    scale = 2.0**60 / total
-    for c in range(n_classes == 2, n_classes):
+    leads, gradient, (n_rows, n_classes) = terms.leads, terms.gradient, terms.gradient.shape
+    scale, of_first_class = 2.0**29 / total, 0.0
+    for i in range(n_rows):
+        of_first_class += gradient[i, 0]
+    for c in range(1, n_classes):
         for i in range(n_rows):
-            fixed[c, i] = np.int64(terms.gradient[i, c] * scale)
+            leads[c, i] = np.int32(np.rint((gradient[i, c] - gradient[i, 0]) * scale))
     for j in range(count):
-        edge, is_due = 0, j == count - 1 or (j + phase) % stride == 0
-        if is_due and n_classes == 2:
+        edge, is_due = np.int32(0), rival in (j, ALL_RIVALS) or j == count - 1
+        for c in range(1, n_classes if is_due else 0):
+            label = np.uint16(c)
             for i in range(n_rows):
-                edge += fixed[1, i] if votes[j, i] else -fixed[1, i]
-        elif is_due:
-            for i in range(n_rows):
-                edge += fixed[votes[j, i], i]
-        terms.edges[j] = edge / scale if is_due else np.nan
+                edge = np.int32(edge + leads[c, i] * (votes[j, i] == label))
+        terms.edges[j] = of_first_class + edge / scale if is_due else np.nan
 
 
 @subroutine
@@ -247,27 +251,22 @@ def _ranking_masses(terms: LossTerms, votes: Votes, by_grade: Floats) -> tuple[f
     below, above, right, wrong = by_grade[0], by_grade[1], 0.0, 0.0
     _sum_other_grades(terms, votes, below, above)
     for i, grade in enumerate(terms.y):
-        right += votes[i] * terms.shares[i] * terms.odds[i, 0] * below[grade]
-        wrong += votes[i] * terms.shares[i] / terms.odds[i, 0] * above[grade]
+        right += votes[i] * terms.shares[i] * terms.odds[0, i] * below[grade]
+        wrong += votes[i] * terms.shares[i] / terms.odds[0, i] * above[grade]
     return right, wrong
 
 
 @subroutine
 def _shift_odds(terms: LossTerms, votes: Votes, step: float) -> None:
     y, odds, up, down = terms.y, terms.odds, math.exp(step), math.exp(-step)
-    if odds.shape[1] == 1:
+    for c in range(len(odds)):
         for i in range(len(y)):
-            odds[i, 0] *= down if votes[i] == y[i] else up
-        return
-    for i in range(len(y)):
-        factor = down if votes[i] == y[i] else 1.0
-        for c in range(odds.shape[1]):
-            odds[i, c] *= factor
-        odds[i, votes[i]] *= up
+            is_named = (votes[i] == c) | (len(odds) == 1)
+            odds[c, i] *= down if votes[i] == y[i] else up if is_named else 1.0
 
 
 @subroutine
 def _shift_ranks(odds: Floats, votes: Votes, step: float) -> None:
     up, down = math.exp(step / 2), math.exp(-step / 2)
     for i in range(len(votes)):
-        odds[i, 0] *= down if votes[i] else up
+        odds[0, i] *= down if votes[i] else up

@@ -50,7 +50,7 @@ class Workspace(NamedTuple):
     columns: Ints  # (3, all columns): column, slope, shift. The first ones are searched.
     rows: Ints  # (2, rows): the sample, sorted by node; and room to sort it.
     masses: Ints  # (pairs of classes, rows)
-    cells: NDArray[np.uint32]  # (rows, searched columns)
+    cells: NDArray[np.uint16 | np.uint32]  # (rows, searched columns)
     histograms: Ints  # One for each height of the stack.
     stack: Ints  # (height, 4): node, depth, and the start and stop of its rows.
     sides: NDArray[np.int32]  # (2, cells)

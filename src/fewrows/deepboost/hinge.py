@@ -48,7 +48,7 @@ def _gradient(search: HypothesisSearch, y: Ints, duals: Floats) -> Floats:
     """Arrange the terms' dual weights as ``descent`` arranges a gradient."""
     gradient = np.zeros((len(duals), search.settings.n_classes)) - duals
     gradient[np.arange(len(duals)), y] = duals.sum(axis=1)
-    return gradient
+    return np.asfortranarray(gradient)
 
 
 def _reoptimise(

@@ -11,34 +11,33 @@ import numpy as np
 from fewrows.deepboost.bags import Bag
 from fewrows.deepboost.pruning import Votes
 from fewrows.deepboost.tree_search import ValuedTreeSearch
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.numerics.arrays import Floats
 from fewrows.numerics.jit import jit, subroutine
+from fewrows.numerics.wild_values import find_wild_values
 
 _PATIENCE = 10  # Rounds over which progress is measured.
 _EXACT = 1e-12  # An error under this share of the largest deviation is rounding.
-_MOST_WILD_ROWS, _MOST_WILD_SHARE, _WILD_FACTOR = 3, 0.05, 4.0
 
 
 def boost_numbers(search: ValuedTreeSearch, y: Floats, weights: Floats) -> Bag:
     """Each round steps along the new tree or one older one, whichever gains more."""
     settings, alphas = search.settings, np.zeros(len(search.penalties))
-    weights = weights * ~find_wild(y, weights)
+    weights = _without_wild_rows(y, weights)
     shares = search.moments[:, 1] = weights / weights.sum()
     mean = float(shares @ y)
     residuals = np.where(weights > 0, y - mean, 0.0)
     unit = float(np.abs(residuals).max()) or 1.0  # So that squares neither overflow nor vanish.
     residuals /= unit
-    gradient, bounds = np.empty((len(y), 2)), np.empty(len(y))
+    gradient, bounds = np.empty((len(y), 2), order="F"), np.empty(len(y))
     error = _reweigh(residuals, search.moments, gradient, bounds)
-    objective, steps, older = [error], [(0, 0, mean)], 0
+    objective, steps = [error], [(0, 0, mean)]
     for round_ in range(1, settings.n_rounds + 1):
         if error < _EXACT:
             break
         search.propose(gradient, bounds, alphas)
-        older = (older - 1) % search.count
         slot, step, price = _take_round(
             residuals, search.moments, search.votes, search.values, alphas, search.penalties,
-            older, search.count, error, settings.learning_rate,
+            search.next_rival(), search.count, error, settings.learning_rate,
         )  # fmt: skip
         if step:
             error = _reweigh(residuals, search.moments, gradient, bounds)
@@ -54,20 +53,13 @@ def boost_numbers(search: ValuedTreeSearch, y: Floats, weights: Floats) -> Bag:
     return Bag(alphas, steps, [unit * value for value in objective])
 
 
-def find_wild(y: Floats, weights: Floats) -> Bools:
-    """Mark up to three rows that are over four times as far from the median as any other.
-
-    Under a squared loss such a row would take every tree. They must be a twentieth of the rows
-    at most, and the other rows must vary.
-    """
+def _without_wild_rows(y: Floats, weights: Floats) -> Floats:
+    """Under a squared loss, one wild target would take every tree. A repeated one is no slip."""
     rows = np.flatnonzero(weights)
-    median = np.quantile(y[rows], 0.5, weights=weights[rows], method="inverted_cdf")
-    distances = np.abs(y - median)
-    farthest = rows[np.argsort(-distances[rows])[: _MOST_WILD_ROWS + 1]]
-    inner, outer = distances[farthest[1:]], distances[farthest[:-1]]
-    is_few = np.cumsum(weights[farthest[:-1]]) <= _MOST_WILD_SHARE * weights.sum()
-    is_gap = is_few & (outer / _WILD_FACTOR > inner) & (inner > 0)
-    return distances >= outer[is_gap].min(initial=np.inf)
+    wild = rows[find_wild_values(y[rows])]
+    weights = weights.copy()
+    weights[wild] *= weights[wild] > np.median(weights[rows])
+    return weights
 
 
 @jit
@@ -93,14 +85,14 @@ def _take_round(
     values: Floats,
     alphas: Floats,
     penalties: Floats,
-    older: int,
+    rival: int,
     candidate: int,
     error: float,
     learning_rate: float,
 ) -> tuple[int, float, float]:
     """Return the slot that was moved, the step, and the new Σ Λ_j |α_j|."""
-    slot, step = older, 0.0
-    for j in (older, candidate):
+    slot, step = rival, 0.0
+    for j in (rival, candidate):
         edge = 0.0
         for i in range(len(residuals)):
             edge += moments[i, 0] * values[j, votes[j, i]]

@@ -24,7 +24,12 @@ class HypothesisSearch(ABC):
         """Each slot's index in the final record."""
 
     def start_bag(self, seed: int) -> None:
-        self.count = self.settings.n_classes
+        self.count, self._rival = self.settings.n_classes, 0
+
+    def next_rival(self) -> int:
+        """Return the bag's hypotheses one after another, to compete with each candidate."""
+        self._rival = (self._rival - 1) % self.count
+        return self._rival
 
     def keep(self) -> None:
         """Make the candidate one of the bag's hypotheses."""

@@ -99,7 +99,7 @@ class ValuedTreeSearch(TreeSearch):
         self._n_labels, self._ridge = self._max_size + 1, settings.leaf_ridge / n_rows
         self.values = np.ones((len(self.penalties), self._n_labels))
         self._kept_values = [self.values[0].copy()]
-        self.moments = np.empty((len(bins.codes), 2))
+        self.moments = np.empty((len(bins.codes), 2), order="F")
         """Each row's gradient and share, which the solver keeps up to date."""
 
     def _finish(self, n_nodes: int, gradient: Floats) -> tuple[int, int]:
@@ -132,11 +132,12 @@ def _prepare_growth(
     n_cuts = int(bins.n_bins.max(initial=1)) - 1
     n_thresholds = min(n_cuts, settings.max_thresholds)
     redraw = growing.EACH_NODE if settings.random_splits else growing.EACH_TREE
-    cells = np.empty((n_rows, width), np.uint32)
+    n_pairs, n_cells = (settings.n_classes + 1) // 2, (n_thresholds + 1) * width
+    cells = np.empty((n_rows, width), np.uint16 if n_cells <= 2**16 else np.uint32)
     if width == available and n_thresholds == n_cuts:
         redraw = growing.NEVER
-        np.multiply(bins.codes, np.uint32(width), out=cells)
-        cells += np.arange(width, dtype=np.uint32)
+        np.multiply(bins.codes, cells.dtype.type(width), out=cells)
+        cells += np.arange(width, dtype=cells.dtype)
     plan = growing.GrowthPlan(
         max_depth=settings.max_depth,
         gini=settings.criterion == "gini",
@@ -145,7 +146,6 @@ def _prepare_growth(
         redraw=redraw,
         n_thresholds=n_thresholds,
     )
-    n_pairs, n_cells = (settings.n_classes + 1) // 2, (n_thresholds + 1) * width
     return plan, growing.Workspace(
         stream=np.empty(1, np.int64),
         columns=np.repeat([[0], [growing.BIN_UNIT], [0]], available, axis=1),
