@@ -68,6 +68,8 @@ def test_subgroups_may_be_named_columns(table):
     assert set(evaluate(GaussianNB(), *table, **QUICK, by="age").subgroups.column) == {"age"}
     with pytest.raises(InputError, match="agee"):
         evaluate(GaussianNB(), *table, by=["agee"])
+    with pytest.raises(InputError, match="2 to 30 levels"):
+        evaluate(GaussianNB(), *table, by=[f"ward {row % 40}" for row in range(200)])
 
 
 def test_a_few_centres_are_left_out_in_turn_and_reported(table):

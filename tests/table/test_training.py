@@ -89,7 +89,6 @@ def test_labels_stay_as_typed(prepare, labels):
         (TEXT, {"added": ["lab"]}, "'lab', which --added names, cannot be used: it has the same"),
         (TEXT, {"versus": "lab"}, "'lab', which --versus names, cannot be used"),
         (with_labels("abab"), {"added": ["x"]}, "--added names every column"),
-        (with_labels("ab" * 20), {"by": ["x"]}, "--by column 'x' has more than the limit of 30"),
         (with_labels(f"P{i}" for i in range(30)), {}, "like an identifier"),
         (with_labels([f"c{i}" for i in range(101)] * 3), {}, "limit of 100 classes"),
     ],

@@ -63,19 +63,13 @@ def compare_cohorts(table: TableModel, values: Floats) -> pd.DataFrame:
 def cohort_cautions(table: TableModel, values: Floats, cohorts: pd.DataFrame) -> Iterator[Caution]:
     lacking = cohorts[cohorts["mostly_missing"]]
     is_almost_all = lacking["missing_in_validation"] >= _ALMOST_WHOLLY_MISSING
-    for extent, lines in (
-        ("almost wholly", lacking[is_almost_all]),
-        ("mostly", lacking[~is_almost_all]),
-    ):
-        if len(lines):
-            names = [
-                f"{quoted(c.column)} ({c.missing_in_validation:.0%})" for c in lines.itertuples()
-            ]
-            yield Caution(
-                "missing_columns",
-                f"In these rows {some(names)} {'is' if len(names) == 1 else 'are'} {extent} "
-                "missing. The model had to do without, and may do better where they are measured.",
-            )
+    extents = {"almost wholly": lacking[is_almost_all], "mostly": lacking[~is_almost_all]}
+    if found := [_missing(lines, extent) for extent, lines in extents.items() if len(lines)]:
+        yield Caution(
+            "missing_columns",
+            f"In these rows {', and '.join(found)}. The model had to do without those cells, and "
+            "may do better where they are measured.",
+        )
     then, now, used = table.summaries, summarise(table.schema, values), table.schema.used
     if (
         then is not None
@@ -87,6 +81,11 @@ def cohort_cautions(table: TableModel, values: Floats, cohorts: pd.DataFrame) ->
             "These seem to be the rows that the model was fitted on, so the scores are too good "
             "and validate nothing. Give rows that the model has never seen.",
         )
+
+
+def _missing(lines: pd.DataFrame, extent: str) -> str:
+    names = [f"{quoted(c.column)} ({c.missing_in_validation:.0%})" for c in lines.itertuples()]
+    return f"{some(names)} {'is' if len(names) == 1 else 'are'} {extent} missing"
 
 
 def _standardised_difference(
