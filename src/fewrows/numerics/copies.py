@@ -17,7 +17,7 @@ def find_copies(X: Floats, y: Floats | Ints) -> Ints | None:
     rows that repeat in X and y must lack such near misses, and they must be far more than
     independent columns would give. Failing that, a table is a copy if each row occurs k times over.
     """
-    targets = _hashes(np.reshape(y, (len(X), -1))).sum(axis=1) * np.uint64(3)
+    targets = _hashes(y.reshape(len(X), -1).astype(np.float64)).sum(axis=1) * np.uint64(3)
     cells = _hashes(X)
     rows = cells.sum(axis=1) + targets
     _, first, sets, sizes = np.unique(

@@ -29,6 +29,6 @@ class Description:
 def describe_model(model: Any) -> Description:
     """Return the model's own description or, if it has none, one made from its ``repr``."""
     if hasattr(model, "_describe"):
-        return model._describe()  # type: ignore[no-any-return]
+        return model._describe()
     kind = type(model).__name__
     return Description(name=kind, title=kind, summary=" ".join(repr(model).split()))

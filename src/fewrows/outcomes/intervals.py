@@ -24,7 +24,7 @@ def wilson(rates: Floats, sizes: Floats, factor: float = 1.96**2) -> tuple[Float
 def rates_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
     """An interval for the mean of independent rates, each side adding Wilson's in quadrature."""
     rates = score.by_stratum
-    ends = wilson(rates, 1.0 * score.sizes, sampling.variance_factor(score.influence))
+    ends = wilson(rates, score.sizes.astype(np.float64), sampling.variance_factor(score.influence))
     below, above = np.linalg.norm(np.array(ends) - rates, axis=1) / len(rates)
     return score.estimate - below, score.estimate + above * _gain(sampling)
 

@@ -120,7 +120,8 @@ def typical_rows(table: TableModel, count: int) -> Floats:
                 summaries.level_counts[j] if summaries else [1] * len(schema.levels[j])
             )
             order = np.argsort(-counts, kind="stable")
-            cells = order[np.searchsorted(np.cumsum(counts[order])[:-1] / counts.sum(), shares)]
+            cuts = np.cumsum(counts[order])[:-1] / counts.sum()
+            cells = order[np.searchsorted(cuts, shares)].astype(np.float64)
         else:
             cells = summaries.quantile(shares, j) if summaries else medians.get(j, schema.low[j])
         rows[:, index] = np.where(shares > 1, np.nan, cells)

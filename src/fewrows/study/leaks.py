@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fewrows.errors import Caution
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.numerics.ranks import rank_test
 from fewrows.outcomes.protocol import Targets
 from fewrows.table.columns.model import TypedTable
@@ -20,7 +20,7 @@ _SHARE_OF_EQUAL_STEPS, _LEAST_RUN, _RELATED = 0.7, 10, 1e-3
 def giveaways(table: TypedTable, y: Targets, columns: list[int]) -> Iterator[Caution]:
     """Sort the rows by each column, gaps last, and see whether neighbours share their outcome."""
     shuffled = np.random.default_rng(0).permutation(len(y))  # Ties must not keep the file's order.
-    cells = np.nan_to_num(table.values[np.ix_(shuffled, columns)], nan=np.inf, posinf=np.inf)
+    cells = np.nan_to_num(table.values[:, columns][shuffled], nan=np.inf, posinf=np.inf)
     order = np.argsort(cells, axis=0, kind="stable")
     ordered = np.take_along_axis(cells, order, axis=0)
     found = np.zeros(len(columns), dtype=bool)
@@ -40,20 +40,18 @@ def giveaways(table: TypedTable, y: Targets, columns: list[int]) -> Iterator[Cau
         )
 
 
-def _sorts_labels(labels: Floats, shares: Floats, is_tied: Bools) -> Bools:
+def _sorts_labels(labels: Ints, shares: Floats, is_tied: Bools) -> Bools:
     """Between a category's levels the label may change freely, and elsewhere once a class."""
     n_rows, changes = len(labels), labels[1:] != labels[:-1]
     total, n_tied = changes.sum(axis=0), is_tied.sum(axis=0)
     rate = (total - len(shares) + 1) / n_rows
     within_levels = (changes & is_tied).sum(axis=0) / np.maximum(n_tied, 1)
     rate = np.where(n_tied > 2 / 3 * n_rows, np.minimum(rate, within_levels), rate)
-    surprise = -n_rows * shares @ np.log(shares) - total * np.log(
-        np.e * n_rows / np.maximum(total, 1)
-    )
-    return (rate <= _MOST_CHANGES * (1 - shares @ shares)) & (
-        surprise - total * np.log(max(len(shares) - 1, 1))
-        > np.log(labels.shape[1]) + _LOG_ODDS_AGAINST_CHANCE
-    )
+    # The log of the number of orders of the labels, and of those with so few changes.
+    all_orders = -n_rows * shares @ np.log(shares)
+    as_sorted = total * (1 + np.log(n_rows * max(len(shares) - 1, 1) / np.maximum(total, 1)))
+    is_no_luck = all_orders - as_sorted > np.log(labels.shape[1]) + _LOG_ODDS_AGAINST_CHANCE
+    return (rate <= _MOST_CHANGES * (1 - shares @ shares)) & is_no_luck
 
 
 def _sorts_numbers(ranks: Floats) -> Bools:

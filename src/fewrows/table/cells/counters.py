@@ -32,6 +32,6 @@ def are_counters(numbers: Floats) -> Bools:
     return found
 
 
-def _in_order(numbers: Floats) -> Bools:
+def _in_order(numbers: Floats) -> Bools | np.bool_:
     steps = np.diff(numbers, axis=0)
     return (steps > 0).all(axis=0) | (steps < 0).all(axis=0)

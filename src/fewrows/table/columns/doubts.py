@@ -104,7 +104,7 @@ class Doubts:
         if len(sizes) < _LEAST_SUBJECTS or not is_even or len(others) < 2:
             return False
         order = np.argsort(sets, kind="stable")
-        steps = np.diff(self.values[np.ix_(order, others)], axis=0)[np.diff(sets[order]) == 0]
+        steps = np.diff(self.values[:, others][order], axis=0)[np.diff(sets[order]) == 0]
         within = np.nan_to_num(steps**2).mean(axis=0) / 2
         return bool(
             np.median(within / np.maximum(np.nanvar(self.values[:, others], axis=0), 1e-300))
