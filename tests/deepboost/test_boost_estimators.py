@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.datasets import load_breast_cancer, load_wine, make_classification
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 
 from fewrows import DeepBoostClassifier, DeepBoostRanker
@@ -127,6 +128,36 @@ def test_the_bound_is_theorem_one_by_hand():
     assert best == pytest.approx(model.margin_bound(X, y, rho=best["rho"], delta=0.1 / 20))
     with pytest.raises(ValueError, match="rho must exceed"):
         model.margin_bound(X, y, rho=0.01)
+
+
+def test_the_bound_for_several_classes_pays_for_each_step_of_its_proof():
+    X, y = grid_table(4, n_rows=400, n_columns=3)
+    model = one_model(max_depth=2, n_rounds=10).fit(X, y)
+    terms, log_p = model.margin_bound(X, y, rho=0.5, delta=0.1), np.log(4)
+    f = model.decision_function(X) / np.abs(model.model_.alphas).sum()
+    leads = [row[own] - np.delete(row, own).max() for row, own in zip(f, y, strict=True)]
+    assert terms["margin_loss"] == np.mean(np.less_equal(leads, 0.5))
+    shares = model.weight_by_complexity_
+    mean_r = sum(w * complexity("trees", size, 400, 3) for size, w in shares.items())
+    assert terms["complexity"] == pytest.approx(8 * 4 / 0.5 * mean_r)
+    # The least number of draws at which Hoeffding's four tails fit within the term for them.
+    n_draws = next(n for n in range(999) if 4 * np.exp(-n * 0.5**2 / 8) <= terms["families"])
+    assert terms["confidence"] == pytest.approx(np.sqrt(n_draws * log_p / 400 + np.log(20) / 800))
+
+
+def test_a_full_search_does_not_keep_finding_the_same_trees():
+    X, y = make_classification(4000, 24, n_informative=10, flip_y=0.05, random_state=0)
+    model = one_model(max_depth=3, learning_rate=0.5).fit(X[:1000], y[:1000])
+    peer = HistGradientBoostingClassifier(max_depth=3).fit(X[:1000], y[:1000])
+    assert len(model.model_.hypotheses) > 45
+    assert model.score(X[1000:], y[1000:]) > peer.score(X[1000:], y[1000:]) - 0.01
+
+
+def test_random_splits_tell_repeated_patterns_apart(rng):
+    patterns, labels = rng.integers(0, 9, (120, 4)), rng.integers(0, 2, 120)
+    X, y = patterns.repeat(5, axis=0), labels.repeat(5)
+    shared, redrawn = (quick(max_depth=8, random_splits=flag).fit(X, y) for flag in (False, True))
+    assert log_loss(y, redrawn.predict_proba(X)) < 0.7 * log_loss(y, shared.predict_proba(X))
 
 
 @pytest.mark.parametrize("base", BASES)

@@ -88,6 +88,12 @@ def test_the_pruning_is_the_best_of_all(seed, price):
     assert gradient[np.arange(50), votes].sum() - penalties[size] == pytest.approx(best)
 
 
+def test_a_search_too_wide_for_short_cells_finds_its_column(rng):
+    X = rng.normal(size=(800, 260))
+    y = X[:, -1] > np.quantile(X[:, -1], 0.995)
+    assert np.mean(first_votes(X, y, 1 + 99.0 * y, base="stumps") == y) > 0.99
+
+
 def test_scores_equal_a_walk_down_every_tree():
     X, y = grid_table(3, n_rows=80, n_columns=4, n_values=30)
     X[::5, 1] = np.nan

@@ -15,9 +15,8 @@ from fewrows.numerics.arrays import Floats, Ints
 
 _VANISHED = 1e-60  # Below this Z, products of weights would underflow.
 _LONGEST_STEP = 32.0  # Ends the line search along a monomial that makes no error.
-_UNSEEN = 1e-6
+_UNSEEN = 1e-6  # The starting share of a class without weight, beside the rarest other one.
 
-Reweigh = Callable[[], tuple[float, float]]
 RoundResult = tuple[int, float, float, float]
 """What a round returns: the slot (-1 for none), the step, the objective and Z."""
 
@@ -40,26 +39,25 @@ def boost(search: HypothesisSearch, y: Ints, weights: Floats, n_rows: float) -> 
     alphas = _starting_alphas(search, y, weights)
     terms = _starting_terms(search, y, weights, alphas)
     by_grade = np.empty((2, y.max() + 1)) if settings.task == "ranking" else None
-    reweigh = partial(descent.reweigh, terms, by_grade)
-    objective, total = reweigh()
+    objective, total = descent.reweigh(terms, by_grade)
     bag = Bag(alphas, [(0, j, alphas[j]) for j in np.flatnonzero(alphas).tolist()], [objective])
-    rule = descent.StepRule(settings.learning_rate, settings.task != "maxsum", n_rows)
-    votes = search.votes if isinstance(search, TreeSearch) else None
+    if isinstance(search, TreeSearch):
+        rule = descent.StepRule(settings.learning_rate, settings.task != "maxsum", n_rows)
+        take_round = partial(_tree_round, search, rule, terms, by_grade, alphas)
+    else:
+        assert isinstance(search, MonomialSearch)
+        take_round = partial(_monomial_round, search, terms, by_grade, alphas)
+    is_second_try = False
     for round_ in range(1, settings.n_rounds + 1):
-        search.propose(terms.gradient, terms.weights, alphas)
-        if votes is not None:
-            rival = search.next_rival() if settings.is_random else descent.ALL_RIVALS
-            slot, step, objective, total = descent.take_round(
-                terms, by_grade, rule, votes, alphas, search.penalties, search.count + 1, rival,
-                total,
-            )  # fmt: skip
-        else:
-            assert isinstance(search, MonomialSearch)
-            slot, step, objective, total = _monomial_round(search, terms, reweigh, alphas, total)
-        if slot == search.count:
+        if not is_second_try:
+            search.propose(terms.gradient, terms.weights, alphas)
+        slot, step, objective, total = take_round(total)
+        is_kept = slot == search.count
+        if is_kept:
             search.keep()
-        elif not search.reject() and slot < 0:
+        elif not (search.reject() or is_second_try) and slot < 0:
             break
+        is_second_try = not (is_kept or is_second_try) and settings.retries_candidates
         bag.objective.append(objective if slot >= 0 else bag.objective[-1])
         if slot >= 0:
             bag.steps.append((round_, slot, step))
@@ -109,8 +107,28 @@ def _starting_terms(
     )
 
 
+def _tree_round(
+    search: TreeSearch,
+    rule: descent.StepRule,
+    terms: descent.LossTerms,
+    by_grade: Floats | None,
+    alphas: Floats,
+    total: float,
+) -> RoundResult:
+    """A random search is cheap beside scoring every older tree, so only one of them competes."""
+    rival = search.next_rival() if search.settings.is_random else descent.ALL_RIVALS
+    return descent.take_round(
+        terms, by_grade, rule, search.votes, alphas, search.penalties, search.count + 1, rival,
+        total,
+    )  # fmt: skip
+
+
 def _monomial_round(
-    search: MonomialSearch, terms: descent.LossTerms, reweigh: Reweigh, alphas: Floats, total: float
+    search: MonomialSearch,
+    terms: descent.LossTerms,
+    by_grade: Floats | None,
+    alphas: Floats,
+    total: float,
 ) -> RoundResult:
     """Step by a line search: the closed form is far too short for values well inside [-1, 1]."""
     slot = descent.steepest(search.edges(terms.gradient), alphas, search.penalties, total, True)
@@ -121,7 +139,7 @@ def _monomial_round(
 
     def move(step: float) -> tuple[float, float]:
         np.multiply(start, np.exp(-step * changes), out=terms.odds)
-        return reweigh()
+        return descent.reweigh(terms, by_grade)
 
     def edge(step: float) -> float:
         move(step)

@@ -1,4 +1,9 @@
-"""Theorem 1 of the paper: a bound on the error of an ensemble, from its margins."""
+"""A bound on the error of an ensemble, from its margins.
+
+For two classes it is Theorem 1 of the paper. For C classes we repeat its proof: a vote of n
+hypotheses drawn from the ensemble misjudges one of a row's C - 1 leads by ρ/2 with a chance of at
+most exp(-nρ²/8) each, and the least lead has at most 2C times the complexity of one class's score.
+"""
 
 import math
 
@@ -27,8 +32,11 @@ def margin_bound(
             f"The theorem needs rho² × rows > ln(families) = {log_p:.3g}; "
             f"with {m} rows, rho must exceed {math.sqrt(log_p / m):.3g}."
         )
-    mean_r = _mean_complexity(model, m)
-    bounds = [_terms(margins, value, delta / len(grid), mean_r, log_p) for value in allowed]
+    n_classes = len(model.class_shares)
+    mean_r = _mean_complexity(model, m) * (1 if n_classes == 2 else 2 * n_classes)
+    bounds = [
+        _terms(margins, value, delta / len(grid), mean_r, log_p, n_classes) for value in allowed
+    ]
     return min(bounds, key=lambda terms: terms["bound"])
 
 
@@ -43,10 +51,10 @@ def _mean_complexity(model: Ensemble, m: int) -> float:
 
 
 def _terms(
-    margins: Floats, rho: float, delta: float, mean_r: float, log_p: float
+    margins: Floats, rho: float, delta: float, mean_r: float, log_p: float, n_classes: int
 ) -> dict[str, float]:
     m = len(margins)
-    n_draws = math.ceil(4 / rho**2 * math.log(rho**2 * m / log_p))
+    n_draws = math.ceil(4 / rho**2 * math.log((n_classes * rho / 2) ** 2 * m / log_p))
     terms = {
         "margin_loss": float(np.mean(margins <= rho)),
         "complexity": 4 / rho * mean_r,

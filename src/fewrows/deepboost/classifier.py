@@ -219,7 +219,7 @@ class DeepBoostClassifier(ClassifierMixin, VotingEstimator):
     def margin_bound(
         self, X: ArrayLike, y: ArrayLike, *, rho: float | None = None, delta: float = 0.05
     ) -> dict[str, float]:
-        """Return the terms of the paper's Theorem 1, a bound on the error for two classes.
+        """Return the terms of a bound on the error: the paper's Theorem 1, or our multi-class form.
 
         On small data the bound exceeds 1, and so guarantees nothing.
 
@@ -240,8 +240,6 @@ class DeepBoostClassifier(ClassifierMixin, VotingEstimator):
             and their sum, ``bound``.
         """
         margins = self.margins(X, y)
-        if len(self.classes_) > 2:
-            raise ValueError(f"Theorem 1 is for two classes; this model has {len(self.classes_)}.")
         return margin_bound(self.model_, margins, rho, delta)
 
     def _decide(self, scores: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """An estimator's parameters, checked and with every "auto" resolved, as the solver reads them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -51,10 +52,18 @@ class BoostSettings:
     leaf_ridge: float = 0.0
     tol: float = 0.0
 
-    @property
+    @cached_property
     def is_random(self) -> bool:
         """Whether a second search under the same weights could find something else."""
         return self.subsample < 1 or self.max_features < 1 or self.max_thresholds < self.max_bins
+
+    @property
+    def retries_candidates(self) -> bool:
+        """Whether a refused tree stands again next round, which saves a full search.
+
+        The paper's criterion keeps the paper's search in every round.
+        """
+        return self.criterion == "gini" and not self.is_random
 
     @property
     def needs_calibration(self) -> bool:
