@@ -48,10 +48,12 @@ METHODS = {  # the grid, and the published errors in the order of TABLES
 }
 
 
-def fold_errors(data: Path, table: str, candidates: list[dict[str, Any]]) -> np.ndarray:
+def fold_errors(
+    data: Path, table: str, candidates: list[dict[str, Any]], seed: int = 0
+) -> np.ndarray:
     """Return errors in percent, of shape (folds, validation or test, candidates)."""
     frame, y = load_table(data, table)
-    folds = np.random.default_rng(0).permutation(len(y)) % N_FOLDS
+    folds = np.random.default_rng(seed).permutation(len(y)) % N_FOLDS
     errors = np.empty((N_FOLDS, 2, len(candidates)))
     for fold in range(N_FOLDS):
         test, validation = folds == fold, folds == (fold + 1) % N_FOLDS
