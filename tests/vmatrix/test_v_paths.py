@@ -186,7 +186,7 @@ def test_the_column_scales_likelihood_is_the_normal_density_and_has_its_gradient
 
     def by_density(logs):
         K = Matern(np.exp(-logs[:-2] - logs[-2]), nu=1.5)(X)
-        C = K + 1 + np.diag((np.exp(logs[-1]) + 1e-6) / weights)
+        C = K + 1 + np.diag(np.exp(logs[-1]) / weights + 1e-6)
         fits = [multivariate_normal(cov=C * (y @ np.linalg.solve(C, y)) / N).logpdf(y) for y in Y.T]
         return -np.mean(fits) - N / 2 * np.log(2 * np.pi * np.e / N)
 

@@ -9,6 +9,7 @@ from sklearn.metrics import root_mean_squared_error as rmse
 from fewrows import VMatrixRegressorCV
 from fewrows.vmatrix import regressor_cv
 from fewrows.vmatrix.candidates import FOR_NUMBERS
+from fewrows.vmatrix.column_scales import learn_column_scales
 
 each_path = pytest.mark.parametrize(
     "model",
@@ -125,3 +126,11 @@ def test_invariants_hold(table):
 def test_degenerate_tables_give_predictions_within_the_targets(model, X):
     predictions = clone(model).fit(X, np.arange(len(X)) % 2).predict(X)
     assert ((predictions > -0.01) & (predictions < 1.01)).all()
+
+
+def test_scales_stay_bounded_when_one_discrete_column_decides_the_target():
+    rng = np.random.default_rng(4)
+    X = rng.integers(4, size=(60, 4)) * rng.uniform(0.1, 0.3, 4)
+    Y = np.sin(30 * X[:, :1]) + rng.normal(0, 1e-3, (60, 1))
+    scales = learn_column_scales(X, Y, np.ones(60), seed=0)
+    assert 10 * scales[1:].max() < scales[0] < 150

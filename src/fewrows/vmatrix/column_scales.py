@@ -18,6 +18,8 @@ _MAX_STEPS = 8  # More steps fit the rows better, and new rows no better.
 _LEAST_NOISE = 1e-6
 # Normal priors on the logarithms of each column's scale, of a factor common to all, and of γ.
 _COLUMN_SPREAD, _COMMON_SPREAD, _NOISE_SPREAD, _LOG_NOISE = 1.0, 1.5, 4.0, -3.0
+# A trial step beyond these logarithms would drown the distances between like rows in rounding.
+_MAX_COLUMN, _MAX_COMMON, _MAX_NOISE = 3.0, 2.0, 10.0
 
 
 def learn_column_scales(X: Floats, Y: Floats, weights: Floats, seed: int) -> Floats:
@@ -38,8 +40,14 @@ def learn_column_scales(X: Floats, Y: Floats, weights: Floats, seed: int) -> Flo
         offsets = (logs - prior) / spreads
         return value + float(offsets @ offsets) / 2, gradient + offsets / spreads
 
-    options = {"maxfun": _MAX_STEPS, "maxiter": _MAX_STEPS}
-    logs = scipy.optimize.minimize(objective, prior, jac=True, method="L-BFGS-B", options=options).x
+    logs = scipy.optimize.minimize(
+        objective,
+        prior,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(None, most) for most in [_MAX_COLUMN] * n_columns + [_MAX_COMMON, _MAX_NOISE]],
+        options={"maxfun": _MAX_STEPS, "maxiter": _MAX_STEPS},
+    ).x
     return np.exp(logs[:-2] + logs[-2])
 
 
@@ -52,7 +60,7 @@ def negative_log_likelihood(
     np.fill_diagonal(radii, 0.0)
     decay = np.exp(-radii)
     C = (1 + radii) * decay + 1
-    C[np.diag_indices_from(C)] += (noise + _LEAST_NOISE) / weights
+    C[np.diag_indices_from(C)] += noise / weights + _LEAST_NOISE
     R, _ = dtrtri(cholesky(C.T, lower=True, overwrite_a=True, check_finite=False), lower=True)
     slopes = R.T @ R
     A = slopes @ Y
