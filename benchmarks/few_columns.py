@@ -16,7 +16,7 @@ from benchmarks.common import data_parser, load_table, print_table, set_aside, t
 from fewrows import EquationClassifier, TableEncoder
 
 N_COLUMNS = 5
-N_NOISE_TABLES, NOISE_SHAPE = 20, (100, 200)
+N_NOISE_TABLES, NOISE_SHAPE = 40, (100, 200)
 
 
 def fit_taught(X: pd.DataFrame, y: np.ndarray) -> EquationClassifier:

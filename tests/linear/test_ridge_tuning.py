@@ -104,7 +104,7 @@ def test_selection_finds_the_columns_that_matter_and_no_copy_of_them(outcome, rn
     assert set(chosen[1:]) in ({7, 30, 60}, {8, 30, 60})
 
 
-def test_selection_takes_the_column_that_a_refit_of_each_would(rng):
+def test_selection_takes_the_columns_that_a_refit_of_each_would(rng):
     X = rng.normal(size=(60, 12)) @ rng.normal(size=(12, 12))
     y, Z = X @ rng.normal(size=12) + rng.normal(size=60), StandardScaler().fit_transform(X)
 
@@ -112,10 +112,23 @@ def test_selection_takes_the_column_that_a_refit_of_each_would(rng):
         A, centred = Z[:, columns], y - y.mean()
         return -centred @ A @ np.linalg.solve(A.T @ A + 3 * np.eye(len(columns)), A.T @ centred)
 
-    chosen = []
-    for _ in range(4):
-        chosen.append(min(set(range(12)) - set(chosen), key=lambda j: cost([*chosen, j])))
-    assert forward_selection(X, np.arange(12), Squared.of(y), np.ones(60), [], 4) == chosen
+    def grow(chosen, among=range(12)):
+        while len(chosen) < 4:
+            chosen.append(min(set(among) - set(chosen), key=lambda j: cost([*chosen, j])))
+        return chosen
+
+    chosen = grow([])
+    for doubted in chosen[:-1]:
+        chosen = grow([j for j in chosen if j != doubted])
+    found = forward_selection(X, np.arange(12), Squared.of(y), np.ones(60), [], 4)
+    assert found == grow([], among=chosen)
+
+
+def test_selection_drops_a_column_that_later_ones_make_needless(rng):
+    a, b, noise = rng.normal(size=(3, 200))
+    X, likelihood = np.c_[a + b + 0.7 * noise, a, b], Squared.of(a + b)
+    one, two = (forward_selection(X, np.arange(3), likelihood, np.ones(200), [], k) for k in (1, 2))
+    assert (one, set(two)) == ([0], {1, 2})
 
 
 def test_members_ignore_rows_of_zero_weight_and_still_predict_them(rng):

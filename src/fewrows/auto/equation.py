@@ -126,7 +126,7 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
     def _teacher_predictions(self, rows: EncodedRows, y: Ints) -> Floats:
         seen, proba = np.unique(y), cast(ClassLikelihood, rows.likelihood).targets.T.copy()
         if len(seen) > 1:
-            order = None if self.order is None else seen
+            order = None if self.order is None else seen.tolist()
             proba[:, seen] = _held_out(fewrows.AutoClassifier(order=order), rows, y)
         return proba
 

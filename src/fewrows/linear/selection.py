@@ -1,6 +1,7 @@
-"""Choosing a few columns, one at a time, and fitting the model of each number of them."""
+"""Choosing a few columns, one at a time."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from fewrows.linear.tuning import standardize
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.weights import as_counts
 
-TEACHER_SHARE = 0.75
+TEACHER_SHARE = 0.6
 """How far the outcome is moved towards the teacher's held-out predictions."""
 _PENALTY = 3.0  # While choosing. It was chosen on the development tables.
 
@@ -25,14 +26,31 @@ def forward_selection(
 ) -> list[int]:
     """Return up to ``count`` of the ``sources`` of X's columns: ``keep``, then the best in turn.
 
-    A source's columns, such as the levels of a category, enter together. The best source is the
-    one whose entry would lower the penalised loss most in one Newton step.
+    A source's columns, such as the levels of a category, enter together. An early choice can be
+    made needless by later ones, so each is then made once more, given all the others.
     """
     weights = as_counts(weights, max_mean=1.0)
     values = standardize(X, weights).values
+    grow = partial(_grow, likelihood, weights, count=min(count, len(np.unique(sources))))
+    chosen = grow(values, sources, keep)
+    for doubted in chosen[len(keep) : -1]:
+        chosen = grow(values, sources, [source for source in chosen if source != doubted])
+    final = np.isin(sources, chosen)
+    return grow(values[:, final], sources[final], keep)  # Puts the most useful first.
+
+
+def _grow(
+    likelihood: Likelihood,
+    weights: Floats,
+    values: Floats,
+    sources: Ints,
+    start: Sequence[int],
+    count: int,
+) -> list[int]:
+    """Add the source whose entry lowers the penalised loss most in one Newton step, and so on."""
     names, owners = np.unique(sources, return_inverse=True)
-    chosen = list(keep)
-    while len(chosen) < min(count, len(names)):
+    chosen = list(start)
+    while len(chosen) < count:
         Z = principal_axes(values[:, np.isin(sources, chosen)])[0]
         solve = ridge_solver(likelihood, Z, weights[None])
         solution = solve(_PENALTY, Solution.zero(likelihood, 1, Z.shape[1]))

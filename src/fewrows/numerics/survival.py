@@ -160,7 +160,7 @@ def _two_columns(y: Any) -> tuple[Any, Any] | None:
     if isinstance(y, FollowUp):
         return y
     fields = list(getattr(getattr(y, "dtype", None), "names", None) or ())
-    if {"time", "event"} <= set(fields or getattr(y, "columns", ())):
+    if {"time", "event"} <= set(fields or getattr(y, "columns", [])):
         return y["time"], y["event"]
     if len(fields) == 2 and y.dtype[0].kind == "b":
         return y[fields[1]], y[fields[0]]
