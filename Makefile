@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := -m pytest -q -n 2
 
-.PHONY: demo test lint docs test-variants test-compiled test-oldest test-install
+.PHONY: demo test lint docs pictures test-studies test-variants test-compiled test-oldest test-install
 
 demo: .venv/has-package
 	$(BIN)/fewrows demo
@@ -14,6 +14,10 @@ test: .venv/has-dev
 test-variants: .venv/has-dev
 	$(BIN)/python $(PYTEST) -m variants tests/test_estimators.py
 
+# One at a time, since `fewrows fit` uses the cores itself.
+test-studies: .venv/has-dev
+	$(BIN)/python -m pytest -q -m studies tests/test_docs.py
+
 lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -22,6 +26,11 @@ lint: .venv/has-dev
 
 docs: .venv/has-docs
 	$(BIN)/mkdocs build --strict
+
+# Runs the worked studies and the gallery, and redraws their pictures. The calculator's needs Chromium.
+pictures: .venv/has-dev
+	$(BIN)/python -m tests.worked_pages
+	$(BIN)/python -m benchmarks.mixtures_figures
 
 # Compiled code checks no bounds, so its tests also run with checks on and with no compiler.
 test-compiled: .venv/has-dev

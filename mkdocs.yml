@@ -5,6 +5,9 @@ theme:
   features: [navigation.sections, content.code.copy]
 nav:
   - A first result: index.md
+  - Worked studies:
+      - studies/diagnosis.md
+      - studies/measurement.md
   - command-line.md
   - input.md
   - report.md
@@ -12,6 +15,7 @@ nav:
   - choosing.md
   - model-file.md
   - Methods:
+      - gallery.md
       - methods/blend.md
       - methods/equation.md
       - methods/deepboost.md

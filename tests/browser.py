@@ -32,13 +32,19 @@ def measure_pages(script, pages, folder):
     )
     harness = folder / "harness.html"
     harness.write_text(f"<meta charset=utf-8><script>{script}{_ON_LOAD}</script>{frames}", "utf-8")
+    dom = open_in_browser(harness, "--dump-dom")
+    return json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1]))
+
+
+def open_in_browser(page, *options):
+    """Return what Chromium prints for a file. Its profile goes beside that file."""
     flags = [
         *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars"),
         *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-        f"--user-data-dir={folder / 'profile'}",
+        f"--user-data-dir={page.parent / 'profile'}",
     ]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         flags.append("--no-sandbox")  # Chromium refuses to start as root otherwise.
-    command = [BROWSER, *flags, "--dump-dom", harness.as_uri()]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120)
-    return json.loads(html.unescape(re.search("<body>(.*)</body>", dom.stdout, re.S)[1]))
+    command = [BROWSER, *flags, *options, page.as_uri()]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120)
+    return done.stdout

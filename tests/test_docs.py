@@ -11,12 +11,14 @@ import pytest
 from matplotlib import pyplot
 
 import fewrows
+from tests.worked_pages import WORKED_PAGES, follow, pictures
 
 pytestmark = pytest.mark.filterwarnings("ignore::fewrows.TableWarning")
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/**/*.md")) - set(WORKED_PAGES))]
+QUOTATION = re.compile(r"^> (.+)", re.MULTILINE)
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +37,17 @@ def test_a_pages_examples_run_in_order(page):
     namespace = {}
     for block in BLOCK.findall(page.read_text(encoding="utf-8")):
         exec(compile(block, str(page), "exec"), namespace)
+
+
+@pytest.mark.studies
+@pytest.mark.parametrize("page", WORKED_PAGES, ids=lambda page: page.stem)
+def test_a_worked_page_runs_and_gives_what_it_quotes_and_shows(page):
+    printed = follow(page)
+    for quotation in QUOTATION.findall(page.read_text(encoding="utf-8")):
+        assert quotation in printed
+    drawn = dict(pictures(page))
+    assert drawn
+    assert [path for path in drawn if not path.exists()] == []
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
