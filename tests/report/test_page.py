@@ -5,8 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import TimeSeriesSplit
 
-from fewrows import AutoClassifier, AutoRegressor, DeepBoostClassifier, evaluate
+from fewrows import AutoClassifier, AutoRegressor, DeepBoostClassifier, EquationClassifier, evaluate
 from fewrows.report.findings import Findings
 from fewrows.report.page import render_report
 from fewrows.report.verdict import verdict
@@ -186,3 +187,12 @@ def test_a_blend_for_a_number_shows_its_members(read_page):
     X, _, y = cohort(40, 7)
     page = read_page(render_report(Findings(X, y, model=AutoRegressor().fit(X, y))))
     assert {"Sizes of the rules", "Weight of each kernel"} <= set(page.plots)
+
+
+def test_rows_that_were_never_held_out_enter_no_figure():
+    X, y, _ = cohort(80, 8, intercept=0.0)
+    result = evaluate(EquationClassifier(), X, y, cv=TimeSeriesSplit(3), importance=False)
+    with np.errstate(all="raise", under="ignore"):
+        page = page_of(result)
+    assert "20 rows could not be assessed" in page.text
+    assert not re.search(r"\bnan\b", page.html)

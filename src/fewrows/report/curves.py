@@ -34,10 +34,8 @@ def prevalence(risks: Risks) -> float:
 def found_and_false(risks: Risks, thresholds: Floats) -> tuple[Floats, Floats]:
     """Return the shares of all rows that are true and false positives at each threshold."""
     order = np.argsort(risks.risk, axis=None)
-    happened, weights = (
-        np.broadcast_to(values, risks.risk.shape).ravel()[order]
-        for values in (risks.happened, risks.weights)
-    )
+    rows = order % len(risks.weights)
+    happened, weights = risks.happened[rows], risks.weights[rows]
     first = np.searchsorted(risks.risk.ravel()[order], thresholds)
     found, false = (
         np.r_[np.cumsum((weights * side)[::-1])[::-1], 0.0][first] / weights.sum()

@@ -70,7 +70,7 @@ def standing(result: Result, difference: pd.DataFrame, name: str) -> Standing:
     if name not in difference.index or metric.ideal is not None:
         return "unknown"
     sign = -1 if metric.lower_is_better else 1
-    low, high = sorted(sign * difference.loc[name, ["low", "high"]])
+    low, high = sorted(sign * difference[end][name] for end in ("low", "high"))
     if low > 0 or high < 0:
         return "ahead" if low > 0 else "behind"
     lead = sign * guess_of(result).difference.estimate[name]

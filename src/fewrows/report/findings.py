@@ -55,7 +55,7 @@ class Findings:
 
     @cached_property
     def characteristics(self) -> list[Characteristic]:
-        importance = self.evaluation and self.evaluation.importance
+        importance = self.evaluation.importance if self.evaluation else None
         ranked = [] if importance is None else list(map(str, importance.index))
         return characteristics(self._table, self.outcome.named_sets(self.targets), ranked)
 
@@ -63,10 +63,10 @@ class Findings:
     def equation(self) -> PrintedEquation | None:
         if self._equation is None:
             return None
-        chosen, folds = self.outcome.settings(), self.evaluation and self.evaluation.equations
+        chosen = self.outcome.settings()
         return describe_equation(
             self._equation,
-            folds,
+            self.evaluation.equations if self.evaluation else None,
             target=self.context.target,
             positive=chosen.get("positive"),
             horizon=chosen.get("horizon"),

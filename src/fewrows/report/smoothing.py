@@ -36,7 +36,7 @@ def smooth_risks(risks: Risks, sampling: Sampling) -> Smooth:
     grid = _grid(risks.risk)
     z, grid_z = (logit(np.clip(p, _SMALLEST_RISK, 1 - _SMALLEST_RISK)) for p in (risks.risk, grid))
     n_cases = min(np.count_nonzero(weights * side) for side in (happened, ~happened)) // len(z)
-    basis, at_grid = _spline_bases(z, grid_z, n_cases)
+    basis, at_grid = _spline_bases(z, grid_z, int(n_cases))
     targets = (weights * [~happened, happened]).reshape(2, -1).T
     prior = _PRIOR_PRECISION * np.eye(len(basis))
     terms = basis.reshape(len(basis), -1, 1) * [0, 1]
@@ -61,7 +61,8 @@ def smooth_numbers(y: Floats, predicted: Floats, sampling: Sampling) -> Smooth:
 
 
 def _grid(predicted: Floats) -> Floats:
-    return np.linspace(*np.quantile(predicted, [_TAIL, 1 - _TAIL]), _POINTS)
+    low, high = np.quantile(predicted, [_TAIL, 1 - _TAIL])
+    return np.linspace(low, high, _POINTS)
 
 
 def _spline_bases(x: Floats, grid: Floats, n_cases: int) -> tuple[Floats, Floats]:

@@ -65,9 +65,10 @@ def call_rates(
 ) -> dict[str, Rate | None]:
     """Return each of `RATES`, given the share of the repeats in which each row was called."""
     found, cleared = happened * called, ~happened * (1 - called)
-    fractions = (found, happened), (cleared, ~happened), (found, called), (cleared, 1 - called)
+    cases = 1.0 * happened
+    fractions = (found, cases), (cleared, 1 - cases), (found, called), (cleared, 1 - called)
     return {
-        name: _rate(right, 1.0 * among, weights, sampling)
+        name: _rate(right, among, weights, sampling)
         for name, (right, among) in zip(RATES, fractions, strict=True)
     }
 
@@ -83,7 +84,7 @@ def _rate(right: Floats, among: Floats, weights: Floats, sampling: Sampling) -> 
         return None
     right, among, weights = right[rows], among[rows], weights[rows]
     total = weights @ among
-    rate = min(weights @ right / total, 1.0)
+    rate = min(float(weights @ right / total), 1.0)
     units = np.unique_inverse(sampling.units[rows])[1]
     if not units.any():
         return Rate(rate, 0.0, 1.0)

@@ -16,7 +16,8 @@ def confusion_counts(result: Result) -> pd.DataFrame:
     """Count the assessed rows by true class, down, and predicted class, as a mean over repeats."""
     outcome = _classes(result)
     n_classes = len(outcome.classes)
-    cells = (result.y * n_classes + result.held_out[..., -1].astype(int))[:, result.assessed]
+    rows = result.assessed
+    cells = result.y[rows] * n_classes + result.held_out[:, rows, -1].astype(int)
     counts = np.bincount(cells.ravel(), minlength=n_classes**2).reshape(n_classes, -1)
     order = slice(None) if outcome.order is None else outcome.order
     labels = outcome.classes[order]

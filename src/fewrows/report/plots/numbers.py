@@ -6,7 +6,7 @@ from fewrows.evaluation.result import Result
 from fewrows.numerics.arrays import Floats
 from fewrows.outcomes.numbers import Numbers
 from fewrows.report.charts.chart import Axis, Chart, above_histogram, padded
-from fewrows.report.charts.marks import ORANGE, PALE, Band, Line, Points, reference, segments
+from fewrows.report.charts.marks import ORANGE, PALE, Band, Line, Mark, Points, reference, segments
 from fewrows.report.smoothing import Smooth, smooth_numbers
 
 
@@ -25,7 +25,7 @@ def residuals(result: Result) -> Chart:
     y, predictions = _rows(result)
     predicted, low, high = predictions[0].T
     errors, is_missed = y - predicted, (y < low) | (y > high)
-    marks = [
+    marks: list[Mark] = [
         segments(predicted, low - predicted, predicted, high - predicted, PALE),
         reference(padded(predicted), (0, 0)),
         _cloud(predicted[~is_missed], errors[~is_missed], "within its interval"),
@@ -42,7 +42,7 @@ def calibration_curve(result: Result) -> Smooth:
 
 def calibration(result: Result) -> Chart:
     x, mean, low, high = calibration_curve(result)
-    marks = [Band(x, low, high), Line(x, mean, label="model"), reference(x, x, "ideal")]
+    marks: list[Mark] = [Band(x, low, high), Line(x, mean, label="model"), reference(x, x, "ideal")]
     chart = Chart(marks, Axis("Predicted"), Axis("Mean observed"))
     return above_histogram(chart, _rows(result)[1][..., 0].ravel())
 

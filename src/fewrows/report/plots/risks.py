@@ -73,7 +73,7 @@ def calibration(result: Result) -> Chart:
 def calibration_of(risks: Risks, sampling: Sampling) -> Chart:
     """Draw one question's curve and band over the range of its risks, above their histogram."""
     x, observed, low, high = smooth_risks(risks, sampling)
-    marks = [Band(x, low, high), Line(x, observed, label=risks.label)]
+    marks: list[Mark] = [Band(x, low, high), Line(x, observed, label=risks.label)]
     return above_histogram(_calibration_chart(marks, padded(x)), risks.risk.ravel())
 
 

@@ -94,7 +94,7 @@ def score_curve(result: Result, scores: pd.DataFrame, metric: str, label: str) -
     about, scores = result.outcome.metrics[metric], scores[scores.metric == metric]
     x, guess = scores.iloc[:, 0].to_numpy(), guess_of(result).summary.estimate[metric]
     limits = padded([x.min() - 0.3, x.max() + 0.3])
-    marks = [
+    marks: list[Mark] = [
         Band(x, scores.low, scores.high),
         Line(x, scores.estimate, label=label),
         Points(x, scores.estimate),
