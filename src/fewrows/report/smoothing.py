@@ -16,8 +16,8 @@ from fewrows.outcomes.risks import Risks
 
 _POINTS, _TAIL = 60, 0.005
 _SMALLEST_RISK = 1e-4
-_CASES_FOR_FOUR_KNOTS = 100
-_KNOTS = {3: (0.1, 0.5, 0.9), 4: (0.05, 0.35, 0.65, 0.95)}  # Harrell's quantiles.
+# The quantiles at which the knots stand, by the cases that it takes. Two give a straight line.
+_KNOTS = {100: (0.05, 0.35, 0.65, 0.95), 20: (0.1, 0.5, 0.9), 0: (0.1, 0.9)}
 _PRIOR_PRECISION = 1e-2  # Keeps the curve finite where the risks separate the rows.
 
 
@@ -72,7 +72,8 @@ def _spline_bases(x: Floats, grid: Floats, n_cases: int) -> tuple[Floats, Floats
     each d_k - d_(K-1).
     """
     x, grid = ((values - x.mean()) / (x.std() or 1.0) for values in (x, grid))
-    knots = np.unique(np.quantile(x, _KNOTS[3 + (n_cases >= _CASES_FOR_FOUR_KNOTS)]).round(2))
+    shares = next(shares for least, shares in _KNOTS.items() if n_cases >= least)
+    knots = np.unique(np.quantile(x, shares).round(2))
 
     def basis(x: Floats) -> Floats:
         cubes = [np.maximum(x - knot, 0.0) ** 3 for knot in knots]

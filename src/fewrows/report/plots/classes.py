@@ -5,10 +5,12 @@ import pandas as pd
 
 from fewrows.evaluation.result import Result
 from fewrows.outcomes.classes import Classes
+from fewrows.outcomes.risks import Risks
 from fewrows.report.charts.chart import Axis, Chart
 from fewrows.report.charts.marks import INK, Boxes, Mark, Text
 from fewrows.report.charts.names import wrap
 from fewrows.report.plots.risks import calibration_of
+from fewrows.report.smoothing import Smooth, smooth_risks
 from fewrows.report.thresholds import call_rates
 
 
@@ -74,11 +76,19 @@ def confusion(result: Result) -> Chart:
 
 
 def overall_calibration(result: Result) -> Chart:
-    """Draw the question that the three measures of calibration are about."""
+    return calibration_of(_calibrated_risks(result), result.sampling)
+
+
+def overall_curve(result: Result) -> Smooth:
+    return smooth_risks(_calibrated_risks(result), result.sampling)
+
+
+def _calibrated_risks(result: Result) -> Risks:
+    """Return the question that the three measures of calibration are about, in every repeat."""
     rows = result.assessed
     asked = [_classes(result).calibrated_risks(result.y[rows], p[rows]) for p in result.held_out]
     happened, risk = (np.array([getattr(a, name) for a in asked]) for name in ("happened", "risk"))
-    return calibration_of(asked[0]._replace(happened=happened, risk=risk), result.sampling)
+    return asked[0]._replace(happened=happened, risk=risk)
 
 
 def _classes(result: Result) -> Classes:

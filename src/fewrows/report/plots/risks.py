@@ -119,9 +119,11 @@ def _by_question(result: Result, curve_of: Callable[[Risks], tuple[Floats, Float
 
 
 def _thresholds(result: Result) -> Floats:
-    """Span the risks that occur, from zero, and the user's threshold."""
-    top = 1.05 * max(usual_range(_asked(result)[0])[1], chosen_threshold(result) or 0.0)
-    return np.linspace(0.0, min(top, 0.99), _N_THRESHOLDS)
+    """Span the risks that occur, and the user's threshold."""
+    ends = [*usual_range(_asked(result)[0]), *filter(None, [chosen_threshold(result)])]
+    margin = 0.1 * (max(ends) - min(ends))
+    top = min(max(ends) + margin, max(0.99, (1 + min(ends)) / 2))
+    return np.linspace(max(min(ends) - margin, 0.0), top, _N_THRESHOLDS)
 
 
 def _by_threshold(result: Result, marks: list[Mark], y: Axis) -> Chart:
