@@ -1,4 +1,5 @@
 import re
+import warnings
 from html.parser import HTMLParser
 from types import SimpleNamespace
 
@@ -7,7 +8,14 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from fewrows import AutoClassifier, EquationClassifier, EquationRegressor, evaluate, validate
+from fewrows import (
+    AutoClassifier,
+    EquationClassifier,
+    EquationRegressor,
+    TableWarning,
+    evaluate,
+    validate,
+)
 from fewrows.report.context import RunContext
 from fewrows.report.findings import Findings
 from fewrows.report.page import render_report
@@ -147,7 +155,8 @@ def validation():
     """A cohort that is older, lacks a column and has more events than its columns explain."""
     model = EquationClassifier().fit(*cohort(400, 3)[:2])
     X, y, _ = cohort(300, 4, intercept=0.0)
-    return validate(model, X.assign(age=X.age + 1, noise=np.nan), y)
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
+        return validate(model, X.assign(age=X.age + 1, noise=np.nan), y)
 
 
 @pytest.fixture(scope="session")

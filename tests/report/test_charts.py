@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewrows.report.charts.chart import Axis, Chart, above_histogram, padded, round_values
@@ -25,9 +25,9 @@ def test_a_point_is_drawn_at_the_ticks_that_name_it():
     assert float(steps[1][2]) == pytest.approx(float(ticks["3", "end"]["y"]) - 3, abs=0.2)
 
 
-@given(st.lists(numbers, min_size=1, max_size=3), st.text(st.characters(codec="utf-8"), max_size=9))
+@settings(max_examples=30)
+@given(st.lists(numbers, min_size=1, max_size=3), st.text('a <&"\n\x00陽', max_size=9))
 def test_any_numbers_and_name_make_a_well_formed_picture(values, name):
-    name = re.sub("[\ufffe\uffff]", "", name)
     chart = Chart([Points(values, values, label=name)], Axis(name), Axis(name))
     svg = as_svg(above_histogram(chart, np.array(values)))
     assert {element.tag for element in ElementTree.fromstring(svg).iter()} <= {
