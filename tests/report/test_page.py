@@ -7,7 +7,14 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import TimeSeriesSplit
 
-from fewrows import AutoClassifier, AutoRegressor, DeepBoostClassifier, EquationClassifier, evaluate
+from fewrows import (
+    AutoClassifier,
+    AutoRegressor,
+    DeepBoostClassifier,
+    EquationClassifier,
+    evaluate,
+    validate,
+)
 from fewrows.report.findings import Findings
 from fewrows.report.page import render_report
 from fewrows.report.verdict import verdict
@@ -134,9 +141,9 @@ def test_a_rare_event_gets_the_usual_brier_score_and_the_users_threshold(rare):
     assert "Brier score {:.3f} ({:.3f} to {:.3f})".format(*brier) in page.text
     assert "12%yours" in page.text
     assert "yourthreshold" in page.plots["Decision curve"]
-    assert "Does “marker” add anything? Yes." in page.text
+    assert "Is anything gained by adding marker? Yes." in page.text
     assert "Is the model better than “age”? It is clearly better" in page.text
-    assert "femalemale" in page.plots["How well it ranks"]
+    assert "femalemale" in page.plots["ROC AUC in each group"]
 
 
 def test_the_decision_curve_has_the_equation_unless_that_is_the_model(binary, rare):
@@ -164,6 +171,14 @@ def test_a_validation_compares_the_cohorts_and_claims_no_cross_validation(valida
     assert "missing in these rows: “noise”." in page.text
     assert "with no refitting" in page.text
     assert not re.search("cross-validation \\(|held-out|external validation", page.text)
+
+
+def test_a_validation_counts_only_the_columns_that_the_model_uses():
+    X, y, _ = cohort(60, 9, intercept=0.0)
+    model = EquationClassifier().fit(X[:30].assign(noise=1.0), y[:30])
+    text = page_of(validate(model, X[30:].drop(columns="noise"), y[30:])).text
+    assert "30 rows · 3 columns" in text
+    assert "noise" not in text
 
 
 def test_a_recalibration_stands_beside_the_model_as_it_was_saved(validation, centres):

@@ -71,8 +71,9 @@ def test_a_test_too_short_to_reach_five_percent_does_not(binary):
 
 def test_rounding_never_claims_perfection_or_hides_a_sign():
     assert list(map(percent, [0, 0.001, 0.5, 0.999, 1])) == ["0%", "<1%", "50%", ">99%", "100%"]
-    assert [difference(value, METRICS["brier"]) for value in (-1e-5, -1e-17)] == [
-        "−0.000",
+    assert [difference(value, METRICS["brier"]) for value in (-3e-4, -1e-5, -1e-17)] == [
+        "−0.0003",
+        "−0.0000",
         "+0.000",
     ]
 

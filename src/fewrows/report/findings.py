@@ -1,5 +1,6 @@
 """All that a run found, from which both the page and ``evaluation.json`` are made."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -51,7 +52,10 @@ class Findings:
     @cached_property
     def overview(self) -> Overview:
         is_ours = describe_model(self.estimator).reads_tables
-        return describe(self._table, self.targets, self.outcome.named_sets(self.targets), is_ours)
+        data = describe(self._table, self.targets, self.outcome.named_sets(self.targets), is_ours)
+        if self.is_validation and is_ours:  # The new rows need not even have the other columns.
+            return replace(data, columns=[data.columns[j] for j in self._table.schema.used])
+        return data
 
     @cached_property
     def characteristics(self) -> list[Characteristic]:

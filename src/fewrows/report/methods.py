@@ -14,7 +14,6 @@ from fewrows.report.overview import Overview
 from fewrows.report.rivals import rival_name
 from fewrows.report.templating import OutcomeText
 from fewrows.report.wording import led_by, listed, upper_first, with_interval
-from fewrows.table.columns.schema import WHY_LEFT_OUT
 from fewrows.table.wording import counted
 
 
@@ -22,12 +21,12 @@ def methods_paragraph(found: Findings) -> str:
     """Describe the rows, the model and the evaluation, in the past tense."""
     data, result, text = found.overview, found.evaluation, found.text
     rows = f"{counted(data.n_rows, 'row')} ({text.sample().striptags()})"
-    n_columns = sum(column.kind not in WHY_LEFT_OUT for column in data.columns)
+    n_columns = len(data.columns)
     sentences = [
         f"The analysis used fewrows {__version__}.",
         f"An existing model of {counted(n_columns, 'predictor')} was validated on {rows}."
         if found.is_validation
-        else f"The data were {rows} and {counted(len(data.columns), 'candidate predictor')}.",
+        else f"The data were {rows} and {counted(n_columns, 'candidate predictor')}.",
         _model(found.estimator, data),
     ]
     if found.equation is not None and not found.is_equation:

@@ -56,7 +56,7 @@ def rival_name(result: Result, name: str, text: OutcomeText) -> str:
     if equations is not None and name == equations.name and equations.by_size is not None:
         return f"the equation of {counted(equations.by_size.n_columns.max(), 'column')}"
     if name.startswith("without "):
-        return f"the same model without “{name.removeprefix('without ')}”"
+        return f"the same model {name}"
     return "the blend" if name == "blend" else f"“{name}”"
 
 

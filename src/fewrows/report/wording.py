@@ -46,8 +46,10 @@ def score(value: float, metric: Metric) -> str:
 
 
 def difference(value: float, metric: Metric) -> str:
-    """Format a difference in a metric, with its sign even where it rounds to zero."""
+    """Format a difference in a metric, with a further digit and its sign if it rounds to zero."""
     size = f"{abs(value):.1%}" if metric.is_share else score(abs(value), metric)
+    if abs(value) > 1e-12 and not size.strip("0.%"):
+        size = f"{abs(value):.2%}" if metric.is_share else f"{abs(value) * metric.shown_times:.4f}"
     return f"{'−' if value < -1e-12 else '+'}{size}"
 
 
