@@ -47,8 +47,7 @@ def score_predictions(
 
     within, groups, subgroups = None, rows.group_names, rows.subgroups
     if groups is not None and plan.has_centres:
-        # Each centre's model never saw it, so within the centres those models count as fixed.
-        within = scored(replace(plan, groups=None, is_fixed=True))
+        within = scored(plan.within_centres)
         centres = {str(name): np.flatnonzero(groups == name) for name in pd.unique(groups)}
         subgroups = {"group": centres, **subgroups}
     return replace(

@@ -1,7 +1,7 @@
 """Which rows are held out together, and which of them can be scored."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -58,6 +58,14 @@ class FoldPlan:
     def has_centres(self) -> bool:
         """Whether there are a few groups that can each be scored on their own."""
         return self.groups is not None and are_centres(self.strata, self.groups)
+
+    @cached_property
+    def within_centres(self) -> "FoldPlan":
+        """This plan or, for a few centres, one whose evidence is the rows of those centres.
+
+        Each centre's model never saw it, so there those models count as fixed.
+        """
+        return replace(self, groups=None, is_fixed=True) if self.has_centres else self
 
     def splits(self) -> Iterator[tuple[Ints, Ints]]:
         """Yield the training rows and the held-out rows of each fold, repeat by repeat."""

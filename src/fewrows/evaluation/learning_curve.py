@@ -33,7 +33,7 @@ def curve_tasks(trainer: Trainer, seed: int) -> list[Task]:
     ]
 
 
-def join_trials(trials: list[Trial], full: Scores, plan: FoldPlan) -> LearningCurve | None:
+def join_trials(trials: list[Trial], held_out: Floats, plan: FoldPlan) -> LearningCurve | None:
     """Return the curve through the sizes that could be fitted, or None if no smaller one could."""
     n_fits = len(trials) // len(SHARES)
     full_size = round(np.mean([len(train) for train, _ in plan.splits()]))
@@ -47,7 +47,7 @@ def join_trials(trials: list[Trial], full: Scores, plan: FoldPlan) -> LearningCu
     if not by_size:
         return None
     half = by_size[min(by_size, key=lambda size: abs(size - full_size / 2))]
-    by_size[full_size] = full
+    by_size[full_size] = full = Scores.of(held_out, plan)
     return LearningCurve(stack_summaries(by_size, "n_rows"), full.minus(half))
 
 

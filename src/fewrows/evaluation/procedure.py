@@ -101,7 +101,7 @@ class Procedure:
             permutation_test=permutation_test(result.held_out, shuffled, plan)
             if shuffled
             else None,
-            learning_curve=join_trials(trials, Scores.of(result.held_out, plan), plan)
+            learning_curve=join_trials(trials, result.held_out, plan.within_centres)
             if trials
             else None,
             has_own_splits=self.cv is not None,
@@ -127,7 +127,7 @@ def _join_folds(found: list[FoldFindings], work: FoldWork, rows: Rows) -> Result
     )
     importance, effects, names = None, {}, column_names(rows.X)
     if losses := [fold.shuffle_losses for fold in found if fold.shuffle_losses is not None]:
-        importance = join_importance(losses, plan)
+        importance = join_importance(losses, plan.within_centres)
         by_fold, ranked = [fold.effects for fold in found], importance.index.tolist()
         effects = join_effects(by_fold, work.table, work.probe_rows, ranked)
         importance.index = pd.Index([names[j] for j in ranked], name="column", tupleize_cols=False)
@@ -157,7 +157,7 @@ def _join_equations(found: list[FoldFindings], work: FoldWork) -> FoldEquations:
     if all(equation.by_size for equation in equations):
         for size in range(1, max(len(equation.by_size) for equation in equations) + 1):
             held_out = plan.gather([equation.by_size[:size][-1] for equation in equations])
-            by_size[size] = Scores.of(held_out, plan)
+            by_size[size] = Scores.of(held_out, plan.within_centres)
     return FoldEquations(
         clone((work.trainer if work.equation is None else work.rivals[work.equation]).estimator),
         work.equation,

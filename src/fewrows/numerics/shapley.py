@@ -6,14 +6,15 @@ import numpy as np
 
 from fewrows.numerics.arrays import Floats, Ints
 
-_MAX_REFERENCES = 8
-_STEPS_PER_ROW = 1200
+_USUAL_REFERENCES, _MAX_REFERENCES = 8, 64
+_USUAL_STEPS, _MAX_STEPS = 320, 1200  # For each row explained.
 _BATCH_CELLS = 1_000_000
 
 
-def n_references_for(n_columns: int) -> int:
+def n_references_for(n_columns: int, speed: int = 1) -> int:
     """Return how many reference rows are affordable; each costs two predictions a column."""
-    return int(np.clip(_STEPS_PER_ROW // max(2 * n_columns, 1), 1, _MAX_REFERENCES))
+    usual, most = (speed * steps // max(2 * n_columns, 1) for steps in (_USUAL_STEPS, _MAX_STEPS))
+    return int(np.clip(max(usual, min(most, _USUAL_REFERENCES)), 1, _MAX_REFERENCES))
 
 
 def shapley_values(

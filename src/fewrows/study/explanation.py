@@ -20,6 +20,8 @@ from fewrows.table.columns.parsing import ParsedRows
 from fewrows.table.frames import column_labels
 from fewrows.table.names import numbered
 
+_SPEED_OF_AN_EQUATION = 12  # It predicts at least this many times as fast as a blend.
+
 
 def explain(
     model: Any, X: Any, *, positive: Any = None, horizon: float | None = None
@@ -65,8 +67,9 @@ def explain(
     def estimate(rows: Any) -> Floats:
         return outcome.estimate(model, rows)[:, explained]
 
-    if describe_model(model).reads_tables:
-        names, parts = _of_a_table(estimate, model.encoder_.model_, X)
+    if (description := describe_model(model)).reads_tables:
+        speed = _SPEED_OF_AN_EQUATION if description.name == "equation" else 1
+        names, parts = _of_a_table(estimate, model.encoder_.model_, X, speed)
     elif hasattr(model, "_typical_row"):
         names, parts = _of_numbers(estimate, model, X)
     else:
@@ -79,11 +82,11 @@ def explain(
 
 
 def _of_a_table(
-    estimate: Callable[[Any], Floats], table: TableModel, X: Any
+    estimate: Callable[[Any], Floats], table: TableModel, X: Any, speed: int
 ) -> tuple[list[str], Floats]:
     """A column that X has and the model does not use gets zeros."""
     parsed, schema = table.read(X), table.schema
-    references = typical_rows(table, n_references_for(len(schema.used)))
+    references = typical_rows(table, n_references_for(len(schema.used), speed))
     parts = np.zeros((len(parsed.values), 1 + len(schema.names)))
     parts[:, [0, *(1 + j for j in schema.used)]] = shapley_values(
         lambda values: estimate(ParsedRows.of_values(schema, values)), parsed.values, references
