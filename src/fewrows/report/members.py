@@ -35,5 +35,5 @@ def describe_members(model: Any, X: Any, y: Any) -> list[dict[str, Any]]:
             "plots": {name: as_svg(_PLOTS[name](model, *sample)) for name in about.plots},
         }
         for about in whole.members or (whole,)
-        if about.explanation
+        if about.plots or (about.explanation and whole.members)
     ]
