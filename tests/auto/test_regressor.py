@@ -52,7 +52,8 @@ def test_awkward_targets_need_no_set_up(rng, draw, highest, tmp_path):
     assert predictions.mean() == pytest.approx(y.mean(), rel=0.15)
     assert rmse(predictions - y[200:]) < 0.85 * y.std()
     assert np.mean((bounds[:, 0] <= y[200:]) & (y[200:] <= bounds[:, 1])) > 0.85
-    far = np.c_[model.predict(30 * rows), model.predict_interval(30 * rows, 0.999)]
+    with pytest.warns(TableWarning, match="far outside"):
+        far = np.c_[model.predict(30 * rows), model.predict_interval(30 * rows, 0.999)]
     assert 0 <= far.min() <= far.max() <= highest
 
 
