@@ -1,5 +1,6 @@
 """One bag of boosting under the exponential or logistic loss."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -86,7 +87,7 @@ def _starting_terms(
     if settings.task == "ranking":
         by_grade = np.bincount(y, shares)
         share_of_pairs = by_grade[1:] @ np.cumsum(by_grade)[:-1]
-        shares, odds = shares * np.sqrt(np.e / share_of_pairs), np.ones((1, len(y)))
+        shares, odds = shares * np.sqrt(math.e / share_of_pairs), np.ones((1, len(y)))
     else:
         intercepts = alphas[: settings.n_classes]
         by_class = np.exp(float(settings.margin_offset) - intercepts[:, None] + intercepts)

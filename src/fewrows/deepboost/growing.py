@@ -50,7 +50,7 @@ class Workspace(NamedTuple):
     columns: Ints  # (3, all columns): column, slope, shift. The first ones are searched.
     rows: Ints  # (2, rows): the sample, sorted by node; and room to sort it.
     masses: Ints  # (pairs of classes, rows)
-    cells: NDArray[np.uint16 | np.uint32]  # (rows, searched columns)
+    cells: NDArray[np.unsignedinteger]  # (rows, searched columns)
     histograms: Ints  # One for each height of the stack.
     stack: Ints  # (height, 4): node, depth, and the start and stop of its rows.
     sides: NDArray[np.int32]  # (2, cells)
@@ -73,7 +73,7 @@ def grow_tree(
     stack, columns = work.stack, work.columns
     stack[0, 0] = stack[0, 1] = stack[0, 2] = nodes[0, 2] = 0
     stack[0, 3] = _draw_rows(gradient, weights, plan.subsample, work)
-    top, n_nodes, k, cut = np.int64(0), np.int64(1), np.int64(-1), np.int64(0)
+    top, n_nodes, k, cut = 0, 1, -1, 0
     while top >= 0:
         node, depth = stack[top, 0], stack[top, 1]
         if node == 0 or plan.redraw == EACH_NODE:
@@ -142,7 +142,7 @@ def _draw_cells(by_column: Codes, n_thresholds: int, work: Workspace, top: int) 
         state = _advance(state)
         other = k + (state * (columns.shape[1] - k) >> 31)
         columns[0, k], columns[0, other] = columns[0, other], columns[0, k]
-        column, low, high = np.uint64(columns[0, k]), 255, 0
+        column, low, high = np.uint64(columns[0, k]), np.int64(255), np.int64(0)
         for position in range(start, stop):
             code = np.int64(by_column[column, np.uint64(work.rows[0, position])])
             low, high = code if code < low else low, code if code > high else high
@@ -217,13 +217,13 @@ def _best_split(work: Workspace, bottom: int, top: int, gini: bool) -> tuple[int
             _add_edge_gains(histograms[height], gains, work.sides[0], work.sides[1])
     # Positive floats sort as their bits do, and a maximum of integers is vectorised where a
     # search for a position is not. So a key holds both, and is greatest for the first best cell.
-    best = 0
+    best = np.int64(0)
     for j in range(len(gains)):
         key = (np.int64(np.float32(gains[j]).view(np.int32)) << 32 | _CELL_MASK) - j
         best = key if key > best else best
     if best < _KEY_OF_LEAST_GAIN:
         return -1, 0
-    first = last = _CELL_MASK - (best & _CELL_MASK)
+    first = last = _CELL_MASK - int(best & _CELL_MASK)
     while last + width < len(gains) and gains[last + width] == gains[first]:
         last += width  # Cut in the middle of a gap that holds no row.
     return first % width, (first // width + last // width) // 2
@@ -248,9 +248,10 @@ def _gini_gains(histogram: Ints, gains: NDArray[np.float32], left: NDArray[np.in
             L, R = np.float32(left[j]), np.float32(np.int32(total - left[j]))
             L_a, L_b = _unpack(histogram[pair, j])
             R_a, R_b = _unpack(whole - histogram[pair, j])
-            a = np.float32(L_a) * R - np.float32(R_a) * L
-            b = np.float32(L_b) * R - np.float32(R_b) * L
-            gains[j] += (a * a + b * b) / (L * R * np.float32(total) + np.float32(1))
+            excess_a = np.float32(L_a) * R - np.float32(R_a) * L
+            excess_b = np.float32(L_b) * R - np.float32(R_b) * L
+            squares = excess_a * excess_a + excess_b * excess_b
+            gains[j] += squares / (L * R * np.float32(total) + np.float32(1))
 
 
 @subroutine

@@ -41,7 +41,8 @@ def fit_ensemble(rows: TrainingRows[Ints], settings: BoostSettings, seeds: list[
     y, groups = rows.y[first], rows.tuning_groups
     search: HypothesisSearch
     if bins is None:
-        search = MonomialSearch(settings, rows.X[first], np.bincount(of_row, weights), n_rows)
+        merged_weights = np.bincount(of_row, weights).astype(np.float64)
+        search = MonomialSearch(settings, rows.X[first], merged_weights, n_rows)
     else:
         search = TreeSearch(settings, bins, n_rows, rows.X.shape[1])
     solver = generate_columns if settings.loss == "hinge" else partial(boost, n_rows=n_rows)
@@ -85,7 +86,7 @@ def fit_valued_ensemble(
     return ValuedEnsemble(
         hypotheses=search.record(),
         leaf_values=search.leaf_values(),
-        alphas=np.bincount(step_hypothesis, step_size / len(seeds), search.n_kept),
+        alphas=np.bincount(step_hypothesis, step_size, search.n_kept) / len(seeds),
         objective=mean_objective(bags),
         cv_predictions=held_out[: len(held_out) if settings.n_folds else 0, 0].copy(),
     )

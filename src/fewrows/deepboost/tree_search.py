@@ -133,11 +133,12 @@ def _prepare_growth(
     n_thresholds = min(n_cuts, settings.max_thresholds)
     redraw = growing.EACH_NODE if settings.random_splits else growing.EACH_TREE
     n_pairs, n_cells = (settings.n_classes + 1) // 2, (n_thresholds + 1) * width
-    cells = np.empty((n_rows, width), np.uint16 if n_cells <= 2**16 else np.uint32)
+    cell_type: type[np.unsignedinteger] = np.uint16 if n_cells <= 2**16 else np.uint32
+    cells = np.empty((n_rows, width), cell_type)
     if width == available and n_thresholds == n_cuts:
         redraw = growing.NEVER
-        np.multiply(bins.codes, cells.dtype.type(width), out=cells)
-        cells += np.arange(width, dtype=cells.dtype)
+        np.multiply(bins.codes, cell_type(width), out=cells)
+        cells += np.arange(width, dtype=cell_type)
     plan = growing.GrowthPlan(
         max_depth=settings.max_depth,
         gini=settings.criterion == "gini",
