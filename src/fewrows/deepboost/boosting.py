@@ -13,6 +13,7 @@ from fewrows.deepboost.monomial_search import MonomialSearch
 from fewrows.deepboost.search import HypothesisSearch
 from fewrows.deepboost.tree_search import TreeSearch
 from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.jit import Fields
 
 _VANISHED = 1e-60  # Below this Z, products of weights would underflow.
 _LONGEST_STEP = 32.0  # Ends the line search along a monomial that makes no error.
@@ -44,7 +45,7 @@ def boost(search: HypothesisSearch, y: Ints, weights: Floats, n_rows: float) -> 
     bag = Bag(alphas, [(0, j, alphas[j]) for j in np.flatnonzero(alphas).tolist()], [objective])
     if isinstance(search, TreeSearch):
         rule = descent.StepRule(settings.learning_rate, settings.task != "maxsum", n_rows)
-        take_round = partial(_tree_round, search, rule, terms, by_grade, alphas)
+        take_round = partial(_tree_round, search, tuple(rule), tuple(terms), by_grade, alphas)
     else:
         assert isinstance(search, MonomialSearch)
         take_round = partial(_monomial_round, search, terms, by_grade, alphas)
@@ -110,8 +111,8 @@ def _starting_terms(
 
 def _tree_round(
     search: TreeSearch,
-    rule: descent.StepRule,
-    terms: descent.LossTerms,
+    rule: Fields,
+    terms: Fields,
     by_grade: Floats | None,
     alphas: Floats,
     total: float,

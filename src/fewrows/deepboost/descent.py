@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from fewrows.deepboost.pruning import Votes
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.jit import jit, subroutine
+from fewrows.numerics.jit import Fields, jit, subroutine
 
 EXPONENTIAL, LOGISTIC, COMPSUM = range(3)
 ALL_RIVALS = -1
@@ -48,9 +48,9 @@ class StepRule(NamedTuple):
 
 @jit
 def take_round(
-    terms: LossTerms,
+    terms_fields: Fields,
     by_grade: Floats | None,
-    rule: StepRule,
+    rule_fields: Fields,
     votes: Votes,
     alphas: Floats,
     penalties: Floats,
@@ -64,6 +64,7 @@ def take_round(
     an unpenalised hypothesis makes no error: there is then no minimum to look for. ``by_grade``
     is a ranker's working memory; None spares a classifier from compiling that loss.
     """
+    terms, rule = LossTerms(*terms_fields), StepRule(*rule_fields)
     _find_edges(terms, votes, count, rival, total)
     k = steepest(terms.edges[:count], alphas, penalties, total, rule.signed)
     if k < 0:

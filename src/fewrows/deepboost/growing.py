@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from fewrows.deepboost.binning import Codes
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.jit import jit, subroutine
+from fewrows.numerics.jit import Fields, jit, subroutine
 
 MODULUS = 2**31 - 1
 BIN_UNIT = 1 << 16  # The fixed-point unit of the map from fine bins to coarse ones.
@@ -62,14 +62,15 @@ def grow_tree(
     by_column: Codes,
     gradient: Floats,
     weights: Floats,
-    plan: GrowthPlan,
-    work: Workspace,
+    plan_fields: Fields,
+    work_fields: Fields,
     nodes: Ints,
 ) -> int:
     """Write a tree into ``nodes`` as rows of (column, cut, left child) and return their number.
 
     The right child follows the left, and a leaf's left child is 0.
     """
+    plan, work = GrowthPlan(*plan_fields), Workspace(*work_fields)
     stack, columns = work.stack, work.columns
     stack[0, 0] = stack[0, 1] = stack[0, 2] = nodes[0, 2] = 0
     stack[0, 3] = _draw_rows(gradient, weights, plan.subsample, work)
@@ -208,13 +209,16 @@ def _push_children(work: Workspace, top: int, left_child: int, k: int, cut: int)
 def _best_split(work: Workspace, bottom: int, top: int, gini: bool) -> tuple[int, int]:
     """Return the best column and cut for the nodes at these heights; column -1 if none gains."""
     histograms, gains, width = work.histograms, work.gains, work.cells.shape[1]
-    for j in range(len(gains)):
-        gains[j] = 0
-    for height in range(bottom, top + 1):
-        if gini:
-            _gini_gains(histograms[height], gains, work.sides[0])
-        else:
-            _add_edge_gains(histograms[height], gains, work.sides[0], work.sides[1])
+    if not gini and bottom == top and histograms.shape[1] == 1:
+        _two_class_edge_gains(histograms[top, 0], gains)
+    else:
+        for j in range(len(gains)):
+            gains[j] = 0
+        for height in range(bottom, top + 1):
+            if gini:
+                _gini_gains(histograms[height], gains, work.sides[0])
+            else:
+                _add_edge_gains(histograms[height], gains, work.sides[0], work.sides[1])
     # Positive floats sort as their bits do, and a maximum of integers is vectorised where a
     # search for a position is not. So a key holds both, and is greatest for the first best cell.
     best = np.int64(0)
@@ -267,6 +271,17 @@ def _add_edge_gains(
     unsplit = left[-1]
     for j in range(len(gains)):
         gains[j] += np.float32(np.int32(left[j] + right[j] - unsplit))
+
+
+@subroutine
+def _two_class_edge_gains(histogram: Ints, gains: NDArray[np.float32]) -> None:
+    """Compute those gains in one pass: with a lead d = a - b, max(a, b) = (a + b + |d|) / 2."""
+    a, b = _unpack(histogram[-1])
+    whole = np.int32(a - b)
+    for j in range(len(gains)):
+        a, b = _unpack(histogram[j])
+        left, right = np.int32(a - b), np.int32(whole - a + b)
+        gains[j] = np.float32(np.int32(abs(left) + abs(right) - abs(whole)) >> np.int32(1))
 
 
 @subroutine

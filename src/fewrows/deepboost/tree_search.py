@@ -21,7 +21,8 @@ class TreeSearch(HypothesisSearch):
         self._n_features, self._n_labels = n_features, settings.n_classes
         self._bins, self._by_column = bins, np.ascontiguousarray(bins.codes.T)
         self._plan, self._work = _prepare_growth(settings, bins)
-        self._first_plan, self._plan_by_edge = self._plan, self._plan._replace(gini=False)
+        self._plan_fields, self._work_fields = tuple(self._plan), tuple(self._work)
+        self._plan_by_edge = tuple(self._plan._replace(gini=False))
         self.votes = np.empty((len(self.penalties), len(bins.codes)), np.uint16)
         self.votes[: self.count] = np.arange(self.count)[:, None]
         self._nodes = np.zeros((2 * self._max_size + 1, 3), np.int64)
@@ -31,7 +32,7 @@ class TreeSearch(HypothesisSearch):
 
     def start_bag(self, seed: int) -> None:
         super().start_bag(seed)
-        self._plan = self._first_plan
+        self._plan_fields = tuple(self._plan)
         self._work.stream[0] = 1 + seed % (growing.MODULUS - 1)
         self._work.columns[0] = np.arange(len(self._bins.feature))
 
@@ -39,7 +40,12 @@ class TreeSearch(HypothesisSearch):
         n_nodes = 1
         if self._work.cells.size:
             n_nodes = growing.grow_tree(
-                self._by_column, gradient, weights, self._plan, self._work, self._nodes
+                self._by_column,
+                gradient,
+                weights,
+                self._plan_fields,
+                self._work_fields,
+                self._nodes,
             )
         self._root, self._size = self._finish(n_nodes, gradient)
         self.penalties[self.count] = self.penalties_by_size[self._size]
@@ -63,10 +69,10 @@ class TreeSearch(HypothesisSearch):
         Gini rewards a split whose sides favour one class unequally. A vote cannot use that, so
         no step removes the reward, and the search would return to the same splits for ever.
         """
-        was_gini = self._plan.gini
-        if not self.settings.is_random:
-            self._plan = self._plan_by_edge
-        return was_gini or super().reject()
+        if self.settings.is_random:
+            return True
+        was_gini, self._plan_fields = self._plan_fields != self._plan_by_edge, self._plan_by_edge
+        return was_gini
 
     def outputs(self, which: int | tuple[slice, Ints]) -> tuple[Ints, Floats]:
         classes = self.votes[which].astype(np.int64)

@@ -9,6 +9,8 @@ from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Fields = tuple[Any, ...]
+"""A named tuple as a plain one, which Numba accepts in half the time: it reads no names."""
 
 # No function is called through a C pointer, and that wrapper takes time to compile.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
