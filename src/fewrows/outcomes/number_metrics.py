@@ -14,12 +14,16 @@ COVERAGE = 0.9
 
 # Chosen by simulation. A variance is that of a row's loss, per unit of its squared mean.
 _UNSEEN_VARIANCE = {"rmse": 4.0, "mae": 0.3, "r2": 2.0}
-_UNSEEN_PER_SQUARED_SKEWNESS, _MOST_SKEWNESS = 10.0, 2.0
+_MORE_PER_SQUARED_SKEWNESS = {"rmse": 10.0, "mae": 0.1, "r2": 2.0}
+_MOST_SKEWNESS = 2.0
 _PESSIMISM = {"rmse": 6.0, "mae": 3.0, "r2": 10.0}
 
 
-def _with_unseen(score: Score, mean: float, variance: float) -> Score:
-    return replace(score, unseen_variance=variance * mean**2 / len(score.influence))
+def _with_unseen(score: Score, metric: str, mean: float, y: Floats) -> Score:
+    """A skewed target has rare values, with large errors, that a small sample tends to miss."""
+    skewness = min(abs(np.mean(((y - y.mean()) / (y.std() or 1)) ** 3)), _MOST_SKEWNESS)
+    variance = _UNSEEN_VARIANCE[metric] + _MORE_PER_SQUARED_SKEWNESS[metric] * skewness**2
+    return replace(score, unseen_variance=variance * mean**2 / len(y))
 
 
 def _squared_error(y: Floats, held_out: Floats, folds: Ints) -> Score:
@@ -27,11 +31,8 @@ def _squared_error(y: Floats, held_out: Floats, folds: Ints) -> Score:
 
 
 def _rmse(y: Floats, held_out: Floats, folds: Ints) -> Score:
-    """A skewed target has rare values, with large errors, that a small sample tends to miss."""
     squared = _squared_error(y, held_out, folds)
-    skewness = min(abs(np.mean(((y - y.mean()) / (y.std() or 1)) ** 3)), _MOST_SKEWNESS)
-    unseen = _UNSEEN_VARIANCE["rmse"] + _UNSEEN_PER_SQUARED_SKEWNESS * skewness**2
-    squared = _with_unseen(squared, squared.estimate, unseen)
+    squared = _with_unseen(squared, "rmse", squared.estimate, y)
     root = np.sqrt(squared.estimate)
     return squared.transformed(root, slope=0.5 / root if root else 0.0)
 
@@ -44,7 +45,7 @@ def _rmse_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
 
 def _mae(y: Floats, held_out: Floats, folds: Ints) -> Score:
     score = mean_score(np.abs(held_out[..., 0] - y), folds)
-    return _with_unseen(score, score.estimate, _UNSEEN_VARIANCE["mae"])
+    return _with_unseen(score, "mae", score.estimate, y)
 
 
 def _r2(y: Floats, held_out: Floats, folds: Ints) -> Score:
@@ -54,7 +55,7 @@ def _r2(y: Floats, held_out: Floats, folds: Ints) -> Score:
     ratio = _squared_error(y, held_out, folds).estimate / variance
     # To first order ρ moves as the mean of these does.
     excess = mean_score(((held_out[..., 0] - y) ** 2 - ratio * deviations) / variance, folds)
-    return _with_unseen(excess, ratio, _UNSEEN_VARIANCE["r2"]).transformed(1 - ratio, slope=-1.0)
+    return _with_unseen(excess, "r2", ratio, y).transformed(1 - ratio, slope=-1.0)
 
 
 def _r2_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
