@@ -15,7 +15,7 @@ import joblib
 
 import fewrows
 from fewrows.cli.console import note
-from fewrows.cli.process import importing_quickly
+from fewrows.cli.process import collector_paused, importing_quickly
 from fewrows.evaluation.crew import Crew, working_with
 
 _TINY_TABLE = [[0.0, 1.0], [2.0, 3.0], [4.0, 5.0], [6.0, 7.0]], [0, 0, 1, 1]
@@ -55,7 +55,7 @@ def compiling(crew: Crew, *, both_learners: bool) -> Iterator[None]:
         lambda: note("Compiling the learners for this computer. Later runs skip this step.")
     ):
         if both_learners and joblib.cpu_count() > 1:
-            with _on_first_compile(start_worker):
+            with collector_paused(), _on_first_compile(start_worker):
                 fewrows.DeepBoostClassifier(n_bags=1, n_rounds=1).fit(*_TINY_TABLE)
             if started:
                 crew.wait_until_warm()

@@ -28,17 +28,26 @@ def ending_cleanly() -> Iterator[None]:
 @contextmanager
 def importing_quickly() -> Iterator[None]:
     """Wrap a command's imports, whose objects are never garbage, not even at exit."""
-    if "sklearn" in sys.modules:  # The process is another program's, or this was done before.
+    if "sklearn" in sys.modules:  # The process is another program's.
         yield
         return
-    gc.disable()
-    try:
+    atexit.register(gc.freeze)
+    with collector_paused():
         _import_sklearn()
         yield
-    finally:
         gc.freeze()
-        gc.enable()
-        atexit.register(gc.freeze)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Importing and compiling make millions of objects, which it would search again and again."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _import_sklearn() -> None:
