@@ -20,7 +20,7 @@ RIVALS = {
     "TA-TABPFN-3 (default)": "TabPFN-3",
 }
 BY_TABLE = ["CAT (tuned)", "TABICLV2 (default)"]
-KINDS = {"roc_auc": "two classes", "log_loss": "more classes", "rmse": "a number"}
+KINDS = {"1-roc_auc": "two classes", "log_loss": "more classes", "rmse": "a number"}
 
 
 def error(data: Path, name: str, metric: str) -> float:
@@ -33,7 +33,7 @@ def error(data: Path, name: str, metric: str) -> float:
         return metrics.root_mean_squared_error(y[test], predictions)
     model = AutoClassifier().fit(X[~test], y[~test])
     proba = model.predict_proba(X[test])
-    if metric == "roc_auc":
+    if metric == "1-roc_auc":
         return 1 - metrics.roc_auc_score(y[test], proba[:, 1])
     return metrics.log_loss(y[test], proba, labels=model.classes_)
 
