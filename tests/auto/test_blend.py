@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from fewrows.auto import class_blend as blend
 from fewrows.auto.class_blend import fit_blend
-from fewrows.auto.number_blend import _PRIOR_ROWS, TargetScale, stack_errors
+from fewrows.auto.number_blend import _PRIOR_ROWS, stack_errors
 from fewrows.numerics.training import TrainingRows
 
 NAMES = ("deepboost", "vmatrix", "mixture")
@@ -75,9 +75,3 @@ def test_the_weights_for_a_number_are_the_optimum_on_the_simplex(rng, spreads):
     cost = counts @ cp.square(w @ errors) / unit + _PRIOR_ROWS * cp.sum_squares(w - SHARES)
     cp.Problem(cp.Minimize(cost), [cp.sum(w) == 1]).solve(solver="CLARABEL")
     np.testing.assert_allclose(stack_errors(errors, SHARES, counts), w.value, atol=1e-4)
-
-
-def test_the_root_scale_comes_back_to_the_mean(rng):
-    counts = rng.poisson(2.0, 500).astype(float)
-    roots = np.sqrt(counts)
-    assert TargetScale(True, roots.var()).mean(roots.mean()) == pytest.approx(counts.mean())

@@ -88,7 +88,8 @@ def _fit_member(member: Member, seed: int, rows: TrainingRows[Any], screen: Scre
     learner = fit(screen.hidden)
     held_out = held_out_of(learner).copy()
     for test, hidden in screen.folds:
-        held_out[test] = answer_of(fit(hidden, rows.weights * ~test), rows.X[test])
+        if not np.array_equal(hidden, screen.hidden):  # Else these labels changed nothing.
+            held_out[test] = answer_of(fit(hidden, rows.weights * ~test), rows.X[test])
     _set_held_out(learner, held_out)
     return learner
 

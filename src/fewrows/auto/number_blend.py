@@ -3,29 +3,15 @@
 from collections.abc import Mapping
 
 import numpy as np
-import scipy
+import scipy  # scipy.optimize loads on first use, which spares `predict` the wait.
 
+from fewrows.auto.target_scale import TargetScale
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.prediction_intervals import PredictionIntervals, fit_prediction_intervals
 from fewrows.numerics.records import Record, require
 from fewrows.numerics.training import TrainingRows
 
 _PRIOR_ROWS = 50.0  # The prior shares count as much as this many rows' errors.
-_SKEWED = 0.6
-
-
-class TargetScale(Record):
-    """The members learn z = y or, if ``is_root``, z = √y with errors of this ``variance``."""
-
-    is_root: bool
-    variance: float = 0.0
-
-    def __call__(self, y: Floats) -> Floats:
-        return np.sqrt(y) if self.is_root else y
-
-    def mean(self, z: Floats) -> Floats:
-        """Return E[y] from E[z]. For the root that is E[z]² + Var z, whatever z's distribution."""
-        return np.maximum(z, 0.0) ** 2 + self.variance if self.is_root else z
 
 
 class NumberBlend(Record):
@@ -45,12 +31,6 @@ class NumberBlend(Record):
         return self.intervals.possible(self.scale.mean(z))
 
 
-def choose_scale(y: Floats) -> TargetScale:
-    """Take the root of a target that is never negative and has a long upper tail."""
-    z = (y - y.mean()) / y.std()
-    return TargetScale(bool(y.min() >= 0 and np.mean(z**3) > _SKEWED))
-
-
 def fit_number_blend(
     held_out: Mapping[str, Floats], shares: Floats, rows: TrainingRows[Floats], scale: TargetScale
 ) -> NumberBlend:
@@ -59,11 +39,9 @@ def fit_number_blend(
     answers = np.array([z[used] for z in held_out.values()])
     errors = answers - scale(rows.y)
     weights = stack_errors(errors, shares / shares.sum(), rows.evidence)
-    variance = float(np.average((weights @ errors) ** 2, weights=rows.weights))
-    scale = TargetScale(scale.is_root, variance)
-    intervals = fit_prediction_intervals(
-        rows.X, rows.y, scale.mean(weights @ answers), rows.weights
-    )
+    scale = scale.with_errors(weights @ errors, rows.weights)
+    blended = scale.mean(weights @ answers)
+    intervals = fit_prediction_intervals(rows.X, rows.y, blended, rows.weights)
     return NumberBlend(dict(zip(held_out, weights.tolist(), strict=True)), scale, intervals)
 
 

@@ -11,14 +11,15 @@ from sklearn.base import RegressorMixin
 
 from fewrows.auto.base import BaseAuto
 from fewrows.auto.members import Member
-from fewrows.auto.number_blend import NumberBlend, choose_scale, fit_number_blend
+from fewrows.auto.number_blend import NumberBlend, fit_number_blend
+from fewrows.auto.target_scale import choose_scale
 from fewrows.auto.targets import tame_wild_values
 from fewrows.deepboost.regressor import DeepBoostRegressor
 from fewrows.linear.members import RidgeRegressorMember
 from fewrows.mixtures.regressor_cv import MixtureOfExpertsRegressorCV
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.description import Description
-from fewrows.numerics.validation import check_numbers
+from fewrows.numerics.validation import check_numbers, draw_seeds
 from fewrows.table.wording import warn
 from fewrows.vmatrix.regressor_cv import VMatrixRegressorCV
 
@@ -57,7 +58,7 @@ class AutoRegressor(RegressorMixin, BaseAuto):
         What turns a table into the members' input.
     members_ : dict
         The fitted learners by name. They take ``encoder_.transform(X)``. Of a skewed target they
-        predict the square root.
+        may predict the square root or the fourth root.
     member_weights_ : dict
         The weight of each member's prediction. The weights sum to 1.
     noise_columns_ : ndarray of int
@@ -121,9 +122,10 @@ class AutoRegressor(RegressorMixin, BaseAuto):
         typical = np.median(check_numbers(rows.y[used]))
         numbers, notes = tame_wild_values(np.where(used, rows.y, typical))
         warn(notes)
-        scale = choose_scale(numbers[used])
+        rows = replace(rows, y=numbers)
+        scale = choose_scale(rows.with_weight(), *draw_seeds(self.random_state, 1))
         held_out, shares = self._fit_members(replace(rows, y=scale(numbers)), MEMBERS)
-        self.model_ = fit_number_blend(held_out, shares, replace(rows, y=numbers), scale)
+        self.model_ = fit_number_blend(held_out, shares, rows, scale)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -155,10 +157,9 @@ class AutoRegressor(RegressorMixin, BaseAuto):
 
     def _describe(self) -> Description:
         about = super()._describe()
-        if not (hasattr(self, "model_") and self.model_.scale.is_root):
-            return about
-        root = (
-            "The outcome was skewed, so its square root was modelled, and predictions were "
-            "transformed back to its mean."
+        root = self.model_.scale.root if hasattr(self, "model_") else 1
+        remark = (
+            f"The outcome was skewed, so its {'square' if root == 2 else 'fourth'} root was "
+            "modelled, and predictions were transformed back to its mean."
         )
-        return replace(about, remarks=(*about.remarks, root))
+        return about if root == 1 else replace(about, remarks=(*about.remarks, remark))

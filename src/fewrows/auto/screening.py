@@ -20,7 +20,7 @@ _CLEAR_DISCOVERY = 0.01  # False discovery rates: one column must pass this,
 _KEPT_DISCOVERY = 0.15  # and those that pass this are kept.
 _MIN_NOISE_SHARE = 0.7
 _MIN_MEAN_P_VALUE = 0.46  # Of the others. Noise gives 0.5, and weak signals less.
-_N_FOLDS = 4
+_MANY_ROWS = 400  # From here, two folds cost much less than four and tell about as much.
 
 
 class Screen(NamedTuple):
@@ -36,7 +36,8 @@ def cross_screen(rows: TrainingRows[Any], seed: int) -> Screen | None:
         return None
     used = rows.weights > 0
     fold_of = np.full(len(used), -1)
-    fold_of[used] = assign_folds(weighted.strata, _N_FOLDS, None, seed)
+    n_folds = 4 if used.sum() < _MANY_ROWS else 2
+    fold_of[used] = assign_folds(weighted.strata, n_folds, None, seed)
     tests = [fold_of == fold for fold in range(fold_of.max() + 1)]
     trains = [used & ~test for test in tests]
     if any(np.ptp(rows.y[train]) == 0 for train in trains):
