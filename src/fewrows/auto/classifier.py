@@ -24,7 +24,9 @@ from fewrows.table.wording import warn
 from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
 
 MEMBERS = {
-    "deepboost": Member(partial(DeepBoostClassifier, n_folds=10), 0.25, chooses_columns=True),
+    "deepboost": Member(
+        partial(DeepBoostClassifier, n_bags=10, n_folds=10), 0.25, chooses_columns=True
+    ),
     "vmatrix": Member(VMatrixClassifierCV, 0.42),
     "mixture": Member(partial(MixtureOfExpertsClassifierCV, n_starts=1), 0.13),
     "densities": Member(ClassDensityClassifier, 0.2),
