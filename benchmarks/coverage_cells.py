@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
+from lifelines.utils import concordance_index
+from scipy.special import log_ndtr
 from sklearn import metrics
 
 N_COLUMNS = 10
@@ -61,10 +64,9 @@ class NumberCell(Cell):
 
     def rows_from(self, normal: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, Any]:
         X, noise = normal[:, :-1], normal[:, -1]
-        curve = (X[:, :3].sum(axis=1) + (X[:, 3] ** 2 - 1) / np.sqrt(2)) / 2
         if self.shape == "heavy":
             noise = noise / np.sqrt(rng.chisquare(4, len(X)) / 2)
-        y = self.signal * curve + noise
+        y = self.signal * _curve(X) + noise
         return X, np.exp(y / np.hypot(self.signal, 1) / 2) if self.shape == "skewed" else y
 
     def true_scores(self, y: Any, predictions: np.ndarray) -> dict[str, float]:
@@ -135,6 +137,50 @@ class ClassCell(Cell):
         return X
 
 
+@dataclass(frozen=True)
+class TimeCell(Cell):
+    """Exponential times, whose log hazard is a curved signal of spread ``signal``.
+
+    The average row has an even chance of the event by the horizon. Follow-up ends at a time that
+    is uniform up to ``longest``.
+    """
+
+    signal: float
+    longest: float
+
+    outcome = "time"
+    horizon = 0.7
+
+    def draw_table(self, rng: np.random.Generator) -> tuple[np.ndarray, Any, np.ndarray | None]:
+        """Return X, y and groups, with two units or more on each side of the horizon."""
+        while True:
+            X, y, groups = super().draw_table(rng)
+            units = np.arange(len(y)) if groups is None else groups
+            is_later = y["time"] > self.horizon
+            if min(len(set(units[side])) for side in (is_later, y["event"] & ~is_later)) >= 2:
+                return X, y[["time", "event"]], groups
+
+    def rows_from(self, normal: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, Any]:
+        X = normal[:, :-1]
+        uncensored = -log_ndtr(normal[:, -1]) / np.exp(self.signal * _curve(X))
+        end = rng.uniform(0, self.longest, len(X))
+        seen = {"time": np.minimum(uncensored, end), "event": uncensored <= end}
+        return X, pd.DataFrame(seen | {"uncensored": uncensored})
+
+    def true_scores(self, y: Any, predictions: np.ndarray) -> dict[str, float]:
+        """The horizon's are of the uncensored times. Harrell's concordance is of those seen."""
+        happened, (risk, score) = y["uncensored"] <= self.horizon, predictions.T
+        return {
+            "concordance": concordance_index(y["time"], -score, y["event"]),
+            "brier": metrics.brier_score_loss(happened, risk),
+            "roc_auc": metrics.roc_auc_score(happened, risk),
+        }
+
+
+def _curve(X: np.ndarray) -> np.ndarray:
+    return (X[:, :3].sum(axis=1) + (X[:, 3] ** 2 - 1) / np.sqrt(2)) / 2
+
+
 SIZES = (60, 200)
 CELLS: dict[str, list[Cell]] = {
     "classes": [
@@ -157,6 +203,17 @@ CELLS: dict[str, list[Cell]] = {
             ("heavy tails", 1.0, "heavy"),
             ("skewed", 1.5, "skewed"),
             ("groups", 1.2, "normal"),
+        ]
+        for n_rows in SIZES
+    ],
+    "time": [
+        TimeCell(name, n_rows, name == "groups", signal, longest)
+        for name, signal, longest in [
+            ("no signal", 0.0, 2.5),
+            ("light censoring", 1.0, 10.0),
+            ("heavy censoring", 1.0, 1.0),
+            ("strong signal", 2.5, 2.5),
+            ("groups", 1.2, 2.5),
         ]
         for n_rows in SIZES
     ],

@@ -13,7 +13,7 @@ from fewrows.evaluation.result import Result
 from fewrows.outcomes.protocol import Outcome, Targets
 from fewrows.report import curves, evidence, thresholds, wording
 from fewrows.report.charts.svg import as_svg
-from fewrows.report.plots import classes, columns, numbers, scores
+from fewrows.report.plots import classes, columns, numbers, scores, times
 from fewrows.report.plots.catalogue import PLOTS
 from fewrows.table.wording import counted
 
@@ -99,6 +99,7 @@ def templates() -> Environment:
         plot=_plot,
         scores=scores,
         thresholds=thresholds,
+        time_plots=times,
         wording=wording,
     )
     return environment

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fewrows.evaluation.result import Result
 from fewrows.report.charts.chart import Chart
 from fewrows.report.curves import questions
-from fewrows.report.plots import classes, columns, numbers, risks, scores
+from fewrows.report.plots import classes, columns, numbers, risks, scores, times
 
 
 def _calibration(result: Result) -> Chart:
@@ -22,6 +22,7 @@ PLOTS: dict[str, Callable[..., Chart]] = {
     "overall_calibration": classes.overall_calibration,
     "observed": numbers.observed,
     "residuals": numbers.residuals,
+    "kaplan_meier": times.kaplan_meier_curves,
     "importance": columns.importance,
     "effect": columns.effect,
     "score_by_columns": columns.score_by_columns,
