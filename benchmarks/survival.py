@@ -109,7 +109,10 @@ def print_accuracy(data: Path, names: list[str], shuffles: int) -> None:
     print_table(
         ["Table", *(f"Brier, {m}" for m in ratios), *(f"C, {m}" for m in concordance)],
         (
-            [title, *(f"{v:.3f}" for v in [*gmean(ratios.loc[rows]), *concordance.loc[rows].mean()])]
+            [
+                title,
+                *(f"{v:.3f}" for v in [*gmean(ratios.loc[rows]), *concordance.loc[rows].mean()]),
+            ]
             for title, rows in (parts | {"All": names}).items()
         ),
     )

@@ -14,6 +14,7 @@ import fewrows as fr
 ESTIMATORS = {
     "auto": fr.AutoClassifier(),
     "auto_regressor": fr.AutoRegressor(),
+    "auto_survival": fr.AutoSurvival(),
     "equation": fr.EquationClassifier(),
     "equation_few": fr.EquationClassifier(max_columns=2),
     "equation_regressor": fr.EquationRegressor(),

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fewrows.auto.equation import EquationRegressor as EquationRegressor
     from fewrows.auto.equation import EquationSurvival as EquationSurvival
     from fewrows.auto.regressor import AutoRegressor as AutoRegressor
+    from fewrows.auto.survival import AutoSurvival as AutoSurvival
     from fewrows.deepboost.classifier import DeepBoostClassifier as DeepBoostClassifier
     from fewrows.deepboost.ranker import DeepBoostRanker as DeepBoostRanker
     from fewrows.deepboost.regressor import DeepBoostRegressor as DeepBoostRegressor
@@ -52,6 +53,7 @@ __version__ = "0.1.0"
 _MODULE_OF = {
     "AutoClassifier": "auto.classifier",
     "AutoRegressor": "auto.regressor",
+    "AutoSurvival": "auto.survival",
     "DeepBoostClassifier": "deepboost.classifier",
     "DeepBoostRanker": "deepboost.ranker",
     "DeepBoostRegressor": "deepboost.regressor",

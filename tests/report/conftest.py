@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from fewrows import (
     AutoClassifier,
+    AutoSurvival,
     EquationClassifier,
     EquationRegressor,
     TableWarning,
@@ -20,6 +21,7 @@ from fewrows.report.context import RunContext
 from fewrows.report.findings import Findings
 from fewrows.report.page import render_report
 from fewrows.study import rivals
+from tests.follow_up import followed_up
 
 NAMES = [
     "<script>alert(1)</script>",
@@ -140,6 +142,12 @@ def number():
     X, _, logit = cohort(150, 1)
     y = 1000 * (logit + np.random.default_rng(0).normal(size=150))
     return evaluate(EquationRegressor(), X, y, n_splits=3, n_repeats=1, by="sex")
+
+
+@pytest.fixture(scope="session")
+def times():
+    options = {"n_splits": 3, "n_repeats": 1, "horizon": 5, "by": "c"}
+    return evaluate(AutoSurvival(), *followed_up(150), **options)
 
 
 @pytest.fixture(scope="session")

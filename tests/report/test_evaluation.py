@@ -13,7 +13,12 @@ from fewrows import evaluate
 from fewrows.report.plots.catalogue import PLOTS
 from fewrows.report.verdict import verdict, verdict_of
 
-OF_OTHER_RUNS = {"observed": "number", "residuals": "number", "subgroups": "rare"}
+OF_OTHER_RUNS = {
+    "observed": "number",
+    "residuals": "number",
+    "subgroups": "rare",
+    "kaplan_meier": "times",
+}
 OF_OTHER_RUNS |= dict.fromkeys(["score_by_columns", "chosen_columns"], "short")
 
 

@@ -295,6 +295,9 @@ class EquationSurvival(BaseEquation):
         """Return Harrell's concordance: 0.5 is chance and 1 is perfect."""
         return concordance(*check_follow_up(y), self.predict(X))
 
+    def _teacher_predictions(self, rows: EncodedRows, y: Any) -> Floats:
+        return _held_out(fewrows.AutoSurvival(), rows, y)
+
     def _describe(self) -> Description:
         return self._described_as("Cox")
 

@@ -156,7 +156,7 @@ class BaseEquation(BaseEstimator):
 
     def _teacher_predictions(self, rows: EncodedRows, y: Any) -> Floats:
         """Return the blend's held-out predictions of the rows."""
-        return rows.fit(rows.sources.tolist()).held_out
+        raise NotImplementedError
 
     def _stages(self) -> list[Self]:
         """Return the fitted equation of 1, 2, ... ``max_columns`` columns, or else just this one.

@@ -33,6 +33,9 @@ STEPS: c.Steps = {
         *map(c.Added, ["CumulativeLink", "SoftmaxLink", "IdentityLink", "HazardLink"]),
         c.Widened("Schema", "kinds", lambda kinds: "not chosen" in kinds),
         # Survival
+        *map(
+            c.Added, ["AutoSurvival", "TimeBlend", "RidgeSurvivalMember", "SmoothKernelRegressor"]
+        ),
         # DeepBoost
         c.Added("DeepBoostRegressor"),
         c.Added("ValuedEnsemble"),

@@ -114,7 +114,8 @@ class Evaluation(Result):
             For any outcome "calibration", "importance", "effect", "score_by_columns",
             "chosen_columns", "subgroups", "instability", "permutation_test" or "learning_curve".
             For probabilities also "roc", "precision_recall", "thresholds" or "decision_curve"; for
-            classes "confusion" or "overall_calibration"; for a number "observed" or "residuals".
+            classes "confusion" or "overall_calibration"; for a number "observed" or "residuals";
+            for times "kaplan_meier".
         ax : matplotlib.axes.Axes, optional
             Where to draw; by default a new pyplot figure.
         column : label, optional

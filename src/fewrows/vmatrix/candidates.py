@@ -45,3 +45,4 @@ FOR_NUMBERS = (
     KernelFamily(fit_clipped_view, "rbf", {"RBF": 0.1}),
     KernelFamily(fit_rank_view, "laplacian", {"Laplacian": 0.25}),
 )
+FOR_NOISY_NUMBERS = tuple(family._replace(penalties=PENALTIES[9:]) for family in FOR_NUMBERS[2:])

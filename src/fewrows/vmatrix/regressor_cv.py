@@ -1,7 +1,7 @@
 """The self-tuning V-matrix machine for numbers."""
 
 from dataclasses import replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.training import read_new_rows, read_numbers
-from fewrows.vmatrix.candidates import FOR_NUMBERS
+from fewrows.vmatrix.candidates import FOR_NOISY_NUMBERS, FOR_NUMBERS, KernelFamily
 from fewrows.vmatrix.held_out_loss import SquaredError
 from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.model import KernelRegression
@@ -52,6 +52,7 @@ class VMatrixRegressorCV(RegressorMixin, SelfTuningMachine):
     """
 
     model_: KernelRegression
+    _families: ClassVar[tuple[KernelFamily, ...]] = FOR_NUMBERS
     _max_rows_for_v = 0
 
     def fit(
@@ -91,7 +92,7 @@ class VMatrixRegressorCV(RegressorMixin, SelfTuningMachine):
         reference = check_reference(X_unlabeled, X, "X_unlabeled")
         shrinkage = self._shrinkage(data, reference)
         criterion = SquaredError(data.y, data.weights)
-        average = self._average(FOR_NUMBERS, criterion, data, reference, shrinkage)
+        average = self._average(self._families, criterion, data, reference, shrinkage)
         model = KernelRegression(
             n_features=self.n_features_in_,
             limits=limits,
@@ -121,3 +122,9 @@ class VMatrixRegressorCV(RegressorMixin, SelfTuningMachine):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+
+class SmoothKernelRegressor(VMatrixRegressorCV):
+    """The same average for a target too noisy for learned column scales or small penalties."""
+
+    _families = FOR_NOISY_NUMBERS
