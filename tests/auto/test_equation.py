@@ -14,6 +14,7 @@ from fewrows import (
 )
 from tests.equations import EQUATIONS, ORDER, clinic, fitted_equation, new_patients, target
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*unlike those in training")
 each_outcome = pytest.mark.parametrize("outcome", EQUATIONS)
 
 

@@ -12,6 +12,8 @@ from fewrows.report.calculator import render_calculator
 from tests.browser import measure_pages, needs_browser
 from tests.equations import EQUATIONS, clinic, fitted_equation, new_patients
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*unlike those in training")
+
 HORIZON = 250
 NAME, LEVEL = '</script><img src=x> & "dose" ' + "x" * 50, "<b>{{ 7*7 }}</b>"
 
