@@ -5,13 +5,24 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from fewrows import EquationClassifier, TableEncoder, TableWarning, evaluate, read_table
-from fewrows.numerics.copies import find_copies
+from fewrows import (
+    EquationClassifier,
+    EquationRegressor,
+    InputError,
+    TableEncoder,
+    TableWarning,
+    evaluate,
+    read_table,
+    validate,
+)
+from fewrows.numerics.copies import find_copies, find_relabelled_copies
 from fewrows.report.verdict import verdict
-from fewrows.table.columns.doubts import find_missing_codes
+from fewrows.table.columns.doubts import Doubts, find_missing_codes
+from fewrows.table.columns.model import type_table
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.roles import Roles
 from fewrows.table.training import read_training_table
@@ -47,6 +58,30 @@ def test_noise_pasted_twice_scores_as_noise(noise, groups):
     assert "60 rows of 120 are exact copies" in verdict(result)
 
 
+def test_own_splits_never_train_on_a_held_out_rows_copy(noise):
+    X, y, model = pd.concat([noise, noise]), np.tile(SORTED, 2), KNeighborsClassifier(1)
+    result = evaluate(model, X, y, cv=KFold(3, shuffle=True, random_state=0), importance=False)
+    assert result.summary.low["roc_auc"] < 0.5
+    assert "copied_rows" in dict(result.cautions)
+    with pytest.raises(InputError, match="only on copies"):
+        evaluate(model, X, y, cv=KFold(2))
+
+
+def test_copies_that_differ_in_one_column_are_found(noise):
+    X = pd.concat([noise.assign(sheet=0.0), noise.assign(sheet=0.01)])
+    result = evaluate(KNeighborsClassifier(1), X, np.tile(SORTED, 2), **QUICK)
+    assert (result.folds[:, :60] == result.folds[:, 60:]).all()
+    assert "in all but column 'sheet'" in dict(result.cautions)["copied_rows"]
+
+
+def test_copies_within_and_across_centres(noise):
+    X, y = pd.concat([noise, noise]), np.tile(SORTED, 2)
+    result = evaluate(GaussianNB(), X, y, np.arange(120) % 3, importance=False)
+    assert "intervals are too narrow" in dict(result.cautions)["copied_rows"]
+    with pytest.raises(InputError, match="link all the groups"):
+        evaluate(GaussianNB(), X, y, np.arange(120) // 60)
+
+
 def test_a_few_copies_among_numbers_are_found(rng):
     X, y = rng.normal(size=(100, 4)).round(1), rng.normal(size=100)
     rows = np.r_[np.arange(100), 3, 4, 4, 50]
@@ -60,6 +95,7 @@ def test_natural_repeats_among_yes_or_no_columns_stay(rng, n_columns, correlatio
     cells = 1.0 * (shared + rng.normal(size=(400, n_columns + 1)) > 0)
     assert find_copies(cells[:, 1:], cells[:, 0]) is None
     assert find_copies(np.c_[cells[:, 1:], 1 - cells[:, 1:]], cells[:, 0]) is None
+    assert find_relabelled_copies(np.c_[cells[:, 1:], shared], cells[:, 0]) is None
 
 
 def test_yes_or_no_columns_pasted_twice_are_paired(rng):
@@ -112,12 +148,13 @@ def test_sorted_measurements_are_no_counter(noise, rng, tmp_path):
     assert read(noise.assign(y=np.tile(["a", "b"], 30)), tmp_path).notes == []
 
 
-@pytest.mark.parametrize("form", ["text", "number", "gaps"])
+@pytest.mark.parametrize("form", ["text", "number", "gaps", "half known"])
 def test_a_column_that_gives_the_outcome_away_is_named(noise, rng, form):
     is_a = SORTED == "a"
     column = {
         "text": np.where(is_a, rng.choice(list("pr"), 60), rng.choice(list("qs"), 60)),
         "number": rng.random(60) + is_a,
+        "half known": np.where(np.arange(60) % 3, is_a, np.nan),
         "gaps": np.where(is_a, np.nan, rng.random(60)),
     }[form]
     found = cautions_of(EquationClassifier(), noise.assign(code=column), SORTED)
@@ -137,6 +174,17 @@ def test_a_number_in_other_units_gives_itself_away(noise, rng):
     )
 
 
+@pytest.mark.parametrize("fault", ["gaps", "noise", "typo"])
+def test_an_imperfect_copy_of_a_number_gives_it_away(noise, rng, fault):
+    y = rng.lognormal(size=60)
+    copy = {
+        "gaps": np.where(np.arange(60) % 5, y, np.nan),
+        "noise": y + rng.normal(0, 0.05 * y.std(), 60),
+        "typo": np.where(y == y.min(), 100.0, y),
+    }[fault]
+    assert "'copy'" in cautions_of(EquationRegressor(), noise.assign(copy=copy), y)["giveaway"]
+
+
 def test_a_good_marker_and_wide_noise_give_nothing_away(noise, rng):
     assert cautions_of(GaussianNB(), noise.assign(u=noise["u"] + 2 * (SORTED == "a")), SORTED) == {}
     assert cautions_of(GaussianNB(), rng.normal(size=(20, 1000)), np.arange(20) < 3) == {}
@@ -152,6 +200,42 @@ def test_a_subject_column_that_repeats_is_in_the_verdict(noise, rng, name, tmp_p
     assert read(X.assign(y=y), tmp_path).cautions[0].kind == "repeated_subjects"
     assert read(X.assign(y=y), tmp_path, id=name).cautions[0].kind == "repeated_subjects"
     assert read(X.assign(y=y), tmp_path, group=name).cautions == ()
+
+
+@pytest.mark.parametrize("codes", [list("ABCDEFGHIJKLMNOPQRST"), 10**6 + np.arange(20) ** 4])
+def test_subjects_are_known_by_words_or_long_numbers_and_across_groups(noise, rng, codes):
+    subjects = np.arange(60) // 3
+    X = noise.iloc[subjects].reset_index(drop=True) + rng.normal(0, 0.2, (60, 3))
+    doubts = Doubts(*type_table(X.assign(who=np.array(codes)[subjects]))[0])
+    assert "'who' repeats" in doubts.about_subjects(None)[0].text
+    assert "another group" in doubts.about_subjects(np.arange(60) % 3)[0].text
+    assert doubts.about_subjects(subjects // 5) == []
+
+
+@pytest.mark.parametrize("n_sites", [4, 12])
+def test_a_site_is_no_subject(noise, n_sites):
+    X = noise.assign(site_id=np.arange(60) % n_sites)
+    assert cautions_of(EquationClassifier(), X, np.tile(list("aabab"), 12)) == {}
+
+
+@pytest.mark.parametrize("code", [999, -99])
+def test_codes_in_a_target_are_named(noise, rng, code, tmp_path):
+    y = np.r_[[code] * 4, rng.uniform(20, 90, 56)]
+    assert f"{code} in 4 rows" in cautions_of(EquationRegressor(), noise, y)["wild_target"]
+    assert "code for a missing" in read(noise.assign(y=y), tmp_path).notes[0]
+    declared = read(noise.assign(y=y), tmp_path, ReadOptions(missing=[str(code)]))
+    assert declared.n_unlabelled == 4
+
+
+@pytest.mark.filterwarnings("ignore::fewrows.TableWarning")
+@pytest.mark.parametrize("model", [EquationClassifier(), GaussianNB()], ids=["ours", "another"])
+def test_a_validation_is_cautioned_and_gains_nothing_from_copies(noise, model):
+    model.fit(noise[::2], SORTED[::2])
+    X, y = noise[1::2].copy(), SORTED[1::2]
+    X.iloc[:2, 0] = 999
+    once, twice = validate(model, X, y), validate(model, pd.concat([X, X]), np.tile(y, 2))
+    assert list(dict(twice.cautions)) == ["copied_rows", "missing_codes"]
+    assert twice.summary.low["accuracy"] == pytest.approx(once.summary.low["accuracy"], abs=0.01)
 
 
 @pytest.mark.parametrize(

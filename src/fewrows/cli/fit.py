@@ -112,10 +112,8 @@ def _evaluate(
             progress=update,
             **interest,
         )
-    # The file's own cautions and notes know its row numbers, so they replace their twins.
-    cautions = {caution.kind: caution for caution in (*evaluation.cautions, *table.cautions)}
     notes = tuple(note for note in evaluation.notes if note not in table.notes)
-    return replace(evaluation, cautions=tuple(cautions.values()), notes=notes)
+    return replace(evaluation, cautions=table.joined_cautions(evaluation.cautions), notes=notes)
 
 
 def _rivals(table: TrainingTable, model: Any, equation: Any) -> dict[str, Any]:

@@ -38,6 +38,7 @@ def run_validate(request: ValidateRequest) -> None:
             compare={} if equation is None else {equation_name: equation},
             **interest,
         )
+        evaluation = replace(evaluation, cautions=table.joined_cautions(evaluation.cautions))
         if request.recalibrate:
             evaluation = with_recalibration(evaluation)
     command = request.command("validate")

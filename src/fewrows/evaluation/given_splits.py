@@ -1,46 +1,55 @@
 """Folds from the user's own ``cv``: a splitter, or pairs of training and held-out rows."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from fewrows.errors import InputError, as_input_error
 from fewrows.evaluation.folds import FoldPlan
+from fewrows.evaluation.rows import Rows
 from fewrows.numerics.arrays import Ints
-from fewrows.outcomes.protocol import Outcome, Targets
-from fewrows.table.frames import Table
+from fewrows.numerics.validation import encode_groups
 
 _LEAST_HELD_OUT = 2
 
 
-def plan_from(cv: Any, X: Table, outcome: Outcome, y: Targets, groups: Ints | None) -> FoldPlan:
+def plan_from(cv: Any, rows: Rows) -> FoldPlan:
     """Sort the splits into repeats. A new one begins where a row is held out again."""
-    rows, training_rows = np.arange(len(y)), []
-    with as_input_error():
-        splits = list(cv.split(X, outcome.strata(y), groups) if hasattr(cv, "split") else cv)
-    repeats = [np.full(len(y), -1)]
-    for split in splits:
-        try:
-            train, test = (rows[np.asarray(part)] for part in split)
-        except (IndexError, TypeError, ValueError):
-            raise InputError(
-                "cv must be a splitter, or give pairs of training and held-out positions."
-            ) from None
-        _check_split(train, test, rows if groups is None else groups)
+    splits, repeats = list(_splits(cv, rows)), [np.full(len(rows.y), -1)]
+    for _, test in splits:
         if (repeats[-1][test] >= 0).any():
-            repeats.append(np.full(len(y), -1))
+            repeats.append(np.full(len(rows.y), -1))
         repeats[-1][test] = repeats[-1].max() + 1
-        training_rows.append(train)
     folds = np.array(repeats)
     if not splits or np.ptp(folds.max(axis=1)) or ((folds < 0) != (folds[0] < 0)).any():
         raise InputError(
             "cv must hold out the same rows in each repeat, each once, as KFold, RepeatedKFold "
             "and TimeSeriesSplit do. The intervals do not hold for overlapping random splits."
         )
-    plan = FoldPlan(outcome, y, groups, folds, training_rows)
+    plan = FoldPlan(rows.outcome, rows.y, rows.groups, folds, [train for train, _ in splits])
     if len(np.unique(plan.units[plan.assessed])) < 2:
         raise InputError("cv holds out one group only, which gives no interval. Leave out groups.")
     return plan
+
+
+def _splits(cv: Any, rows: Rows) -> Iterator[tuple[Ints, Ints]]:
+    """The user could not know of copied rows, so the held-out rows' copies leave the training."""
+    positions, given = np.arange(len(rows.y)), encode_groups(rows.group_names, len(rows.y))
+    strata, units = rows.outcome.strata(rows.y), positions if rows.groups is None else rows.groups
+    with as_input_error():
+        splits = list(cv.split(rows.X, strata, given) if hasattr(cv, "split") else cv)
+    for split in splits:
+        try:
+            train, test = (positions[np.asarray(part)] for part in split)
+        except (IndexError, TypeError, ValueError):
+            raise InputError(
+                "cv must be a splitter, or give pairs of training and held-out positions."
+            ) from None
+        _check_split(train, test, positions if given is None else given)
+        if not len(train := train[~np.isin(units[train], units[test])]):
+            raise InputError("cv trains only on copies of the rows that it holds out. Delete them.")
+        yield train, test
 
 
 def _check_split(train: Ints, test: Ints, units: Ints) -> None:

@@ -111,7 +111,7 @@ class Procedure:
 
     def _plan(self, rows: Rows, seed: int) -> FoldPlan:
         if self.cv is not None:
-            return plan_from(self.cv, rows.X, rows.outcome, rows.y, rows.groups)
+            return plan_from(self.cv, rows)
         return plan_folds(rows.outcome, rows.y, rows.groups, self.n_splits, self.n_repeats, seed)
 
 

@@ -1,19 +1,19 @@
 """Each subgroup's scores and calibration, from the predictions that were already made."""
 
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fewrows.errors import InputError
+from fewrows.errors import InputError, as_input_error
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.scoring import COLUMNS, Scores
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.table.columns.model import TypedTable, type_table
-from fewrows.table.frames import Table, column_names, to_pandas
+from fewrows.table.columns.model import TypedTable, pick_columns, type_table
+from fewrows.table.frames import Table, column_labels, column_names, to_pandas
 from fewrows.table.limits import MAX_SUBGROUPS
-from fewrows.table.names import require_columns
 from fewrows.table.wording import quoted
 
 Subgroups = dict[str, dict[str, Ints]]
@@ -27,10 +27,11 @@ def read_subgroups(by: Any, X: Table) -> Subgroups:
     """Read ``by``: names of columns of X, or values as one column or as a table of several."""
     if by is None:
         return {}
-    names = [by] if isinstance(by, str) else by
+    names = [by] if isinstance(by, str | Integral) else by
     if isinstance(names, list | tuple) and len(names) != X.shape[0]:
-        present = list(map(str, column_names(X)))
-        positions = require_columns(list(map(str, names)), present, "which by names")
+        present = tuple(map(str, column_names(X)))
+        with as_input_error():
+            positions = pick_columns(names, column_labels(X), present, "by")
         frame = to_pandas(X).iloc[:, positions].set_axis([present[j] for j in positions], axis=1)
     elif isinstance(by, Mapping) or np.ndim(by) == 2:
         frame = pd.DataFrame(by) if isinstance(by, Mapping) else to_pandas(by)
@@ -41,6 +42,9 @@ def read_subgroups(by: Any, X: Table) -> Subgroups:
     if len(frame) != X.shape[0]:
         raise InputError(f"by has {len(frame)} values; expected one for each of {X.shape[0]} rows.")
     table, _ = type_table(frame)
+    # What a model would leave out, such as a centre's code, still names subgroups.
+    if left_out := table.schema.columns_of("identifier", "free text", "constant"):
+        table, _ = type_table(frame, [j in left_out for j in range(frame.shape[1])])
     return {name: _levels(table, j) for j, name in enumerate(table.schema.names)}
 
 
@@ -85,11 +89,8 @@ def _summary(held_out: Floats, plan: FoldPlan) -> pd.DataFrame:
 
 def _levels(table: TypedTable, column: int) -> dict[str, Ints]:
     """Return the rows of each level. A measurement is cut at its median."""
-    name, kind, cells = (
-        table.schema.names[column],
-        table.schema.kinds[column],
-        table.values[:, column],
-    )
+    schema, cells = table.schema, table.values[:, column]
+    name, kind, levels = schema.names[column], schema.kinds[column], schema.levels[column]
     values = np.unique(cells[~np.isnan(cells)])
     if not len(values) or (kind == "category" and len(values) > MAX_SUBGROUPS):
         raise InputError(
@@ -100,7 +101,7 @@ def _levels(table: TypedTable, column: int) -> dict[str, Ints]:
     def shown(value: float) -> str:
         if kind == "date":
             return str(np.datetime64(int(value), "D"))
-        return table.schema.levels[column][int(value)] if kind == "category" else f"{value:.10g}"
+        return levels[int(value)] if levels else f"{value:.10g}"
 
     masks = {shown(value): cells == value for value in values[:MAX_SUBGROUPS]}
     if kind != "category" and len(values) > _MAX_DISTINCT_NUMBERS:

@@ -6,6 +6,7 @@ import pandas as pd
 from fewrows.numerics.arrays import Floats, Ints
 
 _LEAST_SHARE = 0.02  # Fewer copies than this cannot move a score.
+_LEAST_RELABELLED = 0.25  # Real tables have many rows that match in all but one column.
 _OVER_INDEPENDENCE, _UNLIKELY = 10.0, 0.1
 _LEAST_PATTERNS = 12
 
@@ -17,20 +18,35 @@ def find_copies(X: Floats, y: Floats | Ints) -> Ints | None:
     rows that repeat in X and y must lack such near misses, and they must be far more than
     independent columns would give. Failing that, a table is a copy if each row occurs k times over.
     """
-    targets = _hashes(y.reshape(len(X), -1).astype(np.float64)).sum(axis=1) * np.uint64(3)
-    cells = _hashes(X)
+    cells, targets = _hashes(X), _target_hashes(y)
     rows = cells.sum(axis=1) + targets
-    _, first, sets, sizes = np.unique(
-        rows, return_index=True, return_inverse=True, return_counts=True
-    )
+    _, sets, sizes = np.unique(rows, return_inverse=True, return_counts=True)
     if len(X) - len(sizes) < max(2, _LEAST_SHARE * len(X)):
         return None
     if _exceed_chance(_without_twins(cells), targets):
-        return np.argsort(np.argsort(first))[sets]
+        return pd.factorize(rows)[0]
     times = np.gcd.reduce(sizes)
     if times == 1 or len(sizes) < _LEAST_PATTERNS:
         return None
     return np.argsort(np.argsort(sets, kind="stable")) // times
+
+
+def find_relabelled_copies(X: Floats, y: Floats | Ints) -> tuple[int, Ints] | None:
+    """Return the one column in which copies differ, such as a batch or a date, and their sets."""
+    cells, targets = _hashes(X), _target_hashes(y)
+    without_each = np.sort((cells.sum(axis=1) + targets)[:, None] - cells, axis=0)
+    n_repeats = (without_each[1:] == without_each[:-1]).sum(axis=0)
+    column = int(n_repeats.argmax())
+    if X.shape[1] < 3 or n_repeats[column] < max(_LEAST_PATTERNS, _LEAST_RELABELLED * len(X)):
+        return None
+    others = np.delete(cells, column, axis=1)
+    if not _exceed_chance(_without_twins(others), targets):
+        return None
+    return column, pd.factorize(others.sum(axis=1) + targets)[0]
+
+
+def _target_hashes(y: Floats | Ints) -> Ints:
+    return _hashes(y.reshape(len(y), -1).astype(np.float64)).sum(axis=1) * np.uint64(3)
 
 
 def _without_twins(cells: Ints) -> Ints:

@@ -1,19 +1,22 @@
 """What undermines an estimate, found before any model is fitted."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fewrows.errors import Caution
+from fewrows.errors import Caution, InputError
+from fewrows.evaluation.folds import are_centres
 from fewrows.evaluation.rows import Rows
-from fewrows.numerics.copies import find_copies
-from fewrows.numerics.wild_values import find_wild_values
+from fewrows.numerics.arrays import Ints
+from fewrows.numerics.copies import find_copies, find_relabelled_copies
+from fewrows.outcomes.protocol import Targets
 from fewrows.study.leaks import giveaways, running_numbers
-from fewrows.table.columns.doubts import Doubts
+from fewrows.table.columns.doubts import Doubts, find_odd_targets
 from fewrows.table.columns.follow_up import follow_up_cautions
 from fewrows.table.columns.model import TypedTable
-from fewrows.table.wording import counted, some
+from fewrows.table.wording import counted, quoted, some
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +24,7 @@ class Examined:
     rows: Rows
     """With any copies kept together."""
     cautions: tuple[Caution, ...]
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
 
 def examine(rows: Rows, table: TypedTable, target: Any, leaves_out_codes: bool) -> Examined:
@@ -34,23 +37,49 @@ def examine(rows: Rows, table: TypedTable, target: Any, leaves_out_codes: bool) 
         cautions += giveaways(table, y, seen)
     if target is not None and y.ndim == 1:
         cautions += follow_up_cautions(str(target), len(np.unique(y)), *table)
-    if rows.groups is None:
-        cautions += doubts.about_subjects()
-    if schema.used and (copies := find_copies(table.values[:, schema.used], y)) is not None:
-        joined = copies if rows.groups is None else _joined(rows.groups, copies)
-        if rows.groups is None or joined.max() < rows.groups.max():
-            rows, n_copies = replace(rows, groups=joined), len(y) - copies.max() - 1
-            text = (
-                f"{counted(n_copies, 'row')} of {len(y):,} are exact copies of others, more "
-                "than chance explains. Copies were kept in one fold, so they cannot flatter the "
-                "scores; but if they are a mistake, delete them."
-            )
-            cautions.append(Caution("copied_rows", text))
-    cautions += [*doubts.about_cells(), *_wild_targets(y)]
-    return Examined(rows, tuple(cautions), tuple(doubts.about_codes()))
+    cautions += doubts.about_subjects(rows.groups)
+    found = examine_rows(rows, table)
+    return Examined(found.rows, (*cautions, *found.cautions), tuple(doubts.about_codes()))
 
 
-def _joined(groups: Any, copies: Any) -> Any:
+def examine_rows(rows: Rows, table: TypedTable) -> Examined:
+    """Run the checks that also bear on the validation of a fitted model."""
+    rows, cautions = _with_copies_joined(rows, table)
+    return Examined(rows, (*cautions, *Doubts(*table).about_cells(), *_odd_targets(rows.y)))
+
+
+def _with_copies_joined(rows: Rows, table: TypedTable) -> tuple[Rows, list[Caution]]:
+    if (found := _copies(table, rows.y)) is None:
+        return rows, []
+    (copies, seen), groups = found, rows.groups
+    joined = copies if groups is None else _joined(groups, copies)
+    if groups is not None and joined.max() == 0 < groups.max():
+        raise InputError(f"{seen} They link all the groups, so none is new. Delete the copies.")
+    if groups is not None and are_centres(rows.outcome.strata(rows.y), joined):
+        effect = "Within a centre each counts as evidence, so the intervals are too narrow"
+    elif groups is None or joined.max() < groups.max():
+        effect = "Copies were kept together, so they cannot flatter the scores"
+    else:
+        return rows, []
+    text = f"{seen} {effect}. If they are a mistake, delete them."
+    return replace(rows, groups=joined), [Caution("copied_rows", text)]
+
+
+def _copies(table: TypedTable, y: Targets) -> tuple[Ints, str] | None:
+    """Return the sets of copies, and a sentence that counts them."""
+    if not (used := table.schema.used):
+        return None
+    values, kind = table.values[:, used], "exact copies of others"
+    if (copies := find_copies(values, y)) is None:
+        if (relabelled := find_relabelled_copies(values, y)) is None:
+            return None
+        column, copies = relabelled
+        kind = f"copies of others in all but column {quoted(table.schema.names[used[column]])}"
+    count = counted(len(y) - copies.max() - 1, "row")
+    return copies, f"{count} of {len(y):,} are {kind}, more than chance explains."
+
+
+def _joined(groups: Ints, copies: Ints) -> Ints:
     """Merge the groups that share a copied row."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -62,12 +91,14 @@ def _joined(groups: Any, copies: Any) -> Any:
     return np.unique_inverse(connected_components(links, directed=False)[1][groups])[1]
 
 
-def _wild_targets(y: Any) -> list[Caution]:
-    if y.dtype.kind != "f" or y.ndim > 1 or not len(wild := find_wild_values(y)):
-        return []
-    values = some([f"{value:.10g}" for value in y[wild]])
-    text = (
-        f"The target is {values} in {counted(len(wild), 'row')}, "
-        "far from its other values. That dominates RMSE and R², so correct it if it is a mistake."
-    )
-    return [Caution("wild_target", text)]
+def _odd_targets(y: Targets) -> Iterator[Caution]:
+    """Look at a number, or at the times of follow-up."""
+    values = y.reshape(len(y), -1)[:, 0]
+    if y.dtype.kind == "f" and len(odd := find_odd_targets(values)):
+        listed = some([f"{value:.10g}" for value in np.unique(values[odd])])
+        yield Caution(
+            "wild_target",
+            f"The target is {listed} in {counted(len(odd), 'row')}, apart from its other values. "
+            "That distorts the scores, so correct it if it is a mistake or a code for a missing "
+            "value.",
+        )

@@ -1,6 +1,6 @@
 """The public ``evaluate``."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -21,6 +21,7 @@ from fewrows.outcomes.choice import outcome_of
 from fewrows.study.cautions import examine
 from fewrows.study.evaluation import Evaluation
 from fewrows.study.models import as_the_model_reads, baseline_equation
+from fewrows.study.rivals import checked_rivals
 from fewrows.table.encoder import TableEncoder
 from fewrows.table.wording import warn
 
@@ -138,7 +139,9 @@ def evaluate(
     seed = random_state if isinstance(random_state, Integral) else 0
     equation = baseline_equation(estimator, outcome, categorical, seed)
     rivals = {outcome.baseline_names[1]: Contender(equation, rows.X)}
-    rivals |= dict(_contenders(compare or {}, rows, y))
+    for name, rival in checked_rivals(compare, outcome, y, taken=outcome.baseline_names).items():
+        rivals[name] = rival if isinstance(rival, Contender) else Contender(rival, rows.X)
+        _check_refittable(rivals[name].estimator)
     result = procedure.run(estimator, rows, table, rivals, _shown_equation(estimator, rivals, rows))
     notes = (*_refit_note(estimator), *examined.notes, *result.notes)
     return Evaluation.of(replace(result, notes=notes, cautions=examined.cautions), rows.X)
@@ -155,19 +158,6 @@ def _check_refittable(estimator: Any) -> None:
             "A precomputed kernel cannot be evaluated, because the baselines need the columns. "
             "Pass the table, and the kernel as a function."
         )
-
-
-def _contenders(compare: Mapping[str, Any], rows: Rows, y: Any) -> Iterator[tuple[str, Contender]]:
-    if not isinstance(compare, Mapping):
-        raise InputError(f"compare must be a dict of estimators by name; got {compare!r}.")
-    for name, rival in compare.items():
-        contender = rival if isinstance(rival, Contender) else Contender(rival, rows.X)
-        if name in rows.outcome.baseline_names:
-            raise InputError(f"{name!r} is the name of a baseline. Give your rival another name.")
-        if type(outcome_of(contender.estimator, y)) is not type(rows.outcome):
-            raise InputError(f"The rival {name!r} predicts another kind of outcome than the model.")
-        _check_refittable(contender.estimator)
-        yield str(name), contender
 
 
 def _shown_equation(estimator: Any, rivals: Mapping[str, Contender], rows: Rows) -> str | None:

@@ -13,23 +13,21 @@ from fewrows.table.wording import quoted, some
 
 _MOST_CHANGES = 0.08  # Of those that chance would give: about 98% of the rows are right.
 _MOST_RANK_ERROR = 0.004  # 1 - Spearman's correlation, between neighbours.
+_LEAST_R2, _LEAST_NUMBERS = 0.99, 12
+_LEAST_KNOWN = 0.5
 _LOG_ODDS_AGAINST_CHANCE = 5.0
 _SHARE_OF_EQUAL_STEPS, _LEAST_RUN, _RELATED = 0.7, 10, 1e-3
 
 
 def giveaways(table: TypedTable, y: Targets, columns: list[int]) -> Iterator[Caution]:
-    """Sort the rows by each column, gaps last, and see whether neighbours share their outcome."""
+    """Judge each column with its gaps as a value, and then in the rows where it is known."""
     shuffled = np.random.default_rng(0).permutation(len(y))  # Ties must not keep the file's order.
-    cells = np.nan_to_num(table.values[:, columns][shuffled], nan=np.inf, posinf=np.inf)
-    order = np.argsort(cells, axis=0, kind="stable")
-    ordered = np.take_along_axis(cells, order, axis=0)
-    found = np.zeros(len(columns), dtype=bool)
-    for part in y[shuffled].reshape(len(y), -1).T:
-        _, codes, counts = np.unique(part, return_inverse=True, return_counts=True)
-        if part.dtype.kind == "i" or len(counts) <= 3:
-            found |= _sorts_labels(codes[order], counts / len(y), ordered[1:] == ordered[:-1])
-        else:
-            found |= _sorts_numbers((np.cumsum(counts) - counts / 2)[codes][order])
+    cells, parts = table.values[:, columns][shuffled], y[shuffled].reshape(len(y), -1).T
+    found, is_known = _fix_the_outcome(cells, parts, len(columns)), ~np.isnan(cells)
+    shares = is_known.mean(axis=0)
+    for at in np.flatnonzero(~found & (shares >= _LEAST_KNOWN) & (shares < 1)):
+        rows = is_known[:, at]
+        found[at] = _fix_the_outcome(cells[rows, at, None], parts[:, rows], len(columns))[0]
     names = [_with_gaps(table, y, columns[at]) for at in np.flatnonzero(found)]
     if names:
         yield Caution(
@@ -40,7 +38,24 @@ def giveaways(table: TypedTable, y: Targets, columns: list[int]) -> Iterator[Cau
         )
 
 
-def _sorts_labels(labels: Ints, shares: Floats, is_tied: Bools) -> Bools:
+def _fix_the_outcome(cells: Floats, parts: Targets, n_tried: int) -> Bools:
+    """Sort the rows by each column, gaps last, and see whether neighbours share their outcome."""
+    filled = np.nan_to_num(cells, nan=np.inf, posinf=np.inf)
+    order = np.argsort(filled, axis=0, kind="stable")
+    ordered = np.take_along_axis(filled, order, axis=0)
+    found = np.zeros(cells.shape[1], dtype=bool)
+    for part in parts:
+        _, codes, counts = np.unique(part, return_inverse=True, return_counts=True)
+        if part.dtype.kind == "i" or len(counts) <= 3:
+            is_tied = ordered[1:] == ordered[:-1]
+            found |= _sorts_labels(codes[order], counts / len(part), is_tied, n_tried)
+        elif len(part) >= _LEAST_NUMBERS:
+            found |= _sorts_numbers((np.cumsum(counts) - counts / 2)[codes][order])
+            found |= _lie_on_a_line(cells, part)
+    return found
+
+
+def _sorts_labels(labels: Ints, shares: Floats, is_tied: Bools, n_tried: int) -> Bools:
     """Between a category's levels the label may change freely, and elsewhere once a class."""
     n_rows, changes = len(labels), labels[1:] != labels[:-1]
     total, n_tied = changes.sum(axis=0), is_tied.sum(axis=0)
@@ -50,14 +65,26 @@ def _sorts_labels(labels: Ints, shares: Floats, is_tied: Bools) -> Bools:
     # The log of the number of orders of the labels, and of those with so few changes.
     all_orders = -n_rows * shares @ np.log(shares)
     as_sorted = total * (1 + np.log(n_rows * max(len(shares) - 1, 1) / np.maximum(total, 1)))
-    is_no_luck = all_orders - as_sorted > np.log(labels.shape[1]) + _LOG_ODDS_AGAINST_CHANCE
+    is_no_luck = all_orders - as_sorted > np.log(n_tried) + _LOG_ODDS_AGAINST_CHANCE
     return (rate <= _MOST_CHANGES * (1 - shares @ shares)) & is_no_luck
 
 
 def _sorts_numbers(ranks: Floats) -> Bools:
     error = (np.diff(ranks, axis=0) ** 2).mean(axis=0)
     perfect = (np.diff(np.sort(ranks[:, 0])) ** 2).mean()
-    return (error - perfect <= _MOST_RANK_ERROR * 2 * ranks[:, 0].var()) & (len(ranks) >= 12)
+    return error - perfect <= _MOST_RANK_ERROR * 2 * ranks[:, 0].var()
+
+
+def _lie_on_a_line(cells: Floats, y: Floats) -> Bools:
+    """Find the copy whose rounding or one typing error upsets the ranks.
+
+    The row farthest out in the column is passed over, so that it cannot make the line either.
+    """
+    with np.errstate(all="ignore"):  # A column with gaps, or with one value, gives NaN.
+        farthest = np.abs(cells - np.median(cells, axis=0)).argmax(axis=0)
+        kept = np.arange(len(y))[:, None] != farthest
+        a, b = (kept * (v - (kept * v).sum(axis=0) / (len(y) - 1)) for v in (cells, y[:, None]))
+        return (a * b).sum(axis=0) ** 2 > _LEAST_R2 * (a * a).sum(axis=0) * (b * b).sum(axis=0)
 
 
 def _with_gaps(table: TypedTable, y: Targets, j: int) -> str:

@@ -1,6 +1,6 @@
-"""The reviewers' rivals: the model without a new marker, and an existing score."""
+"""Rivals: the user's own, the model without a new marker, and an existing score."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,6 +9,21 @@ from sklearn.base import clone, is_regressor
 
 from fewrows.errors import InputError
 from fewrows.evaluation.procedure import Contender
+from fewrows.outcomes.choice import outcome_of
+from fewrows.outcomes.protocol import Outcome
+
+
+def checked_rivals(compare: Any, outcome: Outcome, y: Any, taken: Sequence[str]) -> dict[str, Any]:
+    """Return the entries of ``compare``, which must predict this outcome under free names."""
+    if compare is not None and not isinstance(compare, Mapping):
+        raise InputError(f"compare must be a dict of estimators by name; got {compare!r}.")
+    for name, rival in (compare or {}).items():
+        estimator = rival.estimator if isinstance(rival, Contender) else rival
+        if name in taken:
+            raise InputError(f"{name!r} is the name of a baseline. Give your rival another name.")
+        if type(outcome_of(estimator, y)) is not type(outcome):
+            raise InputError(f"The rival {name!r} predicts another kind of outcome than the model.")
+    return {str(name): rival for name, rival in (compare or {}).items()}
 
 
 def without(estimator: Any, X: pd.DataFrame, added: Sequence[str]) -> dict[str, Contender]:

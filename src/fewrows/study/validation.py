@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
@@ -17,8 +18,11 @@ from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.training import Trainer, quietly
 from fewrows.numerics.description import describe_model
 from fewrows.outcomes.choice import outcome_of
+from fewrows.study.cautions import Examined, examine_rows
 from fewrows.study.cohorts import cohort_cautions, compare_cohorts
 from fewrows.study.evaluation import Evaluation
+from fewrows.study.rivals import checked_rivals
+from fewrows.table.columns.model import TypedTable, type_table
 
 
 def validate(
@@ -75,26 +79,36 @@ def validate(
     """
     outcome = outcome_of(_fitted(model), positive=positive, threshold=threshold, horizon=horizon)
     rows = Rows.read(X, outcome, y, groups, by)
-    everyone = np.arange(len(rows.y))
+    rivals = checked_rivals(compare, outcome, y, taken=outcome.baseline_names[:1])
+    predictions = outcome.predict(model, rows.X)[None]
+    examined, cohorts = _examine(model, rows)
+    rows, everyone = examined.rows, np.arange(len(rows.y))
     plan = FoldPlan(outcome, rows.y, rows.groups, np.zeros_like(everyone)[None], is_fixed=True)
     notes = tuple(validation_notes(plan))
-    predictions = outcome.predict(model, rows.X)[None]
     baselines = {
         outcome.baseline_names[0]: np.tile(outcome.guess(rows.y, everyone), (1, len(everyone), 1))
     }
     with quietly():
-        for name, rival in (compare or {}).items():
+        for name, rival in rivals.items():
             baselines[name] = outcome.predict(_fitted(rival), rows.X)[None]
         members = {name: p[None] for name, p in outcome.predict_members(model, rows.X).items()}
     result = score_predictions(model, rows, plan, predictions, baselines=baselines, members=members)
-    result = replace(result, is_validation=True, notes=notes)
-    if describe_model(model).reads_tables and (table := model.encoder_.model_).schema.used:
-        values = table.parse(rows.X).all_columns()
-        cohorts = compare_cohorts(table, values)
-        result = replace(
-            result, cohorts=cohorts, cautions=tuple(cohort_cautions(table, values, cohorts))
-        )
+    result = replace(
+        result, is_validation=True, notes=notes, cautions=examined.cautions, cohorts=cohorts
+    )
     return Evaluation.of(result, rows.X)
+
+
+def _examine(model: Any, rows: Rows) -> tuple[Examined, pd.DataFrame | None]:
+    """Check the new rows and, where the model remembers its own, compare the two cohorts."""
+    if not describe_model(model).reads_tables or not model.encoder_.model_.schema.used:
+        return examine_rows(rows, type_table(rows.X)[0]), None
+    table = model.encoder_.model_
+    values = table.parse(rows.X).all_columns()
+    examined = examine_rows(rows, TypedTable(table.schema.describing(values), values))
+    cohorts = compare_cohorts(table, values)
+    cautions = (*cohort_cautions(table, values, cohorts), *examined.cautions)
+    return replace(examined, cautions=cautions), cohorts
 
 
 def with_recalibration(validation: Evaluation) -> Evaluation:
@@ -104,6 +118,7 @@ def with_recalibration(validation: Evaluation) -> Evaluation:
     """
     outcome, names = validation.outcome, validation.groups
     rows = Rows.read(validation._table, outcome, outcome.decode(validation.y), names, None)
+    rows = _examine(validation.estimator, rows)[0].rows
     plan = plan_folds(outcome, rows.y, rows.groups, n_splits=None, n_repeats=3, seed=0)
     trainer = Trainer(Recalibrated(validation.estimator), rows.X, plan, seed=0)
     guesses = [np.tile(outcome.guess(rows.y, a), (len(b), 1)) for a, b in plan.splits()]

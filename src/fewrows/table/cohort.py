@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from fewrows.numerics.arrays import Labels
 from fewrows.table.cells.raw import RawTable
+from fewrows.table.columns.doubts import Doubts
 from fewrows.table.columns.parsing import parse_rows
 from fewrows.table.columns.schema import Schema
 from fewrows.table.files.opening import Source
@@ -45,6 +44,8 @@ def read_cohort(
         taken = rows.places.not_inputs
         parsed = parse_rows(rows.raw(locate_inputs(file, schema, taken)), schema)
     rows.notes += parsed.unread_notes() + parsed.odd_row_notes()
-    missing = np.isnan(parsed.all_columns()).sum(axis=0)
-    table = rows.table(parsed.frame(), replace(schema, missing=missing))
+    values = parsed.all_columns()
+    doubts = Doubts(schema.describing(values), values, rows.block.lines)
+    table = rows.table(parsed.frame(), replace(schema, missing=doubts.schema.missing))
+    table = replace(table, cautions=tuple(doubts.about_cells()))
     return replace(table, outcome="ordered", order=tuple(roles.order)) if roles.order else table

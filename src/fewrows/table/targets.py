@@ -8,9 +8,9 @@ import pandas as pd
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Bools, Floats, Labels
-from fewrows.numerics.wild_values import find_wild_values
 from fewrows.table.cells.levels import UNSEEN, find_levels, match_levels, spelling_key
 from fewrows.table.cells.raw import RawTable
+from fewrows.table.columns.doubts import find_odd_targets
 from fewrows.table.columns.measurements import read_measurements
 from fewrows.table.labels import (
     find_label,
@@ -171,7 +171,7 @@ def _numbers(table: RawTable, meaning: str) -> Floats:
             f"{title} holds numbers, so the rows of these cells were left out: "
             f"{table.cite(_TARGET, unread)}."
         )
-    if len(wild := rows[find_wild_values(values[rows])]):
+    if len(wild := rows[find_odd_targets(values[rows])]):
         others = values[np.setdiff1d(rows, wild)]
         table.notes.append(
             f"{title} has {table.cite_rows(_TARGET, wild)}, far from its other values "

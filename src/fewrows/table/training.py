@@ -1,6 +1,6 @@
 """From a file and the user's choice of columns to what a model is fitted or scored on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -63,6 +63,10 @@ class TrainingTable:
     notes: list[str]
     cautions: tuple[Caution, ...] = ()
     """What would undermine an estimate, with the file's own row numbers."""
+
+    def joined_cautions(self, others: Iterable[Caution]) -> tuple[Caution, ...]:
+        """Return one of each kind. The file's own know its row numbers, so they prevail."""
+        return tuple({caution.kind: caution for caution in (*others, *self.cautions)}.values())
 
 
 class LabelledRows:
@@ -183,9 +187,10 @@ def _cautions(table: TrainingTable, doubts: Doubts) -> Iterator[Caution]:
     if table.event_column is None:
         n_values = len(pd.unique(table.y))
         yield from follow_up_cautions(table.target, n_values, doubts.schema, doubts.values)
-    if table.groups is None and table.id_column and table.ids:
+    if table.id_column and table.ids:
         codes = pd.factorize(pd.Series(table.ids).str.strip().str.casefold().replace("", None))[0]
-        yield from repeated_subjects(table.id_column, np.where(codes < 0, np.nan, codes))
-    if table.groups is None:
-        yield from doubts.about_subjects()
+        yield from repeated_subjects(
+            table.id_column, np.where(codes < 0, np.nan, codes), table.groups
+        )
+    yield from doubts.about_subjects(table.groups)
     yield from doubts.about_cells()

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from fewrows.errors import Caution
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.wild_values import find_wild_values
 from fewrows.table.columns.inference import ID_NAME
 from fewrows.table.columns.schema import Schema
@@ -21,8 +22,9 @@ _NAME_OF_CODES = re.compile(
     r"(?i)(?:^|[\W_])(?:site|cent(?:re|er)|hospital|clinic|ward|batch|plate|operator|region|"
     r"country|race|ethnicity|type|code|category|arm|group|treatment|method)$"
 )
+_ID_SUFFIX = re.compile(r"(?i)[\W_]?id$")
 _LEAST_SUBJECTS, _MOST_ROWS_OF_A_SUBJECT, _ALIKE = 10, 12, 0.6
-_MOST_COLUMNS_COMPARED = 50
+_MOST_COLUMNS_COMPARED, _LEAST_LONG_CODE = 50, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +67,11 @@ class Doubts:
                     )
         return notes
 
-    def about_subjects(self) -> list[Caution]:
+    def about_subjects(self, groups: Labels | None) -> list[Caution]:
         """Name the first column that repeats, and names subjects or holds rows that are alike."""
         for j, name in enumerate(self.schema.names):
-            cautions = repeated_subjects(name, self.values[:, j], least=3) if self._is_id(j) else []
-            if cautions:
-                return cautions
+            if self._is_id(j) and (found := repeated_subjects(name, self.values[:, j], groups, 3)):
+                return found
         return []
 
     def _with_a_far_end(self) -> Iterator[int]:
@@ -85,6 +86,8 @@ class Doubts:
 
     def _is_id(self, j: int) -> bool:
         kind, name = self.schema.kinds[j], self.schema.names[j]
+        if _NAME_OF_CODES.search(_ID_SUFFIX.sub("", name)):  # A site's rows are not one subject's.
+            return kind in ("identifier", "number", "category") and self._clusters(j)
         if kind == "identifier" or (kind == "category" and ID_NAME.search(name)):
             return True
         return kind in ("number", "category") and self._clusters(j)
@@ -92,9 +95,7 @@ class Doubts:
     def _clusters(self, j: int) -> bool:
         """Whether the column holds many small sets of rows, alike in most of the measurements."""
         cells, levels = self.values[:, j], self.schema.levels[j]
-        if levels and not all(re.search(r"\d", level) for level in levels):
-            return False
-        if not levels and ((cells % 1).any() or np.ptp(cells) > 2 * len(cells)):
+        if not levels and not _may_be_codes(cells):
             return False
         _, sets, sizes = np.unique(cells, return_inverse=True, return_counts=True)
         others = [k for k in self.schema.columns_of("number") if k != j][:_MOST_COLUMNS_COMPARED]
@@ -114,6 +115,20 @@ class Doubts:
     def _cite(self, j: int, rows: Ints) -> str:
         value, name = self.values[rows[0], j], quoted(self.schema.names[j])
         return f"{value:.10g} in {name} ({cite_rows(rows, self.lines)})"
+
+
+def _may_be_codes(numbers: Floats) -> bool:
+    """Whole numbers name subjects by counting them, or in many digits as hospital numbers do."""
+    is_dense_or_long = np.ptp(numbers) <= 2 * len(numbers) or numbers.min() >= _LEAST_LONG_CODE
+    return bool(is_dense_or_long and not (numbers % 1).any())
+
+
+def find_odd_targets(values: Floats) -> Ints:
+    """Return the positions of wild values, and of codes for a missing one."""
+    is_odd = np.isin(values, find_missing_codes(values))
+    rest = np.flatnonzero(~is_odd)
+    is_odd[rest[find_wild_values(values[rest])]] = True
+    return np.flatnonzero(is_odd)
 
 
 def find_missing_codes(cells: Floats) -> list[float]:
@@ -137,14 +152,18 @@ def find_missing_codes(cells: Floats) -> list[float]:
     return found
 
 
-def repeated_subjects(name: str, codes: Floats, least: int = 1) -> list[Caution]:
-    """Return a caution if a column of ``least`` or more subjects' codes repeats."""
-    _, sizes = np.unique(codes[~np.isnan(codes)], return_counts=True)
-    if len(sizes) < least or sizes.max(initial=0) < 2:
+def repeated_subjects(
+    name: str, codes: Floats, groups: Labels | None, least: int = 1
+) -> list[Caution]:
+    """Return a caution if one of ``least`` or more subjects is in several rows, or groups."""
+    units = pd.Series(np.arange(len(codes)) if groups is None else groups).groupby(codes)
+    sizes, is_split = units.size(), units.nunique() > 1
+    if len(sizes) < least or not is_split.any():
         return []
+    elsewhere = "another" if groups is None else "a row of another group"
     text = (
-        f"Column {quoted(name)} repeats: {sizes[sizes > 1].sum():,} rows share their value with "
-        "another. If such rows are from one subject, the scores are too good, since the model was "
-        f"tested on subjects that it had seen. Add --group {quoted(name)} (groups= in Python)."
+        f"Column {quoted(name)} repeats: {sizes[is_split].sum():,} rows share their value with "
+        f"{elsewhere}. If such rows are from one subject, the scores are too good, since the model "
+        f"was tested on subjects that it had seen. Use --group {quoted(name)} (groups= in Python)."
     )
     return [Caution("repeated_subjects", text)]

@@ -16,7 +16,7 @@ from fewrows.table.cells.notation import DATE_ORDER, DECIMAL
 from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.measurements import are_measurements, read_measurements
-from fewrows.table.columns.schema import WHY_LEFT_OUT, Kind, Schema
+from fewrows.table.columns.schema import WHY_LEFT_OUT, Kind, Schema, extents
 from fewrows.table.limits import MAX_LEVELS, check_limit
 from fewrows.table.wording import option, quoted
 
@@ -62,8 +62,7 @@ def infer_schema(
     for index in sorted(forced.union(needing_a_closer_look(table))):
         column = infer_column(table, index, index in forced)
         kinds[index], levels[index], values[:, index] = column.kind, column.levels, column.values
-    missing = np.isnan(values).sum(axis=0)
-    low, high = (np.nan_to_num(extreme.reduce(values)) for extreme in (np.fmin, np.fmax))
+    low, high, missing = extents(values)
     for index in np.flatnonzero((low == high) & (missing == 0)).tolist():
         kinds[index] = "constant"
     for index in np.flatnonzero(missing == len(values)).tolist():

@@ -1,6 +1,7 @@
 """What was learned about a table's columns, by which new rows are read."""
 
-from typing import Annotated, Literal
+from dataclasses import replace
+from typing import Annotated, Literal, Self
 
 import numpy as np
 
@@ -50,6 +51,11 @@ class Schema(Record):
         days = np.array([self.low, self.high])[:, self.columns_of("date")]
         require((np.abs(days) < 1e7).all(), "dates must be within the calendar")
 
+    def describing(self, values: Floats) -> Self:
+        """Return these kinds and levels, with the ranges and gaps of other rows."""
+        low, high, missing = extents(values)
+        return replace(self, low=low, high=high, missing=missing)
+
     def columns_of(self, *kinds: Kind) -> list[int]:
         return [index for index, kind in enumerate(self.kinds) if kind in kinds]
 
@@ -57,3 +63,9 @@ class Schema(Record):
     def used(self) -> list[int]:
         """The columns that a model sees, and that new rows must have."""
         return self.columns_of("number", "date", "category")
+
+
+def extents(values: Floats) -> tuple[Floats, Floats, Ints]:
+    """Return each column's lowest and highest value, or 0 if it has none, and its gaps."""
+    low, high = (np.nan_to_num(extreme.reduce(values)) for extreme in (np.fmin, np.fmax))
+    return low, high, np.isnan(values).sum(axis=0)
