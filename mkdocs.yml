@@ -18,6 +18,7 @@ nav:
       - gallery.md
       - methods/blend.md
       - methods/equation.md
+      - methods/survival.md
       - methods/deepboost.md
       - methods/vmatrix.md
       - methods/mixtures.md
@@ -29,6 +30,7 @@ nav:
       - benchmarks/coverage.md
       - benchmarks/cautions.md
       - benchmarks/equation.md
+      - benchmarks/survival.md
       - benchmarks/deepboost.md
       - benchmarks/vmatrix.md
       - benchmarks/mixtures.md

@@ -31,9 +31,9 @@ _trees = partial(
 )
 _kernels = partial(SmoothKernelRegressor, max_exact_rows=400, n_landmarks=150)
 MEMBERS = {
-    "deepboost": Member(_trees, 0.4, chooses_columns=True),
+    "deepboost": Member(_trees, 0.45, chooses_columns=True),
     "vmatrix": Member(_kernels, 0.3),
-    "linear": Member(RidgeSurvivalMember, 0.3),
+    "linear": Member(RidgeSurvivalMember, 0.25),
 }
 
 

@@ -12,8 +12,8 @@ from fewrows.numerics.records import Record, require
 from fewrows.numerics.survival import FollowUp, kaplan_meier, log_rank_scores
 from fewrows.numerics.training import TrainingRows
 
-# A normal prior on the weights: their expected sum, its relative spread, and each one's own spread.
-_TOTAL, _TOTAL_SPREAD, _SPREAD = 1.1, 0.2, 0.15
+_TOTAL_SPREAD, _SPREAD = 0.15, 0.12  # Of the normal prior: the weights' sum about 1, and each one.
+_STRETCH = 1.5  # The first order falls short, since a bounded score levels off at high risks.
 
 
 class TimeBlend(Record):
@@ -44,7 +44,7 @@ def hazard_targets(follow_up: FollowUp, weights: Floats) -> Floats:
     survival = kaplan_meier(time, event, weights)
     scores = survival(time) + event * survival.just_before(time) - 1
     slope = np.average(scores * log_rank_scores(time, event, weights), weights=weights)
-    return scores / (slope or 1.0)
+    return _STRETCH * scores / (slope or 1.0)
 
 
 def fit_time_blend(
@@ -53,7 +53,7 @@ def fit_time_blend(
     """Weigh the members by Cox's model of their held-out scores, and take the baseline from it."""
     used, rows = rows.weights > 0, rows.with_weight()
     answers, cox = np.array([z[used] for z in held_out.values()]), Cox(follow_up.take(used))
-    weights = stack_hazards(answers, cox, _TOTAL * shares / shares.sum(), rows.evidence)
+    weights = stack_hazards(answers, cox, shares / shares.sum(), rows.evidence)
     link, *own = (
         cox.link(z[None], np.empty(0), rows.weights) for z in (weights @ answers, *answers)
     )
@@ -70,7 +70,7 @@ def stack_hazards(answers: Floats, cox: Cox, prior: Floats, row_weights: Floats)
     Each keeps a hundredth of its prior weight, so that the blend always ranks the rows.
     """
     loss, n_members = cox.loss(row_weights[None]), len(prior)
-    together = _TOTAL_SPREAD**2 * np.outer(prior, prior) / prior.sum() ** 2
+    together = _TOTAL_SPREAD**2 * np.outer(prior, prior)
     precision = np.linalg.inv(together + _SPREAD**2 * (np.eye(n_members) - 1 / n_members))
 
     def objective(weights: Floats) -> tuple[float, Floats]:

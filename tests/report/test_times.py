@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from lifelines import KaplanMeierFitter
+
+from fewrows import EquationSurvival, validate
+from fewrows.report.export import as_plain_data
+from fewrows.report.plots.times import kaplan_meier_curves, risk_groups
+from tests.follow_up import followed_up
+from tests.report.conftest import findings_of, page_of
+
+
+def test_each_third_has_its_kaplan_meier_curve_and_its_numbers_at_risk(times):
+    high = times.predictions.nlargest(50, "risk_5")
+    expected = KaplanMeierFitter().fit(high["time"], high["event"])
+    curve = next(mark for mark in kaplan_meier_curves(times).marks if mark.label == "high")
+    np.testing.assert_allclose(curve.y[::2], expected.predict(curve.x[::2]), atol=1e-12)
+    group = risk_groups(times).loc["high"]
+    assert group.observed == pytest.approx(1 - expected.predict(5))
+    assert group.at_risk == {t: (high["time"] >= float(t)).sum() for t in group.at_risk}
+
+
+def test_the_page_and_its_data_state_the_horizon_and_the_follow_up(times):
+    page, data = page_of(times), as_plain_data(findings_of(times))
+    n_events = followed_up(150)[1]["event"].sum()
+    assert "a horizon of 5," in page.text
+    assert f"{n_events} events and {150 - n_events} censored" in page.text
+    assert "Atrisk50" in page.plots["Kaplan-Meier curves by predicted risk"]
+    assert {"Calibration at the horizon", "Decision curve"} <= set(page.plots)
+    assert (data["horizon"], data["follow_up"]["n_events"]) == (5, n_events)
+    assert [line["group"] for line in data["risk_groups"]] == ["low", "middle", "high"]
+
+
+def test_rows_that_all_get_one_risk_are_one_group():
+    X, y = followed_up(60)
+    result = validate(EquationSurvival().fit(X, y), 0 * X, y)
+    assert list(risk_groups(result).index) == ["all"]
+    assert "no evidence" in page_of(result).text
