@@ -26,6 +26,8 @@ nav:
       - methods/study.md
   - Benchmarks:
       - benchmarks/accuracy.md
+      - benchmarks/numbers.md
+      - benchmarks/arena.md
       - benchmarks/speed.md
       - benchmarks/coverage.md
       - benchmarks/cautions.md
