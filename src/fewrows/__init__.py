@@ -1,4 +1,4 @@
-"""Accurate classifiers, with an honest error estimate, for small labelled tables.
+"""From a small table to a finished study: an accurate model, and an honest error estimate.
 
 The names in ``__all__`` are the public interface; every module below this one is private.
 """
