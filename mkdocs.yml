@@ -8,6 +8,7 @@ nav:
   - Worked studies:
       - studies/diagnosis.md
       - studies/measurement.md
+      - studies/time-to-event.md
   - command-line.md
   - input.md
   - report.md

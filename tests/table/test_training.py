@@ -132,8 +132,8 @@ def test_the_columns_of_the_reviewers_questions(prepare):
     table = prepare(versus="AGE", by=["Stage", "batch"], added=["stage"], keep=["Batch"])
     assert list(table.features) == ["code", "stage", "batch"]
     assert (table.versus.name, table.versus.tolist()) == ("age", [31, 52, 38, 60, 29])
-    assert table.by.to_dict("list") == {
-        "stage": ["1", "2", "1", None, "3"],
+    assert table.by.fillna("gap").to_dict("list") == {
+        "stage": ["1", "2", "1", "gap", "3"],
         "batch": ["B1", "b2", "B1", "b2", "B1"],
     }
     assert (table.added, table.keep) == (["stage"], ["batch"])

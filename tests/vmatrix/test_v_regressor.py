@@ -7,7 +7,6 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import root_mean_squared_error as rmse
 
 from fewrows import VMatrixRegressorCV
-from fewrows.vmatrix import regressor_cv
 from fewrows.vmatrix.candidates import FOR_NUMBERS
 from fewrows.vmatrix.column_scales import learn_column_scales
 
@@ -30,7 +29,7 @@ def table(rng):
 
 def test_one_candidate_is_ridge_regression_refitted_without_each_group(monkeypatch, rng, table):
     monkeypatch.setattr(
-        regressor_cv, "FOR_NUMBERS", [FOR_NUMBERS[0]._replace(penalties=np.array([2.0]))]
+        VMatrixRegressorCV, "_families", [FOR_NUMBERS[0]._replace(penalties=np.array([2.0]))]
     )
     X, y = table
     weights, groups = rng.uniform(1, 3, 60), np.arange(60) % 7
@@ -44,7 +43,7 @@ def test_one_candidate_is_ridge_regression_refitted_without_each_group(monkeypat
 
 def test_a_groups_targets_never_reach_its_column_scales(monkeypatch, table):
     monkeypatch.setattr(
-        regressor_cv, "FOR_NUMBERS", [FOR_NUMBERS[1]._replace(penalties=np.array([0.1]))]
+        VMatrixRegressorCV, "_families", [FOR_NUMBERS[1]._replace(penalties=np.array([0.1]))]
     )
     X, y = table
     groups = np.arange(60) // 3
