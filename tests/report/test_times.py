@@ -14,7 +14,7 @@ def test_each_third_has_its_kaplan_meier_curve_and_its_numbers_at_risk(times):
     expected = KaplanMeierFitter().fit(high["time"], high["event"])
     curve = next(mark for mark in kaplan_meier_curves(times).marks if mark.label == "high")
     np.testing.assert_allclose(curve.y[::2], expected.predict(curve.x[::2]), atol=1e-12)
-    group = risk_groups(times).loc["high"]
+    group = risk_groups(times).set_index("group").loc["high"]
     assert group.observed == pytest.approx(1 - expected.predict(5))
     assert group.at_risk == {t: (high["time"] >= float(t)).sum() for t in group.at_risk}
 
@@ -24,7 +24,7 @@ def test_the_page_and_its_data_state_the_horizon_and_the_follow_up(times):
     n_events = followed_up(150)[1]["event"].sum()
     assert "a horizon of 5," in page.text
     assert f"{n_events} events and {150 - n_events} censored" in page.text
-    assert "Atrisk50" in page.plots["Kaplan-Meier curves by predicted risk"]
+    assert "Atrisklowmiddlehigh" in page.plots["Kaplan-Meier curves by predicted risk"]
     assert {"Calibration at the horizon", "Decision curve"} <= set(page.plots)
     assert (data["horizon"], data["follow_up"]["n_events"]) == (5, n_events)
     assert [line["group"] for line in data["risk_groups"]] == ["low", "middle", "high"]
@@ -33,5 +33,12 @@ def test_the_page_and_its_data_state_the_horizon_and_the_follow_up(times):
 def test_rows_that_all_get_one_risk_are_one_group():
     X, y = followed_up(60)
     result = validate(EquationSurvival().fit(X, y), 0 * X, y)
-    assert list(risk_groups(result).index) == ["all"]
+    assert list(risk_groups(result).group) == ["all"]
     assert "no evidence" in page_of(result).text
+
+
+def test_numbers_at_risk_are_keyed_by_times_that_a_program_can_read():
+    X, y = followed_up(60)
+    y["time"] *= 1000
+    at_risk = risk_groups(validate(EquationSurvival().fit(X, y), X, y)).at_risk[0]
+    assert max(map(float, at_risk)) >= 1000

@@ -11,44 +11,51 @@ from fewrows.numerics.survival import FollowUp, kaplan_meier
 from fewrows.outcomes.censoring import follow_up_of
 from fewrows.outcomes.times import Times
 from fewrows.report.charts.chart import Axis, Chart, percent_tick, plain_tick, round_values
-from fewrows.report.charts.marks import COLOURS, DASHES, GREY, Line, Mark, Text, reference
+from fewrows.report.charts.marks import BLUE, DASHES, GREY, INK, ORANGE, Line, Mark, Text, reference
 
 _GROUP_NAMES = {1: ("all",), 2: ("lower", "higher"), 3: ("low", "middle", "high")}
+_COLOURS = {"middle": INK, "high": ORANGE, "higher": ORANGE}  # Green would read as safe.
 _LINE = 0.085  # Of the table below the curves, as a share of their height.
 _SHOWN_SHARE = 0.98  # The last few rows would stretch the axis and tell little.
 
 
 def risk_groups(result: Result) -> pd.DataFrame:
     """Return each group's rows and events, its risk at the horizon, and its numbers at risk."""
-    horizon, times, lines = _horizon(result), _ticks(result), {}
+    horizon, times, lines = _horizon(result), _ticks(result), []
     for name, (time, event), risks in _groups(result):
         survival = float(kaplan_meier(time, event)(horizon))
-        lines[name] = {
-            "n_rows": len(time),
-            "n_events": int(event.sum()),
-            "predicted": risks.mean(),
-            "observed": 1 - survival if time.max() >= horizon or not survival else np.nan,
-            "at_risk": {plain_tick(t): int((time >= t).sum()) for t in times},
-        }
-    return pd.DataFrame.from_dict(lines, orient="index").rename_axis("group")
+        lines.append(
+            {
+                "group": name,
+                "n_rows": len(time),
+                "n_events": int(event.sum()),
+                "predicted": risks.mean(),
+                "observed": 1 - survival if time.max() >= horizon or not survival else np.nan,
+                "at_risk": {f"{t:.10g}": int((time >= t).sum()) for t in times},
+            }
+        )
+    return pd.DataFrame(lines)
 
 
 def kaplan_meier_curves(result: Result) -> Chart:
     """Draw each group's curve as far as it was followed, above the numbers at risk."""
     horizon, ticks, end = _horizon(result), _ticks(result), _end(result)
-    marks: list[Mark] = [Text(-0.07 * end, -1.5 * _LINE, "At risk", colour=GREY)]
+    marks: list[Mark] = [Line([0, 0, end], [1, 0, 0], colour=GREY, width=0.8)]
+    heights = {share: percent_tick(share) for share in round_values(0.0, 1.0, most=6)}
+    heights[-1.2 * _LINE] = "At risk"
     for k, (name, (time, event), _) in enumerate(_groups(result)):
         curve, last = kaplan_meier(time, event), min(time.max(), end)
         times = np.r_[0.0, curve.times[curve.times <= last], last]
         steps = np.repeat(times, 2)[1:-1], np.repeat(curve.values[: len(times) - 1], 2)
-        marks.append(Line(*steps, colour=COLOURS[k], dashes=DASHES[k], width=1.5, label=name))
+        colour, row = _COLOURS.get(name, BLUE), -(k + 2.2) * _LINE
+        marks.append(Line(*steps, colour=colour, dashes=DASHES[k], width=1.5, label=name))
         marks += [
-            Text(t, -(k + 2.2) * _LINE, f"{(time >= t).sum()}", colour=COLOURS[k], is_centred=True)
-            for t in ticks
+            Text(t, row, f"{(time >= t).sum()}", colour=colour, is_centred=True) for t in ticks
         ]
+        heights[row] = name
     marks.append(reference([horizon] * 2, [0, 1], "horizon"))
-    x = Axis("Time", limits=(-0.08 * end, 1.04 * end), names={t: plain_tick(t) for t in ticks})
-    y = Axis("Free of the event", limits=(-4.9 * _LINE, 1.03), format=percent_tick, floor=0.0)
+    x = Axis("Time", limits=(-0.05 * end, 1.04 * end), names={t: plain_tick(t) for t in ticks})
+    y = Axis("Free of the event", limits=(min(heights) - 0.7 * _LINE, 1.03), names=heights)
     return Chart(marks, x, y, height=230)
 
 
