@@ -52,7 +52,7 @@ def model():
 
 
 def test_an_evaluation_states_the_horizon_that_the_fitted_model_knows(model):
-    result = evaluate(EquationSurvival(), *followed_up(), n_repeats=1)
+    result = evaluate(EquationSurvival(), *followed_up())
     assert list(result.summary.index) == ["concordance", "brier", "roc_auc"]
     assert list(result.baselines) == ["kaplan_meier", "cox"]
     assert result.outcome == outcome_of(model)
