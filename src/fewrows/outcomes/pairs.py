@@ -17,6 +17,9 @@ class Pairs(NamedTuple):
     earlier: Floats
     later: Floats
 
+    def take(self, rows: Ints) -> "Pairs":
+        return Pairs(self.place[rows], self.earlier[rows], self.later[rows])
+
 
 def pair_score(pairs: Pairs, scores: Floats, folds: Ints) -> Score:
     """Score (repeats, rows) within folds, each counting by its rows and not by their square.
@@ -27,7 +30,7 @@ def pair_score(pairs: Pairs, scores: Floats, folds: Ints) -> Score:
     sums, by_fold = np.zeros((3, len(pairs.place))), np.zeros((2, folds.max() + 1))
     for fold in np.unique(folds):
         repeat, rows = np.nonzero(folds == fold)
-        found = _sums_by_row(Pairs(*(part[rows] for part in pairs)), scores[repeat, rows])
+        found = _sums_by_row(pairs.take(rows), scores[repeat, rows])
         sums[:, rows] += found / len(rows)
         by_fold[:, fold] = found[:2].sum(axis=1) / len(rows) / 2
     (agreeing, compared, net), total = sums, by_fold[1].sum()

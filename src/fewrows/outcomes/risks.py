@@ -52,6 +52,6 @@ def on_the_logit(risks: Risks, with_slope: bool) -> Fit:
 def _observed_to_expected(risks: Risks) -> Fit:
     _, happened, risk, weights = risks
     expected = max(float(weights @ risk), _SMALLEST_RISK)
-    ratio = weights @ happened / expected
-    variance = weights**2 @ (risk * (1 - risk)) / expected**2
+    ratio = float(weights @ happened) / expected
+    variance = float(weights**2 @ (risk * (1 - risk))) / expected**2
     return Fit(ratio, weights * (happened - ratio * risk) / expected, variance)

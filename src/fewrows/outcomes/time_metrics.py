@@ -65,7 +65,9 @@ def _concordance(y: Floats, held_out: Floats, folds: Ints) -> Score:
     """Harrell's. A row that is censored at the time of an event has outlasted it."""
     time, event = follow_up_of(y)
     place = 2 * np.unique(time, return_inverse=True)[1] + ~event
-    return pair_score(Pairs(place, 1.0 * event, np.ones(len(y))), held_out[..., -1], folds)
+    return pair_score(
+        Pairs(place, event.astype(np.float64), np.ones(len(y))), held_out[..., -1], folds
+    )
 
 
 def _auc(horizon: float, y: Floats, held_out: Floats, folds: Ints) -> Score:
@@ -100,4 +102,4 @@ def _observed_to_expected(known: AtHorizon, risk: Floats) -> Fit:
     observed = known.weights * known.happened
     ratio = observed.sum() / expected
     influence = (observed + known.through_the_weights(observed) - ratio * risk) / expected
-    return Fit(ratio, influence, risk @ (1 - risk) / expected**2)
+    return Fit(ratio, influence, float(risk @ (1 - risk) / expected**2))

@@ -56,9 +56,10 @@ class Times:
         link = getattr(getattr(model, "model_", None), "link", None)
         if link is not None:
             _refuse_past(max(asked, default=0.0), link.times[-1], "the model's training rows")
-        elif not asked:
+            return cls(asked or (link.horizon,))
+        if not asked:
             raise InputError(f"Give {option('horizon')}, the time by which risk is judged.")
-        return cls(asked or (link.horizon,))
+        return cls(asked)
 
     @property
     def horizon(self) -> float:
@@ -99,8 +100,9 @@ class Times:
 
     def decode(self, y: Floats) -> Any:
         """Return scikit-survival's array, which our models take too."""
-        time, event = follow_up_of(y)
-        return np.asarray(np.rec.fromarrays([event, time], names=["event", "time"]))
+        decoded = np.empty(len(y), [("event", bool), ("time", np.float64)])
+        decoded["time"], decoded["event"] = follow_up_of(y)
+        return decoded
 
     def strata(self, y: Floats) -> Ints:
         """The event flag alone would leave too small a stratum where few rows are censored."""
