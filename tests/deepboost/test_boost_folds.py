@@ -6,7 +6,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from fewrows import DeepBoostClassifier
 from fewrows.deepboost import solver
-from fewrows.deepboost.bags import Folds
+from fewrows.deepboost.bags import DealtRows
 from fewrows.deepboost.settings import classifier_settings
 from tests.deepboost.oracles import grid_table
 
@@ -45,7 +45,7 @@ def test_a_folds_labels_do_not_calibrate_its_own_probabilities(rng):
     params = DeepBoostClassifier("hinge", n_folds=3, n_bags=3).get_params()
     settings = classifier_settings(params, n_features=1, n_classes=2)
     scores, y = rng.normal(size=(30, 2)), rng.integers(0, 2, 30)
-    folds = Folds(np.arange(30), np.ones(30), np.arange(30) % 3)
+    folds = DealtRows(np.arange(30), np.ones(30), np.arange(30) % 3)
     first = folds.fold == 0
     before, after = (solver._fit_link(settings, scores, z, folds)[1] for z in (y, y ^ first))
     np.testing.assert_array_equal(before[first], after[first])

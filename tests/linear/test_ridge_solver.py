@@ -12,14 +12,14 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from fewrows.linear.cox import Cox
 from fewrows.linear.likelihoods import Squared, class_likelihood
-from fewrows.linear.solver import Solution, principal_axes, ridge_solver
+from fewrows.linear.solver import Solution, principal_design, ridge_solver
 from fewrows.numerics.survival import FollowUp
 
 
 def solve(X, likelihood, penalty, weights=None):
     """Return the coefficients, the scores (rows, outputs) and the link."""
     weights = np.ones(len(X)) if weights is None else weights
-    Z, axes = principal_axes(X - X.mean(axis=0))
+    Z, axes = principal_design(X - X.mean(axis=0))
     start = Solution.zero(likelihood, 1, Z.shape[1])
     found = ridge_solver(likelihood, Z, weights[None], exact=True)(penalty, start)
     scores = found.scores(Z)[0]

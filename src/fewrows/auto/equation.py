@@ -127,7 +127,7 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
         seen, proba = np.unique(y), cast(ClassLikelihood, rows.likelihood).targets.T.copy()
         if len(seen) > 1:
             order = None if self.order is None else seen.tolist()
-            proba[:, seen] = _held_out(fewrows.AutoClassifier(order=order), rows, y)
+            proba[:, seen] = _fit_teacher(fewrows.AutoClassifier(order=order), rows, y)
         return proba
 
     def _describe(self) -> Description:
@@ -201,7 +201,7 @@ class EquationRegressor(RegressorMixin, BaseEquation):
         return intervals(encoded, self.model_(encoded), coverage)
 
     def _teacher_predictions(self, rows: EncodedRows, y: Floats) -> Floats:
-        return _held_out(fewrows.AutoRegressor(), rows, y) if np.ptp(y) else y
+        return _fit_teacher(fewrows.AutoRegressor(), rows, y) if np.ptp(y) else y
 
     def _fit_intervals(
         self,
@@ -296,14 +296,17 @@ class EquationSurvival(BaseEquation):
         return concordance(*check_follow_up(y), self.predict(X))
 
     def _teacher_predictions(self, rows: EncodedRows, y: Any) -> Floats:
-        return _held_out(fewrows.AutoSurvival(), rows, y)
+        return _fit_teacher(fewrows.AutoSurvival(), rows, y)
 
     def _describe(self) -> Description:
         return self._described_as("Cox")
 
 
-def _held_out(blend: Any, rows: EncodedRows, y: Any) -> Floats:
-    """Fit a teacher. Callers name it through ``fewrows``, so that only teaching imports Numba."""
+def _fit_teacher(blend: Any, rows: EncodedRows, y: Any) -> Floats:
+    """Return its held-out predictions.
+
+    Callers name the blend through ``fewrows``, so that only teaching imports Numba.
+    """
     blend.set_params(random_state=rows.seed)
     with warnings.catch_warnings(action="ignore", category=TableWarning):  # Already given.
         return blend.fit(rows.X, y, rows.groups, sample_weight=rows.weights)._held_out()

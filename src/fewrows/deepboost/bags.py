@@ -34,7 +34,7 @@ class MergedRows(NamedTuple):
     of_row: Ints  # The merged row of each given one.
 
 
-class Folds(NamedTuple):
+class DealtRows(NamedTuple):
     """Rows dealt into folds. The rows that one merged row stands for may be in several."""
 
     merged: Ints
@@ -55,7 +55,7 @@ def merge_rows(X: Floats, y: Ints | Floats, weights: Floats, settings: BoostSett
 
 def deal_rows(
     merged: Ints, weights: Floats, strata: Ints, groups: Ints | None, n_folds: int, seed: int
-) -> Folds:
+) -> DealtRows:
     """Deal the given rows at random; with no folds, every row trains.
 
     Dealing merged rows would hold out a pattern's positives while its negatives train.
@@ -65,7 +65,7 @@ def deal_rows(
         order = np.argsort(merged, kind="stable")
         units = None if groups is None else groups[order]
         folds[order] = assign_folds(strata[order], n_folds, units, seed)
-    return Folds(merged, weights, folds)
+    return DealtRows(merged, weights, folds)
 
 
 def as_copies(merged: Ints, weights: Floats) -> tuple[Ints, Floats]:
@@ -78,7 +78,7 @@ def as_copies(merged: Ints, weights: Floats) -> tuple[Ints, Floats]:
 
 
 def fit_bags(
-    search: HypothesisSearch, solve: Callable[[Floats], Bag], folds: Folds, seeds: list[int]
+    search: HypothesisSearch, solve: Callable[[Floats], Bag], folds: DealtRows, seeds: list[int]
 ) -> tuple[list[Bag], Floats]:
     """Return a bag for each seed, and each row's mean scores from the bags that left it out.
 

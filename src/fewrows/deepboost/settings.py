@@ -14,8 +14,8 @@ from fewrows.numerics.parameters import (
 )
 
 Base = Literal["trees", "stumps", "stump_pairs", "monomials"]
-Loss = Literal["logistic", "exponential", "hinge"]
-Task = Literal["binary", "compsum", "sum", "maxsum", "ranking", "regression"]
+LossName = Literal["logistic", "exponential", "hinge"]
+BoostTask = Literal["binary", "compsum", "sum", "maxsum", "ranking", "regression"]
 
 MAX_DEPTH = 16
 _MAX_VALUED_DEPTH = 9  # A regressor's leaves are numbered as classes are.
@@ -30,9 +30,9 @@ _DEFAULT_PENALTY = {"logistic": 0.015, "exponential": 0.15, "hinge": 0.03, "squa
 class BoostSettings:
     """The fields mean what the estimators' parameters of the same names do."""
 
-    task: Task
+    task: BoostTask
     n_classes: int  # The scores that a row has: 1 in regression, and 2 in ranking.
-    loss: Loss | Literal["squared"]
+    loss: LossName | Literal["squared"]
     margin_offset: bool
     fit_intercept: bool
     base: Base
@@ -74,7 +74,7 @@ class BoostSettings:
 
 def classifier_settings(params: dict[str, Any], n_features: int, n_classes: int) -> BoostSettings:
     """Check the parameters of a ``DeepBoostClassifier`` and fill in its defaults."""
-    check_option("loss", params["loss"], get_args(Loss))
+    check_option("loss", params["loss"], get_args(LossName))
     check_option("multiclass", params["multiclass"], ("auto", "compsum", "sum", "maxsum"))
     if n_classes > MAX_CLASSES:
         raise ValueError(f"y holds {n_classes} classes; the limit is {MAX_CLASSES}.")
@@ -105,7 +105,7 @@ def regressor_settings(params: dict[str, Any], n_features: int) -> BoostSettings
     )
 
 
-def _multiclass_task(params: dict[str, Any]) -> Task:
+def _multiclass_task(params: dict[str, Any]) -> BoostTask:
     task, loss = params["multiclass"], params["loss"]
     if task == "auto":
         return "compsum" if loss == "logistic" else "sum"
@@ -122,7 +122,9 @@ def _multiclass_task(params: dict[str, Any]) -> Task:
     return task
 
 
-def _settings(params: dict[str, Any], task: Task, n_features: int, n_classes: int) -> BoostSettings:
+def _settings(
+    params: dict[str, Any], task: BoostTask, n_features: int, n_classes: int
+) -> BoostSettings:
     def given(name: str, auto: Any = "auto") -> tuple[str, Any]:
         value = params[name]
         return name, auto if isinstance(value, str) and value == "auto" else value

@@ -6,7 +6,7 @@ from itertools import cycle, islice
 import numpy as np
 
 from fewrows.deepboost.bags import (
-    Folds,
+    DealtRows,
     all_steps,
     as_copies,
     deal_rows,
@@ -93,7 +93,7 @@ def fit_valued_ensemble(
 
 
 def _fit_link(
-    settings: BoostSettings, held_out: Floats, y: Ints, folds: Folds
+    settings: BoostSettings, held_out: Floats, y: Ints, folds: DealtRows
 ) -> tuple[Link | Calibration, Floats]:
     """Return the loss's own link, or else a calibration; and any held-out probabilities."""
     cv_scores = held_out if settings.n_folds else held_out[:0]

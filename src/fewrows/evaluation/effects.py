@@ -25,7 +25,7 @@ _TAIL = 0.02  # Left out at each end, so that one wild cell does not stretch the
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class EffectGrid:
     """The values to try in a column, and which rows try which."""
 
     points: Floats
@@ -47,7 +47,7 @@ class Grid:
         return curve - middles.mean(axis=0) + estimates.mean(axis=0)
 
 
-def grid_of(table: TypedTable, column: int, rows: Ints) -> Grid | None:
+def grid_of(table: TypedTable, column: int, rows: Ints) -> EffectGrid | None:
     """Return the trials for ``rows``, or None if the column has no two values to try."""
     cells = table.values[:, column]
     known = np.flatnonzero(~np.isnan(cells))
@@ -58,7 +58,7 @@ def grid_of(table: TypedTable, column: int, rows: Ints) -> Grid | None:
         levels = np.sort(np.argsort(-counts, kind="stable")[:_MAX_LEVELS])
         rows = rows[: _TRIALS_OF_LEVELS // len(levels)]
         donors = np.repeat(known[first[levels]], len(rows))
-        return Grid(values[levels], np.tile(rows, len(levels)), donors, None)
+        return EffectGrid(values[levels], np.tile(rows, len(levels)), donors, None)
     rows = np.intersect1d(rows, known)
     n_bins = int(np.clip(len(rows) // _ROWS_PER_BIN, 1, _MAX_BINS))
     shares = np.linspace(_TAIL, 1 - _TAIL, n_bins + 1)
@@ -66,7 +66,7 @@ def grid_of(table: TypedTable, column: int, rows: Ints) -> Grid | None:
     edges = edges if len(edges) > 1 else np.array([0, len(values) - 1])
     bins = np.searchsorted(values[edges[1:-1]], cells[rows])
     donors = known[first[edges]][np.r_[bins, bins + 1]]
-    return Grid(values[edges], np.tile(rows, 2), donors, bins) if len(rows) else None
+    return EffectGrid(values[edges], np.tile(rows, 2), donors, bins) if len(rows) else None
 
 
 def measure_effects(

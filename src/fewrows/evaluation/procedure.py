@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from fewrows.evaluation.effects import join_effects
 from fewrows.evaluation.findings import score_predictions
-from fewrows.evaluation.fold import FoldFindings, FoldWork
+from fewrows.evaluation.fold_work import FoldFindings, FoldWork
 from fewrows.evaluation.folds import FoldPlan, plan_folds, plan_notes
 from fewrows.evaluation.given_splits import plan_from
 from fewrows.evaluation.importance import affordable_columns, join_importance

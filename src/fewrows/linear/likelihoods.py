@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from fewrows.linear.model import CumulativeLink, IdentityLink, Link, SoftmaxLink
+from fewrows.linear.model import CumulativeLink, IdentityLink, OutcomeLink, SoftmaxLink
 from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.numerics.prediction_intervals import OutcomeRange, find_range
 
@@ -46,7 +46,7 @@ class Likelihood(Protocol):
 
     def loss(self, weights: Floats) -> LossFunction: ...
 
-    def link(self, scores: Floats, log_gaps: Floats, weights: Floats) -> Link:
+    def link(self, scores: Floats, log_gaps: Floats, weights: Floats) -> OutcomeLink:
         """Return the link of one fitted model, whose scores are (outputs, rows)."""
 
     def taught(self, predictions: Floats, share: float) -> Self:
@@ -96,7 +96,7 @@ class Multinomial(ClassLikelihood):
         spread = (1 - np.einsum("mki,mki->mi", proba, proba)) / max(1, self.n_outputs - 1)
         return Loss(value, weights[:, None] * proba - targets, weights * spread, log_gaps)
 
-    def link(self, scores: Floats, log_gaps: Floats, weights: Floats) -> Link:
+    def link(self, scores: Floats, log_gaps: Floats, weights: Floats) -> OutcomeLink:
         return SoftmaxLink()
 
 
@@ -137,7 +137,7 @@ class ProportionalOdds(ClassLikelihood):
             -gaps * (by_later_cuts + inner * np.exp(-gaps) / width),
         )
 
-    def link(self, scores: Floats, log_gaps: Floats, weights: Floats) -> Link:
+    def link(self, scores: Floats, log_gaps: Floats, weights: Floats) -> OutcomeLink:
         return CumulativeLink(_cuts(_gaps(log_gaps[None]))[0])
 
 
@@ -181,7 +181,7 @@ class Squared:
             np.vecdot(weights, errors**2) / 2, (weights * errors)[:, None], weights, log_gaps
         )
 
-    def link(self, scores: Floats, log_gaps: Floats, weights: Floats) -> Link:
+    def link(self, scores: Floats, log_gaps: Floats, weights: Floats) -> OutcomeLink:
         return IdentityLink(self.possible)
 
     def taught(self, predictions: Floats, share: float) -> Self:

@@ -67,7 +67,7 @@ class HazardLink(Record):
             return np.exp(-np.exp(risk_scores[:, None] + log_baseline))
 
 
-Link = CumulativeLink | SoftmaxLink | IdentityLink | HazardLink
+OutcomeLink = CumulativeLink | SoftmaxLink | IdentityLink | HazardLink
 
 
 class LinearModel(Record):
@@ -78,7 +78,7 @@ class LinearModel(Record):
     """The average training row, from which a column's contribution is measured."""
     coefficients: Annotated[Floats, "outputs features"]
     intercepts: Annotated[Floats, "outputs"]
-    link: Link
+    link: OutcomeLink
     penalty: float
 
     def check(self) -> None:

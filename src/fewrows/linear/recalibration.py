@@ -6,8 +6,8 @@ from typing import Annotated
 import numpy as np
 
 from fewrows.linear.likelihoods import Likelihood, Multinomial
-from fewrows.linear.model import LinearModel, Link, SoftmaxLink
-from fewrows.linear.solver import Solution, principal_axes, ridge_solver
+from fewrows.linear.model import LinearModel, OutcomeLink, SoftmaxLink
+from fewrows.linear.solver import Solution, principal_design, ridge_solver
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.records import Record
 from fewrows.numerics.softmax_newton import fit_score_weights
@@ -20,7 +20,7 @@ class Recalibration(Record):
 
     slope: float
     intercepts: Annotated[Floats, "outputs"]
-    link: Link
+    link: OutcomeLink
 
     def __call__(self, scores: Floats) -> Floats:
         return self.link(self.intercepts + self.slope * scores)
@@ -47,7 +47,7 @@ def fit_recalibration(scores: Floats, likelihood: Likelihood) -> Recalibration:
         return Recalibration(float(found[0]), found[1:], SoftmaxLink())
     center, weights = scores.mean(), np.ones(len(scores))
     scale = scores.std() if np.ptp(scores) else np.inf
-    Z, axes = principal_axes((scores - center) / scale)
+    Z, axes = principal_design((scores - center) / scale)
     solve = ridge_solver(likelihood, Z, weights[None], exact=True)
     solution = solve(_PENALTY, Solution.zero(likelihood, 1, Z.shape[1]))
     slope = float((axes @ solution.weights[0, 0, 1:])[0] / scale)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from fewrows.linear.likelihoods import Likelihood, Loss
-from fewrows.linear.solver import Solution, principal_axes, ridge_solver
+from fewrows.linear.solver import Solution, principal_design, ridge_solver
 from fewrows.linear.tuning import standardize
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.weights import as_counts
@@ -51,7 +51,7 @@ def _grow(
     names, owners = np.unique(sources, return_inverse=True)
     chosen = list(start)
     while len(chosen) < count:
-        Z = principal_axes(values[:, np.isin(sources, chosen)])[0]
+        Z = principal_design(values[:, np.isin(sources, chosen)])[0]
         solve = ridge_solver(likelihood, Z, weights[None])
         solution = solve(_PENALTY, Solution.zero(likelihood, 1, Z.shape[1]))
         loss = likelihood.loss(weights[None])(solution.scores(Z), solution.log_gaps)

@@ -36,7 +36,7 @@ Solver = Callable[[float, Solution], Solution]
 """Takes a penalty, and a solution to start from."""
 
 
-def principal_axes(X: Floats) -> tuple[Floats, Floats]:
+def principal_design(X: Floats) -> tuple[Floats, Floats]:
     """Return Z, a column of ones beside X @ axes, and the axes, for centred X.
 
     A rotation leaves a ridge model as it is, and leaves no more columns than rows.
@@ -51,7 +51,7 @@ def principal_axes(X: Floats) -> tuple[Floats, Floats]:
 def ridge_solver(
     likelihood: Likelihood, Z: Floats, row_weights: Floats, exact: bool = False
 ) -> Solver:
-    """Return the solver for `principal_axes` Z and row weights of shape (models, rows).
+    """Return the solver for `principal_design` Z and row weights of shape (models, rows).
 
     Unless ``exact``, it stops within a small fraction of each weight's standard error.
     """

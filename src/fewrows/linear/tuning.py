@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from fewrows.linear.likelihoods import Likelihood, Squared
 from fewrows.linear.model import LinearModel
-from fewrows.linear.solver import Solution, principal_axes, ridge_solver
+from fewrows.linear.solver import Solution, principal_design, ridge_solver
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.folds import assign_folds, count_by_class, tuning_groups
 from fewrows.numerics.limits import Limits, fit_limits
@@ -69,7 +69,7 @@ def fit_ridge(
     """
     weights = as_counts(weights, MAX_MEAN_WEIGHT)
     columns = standardize(X, weights)
-    Z, axes = principal_axes(columns.values)
+    Z, axes = principal_design(columns.values)
     path = _walk(likelihood, Z, weights, tuning_folds(likelihood, groups, seed))
     shares = path.shares()
     penalty = float(np.exp(shares @ np.log(path.penalties)))
@@ -84,7 +84,7 @@ def fit_ridge(
 
 
 @dataclass(frozen=True, eq=False)
-class _Path:
+class _RidgePath:
     """At each penalty: a model without each fold, then one of all rows, and each fold's loss."""
 
     folds: Ints
@@ -105,7 +105,7 @@ class _Path:
         return Solution(weights[None], log_gaps[None])
 
 
-def _walk(likelihood: Likelihood, Z: Floats, weights: Floats, folds: Ints) -> _Path:
+def _walk(likelihood: Likelihood, Z: Floats, weights: Floats, folds: Ints) -> _RidgePath:
     """Go down ``PENALTIES``, each fit starting from the last, until the held-out loss has turned.
 
     A fold's loss is what its rows add to the loss of the rows that its model was fitted on, which
@@ -128,7 +128,7 @@ def _walk(likelihood: Likelihood, Z: Floats, weights: Floats, folds: Ints) -> _P
         in_nats = np.array(losses) / _dispersion(likelihood, losses, weights.sum())
         if _has_turned(in_nats.sum(axis=1), penalty / squares.min(initial=np.inf)):
             break
-    return _Path(folds, penalties[: len(losses)], solutions, in_nats)
+    return _RidgePath(folds, penalties[: len(losses)], solutions, in_nats)
 
 
 def _has_turned(losses: Floats, relative_penalty: float) -> bool:
@@ -144,7 +144,7 @@ def _dispersion(likelihood: Likelihood, losses: list[Floats], n_rows: float) -> 
     return max(2 * float(np.sum(losses, axis=1).min()) / n_rows, 1e-12 * np.max(losses), 1e-300)
 
 
-def _held_out(path: _Path, likelihood: Likelihood, Z: Floats, weights: Floats) -> Floats:
+def _held_out(path: _RidgePath, likelihood: Likelihood, Z: Floats, weights: Floats) -> Floats:
     """Predict each fold with penalties weighed by the other folds alone."""
     parts = []
     for fold in range(path.losses.shape[1]):

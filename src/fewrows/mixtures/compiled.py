@@ -22,7 +22,7 @@ _REFRESH_EVERY = 4
 _WINDOW = 10
 
 
-class Rows(NamedTuple):
+class SolverRows(NamedTuple):
     """The training data of one fit."""
 
     features: Floats  # (rows, features), centred
@@ -33,12 +33,14 @@ class Rows(NamedTuple):
     transposed_blocks: Floats
 
 
-def make_rows(features: Floats, targets: Floats, weights: Floats, variance_prior: float) -> Rows:
+def make_rows(
+    features: Floats, targets: Floats, weights: Floats, variance_prior: float
+) -> SolverRows:
     """Keep the features in both orders: BLAS's thin products are twice as fast untransposed."""
     Z = np.ascontiguousarray(features)
     blocks = [Z[first : first + _BLOCK_ROWS].T for first in range(0, len(Z), _BLOCK_ROWS)]
     transposed = np.concatenate(blocks, axis=None)
-    return Rows(Z, targets.copy(), weights, weights @ Z**2, variance_prior, transposed)
+    return SolverRows(Z, targets.copy(), weights, weights @ Z**2, variance_prior, transposed)
 
 
 @jit
@@ -266,7 +268,7 @@ def _add(target: Floats, factor: float, source: Floats) -> None:
 
 @jit
 def factored_objective(
-    theta: Floats, rows: Rows, frozen: Floats, factoring: Factoring, activity: Floats
+    theta: Floats, rows: SolverRows, frozen: Floats, factoring: Factoring, activity: Floats
 ) -> tuple[float, Floats]:
     """Return the objective and its gradient. ``activity``, unless empty, gains Σ |∂ logit| / 2."""
     n_rows, n_features = rows.features.shape
@@ -307,7 +309,9 @@ def factored_objective(
 
 
 @jit
-def _inverse_curvature(theta: Floats, rows: Rows, factoring: Factoring, activity: Floats) -> Floats:
+def _inverse_curvature(
+    theta: Floats, rows: SolverRows, factoring: Factoring, activity: Floats
+) -> Floats:
     """Return the inverse of a diagonal Hessian, taking ``activity`` for each logit's curvature."""
     variances = rows.feature_variances
     diagonal = np.ones(len(theta))
@@ -361,7 +365,12 @@ def _direction(
 
 @jit
 def lbfgs(
-    theta: Floats, rows: Rows, frozen: Floats, factoring: Factoring, tol: float, history: Floats
+    theta: Floats,
+    rows: SolverRows,
+    frozen: Floats,
+    factoring: Factoring,
+    tol: float,
+    history: Floats,
 ) -> tuple[int, bool]:
     """Lower the objective in place, for at most ``len(history) - 1`` steps.
 

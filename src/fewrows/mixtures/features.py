@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fewrows.mixtures.kernels import Kernel, KernelChoice, check_similarities
+from fewrows.mixtures.kernels import AnyKernel, KernelChoice, check_similarities
 from fewrows.mixtures.model import FeatureMap, Mixture, in_chunks
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.limits import Limits
@@ -14,12 +14,12 @@ _NEGLIGIBLE = 1e-10  # An eigenvalue this far below the largest is rounding erro
 
 
 @dataclass(frozen=True)
-class Basis:
+class FeatureBasis:
     """Centred training features, and the steps that made them."""
 
     features: Floats
     scaling: Scaling
-    kernel: Kernel | None
+    kernel: AnyKernel | None
     mean: Floats  # of the inputs: the scaled columns, or the kernel values
     axes: Floats | None  # (features, inputs); None if the features are the inputs themselves
 
@@ -65,7 +65,9 @@ def _leading_signs(vectors: Floats) -> Floats:
     return np.where(largest < 0, -1.0, 1.0)
 
 
-def fit_linear_basis(X: Floats, weights: Floats, limits: Limits | None, *, rotate: bool) -> Basis:
+def fit_linear_basis(
+    X: Floats, weights: Floats, limits: Limits | None, *, rotate: bool
+) -> FeatureBasis:
     """Scale the columns and, if ``rotate``, go over to principal components.
 
     A rotation leaves the trace norm as it is. It leaves fewer features than rows, and
@@ -74,9 +76,9 @@ def fit_linear_basis(X: Floats, weights: Floats, limits: Limits | None, *, rotat
     scaling = fit_centred_scaling(X, weights, limits)
     scaled, mean = scaling(X), np.zeros(X.shape[1])
     if not rotate:
-        return Basis(scaled, scaling, None, mean, None)
+        return FeatureBasis(scaled, scaling, None, mean, None)
     axes = principal_axes(scaled, weights)
-    return Basis(scaled @ axes.T, scaling, None, mean, axes)
+    return FeatureBasis(scaled @ axes.T, scaling, None, mean, axes)
 
 
 def fit_kernel_basis(
@@ -86,7 +88,7 @@ def fit_kernel_basis(
     positions: Ints,
     choice: KernelChoice,
     seed: int,
-) -> Basis:
+) -> FeatureBasis:
     """Kernel principal components by Nyström's method, exact if every row is a landmark.
 
     The user's own kernel sees the columns as they were given.
@@ -108,7 +110,7 @@ def fit_kernel_basis(
     inputs -= mean
     embedded = inputs @ whitening.T
     axes = principal_axes(embedded, weights)[: choice.max_rank]
-    return Basis(embedded @ axes.T, scaling, kernel, mean, axes @ whitening)
+    return FeatureBasis(embedded @ axes.T, scaling, kernel, mean, axes @ whitening)
 
 
 def principal_axes(centred: Floats, weights: Floats) -> Floats:

@@ -80,7 +80,7 @@ class CallableKernel:
         return values
 
 
-Kernel = LandmarkKernel | PrecomputedKernel | CallableKernel
+AnyKernel = LandmarkKernel | PrecomputedKernel | CallableKernel
 
 
 class KernelChoice(NamedTuple):
@@ -95,7 +95,7 @@ class KernelChoice(NamedTuple):
     def is_built_in(self) -> bool:
         return self.kind in ("rbf", "poly")
 
-    def fit(self, X: Floats, weights: Floats, positions: Ints, landmarks: Ints) -> Kernel:
+    def fit(self, X: Floats, weights: Floats, positions: Ints, landmarks: Ints) -> AnyKernel:
         """Return the kernel to the rows ``X[landmarks]``; X's rows had ``positions`` in `fit`."""
         if callable(self.kind):
             return CallableKernel(self.kind, X[landmarks])

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from fewrows.mixtures.kernels import Kernel
+from fewrows.mixtures.kernels import AnyKernel
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import Scaling
@@ -77,7 +77,7 @@ class FeatureMap(Record):
     """Scale a row, centre it, take its kernel values if there is a kernel, and project."""
 
     scaling: Scaling
-    kernel: Kernel | None
+    kernel: AnyKernel | None
     components: Annotated[Floats, "shared inputs"]
     offset: Annotated[Floats, "shared"]
 

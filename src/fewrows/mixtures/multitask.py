@@ -94,7 +94,7 @@ class _MultiTask(BaseEstimator):
         grid = _STRENGTHS if self.strength is None else check_grid("strength", self.strength)
         strengths = sorted({check_positive("strength", value) for value in grid}, reverse=True)
         rows = self._read(X, y, sample_weight, groups)
-        sample, n_rows = Examples.of(rows), len(rows.X)
+        examples, n_rows = Examples.of(rows), len(rows.X)
         names = np.zeros(n_rows, np.int64) if tasks is None else _task_names(tasks, n_rows)
         codes, known = pd.factorize(names, sort=True)
         settings = TaskSettings(
@@ -107,7 +107,7 @@ class _MultiTask(BaseEstimator):
         strata = codes * max(rows.n_classes, 1) + rows.strata
         (seed,) = draw_seeds(self.random_state, 1)
         splits = make_splits(self.cv, strata, rows.weights, rows.groups, seed)
-        self.model_, self.tasks_ = fit_tasks(sample, codes, settings, strengths, splits), known
+        self.model_, self.tasks_ = fit_tasks(examples, codes, settings, strengths, splits), known
         warn_unless_converged((self.model_.descent,), self.max_iter)
         return self
 

@@ -35,7 +35,7 @@ class PathSettings(NamedTuple):
 
 
 @dataclass
-class PenaltyPath:
+class MixturePath:
     """A mixture in the course of being fitted."""
 
     problem: MixtureProblem
@@ -88,7 +88,7 @@ class PenaltyPath:
 
 def begin_path(
     problem: MixtureProblem, settings: PathSettings, strengths: Strengths, number: int, seed: int
-) -> PenaltyPath:
+) -> MixturePath:
     """Fit gate and experts to a partition: by k-means for an even ``number``, else at random."""
     rng = np.random.default_rng([seed, number])
     Z = problem.rows.features
@@ -104,7 +104,7 @@ def begin_path(
     coef = np.zeros((n_logits, Z.shape[1]))
     # From zero, a precise response is easier to put down to noise than to fit.
     coef[K:] = problem.starting_coef
-    path = PenaltyPath(problem, settings, Mixture(K, coef, np.zeros(n_logits), variances), rng)
+    path = MixturePath(problem, settings, Mixture(K, coef, np.zeros(n_logits), variances), rng)
     path.advance(strengths, frozen)
     return path
 

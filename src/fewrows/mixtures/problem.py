@@ -9,8 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewrows.mixtures.compiled import Rows, likelihood, make_rows
-from fewrows.mixtures.features import Basis, center_and_scale, fit_kernel_basis, fit_linear_basis
+from fewrows.mixtures.compiled import SolverRows, likelihood, make_rows
+from fewrows.mixtures.features import (
+    FeatureBasis,
+    center_and_scale,
+    fit_kernel_basis,
+    fit_linear_basis,
+)
 from fewrows.mixtures.kernels import KernelChoice
 from fewrows.mixtures.model import Descent, GaussianMixtureAverage, Mixture, MixtureAverage
 from fewrows.mixtures.penalties import NORMS, Norm
@@ -72,8 +77,8 @@ class Examples(NamedTuple):
 class MixtureProblem:
     """The rows that a solver sees, and the way back to the table's columns and units."""
 
-    rows: Rows
-    basis: Basis
+    rows: SolverRows
+    basis: FeatureBasis
     n_classes: int
     n_rows: float  # with repeats
     norm: Norm
@@ -128,31 +133,31 @@ class MixtureProblem:
 
 
 def make_problem(
-    sample: Examples, penalty: str | None, kernel: KernelChoice | None, seed: int
+    examples: Examples, penalty: str | None, kernel: KernelChoice | None, seed: int
 ) -> MixtureProblem:
-    """Prepare a merged sample. A response is centred, and put in units of its noise."""
-    n_rows = count_rows(sample.weights)
-    weights = sample.weights / sample.weights.sum()
+    """Prepare merged examples. A response is centred, and put in units of its noise."""
+    n_rows = count_rows(examples.weights)
+    weights = examples.weights / examples.weights.sum()
     # A number may be extrapolated, but certainty of a class must not grow outside the data.
-    limits = fit_limits(sample.X) if sample.n_classes else fit_wild_limits(sample.X)
+    limits = fit_limits(examples.X) if examples.n_classes else fit_wild_limits(examples.X)
     if kernel is None:
-        basis = fit_linear_basis(sample.X, weights, limits, rotate=penalty != "l1")
+        basis = fit_linear_basis(examples.X, weights, limits, rotate=penalty != "l1")
     else:
-        basis = fit_kernel_basis(sample.X, weights, limits, sample.positions, kernel, seed)
+        basis = fit_kernel_basis(examples.X, weights, limits, examples.positions, kernel, seed)
     center, scale, variance_prior = 0.0, 1.0, 0.0
     start = np.zeros(basis.features.shape[1])
-    if not sample.n_classes:
-        center, scale = center_and_scale(sample.y, weights)
-        coef, noise = _best_ridge(basis.features, (sample.y - center) / scale, weights, n_rows)
+    if not examples.n_classes:
+        center, scale = center_and_scale(examples.y, weights)
+        coef, noise = _best_ridge(basis.features, (examples.y - center) / scale, weights, n_rows)
         start, scale = coef / noise, scale * noise
         variance_prior = _variance_prior(basis.features.shape[1], n_rows)
-    rows = make_rows(basis.features, (sample.y - center) / scale, weights, variance_prior)
+    rows = make_rows(basis.features, (examples.y - center) / scale, weights, variance_prior)
     norm = NORMS[penalty or "trace"]
-    unit = _penalty_unit(rows, sample.n_classes, n_rows, norm) if penalty else 0.0
-    return MixtureProblem(rows, basis, sample.n_classes, n_rows, norm, unit, center, scale, start)
+    unit = _penalty_unit(rows, examples.n_classes, n_rows, norm) if penalty else 0.0
+    return MixtureProblem(rows, basis, examples.n_classes, n_rows, norm, unit, center, scale, start)
 
 
-def _penalty_unit(rows: Rows, n_classes: int, n_rows: float, norm: Norm) -> float:
+def _penalty_unit(rows: SolverRows, n_classes: int, n_rows: float, norm: Norm) -> float:
     """Return the penalty at which a lone classifying expert's coefficients vanish.
 
     Symmetric data can have no linear signal at all, so that is floored by the gradient that noise

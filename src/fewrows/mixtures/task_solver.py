@@ -42,10 +42,10 @@ class TaskProblem:
     The leading rows of x are W, a block of features for each task; the rest are intercepts.
     """
 
-    def __init__(self, sample: Examples, tasks: Ints, settings: TaskSettings) -> None:
-        weighed = sample.weights > 0
-        X, y, weights = sample.X[weighed], sample.y[weighed], sample.weights[weighed]
-        self.settings, self.n_classes = settings, sample.n_classes
+    def __init__(self, examples: Examples, tasks: Ints, settings: TaskSettings) -> None:
+        weighed = examples.weights > 0
+        X, y, weights = examples.X[weighed], examples.y[weighed], examples.weights[weighed]
+        self.settings, self.n_classes = settings, examples.n_classes
         self.scaling = fit_centred_scaling(X, weights, fit_wild_limits(X))
         self.center, self.scale = (0.0, 1.0) if self.n_classes else center_and_scale(y, weights)
         self.y = (y - self.center) / self.scale
@@ -151,7 +151,7 @@ def _losses(outputs: Floats, y: Floats, n_classes: int) -> tuple[Floats, Floats]
 
 
 def fit_tasks(
-    sample: Examples,
+    examples: Examples,
     tasks: Ints,
     settings: TaskSettings,
     strengths: Sequence[float],
@@ -160,13 +160,13 @@ def fit_tasks(
     """Fit all rows at the best of the falling ``strengths``; with no splits, at the middle one."""
     best = len(strengths) // 2
     if len(strengths) > 1 and splits:
-        best = _best_strength(sample.tamed(), tasks, settings, strengths, splits)
-    *_, models = TaskProblem(sample, tasks, settings).path(strengths[: best + 1], finish=True)
+        best = _best_strength(examples.tamed(), tasks, settings, strengths, splits)
+    *_, models = TaskProblem(examples, tasks, settings).path(strengths[: best + 1], finish=True)
     return models
 
 
 def _best_strength(
-    sample: Examples,
+    examples: Examples,
     tasks: Ints,
     settings: TaskSettings,
     strengths: Sequence[float],
@@ -174,14 +174,14 @@ def _best_strength(
 ) -> int:
     """Lower the penalty in every fold together, until the held-out loss has turned upwards."""
     paths = [
-        TaskProblem(sample.take(train), tasks[train], settings).path(strengths, finish=False)
+        TaskProblem(examples.take(train), tasks[train], settings).path(strengths, finish=False)
         for train, _ in splits
     ]
     totals = []
     for fits in zip(*paths, strict=True):
         pairs = zip(fits, splits, strict=True)
         totals.append(
-            sum(_total_loss(fit, sample.take(test), tasks[test]) for fit, (_, test) in pairs)
+            sum(_total_loss(fit, examples.take(test), tasks[test]) for fit, (_, test) in pairs)
         )
         # The loss can idle between one direction's entry and the next's, so a rise must be real.
         if len(totals) - np.argmin(totals) > _PATIENCE and totals[-1] > 1.01 * min(totals):
@@ -189,6 +189,6 @@ def _best_strength(
     return int(np.argmin(totals))
 
 
-def _total_loss(models: TaskModels, sample: Examples, tasks: Ints) -> float:
-    losses, _ = _losses(models.outputs(sample.X, tasks), sample.y, sample.n_classes)
-    return float(sample.weights @ losses)
+def _total_loss(models: TaskModels, examples: Examples, tasks: Ints) -> float:
+    losses, _ = _losses(models.outputs(examples.X, tasks), examples.y, examples.n_classes)
+    return float(examples.weights @ losses)

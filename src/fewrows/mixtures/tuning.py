@@ -7,7 +7,7 @@ import numpy as np
 
 from fewrows.mixtures.kernels import KernelChoice
 from fewrows.mixtures.model import Mixture, MixtureAverage
-from fewrows.mixtures.path import PathSettings, PenaltyPath, begin_path, fit_starts
+from fewrows.mixtures.path import MixturePath, PathSettings, begin_path, fit_starts
 from fewrows.mixtures.problem import Examples, MixtureProblem, Strengths, make_problem
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.weights import as_counts
@@ -47,43 +47,45 @@ class _Candidate(NamedTuple):
     folds: list[tuple[MixtureProblem, list[Mixture]]]
 
 
-def fit_tuned(sample: Examples, settings: PathSettings, plan: TuningPlan, seed: int) -> TunedFit:
+def fit_tuned(examples: Examples, settings: PathSettings, plan: TuningPlan, seed: int) -> TunedFit:
     """Choose the best candidate, and carry on each of its mixtures from its fold to all rows."""
     if not plan.splits:
-        return _fit_untuned(sample, settings, plan, seed)
+        return _fit_untuned(examples, settings, plan, seed)
     if all(kernel is None or kernel.is_built_in for kernel in plan.kernels):
-        sample = sample.tamed()
+        examples = examples.tamed()
     best = min(
-        (_best_on_path(sample, settings, plan, kernel, seed) for kernel in plan.kernels),
+        (_best_on_path(examples, settings, plan, kernel, seed) for kernel in plan.kernels),
         key=lambda candidate: candidate.loss,
     )
-    merged = sample.merged()
+    merged = examples.merged()
     problem = make_problem(merged, settings.penalty, best.kernel, seed)
     rng = np.random.default_rng(seed)
     paths = [
-        PenaltyPath(problem, settings, mixture, rng)
+        MixturePath(problem, settings, mixture, rng)
         for fold, mixtures in best.folds
         for mixture in carry_over(mixtures, fold, problem, merged.X)
     ]
     descents = tuple(path.finish(best.strengths) for path in paths)
-    held_out = _uninformed_predictions(sample)
+    held_out = _uninformed_predictions(examples)
     held_out[_tested_rows(plan)] = best.held_out
     average = problem.average([path.mixture for path in paths], descents)
     return TunedFit(average, best.kernel, best.strengths, held_out)
 
 
-def _fit_untuned(sample: Examples, settings: PathSettings, plan: TuningPlan, seed: int) -> TunedFit:
+def _fit_untuned(
+    examples: Examples, settings: PathSettings, plan: TuningPlan, seed: int
+) -> TunedFit:
     """With nothing to hold out, take the first kernel and the middle strength."""
     kernel, strengths = plan.kernels[0], plan.strengths[len(plan.strengths) // 2]
-    problem = make_problem(sample.merged(), settings.penalty, kernel, seed)
+    problem = make_problem(examples.merged(), settings.penalty, kernel, seed)
     average = problem.average(*fit_starts(problem, settings, strengths, plan.n_starts, seed))
-    return TunedFit(average, kernel, strengths, _uninformed_predictions(sample))
+    return TunedFit(average, kernel, strengths, _uninformed_predictions(examples))
 
 
-def _uninformed_predictions(sample: Examples) -> Floats:
-    if sample.n_classes:
-        return np.full((len(sample.y), sample.n_classes), 1.0 / sample.n_classes)
-    return np.full(len(sample.y), np.average(sample.y, weights=sample.weights))
+def _uninformed_predictions(examples: Examples) -> Floats:
+    if examples.n_classes:
+        return np.full((len(examples.y), examples.n_classes), 1.0 / examples.n_classes)
+    return np.full(len(examples.y), np.average(examples.y, weights=examples.weights))
 
 
 def _tested_rows(plan: TuningPlan) -> Ints:
@@ -91,7 +93,7 @@ def _tested_rows(plan: TuningPlan) -> Ints:
 
 
 def _best_on_path(
-    sample: Examples,
+    examples: Examples,
     settings: PathSettings,
     plan: TuningPlan,
     kernel: KernelChoice | None,
@@ -99,10 +101,10 @@ def _best_on_path(
 ) -> _Candidate:
     """Raise the penalty in every fold together, until the held-out loss has turned upwards."""
     folds = [
-        _Fold(sample, settings, plan, kernel, number, seed) for number in range(len(plan.splits))
+        _Fold(examples, settings, plan, kernel, number, seed) for number in range(len(plan.splits))
     ]
     tested = _tested_rows(plan)
-    truth, counts = sample.y[tested], as_counts(sample.weights)[tested]
+    truth, counts = examples.y[tested], as_counts(examples.weights)[tested]
     candidates: list[_Candidate] = []
     for strengths in plan.strengths:
         held_out = np.concatenate([fold.advance(strengths) for fold in folds])
@@ -129,7 +131,7 @@ class _Fold:
 
     def __init__(
         self,
-        sample: Examples,
+        examples: Examples,
         settings: PathSettings,
         plan: TuningPlan,
         kernel: KernelChoice | None,
@@ -137,8 +139,8 @@ class _Fold:
         seed: int,
     ) -> None:
         train, test = plan.splits[number]
-        self.problem = make_problem(sample.take(train).merged(), settings.penalty, kernel, seed)
-        self.held_out = self.problem.basis(sample.X[test])
+        self.problem = make_problem(examples.take(train).merged(), settings.penalty, kernel, seed)
+        self.held_out = self.problem.basis(examples.X[test])
         self.paths = [
             begin_path(self.problem, settings, plan.strengths[0], start, seed)
             for start in range(number * plan.n_starts, (number + 1) * plan.n_starts)

@@ -92,10 +92,10 @@ class Widened:
 
 
 Change = Added | Gained | Lost | Renamed | Widened
-Steps = Mapping[int, Sequence[Change]]
+History = Mapping[int, Sequence[Change]]
 
 
-def upgrade(parts: list[Part], version: int, steps: Steps) -> None:
+def upgrade(parts: list[Part], version: int, steps: History) -> None:
     """Take parts of that version through each later step."""
     for change in (change for later in steps if later > version for change in steps[later]):
         for part in parts:
@@ -103,7 +103,7 @@ def upgrade(parts: list[Part], version: int, steps: Steps) -> None:
                 change.apply(part.values)
 
 
-def downgrade(parts: list[Part], steps: Steps) -> int:
+def downgrade(parts: list[Part], steps: History) -> int:
     """Take the parts back to the lowest version that can hold them all, and return it."""
     for version in reversed(list(steps)):
         older = [(part, dict(part.values)) for part in parts]

@@ -6,7 +6,7 @@ order. The step of a released version is never edited.
 
 from fewrows.modelfile import changes as c
 
-STEPS: c.Steps = {
+STEPS: c.History = {
     2: [
         # The command line's origin
         c.Gained("Origin", "threshold", None),

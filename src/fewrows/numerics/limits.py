@@ -39,9 +39,9 @@ def fit_limits(X: Floats, *, margin: float = 0.5) -> Limits:
     ordered = np.sort(X, axis=0)
     tail = min(max(1, int(_TAIL_SHARE * len(X))), (len(X) - 1) // 2)
     first, last = ordered[tail], ordered[-1 - tail]
-    reach = np.where(last > first, _WILD * (last - first), np.inf)
-    low = ordered.min(axis=0, where=ordered >= first - reach, initial=np.inf)
-    high = ordered.max(axis=0, where=ordered <= last + reach, initial=-np.inf)
+    allowance = np.where(last > first, _WILD * (last - first), np.inf)
+    low = ordered.min(axis=0, where=ordered >= first - allowance, initial=np.inf)
+    high = ordered.max(axis=0, where=ordered <= last + allowance, initial=-np.inf)
     return Limits(low - margin * (high - low), high + margin * (high - low))
 
 

@@ -11,7 +11,7 @@ from fewrows.outcomes.intervals import ratio_interval, symmetric_interval
 from fewrows.outcomes.metric import Metric, Score
 
 
-class Fit(NamedTuple):
+class CalibrationFit(NamedTuple):
     """A measure of one repeat's predictions, pooled over its folds."""
 
     value: float
@@ -20,11 +20,14 @@ class Fit(NamedTuple):
     """What the model itself implies. The influence alone sees no doubt where no row is wrong."""
 
 
-Measure = Callable[[Any, Floats], Fit]
+CalibrationMeasure = Callable[[Any, Floats], CalibrationFit]
 
 
 def calibration_metrics(
-    slope: Measure, intercept: Measure, ratio: Measure, may_be_negative: bool = False
+    slope: CalibrationMeasure,
+    intercept: CalibrationMeasure,
+    ratio: CalibrationMeasure,
+    may_be_negative: bool = False,
 ) -> dict[str, Metric]:
     unbounded = partial(Metric, interval=symmetric_interval, bounds=(-np.inf, np.inf))
     return {
@@ -53,7 +56,7 @@ def calibration_metrics(
     }
 
 
-def _mean_over_repeats(measure: Measure, y: Any, held_out: Floats, folds: Ints) -> Score:
+def _mean_over_repeats(measure: CalibrationMeasure, y: Any, held_out: Floats, folds: Ints) -> Score:
     fits = [measure(y, predictions) for predictions in held_out]
     value, influence, variance = (np.mean(part, axis=0) for part in zip(*fits, strict=True))
     unseen = max(variance - influence @ influence, 0.0)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.outcomes.calibration import Fit, calibration_metrics
+from fewrows.outcomes.calibration import CalibrationFit, calibration_metrics
 from fewrows.outcomes.intervals import rates_interval, skewed_interval
 from fewrows.outcomes.metric import Metric, Sampling, Score, mean_score
 
@@ -117,23 +117,23 @@ METRICS = {
 }
 
 
-def _slope(y: Floats, predictions: Floats) -> Fit:
+def _slope(y: Floats, predictions: Floats) -> CalibrationFit:
     """The least-squares slope of the outcome on the prediction, or 0 for a constant one."""
     x = predictions[:, 0] - predictions[:, 0].mean()
     weights = x / (x @ x) if np.ptp(x) else np.zeros_like(x)
     residuals = y - y.mean() - (weights @ y) * x
-    return Fit(weights @ y, weights * residuals, weights @ weights * residuals.var())
+    return CalibrationFit(weights @ y, weights * residuals, weights @ weights * residuals.var())
 
 
-def _intercept(y: Floats, predictions: Floats) -> Fit:
+def _intercept(y: Floats, predictions: Floats) -> CalibrationFit:
     residuals = y - predictions[:, 0]
-    return Fit(residuals.mean(), (residuals - residuals.mean()) / len(y), 0.0)
+    return CalibrationFit(residuals.mean(), (residuals - residuals.mean()) / len(y), 0.0)
 
 
-def _ratio(y: Floats, predictions: Floats) -> Fit:
+def _ratio(y: Floats, predictions: Floats) -> CalibrationFit:
     expected = predictions[:, 0].sum() or np.nan
     ratio = y.sum() / expected
-    return Fit(ratio, (y - ratio * predictions[:, 0]) / expected, 0.0)
+    return CalibrationFit(ratio, (y - ratio * predictions[:, 0]) / expected, 0.0)
 
 
 CALIBRATION = calibration_metrics(_slope, _intercept, _ratio, may_be_negative=True)

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from fewrows.numerics.arrays import Bools, Floats
 from fewrows.numerics.softmax_newton import fit_score_weights
-from fewrows.outcomes.calibration import Fit, calibration_metrics
+from fewrows.outcomes.calibration import CalibrationFit, calibration_metrics
 from fewrows.outcomes.metric import Metric
 
 _SMALLEST_RISK = 1e-6
@@ -34,7 +34,7 @@ def risk_calibration(question: Callable[[Any, Floats], Risks]) -> dict[str, Metr
     )
 
 
-def on_the_logit(risks: Risks, with_slope: bool) -> Fit:
+def on_the_logit(risks: Risks, with_slope: bool) -> CalibrationFit:
     """Fit logit P(happened) = a + b logit(risk), and return b; or fix b at 1, and return a."""
     z = logit(np.clip(risks.risk, _SMALLEST_RISK, 1 - _SMALLEST_RISK))
     inputs = np.array([np.ones_like(z), z][: 1 + with_slope])
@@ -46,12 +46,12 @@ def on_the_logit(risks: Risks, with_slope: bool) -> Fit:
     fitted = expit(z + changes @ inputs)
     covariance = np.linalg.inv((inputs * risks.weights * fitted * (1 - fitted)) @ inputs.T + prior)
     influence = covariance[-1] @ inputs * risks.weights * (risks.happened - fitted)
-    return Fit(changes[-1] + with_slope, influence, covariance[-1, -1])
+    return CalibrationFit(changes[-1] + with_slope, influence, covariance[-1, -1])
 
 
-def _observed_to_expected(risks: Risks) -> Fit:
+def _observed_to_expected(risks: Risks) -> CalibrationFit:
     _, happened, risk, weights = risks
     expected = max(float(weights @ risk), _SMALLEST_RISK)
     ratio = float(weights @ happened) / expected
     variance = float(weights**2 @ (risk * (1 - risk))) / expected**2
-    return Fit(ratio, weights * (happened - ratio * risk) / expected, variance)
+    return CalibrationFit(ratio, weights * (happened - ratio * risk) / expected, variance)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from fewrows.numerics.arrays import Floats, Ints
-from fewrows.outcomes.calibration import Fit, Measure, calibration_metrics
+from fewrows.outcomes.calibration import CalibrationFit, CalibrationMeasure, calibration_metrics
 from fewrows.outcomes.censoring import AtHorizon, follow_up_of
 from fewrows.outcomes.intervals import auc_interval, loss_interval
 from fewrows.outcomes.metric import Metric, Score, mean_score
@@ -51,7 +51,7 @@ def time_metrics(horizon: float) -> dict[str, Metric]:
 
 
 def time_calibration(horizon: float) -> dict[str, Metric]:
-    def measure(of_risks: Callable[[AtHorizon, Floats], Fit]) -> Measure:
+    def measure(of_risks: Callable[[AtHorizon, Floats], CalibrationFit]) -> CalibrationMeasure:
         return lambda y, predictions: of_risks(AtHorizon.of(y, horizon), predictions[:, 0])
 
     return calibration_metrics(
@@ -89,17 +89,17 @@ def _brier(horizon: float, y: Floats, held_out: Floats, folds: Ints) -> Score:
     return replace(score, influence=score.influence + known.through_the_weights(score.influence))
 
 
-def _on_the_logit(known: AtHorizon, risk: Floats, with_slope: bool) -> Fit:
+def _on_the_logit(known: AtHorizon, risk: Floats, with_slope: bool) -> CalibrationFit:
     if not known.has_both_sides:
-        return Fit(np.nan, np.zeros(len(risk)), 0.0)
+        return CalibrationFit(np.nan, np.zeros(len(risk)), 0.0)
     fit = on_the_logit(Risks("", known.happened, risk, known.weights), with_slope)
     return fit._replace(influence=fit.influence + known.through_the_weights(fit.influence))
 
 
-def _observed_to_expected(known: AtHorizon, risk: Floats) -> Fit:
+def _observed_to_expected(known: AtHorizon, risk: Floats) -> CalibrationFit:
     """Kaplan and Meier's risk, which is the weighted share of events, over the mean risk."""
     expected = risk.sum() if known.is_reached and risk.any() else np.nan
     observed = known.weights * known.happened
     ratio = observed.sum() / expected
     influence = (observed + known.through_the_weights(observed) - ratio * risk) / expected
-    return Fit(ratio, influence, float(risk @ (1 - risk) / expected**2))
+    return CalibrationFit(ratio, influence, float(risk @ (1 - risk) / expected**2))
