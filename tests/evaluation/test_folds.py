@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from fewrows.errors import InputError
-from fewrows.evaluation.folds import plan_notes
+from fewrows.evaluation.fold_notes import plan_notes
 from fewrows.evaluation.learning_curve import subsample
 from fewrows.evaluation.permutation import shuffle_targets
 from tests.evaluation.plans import plan_of

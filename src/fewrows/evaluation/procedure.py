@@ -11,8 +11,9 @@ from sklearn.base import clone
 
 from fewrows.evaluation.effects import join_effects
 from fewrows.evaluation.findings import score_predictions
+from fewrows.evaluation.fold_notes import plan_notes
 from fewrows.evaluation.fold_work import FoldFindings, FoldWork
-from fewrows.evaluation.folds import FoldPlan, plan_folds, plan_notes
+from fewrows.evaluation.folds import FoldPlan, plan_folds
 from fewrows.evaluation.given_splits import plan_from
 from fewrows.evaluation.importance import affordable_columns, join_importance
 from fewrows.evaluation.learning_curve import curve_tasks, join_trials

@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from fewrows.auto.recalibration import Recalibrated
 from fewrows.errors import InputError
 from fewrows.evaluation.findings import score_predictions
-from fewrows.evaluation.folds import FoldPlan, plan_folds, validation_notes
+from fewrows.evaluation.fold_notes import validation_notes
+from fewrows.evaluation.folds import FoldPlan, plan_folds
 from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.training import Trainer, quietly
 from fewrows.numerics.description import describe_model
