@@ -1,1 +1,1 @@
-"""Cross-validated scores, with intervals, for any scikit-learn classifier."""
+"""Held-out predictions of any estimator, and their scores with intervals."""

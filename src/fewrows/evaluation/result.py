@@ -37,7 +37,7 @@ class Rival:
 
 @dataclass(frozen=True, eq=False)
 class PermutationTest:
-    """The whole procedure, run again on shuffled labels.
+    """The whole procedure, run again on shuffled targets.
 
     Attributes
     ----------
@@ -46,8 +46,8 @@ class PermutationTest:
     shuffled : ndarray of shape (n_permutations,)
         The same statistic for each shuffle.
     scheme : {"rows", "whole groups", "within groups"}
-        How labels moved: freely; from group to group, where each group has one label; or else
-        among the rows of a group, with groups of one size also swapping their sets of labels.
+        How targets moved: freely; from group to group, where each group has one target; or else
+        among the rows of a group, with groups of one size also swapping their sets of targets.
     """
 
     observed: float

@@ -79,11 +79,9 @@ def score_subgroups(held_out: Floats, plan: FoldPlan, subgroups: Subgroups) -> p
 
 
 def _summary(held_out: Floats, plan: FoldPlan) -> pd.DataFrame:
-    """Where every row had the same outcome, a slope and what has a chance level mean nothing."""
     metrics = {**plan.outcome.metrics, **plan.outcome.calibration}
     if (plan.y == plan.y[0]).all():
-        metrics = {name: metric for name, metric in metrics.items() if metric.chance is None}
-        del metrics["slope"], metrics["intercept"]
+        metrics = {name: m for name, m in metrics.items() if not m.needs_variation}
     return Scores.of(held_out, plan, metrics).summary()
 
 

@@ -36,6 +36,7 @@ def calibration_metrics(
             name="calibration slope",
             meaning="Below 1 the predictions are too extreme, and above 1 too timid.",
             scorer=partial(_mean_over_repeats, slope),
+            is_fitted=True,
             ideal=1.0,
         ),
         "intercept": unbounded(
@@ -43,6 +44,7 @@ def calibration_metrics(
             name="calibration intercept",
             meaning="Above 0 the predictions are too low on the whole, and below 0 too high.",
             scorer=partial(_mean_over_repeats, intercept),
+            is_fitted=True,
             ideal=0.0,
         ),
         "observed_to_expected": unbounded(

@@ -120,9 +120,20 @@ class Metric:
     """What turns it into the scale that readers know, of which ``meaning`` speaks."""
     chance: Callable[[Score], float] | None = None
     """The score of any guess, where that is certain."""
+    is_fitted: bool = False
+    """Whether it is a coefficient of a regression of the targets on the predictions."""
     unseen_disagreement: float = 0.5
-    """Rows on which two models are taken to differ by 1, beyond those seen."""
+    """Rows on which two models are taken to differ by 1, beyond those seen.
+
+    That adds this / rows² to the variance of their difference.
+    """
     paired_widening: float = 1.0
+    """What the half-width of a difference is multiplied by."""
+
+    @property
+    def needs_variation(self) -> bool:
+        """Whether it means nothing for rows that all had the same outcome."""
+        return self.is_fitted or self.chance is not None
 
 
 def mean_score(values: Floats, folds: Ints, strata: Ints | None = None) -> Score:
