@@ -114,9 +114,8 @@ class BaseEquation(BaseEstimator):
         """Return the usable columns among ``keep``, after checking it against ``max_columns``."""
         picked = pick_columns(self.keep, column_labels(table), schema.names, "keep")
         keep = list(dict.fromkeys(picked))
-        if self.max_columns is not None and check_count("max_columns", self.max_columns) < len(
-            keep
-        ):
+        most = np.inf if self.max_columns is None else check_count("max_columns", self.max_columns)
+        if len(keep) > most:
             raise InputError(
                 f"keep names {len(keep)} columns, but max_columns is {self.max_columns}, which "
                 "counts them too. Keep fewer, or allow more."

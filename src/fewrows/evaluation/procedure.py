@@ -152,13 +152,12 @@ def _gather_by_name(by_fold: Sequence[dict[str, Floats]], plan: FoldPlan) -> dic
 
 
 def _join_equations(found: list[FoldFindings], work: FoldWork) -> FoldEquations:
-    """A fold that stopped choosing columns early keeps its last equation for the larger sizes."""
     equations, plan = [fold.equation for fold in found], work.trainer.plan
-    by_size = {}
-    if all(equation.by_size for equation in equations):
-        for size in range(1, max(len(equation.by_size) for equation in equations) + 1):
-            held_out = plan.gather([equation.by_size[:size][-1] for equation in equations])
-            by_size[size] = Scores.of(held_out, plan.within_centres)
+    stages = zip(*(equation.by_size for equation in equations), strict=True)
+    by_size = {
+        size: Scores.of(plan.gather(by_fold), plan.within_centres)
+        for size, by_fold in enumerate(stages, 1)
+    }
     return FoldEquations(
         clone((work.trainer if work.equation is None else work.rivals[work.equation]).estimator),
         work.equation,

@@ -13,12 +13,11 @@ from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.folds import assign_folds, count_by_class, tuning_groups
 from fewrows.numerics.limits import Limits, fit_limits
 from fewrows.numerics.scaling import fit_scaling
-from fewrows.numerics.weights import as_counts
+from fewrows.numerics.weights import MAX_MEAN_COUNT, as_counts
 
 PENALTIES = np.logspace(5, -4, 19)
 _LARGEST, _NEGLIGIBLE = 10.0, 0.03
 """Penalties, over the sum of squares of the widest and of the narrowest principal axis."""
-MAX_MEAN_WEIGHT = 10.0  # Larger weights would swamp every penalty that is tried.
 _N_FOLDS = 5
 _HOPELESS = 6.0
 """A penalty whose held-out log-likelihood is this far below the best one's has no say."""
@@ -67,7 +66,7 @@ def fit_ridge(
     Either way a penalty counts in proportion to its held-out likelihood. The weights must be
     positive.
     """
-    weights = as_counts(weights, MAX_MEAN_WEIGHT)
+    weights = as_counts(weights, MAX_MEAN_COUNT)
     columns = standardize(X, weights)
     Z, axes = principal_design(columns.values)
     path = _walk(likelihood, Z, weights, tuning_folds(likelihood, groups, seed))

@@ -6,6 +6,7 @@ from sklearn.utils import check_array
 
 from fewrows.numerics.arrays import Floats
 
+MAX_MEAN_COUNT = 10.0  # For a learner with a fixed grid of penalties, which more would swamp.
 _NEGLIGIBLE = 1e-12  # Of the largest weight; below that, a row's share is rounding error.
 
 

@@ -12,6 +12,7 @@ from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
 from fewrows.numerics.calibration import Calibration, fit_calibration
 from fewrows.numerics.parameters import check_between
 from fewrows.numerics.validation import check_labels, check_order, encode_labels, index_labels
+from fewrows.outcomes.answers import finite_answers
 from fewrows.outcomes.class_metrics import (
     METRICS,
     METRICS_OF_TWO,
@@ -213,9 +214,7 @@ class Classes:
         """Spread the probabilities of the classes that the model saw over all the classes."""
         widened = np.zeros((len(proba), len(self.classes)))
         widened[:, np.searchsorted(self.classes, model.classes_)] = proba
-        if not np.isfinite(widened).all():
-            raise ValueError(f"{type(model).__name__} gave a probability that is not finite.")
-        return widened
+        return finite_answers(model, widened, "probability")
 
 
 def most_probable(proba: Floats) -> Floats:

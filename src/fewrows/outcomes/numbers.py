@@ -9,6 +9,7 @@ from sklearn.base import is_regressor
 
 from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
 from fewrows.numerics.validation import check_numbers
+from fewrows.outcomes.answers import finite_answers
 from fewrows.outcomes.number_metrics import CALIBRATION, COVERAGE, METRICS
 from fewrows.outcomes.protocol import Interest
 from fewrows.outcomes.risks import Risks
@@ -61,10 +62,7 @@ class Numbers:
         return y
 
     def estimate(self, model: Any, X: Any) -> Floats:
-        predicted = np.asarray(model.predict(X), dtype=np.float64).reshape(-1, 1)
-        if not np.isfinite(predicted).all():
-            raise ValueError(f"{type(model).__name__} gave a prediction that is not finite.")
-        return predicted
+        return finite_answers(model, model.predict(X)).reshape(-1, 1)
 
     def predict(self, model: Any, X: Any) -> Floats:
         estimates = self.estimate(model, X)

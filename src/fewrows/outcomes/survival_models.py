@@ -9,6 +9,7 @@ import scipy
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Floats
 from fewrows.numerics.survival import FollowUp, Steps, nelson_aalen, risk_table
+from fewrows.outcomes.answers import finite_answers
 
 _STEEPEST = 10.0  # A log hazard ratio for each standard deviation of the scores.
 
@@ -26,7 +27,7 @@ def gives_curves(model: Any) -> bool:
 def risk_scores(model: Any, X: Any) -> Floats:
     """Return scores that are higher for earlier events. Some models predict a time instead."""
     sign = 1.0 if getattr(model, "_predict_risk_score", True) else -1.0
-    return sign * _finite(model, np.ravel(model.predict(X)))
+    return sign * finite_answers(model, np.ravel(model.predict(X)))
 
 
 def survival_at(model: Any, X: Any, times: Floats) -> Floats:
@@ -37,9 +38,9 @@ def survival_at(model: Any, X: Any, times: Floats) -> Floats:
             "evaluate, which learns them from its risk scores."
         )
     if hasattr(model, "predict_survival"):
-        return _finite(model, model.predict_survival(X, times))
+        return finite_answers(model, model.predict_survival(X, times))
     curves = model.predict_survival_function(X)
-    return _finite(model, [Steps(f.x, np.r_[1.0, f(f.x)])(times) for f in curves])
+    return finite_answers(model, [Steps(f.x, np.r_[1.0, f(f.x)])(times) for f in curves])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +75,3 @@ class WithCurves:
 
 def _parameters(model: Any) -> dict[str, Any]:
     return model.get_params() if hasattr(model, "get_params") else {}
-
-
-def _finite(model: Any, values: Any) -> Floats:
-    array = np.asarray(values, dtype=np.float64)
-    if not np.isfinite(array).all():
-        raise ValueError(f"{type(model).__name__} gave a prediction that is not finite.")
-    return array
