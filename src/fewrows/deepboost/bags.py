@@ -69,7 +69,10 @@ def deal_rows(
 
 
 def as_copies(merged: Ints, weights: Floats) -> tuple[Ints, Floats]:
-    """Return the merged rows and weights of the copies that whole weights stand for."""
+    """List a merged row of total weight W as k = min(W, 100) rows of weight W / k, if W is whole.
+
+    Calibration folds can then part the copies, as they would had the rows been repeated.
+    """
     if (weights % 1).any():
         return merged, weights
     totals = np.bincount(merged, weights)

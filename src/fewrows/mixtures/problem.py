@@ -176,7 +176,8 @@ def _variance_prior(n_features: int, n_rows: float) -> float:
     """Return the weight with which each Gaussian expert's variance is drawn to the linear noise.
 
     The likelihood is unbounded as an expert closes in on rows that it fits exactly. The nearer
-    the features come to the rows in number, the less a small residual says about the noise.
+    the d features come to the n rows in number, the less a small residual says about the noise.
+    So the prior counts as 1 + 2 d c / max(1 - c, 0.2) rows, for c = d / n.
     """
     crowding = n_features / n_rows
     prior_rows = 1.0 + 2.0 * n_features * crowding / max(1.0 - crowding, 0.2)

@@ -90,7 +90,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Raises
     ------
-    ValueError
+    InputError
         If the file is truncated, altered, too large, or of a newer format.
     """
     return read_model_file(Path(path)).model

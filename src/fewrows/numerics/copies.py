@@ -56,12 +56,17 @@ def _without_twins(cells: Ints) -> Ints:
 
 
 def _exceed_chance(cells: Ints, targets: Ints) -> bool:
+    """Whether rows have more copies than either of two models of chance gives them.
+
+    Let s_ij be the share of the other rows that match row i in column j. Independent columns give
+    a row (n - 1) Π_j mean_i s_ij copies. Its m_ij near misses in column j suggest that it has
+    Σ_j m_ij s_ij / (1 - s_ij).
+    """
     rows = cells.sum(axis=1) + targets
     n_rows, copies = len(rows), _times_seen(rows) - 1
     shares = np.column_stack([_times_seen(column) - 1 for column in cells.T]) / (n_rows - 1)
     if copies.mean() <= _OVER_INDEPENDENCE * (n_rows - 1) * shares.mean(axis=0).prod():
         return False
-    # A row that matches this one in all but a column would match there too, at that value's odds.
     expected = np.zeros(n_rows)
     for j in np.flatnonzero(shares.min(axis=0) < 1):
         near = _times_seen(rows - cells[:, j]) - 1 - copies

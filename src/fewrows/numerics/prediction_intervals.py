@@ -78,7 +78,11 @@ class PredictionIntervals(Record):
 
 
 def find_range(y: Floats) -> OutcomeRange:
-    """Return zero if no value passes it, 1 or 100 for a share, and an end where values pile up."""
+    """Return the bounds that the values suggest.
+
+    Zero is one if no value passes it; 1 or 100 if no value is negative and the largest is within
+    a tenth below it; and the least or the largest value if 5% of the rows, and five, hold it.
+    """
     least, most = float(y.min()), float(y.max())
     low, high = (0.0 if least >= 0 else -np.inf), (0.0 if most <= 0 else np.inf)
     for whole in (1.0, 100.0):

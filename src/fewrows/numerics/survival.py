@@ -115,7 +115,7 @@ def censoring_weights(time: Floats, event: Bools, horizon: float) -> Floats:
 
 
 def log_rank_scores(time: Floats, event: Bools, weights: Floats | None = None) -> Floats:
-    """Return each row's event less the number expected of it: high for an early event."""
+    """Return event - H(time), for Nelson and Aalen's H: high for an early event."""
     return event - nelson_aalen(time, event, weights)(time)
 
 

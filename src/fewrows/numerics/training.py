@@ -39,7 +39,7 @@ class TrainingRows(Generic[Target]):
 
     @property
     def evidence(self) -> Floats:
-        """How much each row tells of the population. A group counts as its average row."""
+        """Each row's count over its group's size, so that a group tells as much as one row."""
         counts = as_counts(self.weights)
         if self.groups is None:
             return counts

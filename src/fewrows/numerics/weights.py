@@ -27,7 +27,7 @@ def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
 
 
 def count_rows(weights: Floats, max_mean: float = np.inf) -> float:
-    """Return how many rows the weights stand for: on average, from 1 to ``max_mean`` each."""
+    """Return Σ weights, held between n and ``max_mean`` · n, for n rows of positive weight."""
     n_weighted = np.count_nonzero(weights)
     return float(np.clip(weights.sum(), n_weighted, max_mean * n_weighted))
 

@@ -22,7 +22,7 @@ def wilson(rates: Floats, sizes: Floats, factor: float = 1.96**2) -> tuple[Float
 
 
 def rates_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
-    """An interval for the mean of independent rates, each side adding Wilson's in quadrature."""
+    """For the mean of k independent rates, each side is √Σ (Wilson's end - rate)² / k."""
     rates = score.by_stratum
     ends = wilson(rates, score.sizes.astype(np.float64), sampling.variance_factor(score.influence))
     below, above = np.linalg.norm(np.array(ends) - rates, axis=1) / len(rates)

@@ -139,8 +139,8 @@ class Metric:
 def mean_score(values: Floats, folds: Ints, strata: Ints | None = None) -> Score:
     """Average the known ``values`` (repeats, rows) in each stratum, and then over strata.
 
-    So a fold counts by its rows, and may lack a stratum. Its own score is the estimate plus its
-    deviation times its share of the rows, relative to an even share.
+    So a fold counts by its rows, and may lack a stratum. Its own score is the estimate plus, on
+    average over its strata, (its mean - the stratum's) · its rows / a fold's mean number of rows.
     """
     strata = np.zeros_like(folds[0]) if strata is None else np.unique_inverse(strata)[1]
     known, shape = ~np.isnan(values), (folds.max() + 1, strata.max() + 1)

@@ -20,7 +20,7 @@ _PESSIMISM = {"rmse": 6.0, "mae": 3.0, "r2": 10.0}
 
 
 def _with_unseen(score: Score, metric: str, mean: float, y: Floats) -> Score:
-    """A skewed target has rare values, with large errors, that a small sample tends to miss."""
+    """Add (a + b · skewness²) · mean² / rows, for the rare, large errors that a sample misses."""
     skewness = min(abs(np.mean(((y - y.mean()) / (y.std() or 1)) ** 3)), _MOST_SKEWNESS)
     variance = _UNSEEN_VARIANCE[metric] + _MORE_PER_SQUARED_SKEWNESS[metric] * skewness**2
     return replace(score, unseen_variance=variance * mean**2 / len(y))

@@ -24,7 +24,8 @@ class Pairs(NamedTuple):
 def pair_score(pairs: Pairs, scores: Floats, folds: Ints) -> Score:
     """Score (repeats, rows) within folds, each counting by its rows and not by their square.
 
-    The ``sizes`` are those of two equal classes whose AUC would vary as much under chance. Rows
+    The ``sizes`` are those of two equal classes whose AUC would vary as much under chance:
+    2 W² / Σ d², for pairs of total weight W and each row's Σ ±w as d; see `_sums_by_row`. Rows
     that make no pair give NaN; if only the folds part them, the score is that of guessing.
     """
     sums, by_fold = np.zeros((3, len(pairs.place))), np.zeros((2, folds.max() + 1))
@@ -49,7 +50,11 @@ def pair_score(pairs: Pairs, scores: Floats, folds: Ints) -> Score:
 
 
 def _sums_by_row(pairs: Pairs, scores: Floats) -> Floats:
-    """Return the weight of each row's agreeing pairs, of all, and of those led less those not."""
+    """Return three sums over each row's pairs: Σ w a, Σ w and Σ ±w.
+
+    w is a pair's weight; a is 1 if the earlier row has the higher score, and ½ for a tie; the sign
+    is + where this row is the earlier one.
+    """
     sums, leading = np.zeros((3, len(scores))), np.flatnonzero(pairs.earlier)
     for start in range(0, len(leading), _BLOCK):
         rows = leading[start : start + _BLOCK]
