@@ -5,7 +5,8 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import RidgeClassifier
+from sklearn.ensemble import StackingClassifier, StackingRegressor
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.metrics import log_loss
 from sklearn.model_selection import FixedThresholdClassifier, cross_val_score
 from sklearn.multiclass import OutputCodeClassifier
@@ -126,6 +127,15 @@ def test_a_model_without_probabilities_is_calibrated(table, model):
     assert result.summary.estimate[scoring] == pytest.approx(expected.mean())
     assert result.summary.estimate["log_loss"] < 0.5
     assert "calibrated" in result.notes[0]
+
+
+def test_a_stack_that_has_no_methods_until_it_is_fitted_is_scored(table):
+    X, y = table
+    classes = evaluate(StackingClassifier([("a", GaussianNB())]), X, y, **QUICK)
+    assert classes.summary.estimate["roc_auc"] > 0.9
+    assert classes.notes == ()
+    numbers = evaluate(StackingRegressor([("a", Ridge())]), X, X[:, 1], **QUICK)
+    assert numbers.summary.estimate["r2"] > 0.9
 
 
 def test_calibration_survives_the_smallest_table():

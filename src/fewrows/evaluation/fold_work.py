@@ -33,6 +33,7 @@ class FoldFindings:
     members: dict[str, Floats]
     equation: FoldEquation
     of_probe_rows: Floats
+    shortfall: str | None = None
     shuffle_losses: ShuffleLosses | None = None
     effects: dict[int, Floats] = field(default_factory=dict)
 
@@ -60,8 +61,9 @@ class FoldWork:
 
     def _run(self, train: Ints, test: Ints, measure_columns: bool) -> FoldFindings:
         with quietly():
-            model = self.trainer.fit(train)
+            model, shortfall = self.trainer.fit_with_note(train)
             found = self._predict(model, train, test)
+            found.shortfall = shortfall
             if measure_columns:
                 X, plan = self.trainer.X, self.trainer.plan
                 columns = columns_to_shuffle(X, plan, train, self.table.categories)
@@ -83,10 +85,8 @@ class FoldWork:
         }
         for name, rival in rivals.items():
             baselines[name] = outcome.predict(rival, take_rows(self.rivals[name].X, test))
-        held_out, equation = (
-            take_rows(X, test),
-            model if self.equation is None else rivals[self.equation],
-        )
+        held_out = take_rows(X, test)
+        equation = model if self.equation is None else rivals[self.equation]
         stages = [] if equation.max_columns is None else equation._stages()
         return FoldFindings(
             predictions=outcome.predict(model, held_out),

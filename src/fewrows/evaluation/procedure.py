@@ -92,7 +92,7 @@ class Procedure:
         found, shuffled, trials = run_tasks(batches, self.n_jobs, self.progress)
 
         result = _join_folds(found, work, rows)
-        notes = [*plan_notes(plan, self.n_splits, self.n_repeats), *_notes(work)]
+        notes = [*plan_notes(plan, self.n_splits, self.n_repeats), *_notes(work, found)]
         if any(trial.predictions is None for trial in trials):
             notes.append(
                 "The learning curve leaves out sizes at which the model could not be fitted."
@@ -167,10 +167,9 @@ def _join_equations(found: list[FoldFindings], work: FoldWork) -> FoldEquations:
     )
 
 
-def _notes(work: FoldWork) -> Iterator[str]:
+def _notes(work: FoldWork, found: list[FoldFindings]) -> Iterator[str]:
     estimator, X, plan = work.trainer.estimator, work.trainer.X, work.trainer.plan
-    if shortfall := plan.outcome.shortfall(estimator):
-        yield shortfall
+    yield from dict.fromkeys(fold.shortfall for fold in found if fold.shortfall)
     if plan.groups is not None and (names := parts_without_groups(estimator)):
         yield (
             f"Groups cannot be passed to the inner splits of {', '.join(names)}. The scores are "

@@ -33,10 +33,14 @@ class Trainer:
     seed: int
 
     def fit(self, rows: Ints) -> Any:
+        return self.fit_with_note(rows)[0]
+
+    def fit_with_note(self, rows: Ints) -> tuple[Any, str | None]:
+        """Also return the outcome's note on what the model lacked, which only a fit can tell."""
         model, outcome = self._fit_copy(rows), self.plan.outcome
-        if outcome.shortfall(model) is None:
-            return model
-        return outcome.complete(model, *self._held_out_scores(model, rows))
+        if (shortfall := outcome.shortfall(model)) is None:
+            return model, None
+        return outcome.complete(model, *self._held_out_scores(model, rows)), shortfall
 
     def hold_out(self, train: Ints, test: Ints) -> Floats:
         with quietly():

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sklearn.base import is_classifier, is_regressor
+
 from fewrows.errors import InputError, as_input_error
 from fewrows.outcomes.classes import Classes
 from fewrows.outcomes.numbers import Numbers
@@ -17,7 +19,7 @@ def outcome_of(model: Any, y: Any = None, horizon: float | None = None, **intere
     The keywords are those of `Interest`, or one ``horizon``.
     """
     interest |= {} if horizon is None else {"horizons": [horizon]}
-    if not isinstance(model, type) and hasattr(model, "predict"):
+    if not isinstance(model, type) and _predicts(model):
         for kind in _KINDS:
             if kind.suits(model, y):
                 with as_input_error():
@@ -26,3 +28,9 @@ def outcome_of(model: Any, y: Any = None, horizon: float | None = None, **intere
         "Expected a classifier, a regressor or a survival model, such as AutoClassifier(); "
         f"got {model!r}."
     )
+
+
+def _predicts(model: Any) -> bool:
+    """A stack with the default final step has no ``predict`` until it is fitted."""
+    has_tags = hasattr(model, "__sklearn_tags__")
+    return hasattr(model, "predict") or (has_tags and (is_classifier(model) or is_regressor(model)))
