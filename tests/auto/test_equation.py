@@ -176,3 +176,10 @@ def test_the_file_does_not_grow_with_the_rows(model, tmp_path):
         return (tmp_path / "model").stat().st_size
 
     assert size(2000) < size(200) + 600
+
+
+def test_weights_that_leave_no_event_are_refused_by_name():
+    X, signal = clinic()
+    y = target("time", signal)
+    with pytest.raises(InputError, match="no events"):
+        EquationSurvival().fit(X, y, sample_weight=y["event"] == 0)

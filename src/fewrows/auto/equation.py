@@ -24,6 +24,7 @@ from fewrows.numerics.description import Description
 from fewrows.numerics.prediction_intervals import PredictionIntervals, fit_prediction_intervals
 from fewrows.numerics.survival import check_follow_up, check_times, concordance
 from fewrows.numerics.validation import check_labels, check_numbers, check_order
+from fewrows.numerics.weights import check_sample_weight
 from fewrows.table.labels import look_alike_notes
 from fewrows.table.wording import warn
 
@@ -275,9 +276,9 @@ class EquationSurvival(BaseEquation):
         Tuning holds out whole ``groups``. A row of ``sample_weight`` w counts as w rows.
         """
         follow_up = check_follow_up(y)
-        return self._fit(
-            X, pd.DataFrame(follow_up._asdict()), Cox(follow_up), groups, sample_weight
-        )
+        weights = check_sample_weight(sample_weight, len(follow_up.time))
+        check_follow_up(follow_up.take(weights > 0))
+        return self._fit(X, pd.DataFrame(follow_up._asdict()), Cox(follow_up), groups, weights)
 
     def predict(self, X: Any) -> Floats:
         """Return each row's log hazard ratio to the average row: higher for earlier events."""
