@@ -131,3 +131,10 @@ def test_save_keeps_version_1_for_a_model_that_needs_no_more(tmp_path):
     written, frozen = map(read_container, (tmp_path / "again", FROZEN / "v1" / "vmatrix.fewrows"))
     assert written[0] | {"written_by": ""} == frozen[0] | {"written_by": ""}
     assert written[1] == frozen[1]
+
+
+@pytest.mark.parametrize(("n_grades", "version"), [(2, 1), (3, 2)])
+def test_a_ranker_of_several_grades_needs_version_2(n_grades, version, tmp_path):
+    ranker = fewrows.DeepBoostRanker(n_bags=1, n_rounds=2).fit(np.eye(6), np.arange(6) % n_grades)
+    fewrows.save(ranker, tmp_path / "ranker")
+    assert read_container(tmp_path / "ranker")[0]["format"] == version

@@ -41,6 +41,7 @@ STEPS: c.History = {
         c.Added("ValuedEnsemble"),
         c.Gained("DeepBoostClassifier", "random_splits", False),
         c.Gained("DeepBoostRanker", "random_splits", False),
+        c.Widened("DeepBoostRanker", "classes_", lambda grades: len(grades) > 2),
         # V-matrix machines
         c.Added("VMatrixRegressorCV"),
         c.Added("KernelRegression"),
