@@ -1,11 +1,14 @@
 """A member whose held-out predictions flatter it steals weight; one that they wrong loses it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import ndtr
 
-from fewrows.auto import classifier, regressor
+from fewrows import AutoSurvival
+from fewrows.auto import classifier, regressor, survival
 from fewrows.auto.members import answer_of, held_out_of
+from fewrows.numerics.survival import concordance
 
 N_FRESH = 600
 N_DRAWS = 3
@@ -53,3 +56,28 @@ def test_held_out_loss_tracks_the_loss_on_fresh_rows(outcome, name, draw):
         fresh = loss(answer_of(learner, X[new]), y[new]) / loss(truth[new], y[new])
         ratios.append(held_out / fresh)
     assert 0.87 < np.mean(ratios) < 1.3  # A fold's fit has fewer rows and bags than the final one.
+
+
+@pytest.mark.filterwarnings("ignore::fewrows.TableWarning")
+@pytest.mark.parametrize("draw", [discrete, duplicated, wide])
+def test_held_out_concordance_tracks_the_concordance_on_fresh_rows(draw):
+    rng, gaps = np.random.default_rng(0), []
+    for _ in range(N_DRAWS):
+        X, signal, train, groups = draw(rng)
+        time, event = rng.exponential(size=len(X)) / np.exp(signal), rng.random(len(X)) < 0.75
+        y, new = pd.DataFrame({"time": time, "event": event}), np.arange(-N_FRESH, 0)
+        model = AutoSurvival().fit(X[train], y.iloc[train], groups)
+        fresh = model._member_predictions(X[new])
+
+        def lead_over_truth(scores, rows, follow_up=(time, event), signal=signal):
+            scored = [part[rows] for part in follow_up]
+            return concordance(*scored, scores) - concordance(*scored, signal[rows])
+
+        gaps.append(
+            [
+                lead_over_truth(held_out_of(model.members_[name]), train)
+                - lead_over_truth(fresh[name][0], new)
+                for name in survival.MEMBERS
+            ]
+        )
+    assert all(-0.09 < gap < 0.03 for gap in np.mean(gaps, axis=0))
