@@ -46,6 +46,10 @@ SAME = {
     "totals": (CLEAN + "Total,500,72,,\n", "row 14"),
     "totals by any name": (CLEAN + "Razem,582,72,,12 rows\n", "row 14, which adds up"),
     "spaces between cells": (CLEAN.replace(",", "  "), ""),
+    "spaces under a title": (f"Study 4\n{CLEAN.replace(',', ' ')}* fasting\n", "row 1 above"),
+    "spaces and decimal commas": (CLEAN.replace(",", " ").replace(".", ","), ""),
+    "even preamble": ("# gain = 12\n" * 20 + CLEAN, "and 15 more above"),
+    "padded end": (CLEAN + "\x1a\0\0", ""),
     "totals first": (HEADER + "TOTAL:,500,72,,\n" + DATA, "totals in row 2"),
     "statistics": (CLEAN + "\nMean,41,6,#DIV/0!,-\nSD,3,2,,\n", "statistics in rows 15, 16"),
     "footnotes": (CLEAN + "\n* fasting\nSource:,our lab\n", "rows 15, 16 under"),
@@ -242,6 +246,24 @@ def test_named_rows_from_r(read, separator):
     frame, notes = read("\n".join(rows).replace("|", separator))
     assert frame.iloc[0].to_dict() == {"column 1": "s 1", "x": 1.5, "site name": "a b"}
     assert "row names" in notes
+
+
+def test_a_comma_in_a_quoted_cell_from_r_is_no_separator(read):
+    frame, _ = read('"x" "site"\n' + "".join(f'"{i}" {i}.5 "Oslo, NO"\n' for i in (1, 2, 3)))
+    assert frame.iloc[0].to_dict() == {"column 1": 1, "x": 1.5, "site": "Oslo, NO"}
+
+
+def test_even_spaces_inside_cells_are_no_separator(read):
+    frame, _ = read("A dose study\nid,dose\n" + "".join(f"{i},up {i} mg\n" for i in range(9)))
+    assert list(frame) == ["id", "dose"]
+
+
+@pytest.mark.parametrize(
+    "text", [CLEAN.replace(",", "~"), "".join(f'"{line}"\n' for line in CLEAN.split())]
+)
+def test_an_unknown_separator_is_the_cause_of_a_missing_target(write, text):
+    with pytest.raises(InputError, match=r"read as one column. If '[~,]' separates.* --separator"):
+        read_training_table(write(text), Roles(target="outcome"), ReadOptions())
 
 
 def test_decimal_commas_in_every_row_are_not_row_names(read):

@@ -101,7 +101,8 @@ def locate_inputs(file: TableFile, schema: Schema, taken: Collection[int] = ()) 
     """Return the positions of the schema's used columns, which are not among those ``taken``."""
     if schema.named:
         file.check_orientation([schema.names[column] for column in schema.used])
-        return match_columns(schema, file.names, file.first_cells, taken)
+        with file.explaining():
+            return match_columns(schema, file.names, file.first_cells, taken)
     positions = [position for position in range(len(file.names)) if position not in taken]
     if len(positions) != len(schema.names):
         raise InputError(

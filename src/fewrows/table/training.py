@@ -78,9 +78,9 @@ class LabelledRows:
         self.file, self.names = file, numbered(file.names)
         file.check_orientation([roles.target])
         whole, self.present = file.whole()
-        self.places: Places = roles.locate(file.names)
-        outcome = file.raw(whole, self.places.target + self.places.event)
         with file.explaining():
+            self.places: Places = roles.locate(file.names)
+            outcome = file.raw(whole, self.places.target + self.places.event)
             self.target = read(outcome, self.places.target[0] in self.places.categorical)
         self.block: Block = whole.take(self.target.known)
         self.notes = [*file.notes, *outcome.notes]

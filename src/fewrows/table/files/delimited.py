@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -18,11 +18,13 @@ from fewrows.table.limits import MAX_CELL_LENGTH, MAX_LINE_LENGTH, check_limit
 from fewrows.table.wording import option
 
 # In order of preference: a comma is the likeliest of them to occur inside a cell.
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_SEPARATORS = "\t;|,"
+_SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 _NUMBER = re.compile(r"-?[\d.]+")
-_SPACED_CELL = re.compile(r'"[^"]*"|\S+')
+_QUOTED = re.compile(r'"[^"]*"')
+_MARK = re.compile(r"[^\w.\-\"'()]")
 _BLOCK = 1 << 20
 
 
@@ -41,11 +43,12 @@ def open_delimited(path: Path, name: str, options: ReadOptions) -> Grid:
     separator = options.separator or (declared[1] if declared else _separator(head))
     return Grid(
         name,
-        f"{encoding} text separated by {_SEPARATORS.get(separator, repr(separator))}",
+        f"{encoding} text separated by {_SEPARATOR_NAMES.get(separator, repr(separator))}",
         partial(_rows, path, name, encoding, separator, skip=bool(declared)),
         notes,
         separator,
         partial(_runs, path, name, encoding),
+        faults=[] if options.separator else _unsplit_notes(head, name, separator),
     )
 
 
@@ -89,7 +92,7 @@ def _lines(path: Path, name: str, encoding: str) -> Iterator[str]:
     for line in chain.from_iterable(_runs(path, name, encoding, 1, 10)):
         if len(line) > MAX_LINE_LENGTH:
             check_limit(len(line), MAX_LINE_LENGTH, "characters in a line", name)
-        yield line.removeprefix("\ufeff")
+        yield line.removeprefix("\ufeff").rstrip("\0\x1a")  # Old programs pad a file's end.
 
 
 def _separator(head: list[str]) -> str:
@@ -103,26 +106,47 @@ def _separator(head: list[str]) -> str:
         # A ragged row counts for half as much as one of the usual width.
         return max(widths.values(), default=0) + widths.total()
 
-    present = [mark for mark in _SEPARATORS if any(mark in line for line in head)]
-    scores = {mark: agreement(mark) for mark in present}
-    if any(scores.values()):
-        return max(scores, key=scores.__getitem__)
-    return " " if _are_spaced_columns(head) else ","
+    scores = {mark: agreement(mark) for mark in _SEPARATORS if any(mark in line for line in head)}
+    best = max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+    return " " if _are_spaced_columns(head, best) else best
 
 
-def _are_spaced_columns(head: list[str]) -> bool:
-    """Spaces are common inside cells, so they count only between columns that include numbers."""
-    rows = [_SPACED_CELL.findall(line) for line in head if line.strip()]
-    widths = set(map(len, rows[1:] or rows))
-    if len(widths) != 1:
-        return False
+def _are_spaced_columns(head: list[str], rival: str) -> bool:
+    """Spaces are common inside cells, so they count only between columns that include numbers.
+
+    Most lines must split evenly, under a header that the ``rival`` separator does not split.
+    """
+    lines = [_QUOTED.sub("x", line) if '"' in line else line for line in head if line.strip()]
+    start, body = 0, [""]
+    for _, run in groupby(enumerate(lines), lambda line: len(line[1].split())):
+        numbers, texts = zip(*run, strict=True)
+        if len(texts) > len(body):
+            start, body = numbers[0], list(texts)
+    width, around = len(body[0].split()), lines[:start] + lines[start + len(body) :]
     # R gives its column of row names no heading.
-    width = widths.pop()
+    header = lines[start - 1] if start and len(lines[start - 1].split()) == width - 1 else body[0]
     return (
         width > 2
-        and len(rows[0]) in (width, width - 1)
-        and any(_NUMBER.fullmatch(cell) for row in rows[-5:] for cell in row)
+        and len(body) >= len(around)
+        and rival not in header
+        and sum(rival in line for line in around) < 3
+        and any(_NUMBER.fullmatch(cell.replace(",", ".")) for cell in "".join(body[-5:]).split())
     )
+
+
+def _unsplit_notes(head: list[str], name: str, separator: str) -> list[str]:
+    """Notice a table that came out as one column, though nearly all its lines share a mark."""
+    lines = [line.strip().strip('"') for line in head if line.strip()]
+    with suppress(csv.Error):
+        if len(lines) > 2 and all(len(row) < 2 for row in csv.reader(head, delimiter=separator)):
+            shared = Counter(mark for line in lines for mark in set(_MARK.findall(line)))
+            for mark, count in shared.most_common(1):
+                if count > 0.9 * len(lines) and mark in lines[0]:
+                    return [
+                        f"{name} was read as one column. If {mark!r} separates its cells, set "
+                        f"{option('separator')}, and put quotes only round single cells."
+                    ]
+    return []
 
 
 def _rows(path: Path, name: str, encoding: str, separator: str, skip: int) -> Iterator[Row]:

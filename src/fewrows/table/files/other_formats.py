@@ -31,6 +31,7 @@ _BY_START = (
     (rb"\{\\rtf", "a text document (RTF)", _ORIGINAL),
     (rb"SQLite format 3", "an SQLite database", _EXPORT),
     (rb"\0\x01\0\0Standard (?:Jet|ACE)", "an Access database", _EXPORT),
+    (rb"[\x03\x30\x83].[\x01-\x0c][\x01-\x1f].{8}\0\0", "a dBase file", _RESAVE),
     (rb"MATLAB \d\.\d MAT", "a MATLAB file", _EXPORT),
     (rb"\x89HDF|CDF[\x01\x02\x05]", "an HDF5 or NetCDF file", _EXPORT),
     (rb"\x93NUMPY", "a NumPy array", _EXPORT),
@@ -40,12 +41,14 @@ _BY_START = (
 _BY_TEXT = (
     (
         rb"(?:<[?!][^>]*>\s*)*<(?:!doctype html|html|head|body|meta|table|style|div)[\s>]"
-        rb"|mime-version:",
+        rb"|<\w+[\s>].*<table[\s>]|mime-version:",
         "a web page (HTML), whatever its name",
         _RESAVE,
     ),
     (rb"<\?xml.*(?:office:spreadsheet|office:document)", "a spreadsheet in XML", _RESAVE),
-    (rb"<\?xml", "an XML file", _EXPORT),
+    (rb"<\?xml|<(?!stata_dta)[\w:]+[^<>]*>\s*<.*</\w", "an XML file", _EXPORT),
+    (rb"id;p.*\nc;[xy]\d+;", "a SYLK spreadsheet", _RESAVE),
+    (rb"##title=.*##jcamp", "a JCAMP-DX spectrum", _EXPORT),
     (rb'(?:\[\s*)?\{\s*"[^"]*"\s*:|\[\s*\[', "a JSON file", _EXPORT),
     (rb"(?:%[^\n]*\n\s*)*@relation\s", "a Weka file (ARFF)", "Save it from Weka as CSV."),
     (rb"version https://git-lfs", "a Git LFS pointer", "Fetch the real file with git lfs pull."),
