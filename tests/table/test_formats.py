@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import io
+import re
 import sys
 import zipfile
 
@@ -127,8 +128,57 @@ def test_stored_numbers_are_not_subject_to_the_decimal_mark(read, workbook):
 
 def test_a_cell_merged_down_a_column_fills_its_rows(read, workbook):
     rows = [["site", "x"], ["A", 1], [None, 2], ["B", 3]]
-    frame, _ = read(workbook(lambda book: book["S"].merge_cells("A2:A3"), S=rows))
+    frame, _ = read(workbook(merging("A2:A3"), S=rows))
     assert frame["site"].tolist() == ["A", "A", "B"]
+
+
+def merging(*ranges):
+    return lambda book: [book["S"].merge_cells(cells) for cells in ranges]
+
+
+@pytest.mark.parametrize(
+    ("header", "merged"),
+    [
+        ([["site", "x", "z", "y"], [None, "mg/L", "kg"]], "A1:A2 D1:D2"),
+        ([["site", "Lab", None, "y"], [None, "Blood"], [None, "x", "z"]], "A1:A3 D1:D3 B1:C1"),
+    ],
+)
+def test_names_merged_down_a_header_are_no_data(read, workbook, header, merged):
+    rows = [["AB"[i % 2], i + 0.5, 2.5 * i, "uv"[i % 2]] for i in range(8)]
+    frame, _ = read(workbook(merging(*merged.split()), S=header + rows))
+    assert (list(frame), frame.to_numpy().tolist()) == (["site", "x", "z", "y"], rows)
+
+
+def test_a_cell_merged_both_ways_fills_its_rows(read, workbook):
+    rows = [["site", None, "x"], ["A", None, 1], [None, None, 2], ["B", None, 3]]
+    frame, _ = read(workbook(merging("A1:B1", "A2:B3"), S=rows))
+    assert frame.to_dict("list") == {"site": ["A", "A", "B"], "x": [1, 2, 3]}
+
+
+def test_a_label_merged_across_samples_in_columns_fills_them(read, workbook):
+    rows = [["Run 4"], ["id", *"abcd"], ["group", "sick", None, "well"], ["x", 1, 2, 3, 4]]
+    frame, _ = read(workbook(merging("A1:E1", "B3:C3", "D3:E3"), S=rows), transpose=True)
+    assert list(frame) == ["id", "group", "x"]
+    assert frame["group"].tolist() == ["sick", "sick", "well", "well"]
+
+
+@pytest.mark.parametrize("name", ["gene", None])
+def test_a_parquet_index_names_the_transposed_columns(read, tmp_path, name):
+    genes = pd.DataFrame({"a": [1, 2], "b": [3, 4]}, index=pd.Index(["g1", "g2"], name=name))
+    genes.to_parquet(tmp_path / "genes")
+    frame, _ = read(tmp_path / "genes", transpose=True)
+    assert frame.to_dict("list") == {name or "column 1": ["a", "b"], "g1": [1, 3], "g2": [2, 4]}
+
+
+def test_zeros_that_stand_in_for_results_are_missing(read, workbook):
+    content = io.BytesIO()
+    path = workbook(S=[["x", "y"], [1, "=A2+1"], [2, 5]])
+    with zipfile.ZipFile(path) as book, zipfile.ZipFile(content, "w") as copy:
+        for member in book.namelist():
+            copy.writestr(member, re.sub(rb"<v ?/>|<v></v>", b"<v>0</v>", book.read(member)))
+    frame, notes = read(content.getvalue())
+    assert frame["y"].fillna(-1).tolist() == [-1, 5]
+    assert "formulas in B2 have no stored results" in notes
 
 
 def test_opendocument(read):

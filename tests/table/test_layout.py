@@ -291,6 +291,13 @@ def test_samples_in_columns_are_read_when_asked(read):
     assert "--transpose" in read("\n".join(SIDEWAYS))[1]
 
 
+def test_samples_in_columns_from_r_keep_their_names(read):
+    lines = ["Exported,2024-01-02", SIDEWAYS[0].removeprefix("sample,"), *SIDEWAYS[1:], "By:,Ann"]
+    frame, _ = read("\n".join(lines), transpose=True)
+    assert list(frame) == ["column 1", "outcome", "gene 0", "gene 1", "gene 2"]
+    assert frame.iloc[1].tolist() == ["S1", "no", 0.15, 1.15, 2.15]
+
+
 @pytest.mark.parametrize("target", ["outcome", "gene 2", "sample"])
 @pytest.mark.parametrize("order", [(0, 1, 2, 3, 4), (0, 2, 3, 4, 1)])
 def test_samples_in_columns_are_noticed_by_the_target(write, target, order):

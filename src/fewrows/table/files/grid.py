@@ -8,6 +8,10 @@ Row = tuple[int, list[Any]]
 """The row's number as the user sees it, and its cells. A blank row has no cells."""
 
 
+class MergedCopy(str):
+    """A merged cell's text in the further rows that it covers."""
+
+
 @dataclass(frozen=True)
 class Grid:
     name: str
@@ -28,6 +32,13 @@ class Grid:
     """The columns that the file marks as categories."""
     counts_from_1904: bool = False
     """Whether a day number is one of a workbook from an old Mac."""
+
+
+def without_copies(cells: list[Any]) -> list[Any]:
+    """A name merged down a header must not pass for a value that recurs in its column."""
+    if MergedCopy not in set(map(type, cells)):
+        return cells
+    return ["" if isinstance(cell, MergedCopy) else cell for cell in cells]
 
 
 def numbered_rows(cells: list[list[Any]]) -> Iterator[Row]:

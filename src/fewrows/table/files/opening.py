@@ -68,6 +68,6 @@ def _open(path: Path, name: str, options: ReadOptions) -> Grid:
     if options.sheet is not None:
         raise InputError(f"{name} is not a workbook, so leave out {option('sheet')}.")
     if start.startswith(b"PAR1\x15"):
-        return open_parquet(path, name)
+        return open_parquet(path, name, index_first=options.transpose)
     statistical = open_statistical(path, name, start, options.encoding)
     return statistical or open_delimited(path, name, options)

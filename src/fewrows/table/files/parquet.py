@@ -9,13 +9,20 @@ from typing import Any
 from fewrows.errors import InputError
 from fewrows.table.files.grid import Grid, Row
 
+_UNNAMED_INDEX = "__index_level_"
 
-def open_parquet(path: Path, name: str) -> Grid:
+
+def open_parquet(path: Path, name: str, index_first: bool) -> Grid:
+    """pandas stores a frame's index last. To transpose it, those names must come first."""
     with _opened(path, name) as file:
         schema = file.schema_arrow
-    names = [title for title in schema.names if not title.startswith("__index_level_")]
+    names = [title for title in schema.names if not title.startswith(_UNNAMED_INDEX)]
+    about = schema.pandas_metadata or {}
+    if index_first:
+        index = [title for title in about.get("index_columns", []) if isinstance(title, str)]
+        names = list(dict.fromkeys(index + names))
     # Arrow remembers a categorical of text, but only pandas one of numbers.
-    columns = (schema.pandas_metadata or {}).get("columns", [])
+    columns = about.get("columns", [])
     categorical = {c.get("field_name") for c in columns if c.get("pandas_type") == "categorical"}
     categorical |= {field.name for field in schema if hasattr(field.type, "index_type")}
     labelled = frozenset(at for at, title in enumerate(names) if title in categorical)
@@ -41,7 +48,7 @@ def _opened(path: Path, name: str) -> Iterator[Any]:
 
 def _rows(path: Path, name: str, names: list[str]) -> Iterator[Row]:
     """Yield the names as row 0, and then the data."""
-    yield 0, names
+    yield 0, ["" if title.startswith(_UNNAMED_INDEX) else title for title in names]
     with _opened(path, name) as file:
         batches = file.iter_batches(1 + 200_000 // (len(names) + 1), columns=names)
         rows = (row for batch in batches for row in zip(*map(_cells, batch.columns), strict=True))

@@ -92,7 +92,7 @@ def _grid(name: str, package: str, frame: pd.DataFrame, labels: ValueLabels) -> 
         codes = set(cells) - {""}
         named = sorted(codes.intersection(label_of))
         if len(named) > 2 * (len(codes) - len(named)):
-            cells = [label_of.get(cell, cell) for cell in cells]
+            cells = [label_of.get(cell) or cell for cell in cells]
             labelled.add(position)
         elif named:  # such as the two ends of a scale
             pairs = some([f"{as_text(code)} is {quoted(label_of[code])}" for code in named])

@@ -27,17 +27,18 @@ def transposed(grid: Grid) -> Grid:
             rows.append(row)
             width = max(width, len(row[1]))
             check_limit(len(rows) * width, MAX_CELLS, "cells", grid.name)
-    wide = [index for index, (_, cells) in enumerate(rows) if len(_filled(cells)) > 1] or [
-        0,
-        len(rows),
-    ]
-    table = [cells for _, cells in rows[wide[0] : wide[-1] + 1]]
-    notes = [
-        *grid.notes,
-        "The table was transposed, so a row number here counts the file's columns.",
-    ]
-    if skipped := [number for number, _ in rows[: wide[0]] + rows[wide[-1] + 1 :]]:
-        notes.insert(-1, f"Skipped {row_list(skipped)} of the file, as a title or a note.")
+    # A title is one cell, perhaps merged across, and a note may have a second.
+    fewest = 3 if width > 4 else 2
+    filled = (_filled(cells) for _, cells in rows)
+    wide = [at for at, texts in enumerate(filled) if len(texts) >= fewest and len(set(texts)) > 1]
+    start, stop = (wide[0], wide[-1] + 1) if wide else (0, len(rows))
+    table, notes = [cells for _, cells in rows[start:stop]], list(grid.notes)
+    if skipped := [number for number, _ in rows[:start] + rows[stop:]]:
+        notes.append(f"Skipped {row_list(skipped)} of the file, as a title or a note.")
+    # R gives its column of row names no heading.
+    if {len(cells) - len(table[0]) for cells in table[1:] if cells[-1] != ""} == {1}:
+        table[0] = ["", *table[0]]
+    notes.append("The table was transposed, so a row number here counts the file's columns.")
     turned = partial(numbered_rows, list(map(list, zip_longest(*table, fillvalue=""))))
     return replace(
         grid,

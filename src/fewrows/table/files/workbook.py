@@ -18,7 +18,7 @@ from python_calamine import (
 
 from fewrows.errors import InputError
 from fewrows.table.cells.distinct import text_of
-from fewrows.table.files.grid import Grid, numbered_rows
+from fewrows.table.files.grid import Grid, MergedCopy, numbered_rows
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.workbook_markup import Markup, column_letters, read_markup
 from fewrows.table.files.workbook_size import check_workbook_size
@@ -46,7 +46,7 @@ def open_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
             chosen = options.sheet is not None
             title = _named_sheet(book, name, options.sheet) if chosen else _only_table(book, name)
             markup = read_markup(path, title)
-            cells = _cells(book.get_sheet_by_name(title), markup)
+            cells = _cells(book.get_sheet_by_name(title), markup, across=options.transpose)
             several = len(book.sheet_names) > 1
     except InputError:
         raise
@@ -100,13 +100,22 @@ def _only_table(book: CalamineWorkbook, name: str) -> str:
     return tables[0]
 
 
-def _cells(sheet: CalamineSheet, markup: Markup) -> list[list[Any]]:
-    """Return the sheet from A1, with a cell that is merged down a column in each of its rows."""
+def _cells(sheet: CalamineSheet, markup: Markup, across: bool) -> list[list[Any]]:
+    """Return the sheet from A1, with a merged cell in each of its rows or, ``across``, columns."""
     cells = sheet.to_python(skip_empty_area=False)
+    height, width = len(cells), max(map(len, cells), default=0)
+    for row, column in markup.uncomputed:
+        if row < height and column < width:
+            cells[row][column] = ""
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or markup.merged:
-        if left == right and top < len(cells) and left < len(cells[top]):
-            for row in cells[top + 1 : bottom + 1]:
-                row[left] = cells[top][left]
+        if top < height and left < width:
+            value = cells[top][left]
+            copy = MergedCopy(value) if isinstance(value, str) else value
+            if across:
+                cells[top][left + 1 : right + 1] = [copy] * (min(right, width - 1) - left)
+            else:
+                for covered in cells[top + 1 : bottom + 1]:
+                    covered[left] = copy
     return cells
 
 
@@ -132,7 +141,8 @@ def _hidden_notes(cells: list[list[Any]], markup: Markup) -> list[str]:
 
 
 def _formula_notes(markup: Markup) -> list[str]:
+    addresses = [f"{column_letters(column)}{row + 1}" for row, column in markup.uncomputed]
     return [
-        f"The formulas in {some(markup.uncomputed)} have no stored results, so their values are "
+        f"The formulas in {some(addresses)} have no stored results, so their values are "
         "not in the file. Open the workbook in a spreadsheet and save it."
-    ] * bool(markup.uncomputed)
+    ] * bool(addresses)

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
+from string import digits
 from typing import IO
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -27,8 +29,8 @@ class Markup:
     hidden_rows: list[range] = field(default_factory=list)
     hidden_columns: list[range] = field(default_factory=list)
     merged: list[tuple[Corner, Corner]] = field(default_factory=list)
-    uncomputed: list[str] = field(default_factory=list)
-    """The addresses of formulas that have no stored result."""
+    uncomputed: list[Corner] = field(default_factory=list)
+    """The formulas that have no stored result."""
 
 
 def read_markup(path: Path, title: str) -> Markup:
@@ -45,6 +47,16 @@ def column_letters(index: int) -> str:
     return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
+def column_number(letters: bytes) -> int:
+    """Count from 1 for A."""
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters[:6], 0)
+
+
+def _corner(address: str) -> Corner:
+    letters = address.rstrip(digits)
+    return int(address[len(letters) :]) - 1, column_number(letters.encode()) - 1
+
+
 def _xlsx_markup(archive: ZipFile, title: str) -> Markup:
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     switches = {name for part in book for name, value in part.items() if value in ("1", "true")}
@@ -59,9 +71,9 @@ def _xlsx_markup(archive: ZipFile, title: str) -> Markup:
     # Some libraries store 0 for every formula, and ask the spreadsheet to work them out.
     all_zero = "fullCalcOnLoad" in switches and {value for _, value in formulas} == {"0"}
     markup.uncomputed = [
-        cell.get("r", "?")
+        _corner(cell["r"])
         for cell, value in formulas
-        if all_zero or not (value or cell.get("t") in ("str", "inlineStr"))
+        if "r" in cell and (all_zero or not (value or cell.get("t") in ("str", "inlineStr")))
     ]
     return markup
 
@@ -85,7 +97,7 @@ def _ods_markup(xml: IO[bytes], title: str) -> Markup:
         if awaits_text and tag == "text:p":  # The formula's result is an empty text.
             markup.uncomputed.pop()
         if awaits_text := "table:formula" in attributes and "office:value-type" not in attributes:
-            markup.uncomputed.append(f"{column_letters(columns.start)}{rows.start + 1}")
+            markup.uncomputed.append((rows.start, columns.start))
         if attributes.get("table:visibility", "visible") != "visible":
             is_row = tag == "table:table-row"
             (markup.hidden_rows if is_row else markup.hidden_columns).append(

@@ -6,12 +6,13 @@ would ask for hundreds of gigabytes and abort the process.
 
 import re
 from collections.abc import Iterator
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 from typing import IO
 from zipfile import ZipFile
 
 from fewrows.table.files.ods import ods_elements
+from fewrows.table.files.workbook_markup import column_number
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, check_limit
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]+)(\d+)["'][^<>]*(?<!/)>(?!</)""")
@@ -41,7 +42,7 @@ def _xlsx_areas(xml: IO[bytes]) -> Iterator[int]:
         if found := _FILLED_CELL.findall(overlap + block):
             columns, rows = map(set, zip(*found, strict=True))
             height = max(height, *(int(row[:12]) for row in rows))
-            width = max(width, *(reduce(lambda n, c: 26 * n + c - 64, a[:6], 0) for a in columns))
+            width = max(width, *map(column_number, columns))
         overlap = block[-500:]
         yield height * width
 

@@ -14,6 +14,7 @@ from fewrows.table.cells.dates import parse_date
 from fewrows.table.cells.distinct import MISSING_MARKERS, PLACEHOLDERS, text_of
 from fewrows.table.cells.levels import spelling_key
 from fewrows.table.cells.numbers import parse_number, parse_numbers
+from fewrows.table.files.grid import without_copies
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(?:in )?(?:[^\d\s]*[%°‰].*|[\w^*×·μ ]+(?:/[\w^. ]+)+|[$€£]"
@@ -105,7 +106,7 @@ def likeness_of(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
     below, own = [other for other in below if other != row], _spellings(row)
     if len(own) == len(row):
         below = [rest for rest in below if _spellings(rest[:3]) - own or _spellings(rest) != own]
-    below = below[: max(15, _CELLS // len(row))]
+    below = [without_copies(other) for other in below[: max(15, _CELLS // len(row))]]
     likeness = Likeness(only_dashes=all(t in PLACEHOLDERS for t in map(text_of, row) if t))
     for index, cell in enumerate(row):
         if _EDGE <= index < len(row) - _EDGE or (text := text_of(cell)) in MISSING_MARKERS:
