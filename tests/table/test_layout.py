@@ -56,6 +56,11 @@ SAME = {
     "key": (CLEAN + ",,,Key,Key\n,,,M = man,sick = 1\n,,,F=woman,\n", "rows 14, 15, 16 under"),
     "key in cells": (CLEAN + "Legend,,,,\nsex,1,man,,\n,2,woman,,\n", "rows 14, 15, 16 under"),
     "key set apart": (CLEAN + ",,,,\n,,,M,man\n,,,F,woman\n", "rows 15, 16 under"),
+    "key under any heading": (CLEAN + "Outcome codes:\n1,sick\n2,well\n", "rows 14, 15, 16 under"),
+    "abbreviations": (CLEAN + "CRP,C-reactive protein,,,\nF,female,,,\n", "rows 14, 15 under"),
+    "count of rows": (CLEAN + "(12 rows)\n", "row 14 under"),
+    "source": (CLEAN + "Source: WHO, 2021, table 3\n", "row 14 under"),
+    "sections": (f"{HEADER}Controls,,,,\n{FIRST}\n# batch 2\n{REST}", "remark in rows 2, 4"),
     "key in a row": (CLEAN + "sex,M = man,F = woman,,\n", "row 14 under"),
     "markdown": (
         "".join(
@@ -79,7 +84,10 @@ def test_ordinary_forms_give_the_clean_table(read, form):
     assert note in notes if note else not notes
 
 
-@pytest.mark.parametrize("row", ["P99,ND,ND,M,sick", "P99,,,,", "P99,?,lost,,well", "P99,-,-,F,"])
+@pytest.mark.parametrize(
+    "row",
+    ["P99,ND,ND,M,sick", "P99,,,,", "P99,?,lost,,well", "P99,-,-,F,", "QC,ND,,,well", "?,,,,"],
+)
 @pytest.mark.parametrize("template", [HEADER + "{}\n" + DATA, CLEAN + "{}\n"])
 def test_an_odd_row_of_data_is_kept(read, template, row):
     assert len(read(template.format(row))[0]) == 13

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.table.cells.distinct import Cells, text_of
 from fewrows.table.cells.numbers import parse_number, parse_numbers
+
+_COLUMNS_SUMMED = 10
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,16 @@ class Block:
         """Return a column as typed, missing markers included."""
         return [text_of(cell) for cell in self.column(position).tolist()]
 
-    def ending_in_numbers(self) -> Iterator[Floats]:
-        """Yield, as numbers, each column whose last cell is one."""
+    def ends_in_totals(self) -> bool:
+        """Recognise a last row of totals by its sums, whatever it is called and in any language."""
+        matches = []
+        for column in islice(self._ending_in_numbers(), _COLUMNS_SUMMED):
+            parts, last = np.nan_to_num(column[:-1], posinf=0, neginf=0), column[-1]
+            adds_up = abs(parts.sum() - last) < 1e-3 * abs(last)
+            matches.append(adds_up and np.count_nonzero(parts) > 2)
+        return bool(sum(matches) >= max(2, len(matches) / 2))
+
+    def _ending_in_numbers(self) -> Iterator[Floats]:
         for position, is_plain in enumerate(self.is_plain.tolist()):
             if is_plain and np.isfinite(self.numbers[-1, position]):
                 yield self.numbers[:, position]

@@ -18,7 +18,7 @@ from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.schema import Schema
 from fewrows.table.files.block import Block
 from fewrows.table.files.grid import Grid, Row
-from fewrows.table.files.layout.body import Body, ends_in_totals
+from fewrows.table.files.layout.body import Body
 from fewrows.table.files.layout.header import FirstRows, Header, find_header, given_header
 from fewrows.table.files.opening import Source, open_grid
 from fewrows.table.files.options import ReadOptions
@@ -58,7 +58,7 @@ class TableFile:
         if block is None or len(block.lines) > most:
             self._check_size(most)
             (block,) = self._sifted_blocks(sys.maxsize, 0, self.notes)
-        if not self.grid.is_bare and ends_in_totals(block.ending_in_numbers()):
+        if not self.grid.is_bare and block.ends_in_totals():
             self.notes.append(f"Skipped row {block.lines[-1]}, which adds up the rows above it.")
             block = block.take(block.lines < block.lines[-1])
         unnamed = [i for i, name in enumerate(self._header.names) if not name]

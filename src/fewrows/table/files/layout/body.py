@@ -2,16 +2,13 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, partial
 from itertools import dropwhile, islice
 from typing import Any
 
-import numpy as np
-
 from fewrows.errors import InputError
-from fewrows.numerics.arrays import Floats
-from fewrows.table.cells.distinct import text_of
+from fewrows.table.cells.distinct import MISSING_MARKERS, text_of
 from fewrows.table.cells.levels import spelling_key
 from fewrows.table.files.grid import Grid, Row
 from fewrows.table.files.layout.header import Header
@@ -49,6 +46,9 @@ class Body:
         self._keys = list(map(name_key, header.names))
         self._cells = [cells for _, cells in sample]
         self._column = cache(partial(column_texts, self._cells))
+        self._width = sum(map(bool, header.names))
+        self._full = [cells for cells in self._cells if not self._is_sparse(cells)]
+        self._shapes = cache(lambda index: set(map(_shape, column_texts(self._full, index))))
         self._remarks: dict[str, list[int]] = defaultdict(list)
 
     def __iter__(self) -> Iterator[Row]:
@@ -56,9 +56,14 @@ class Body:
         if self._grid.is_bare:
             yield from rows
             return
-        width = len(self._header.names)
         for number, cells in self._without_footer(self._without_interruptions(rows)):
-            yield number, cells if len(cells) == width else self._fitted(number, cells)
+            if self._is_aside(cells):
+                self._remarks["Skipped a heading or a remark in ROWS."].append(number)
+            else:
+                yield (
+                    number,
+                    cells if len(cells) == len(self._keys) else self._fitted(number, cells),
+                )
 
     @property
     def notes(self) -> list[str]:
@@ -87,11 +92,10 @@ class Body:
                 yield number, cells
 
     def _without_footer(self, rows: Iterator[Row]) -> Iterator[Row]:
-        tail: deque[Row] = deque()
+        tail = deque(islice(rows, _LONGEST_FOOTER))
         for row in rows:
             tail.append(row)
-            if len(tail) > _LONGEST_FOOTER:
-                yield tail.popleft()
+            yield tail.popleft()
         last = list(tail)
         start = next((at for at in range(1, len(last)) if self._opens_footer(last, at)), len(last))
         if start == len(last) - 1 and last[-1][0] + 1 not in self._remarks.get(_STATISTICS, ()):
@@ -124,35 +128,46 @@ class Body:
     def _opens_with(self, cells: list[Any], words: re.Pattern[str]) -> bool:
         """Whether the first filled cell is one of the words, and no level of its column."""
         index, first = next((i, cell) for i, cell in enumerate(cells) if cell != "")
-        if not (isinstance(first, str) and words.fullmatch(first)):
+        is_one = isinstance(first, str) and words.fullmatch(first) is not None
+        return is_one and not (
+            holds_levels(self._column(index)) or spelling_key(first) in self._levels
+        )
+
+    def _is_aside(self, cells: list[Any]) -> bool:
+        """Whether a row has little in it, and none of that is shaped like its column."""
+        if not self._is_sparse(cells) or len(self._full) < _FEWEST_NAMES:
             return False
-        return not (holds_levels(self._column(index)) or spelling_key(first) in self._levels)
+        filled = [(index, text) for index, text in _filled(cells) if text not in MISSING_MARKERS]
+        fits = [_shape(t) in self._shapes(i) or spelling_key(t) in self._levels for i, t in filled]
+        is_worded = bool(filled) and form_of(filled[0][1]) != "number"
+        return is_worded and not any(fits[:1] if _KEY.fullmatch(filled[0][1]) else fits)
+
+    def _is_sparse(self, cells: list[Any]) -> bool:
+        return len(cells) - cells.count("") <= 0.6 * self._width
 
     def _opens_footer(self, last: list[Row], at: int) -> bool:
-        """After a gap or the heading of a key, rows need not be remarks, only unlike the data."""
+        """After a gap or a remark, rows need not be remarks, only unlike the data."""
         is_apart = last[at][0] > last[at - 1][0] + 1 and at < len(last) - 1
-        if not (is_apart or self._is_remark(last[at], last)):
-            return False
-        is_key = len(self._keys) > 1 and (is_apart or _KEY.fullmatch(_filled(last[at][1])[0][1]))
         data = [cells for number, cells in self._sample if number < last[at][0]]
         others = (row[1] for row in last[at:] if not self._is_remark(row, last))
-        return all(is_key and _is_foreign(cells, data) for cells in others)
+        return (is_apart or self._is_remark(last[at], last)) and all(
+            len(self._keys) > 1 and _is_foreign(cells, data) for cells in others
+        )
 
     def _is_remark(self, row: Row, last: list[Row]) -> bool:
-        filled, width = _filled(row[1]), sum(map(bool, self._header.names))
-        if not filled or form_of(filled[0][1]) != "word":
-            return False
+        filled, width = _filled(row[1]), self._width
+        if (is_aside := self._is_aside(row[1])) or not filled or form_of(filled[0][1]) != "word":
+            return is_aside
         (index, first), rest = filled[0], [text for _, text in filled[1:]]
         others = column_texts([cells for n, cells in self._sample + last if n != row[0]], index)
         if spelling_key(first) in self._levels.union(map(spelling_key, others)):
             return False
         if SUMMARY_WORD.fullmatch(first):
             return _has_no_more_words(row[1])
-        if rest or width < 2:
-            is_key = len(filled) < width and all(map(_KEY.fullmatch, rest))
-            return is_key or (width > 1 and len(rest) == 1 and first.endswith(":"))
-        among_numbers = 2 * sum(form_of(text) != "word" for text in others) > len(others)
-        return bool(_REMARK.fullmatch(first)) or (among_numbers and " " in first)
+        if not rest:
+            return width > 1 and bool(_REMARK.fullmatch(first))
+        is_key = len(filled) < width and all(map(_KEY.fullmatch, rest))
+        return is_key or (len(rest) == 1 and first.endswith(":"))
 
     def _fitted(self, number: int, cells: list[Any]) -> list[Any]:
         names = self._header.names
@@ -169,26 +184,21 @@ class Body:
         return (cells + [""] * len(names))[: len(names)]
 
 
-def ends_in_totals(columns: Iterable[Floats]) -> bool:
-    """Recognise a last row of totals by its sums, whatever it is called and in any language."""
-    matches = []
-    for column in islice(columns, 10):
-        parts, last = np.nan_to_num(column[:-1], posinf=0, neginf=0), column[-1]
-        matches.append(np.count_nonzero(parts) > 2 and abs(parts.sum() - last) < 1e-3 * abs(last))
-    return bool(sum(matches) >= max(2, len(matches) / 2))
-
-
 def _filled(cells: list[Any]) -> list[tuple[int, str]]:
     return [(index, text) for index, text in enumerate(map(text_of, cells)) if text]
 
 
+def _shape(text: str) -> str:
+    """Return what P17 and Q203 share."""
+    form = form_of(text)
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", text)) if form == "word" else form
+
+
 def _is_foreign(cells: list[Any], data: list[list[Any]]) -> bool:
     """Whether a row has words where numbers belong, or else a word or two and little more."""
-    likeness = likeness_of(cells, data)
-    is_sparse = 2 * len(_filled(cells)) <= len(cells) and len(likeness.numbers) < 2
-    return len(likeness.words) >= max(1, len(likeness.numbers)) or bool(
-        is_sparse and likeness.novel_levels
-    )
+    row = likeness_of(cells, data)
+    is_sparse = 2 * len(_filled(cells)) <= len(cells) and len(row.numbers) < 2
+    return len(row.words) >= max(1, len(row.numbers)) or (is_sparse and row.novel_levels > 0)
 
 
 def _has_no_more_words(cells: list[Any]) -> bool:

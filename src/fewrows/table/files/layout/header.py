@@ -79,10 +79,8 @@ def given_header(top: FirstRows, file: str, number: int) -> Header:
 
 
 def _header(top: FirstRows, names: list[str], rows: range, end: int, notes: list[str]) -> Header:
-    for skipped, what in (
-        (range(rows.start), "above the header"),
-        (range(rows.stop, end), "as units or a second header"),
-    ):
+    above, below = range(rows.start), range(rows.stop, end)
+    for skipped, what in ((above, "above the header"), (below, "as units or a second header")):
         if skipped:
             first = quoted(" ".join(filter(None, top.texts(skipped.start))))
             numbers = row_list(top.numbers[skipped.start : skipped.stop])
@@ -152,10 +150,9 @@ def _continues(top: FirstRows, index: int) -> bool:
 
 
 def _complete_each_other(top: FirstRows, upper: int, lower: int, main: int) -> bool:
-    if top.follows_a_gap(lower) or (lower != main and top.likeness(lower).is_units):
-        return False
     names, other = top.texts(main), top.texts(upper + lower - main)
-    if lower == main and sum(map(bool, other)) < 2:
+    is_title_or_units = sum(map(bool, other)) < 2 if lower == main else top.likeness(lower).is_units
+    if is_title_or_units or top.follows_a_gap(lower):
         return False
     filled = list(filter(None, names))
     fills_a_gap = any(text and not name for name, text in zip_longest(names, other))
