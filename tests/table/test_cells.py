@@ -244,3 +244,36 @@ def test_day_numbers_among_written_dates(read, n_serials):
 
 def test_one_date_does_not_make_dates_of_incomes(read):
     assert read(table("2024-01-30", *map(str, range(20_000, 80_000, 3000))))[0]["x"][1] == 20_000
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["%a, %d %b %Y", "%A, %B %d, %Y", "%b-%d-%Y", "%Y-%b-%d", "%d. %m. %Y", "%Y.%m.%d.",
+     "%d%b%Y:%H:%M:%S", "%b %d %y"],
+)  # fmt: skip
+def test_dates_as_other_programs_write_them(read, form):
+    days = pd.date_range("2024-01-02", periods=4, freq="40D")
+    frame, _ = read("seen;x\n" + "".join(f"{day.strftime(form)};1\n" for day in days))
+    assert frame["seen"].tolist() == days.tolist()
+
+
+@pytest.mark.parametrize(
+    ("word", "value"),
+    [("<L.O.D.", 1), ("<LOD (0.5)", 1), ("< NWG", 1), ("b.d.l.", 1), ("below detection", 1),
+     (">max", 12), ("<blank>", -1), ("under review", -1)],
+)  # fmt: skip
+def test_a_limit_may_have_any_name(read, word, value):
+    frame, _ = read("x;y\n" + "".join(f"{x};a\n" for x in [*range(2, 13), word]))
+    assert frame["x"].fillna(-1).iloc[-1] == value
+
+
+@pytest.mark.parametrize("others", [["A1"], ["1F1", "blank"], ["1f1"]])
+def test_wells_are_codes_beside_any_other_code(read, others):
+    wells = ["1E1", "2E1", "3e2", "1E4", "5E5", "6E1", *others] * 3
+    assert read("x,y\n" + "".join(f"{w},a\n" for w in wells))[0]["x"].tolist() == wells
+
+
+def test_a_stray_number_among_clock_times_is_missing(read):
+    frame, notes = read("x,y\n999,a\n" + "".join(f"{h}:00,a\n" for h in range(12)))
+    assert frame["x"].fillna(-1).tolist() == [-1, *range(0, 12 * 3600, 3600)]
+    assert "'999' (row 2)" in notes

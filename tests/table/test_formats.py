@@ -132,6 +132,12 @@ def test_a_cell_merged_down_a_column_fills_its_rows(read, workbook):
     assert frame["site"].tolist() == ["A", "A", "B"]
 
 
+def test_durations_may_pass_a_day(read, workbook):
+    rows = [[datetime.time(h) if h < 24 else datetime.timedelta(hours=h), 1] for h in range(18, 30)]
+    frame, _ = read(workbook(S=[["took", "y"], *rows]))
+    assert frame["took"].tolist() == [3600 * h for h in range(18, 30)]
+
+
 def merging(*ranges):
     return lambda book: [book["S"].merge_cells(cells) for cells in ranges]
 

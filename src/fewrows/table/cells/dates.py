@@ -21,18 +21,22 @@ _MONTHS = {
     name[:length]: number for number, name in enumerate(_MONTH_NAMES, 1) for length in (3, 4, 9)
 }
 _CLOCK = (
-    r"(?:,?[ t]+(?P<hour>\d\d?)(?P<minutes>:\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[ap]m)?"
+    r"(?:(?:,?[ t]+|:)(?P<hour>\d\d?)(?P<minutes>:\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|(?P<zone>[-+]\d\d(?::?\d\d)?))?)?"
 )
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _YEAR, _DAY = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_SHORT_YEAR_FIRST, _YEAR_FIRST, _YEAR_LAST, *_WORDED = (
+_SHORT_YEAR_FIRST, _YEAR_FIRST, _YEAR_LAST, *_UNAMBIGUOUS = (
     re.compile(form + _CLOCK)
     for form in (
         r"(?P<year>\d\d)([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
-        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
+        r"(?P<year>\d{4})([-/.]|\. )(?P<month>\d\d?|[a-z]+)\2(?P<day>\d\d?)\.?",
         rf"(?P<day>\d\d?)([-/.])(?P<month>\d\d?)\2{_YEAR}",
-        rf"{_DAY}\.?[-/ ]?(?P<month>[a-z]+)[.,]?[-/ ]?{_YEAR}",
-        rf"(?P<month>[a-z]+)\.? (?:{_DAY},? )?(?P<year>\d{{4}})",
+        rf"{_WEEKDAY}{_DAY}\.?[-/ ]?(?P<month>[a-z]+)[.,]?[-/ ]?{_YEAR}",
+        rf"{_WEEKDAY}(?P<month>[a-z]+)\.?[-/ ]{_DAY},?[-/ ]{_YEAR}",
+        r"(?P<month>[a-z]+)\.? (?P<day>)(?P<year>\d{4})",
+        r"(?P<day>\d\d?)\. (?P<month>\d\d?)\. (?P<year>\d{4})",
+        r"(?P<year>\d{4})[年년] ?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]",
     )
 )
 _SHORT_DATE = re.compile(r"^(\d\d)([-/.])(\d\d)\2(\d\d)(?![^ ,T\n])", re.MULTILINE)
@@ -89,7 +93,7 @@ def date_text(days: float) -> str:
 
 
 def _written_moment(text: str, order: str) -> datetime | None:
-    forms = [_SHORT_YEAR_FIRST] * (order == "ymd") + [_YEAR_FIRST, _YEAR_LAST, *_WORDED]
+    forms = [_SHORT_YEAR_FIRST] * (order == "ymd") + [_YEAR_FIRST, _YEAR_LAST, *_UNAMBIGUOUS]
     parts = next(filter(None, (form.fullmatch(text) for form in forms)), None)
     if parts is None:
         return None

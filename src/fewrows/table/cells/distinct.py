@@ -27,7 +27,7 @@ PLACEHOLDERS = frozenset({"-", "--", "---", "–", "—", ".", ".."})
 """These stand for nothing among numbers, but may be levels among words."""
 _SPREADSHEET_ERROR = re.compile(
     r"#[¡¿]?[^\W\da-z][^\sa-z]*(?: [^\sa-z]+)?[!?]|#\w\.?/\w{1,2}\.?|#{3,}|Err:\d{3}"
-    r"|#(?:NV|YOK|HIÁNYZIK|SAKNAS|NENÍ_K_DISPOZICI|NEDOSTUPNÝ|GETTING_DATA)"
+    r"|#(?:NV|YOK|HIÁNYZIK|SAKNAS|NENÍ_K_DISPOZICI|NEDOSTUPNÝ|GETTING_DATA|DIV/0|VALUE|Error|Num!)"
 )
 """Such as #DIV/0!, #ZAHL! and #N/B."""
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")

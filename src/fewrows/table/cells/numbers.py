@@ -16,14 +16,16 @@ from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.table.cells.distinct import Cells
 
 _BOUND = re.compile(r"[<>≤≥]=?\s*")
-_LETTERS = re.compile("[A-Za-z]{2}")
-_LIMIT = r"(?:the )?(?:[lu]?l?o[dq]|[mr]?[dqr]l|(?:detection|quantif\w+) limit|limit of \w+|range)"
+_LETTERS = re.compile(r"[A-Za-z]\.?[A-Za-z]")
+_LIMIT = r"(?:the )?(?:[lu]?l?o[dq]|[mr]?[dqr]l|det(?:ect\w*)?|quantif\w+|limit|range)"
+_AFTER = r"(?: limit| of \w+)?(?: ?[(<>*†].*)?"
+"""Such as the limit's value, or the mark of a footnote."""
 _BELOW_A_LIMIT, _ABOVE_A_LIMIT = (
-    re.compile(form, re.IGNORECASE)
+    re.compile(f"(?:{form}){_AFTER}", re.IGNORECASE)
     for form in (
-        rf"(?:[<≤]=?|below |under ) ?{_LIMIT}|b[dq]l|bl(?:d|q|oq|od)"
+        rf"[<≤]=? ?[^\W\d][^>]*$|(?:below|under|less than) {_LIMIT}|b[dq]l|bl(?:d|q|oq|od)"
         r"|undetect\w+|no[nt][ -]?detect\w*",
-        rf"(?:[>≥]=?|above |over ) ?{_LIMIT}|al(?:q|oq)|tntc",
+        rf"[>≥]=? ?[^\W\d].*|(?:above|over|more than) {_LIMIT}|al(?:q|oq)|tntc",
     )
 )
 _DECORATED = re.compile(
@@ -80,8 +82,9 @@ def find_unstated_bounds(cells: Cells) -> Ints:
     """Mark with -1 the distinct values such as ``<LOD``, and with 1 those such as ``>ULOQ``."""
     if not _LETTERS.search(cells.written):
         return np.zeros(len(cells.values), dtype=np.int64)
+    texts = (text.replace(".", "") for text in cells.texts)
     return np.array(
-        [bool(_ABOVE_A_LIMIT.fullmatch(t)) - bool(_BELOW_A_LIMIT.fullmatch(t)) for t in cells.texts]
+        [bool(_ABOVE_A_LIMIT.fullmatch(t)) - bool(_BELOW_A_LIMIT.fullmatch(t)) for t in texts]
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from fewrows.errors import InputError
 from fewrows.numerics.arrays import Bools, Floats, Ints
-from fewrows.table.cells.clock import parse_clock_times
+from fewrows.table.cells.clock import mostly_clock_times
 from fewrows.table.cells.counters import are_counters
 from fewrows.table.cells.dates import (
     can_lead_with_year,
@@ -81,8 +81,8 @@ class RawTable:
         """
         values, ruling = self.column(index).values, self._settle(DECIMAL, index)
         numbers = parse_numbers(values, ruling.answer)
-        if np.isnan(numbers).all():
-            return parse_clock_times(self.column(index))
+        if (times := mostly_clock_times(self.column(index), numbers)) is not None:
+            return times
         if known_range and ruling.basis in ("custom", "other columns"):
             others = parse_numbers(values, "," if ruling.answer == "." else ".")
             low, high = known_range

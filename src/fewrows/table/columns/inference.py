@@ -35,7 +35,8 @@ _DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum|dob)(?![a-z])", re.IGNORECASE)
 ZERO_PADDED = re.compile(r"^0\d+$", re.MULTILINE)
 _WITH_UNIT = re.compile(r"-?[\d.,]+ ?[^\d\s.,:-]\S*")
 _MAY_BE_A_FIGURE = re.compile(
-    r"^(?:[^a-z]|inf|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)", re.IGNORECASE | re.MULTILINE
+    r"^(?:[^a-z]|inf|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)",
+    re.IGNORECASE | re.MULTILINE,
 )
 """How every number and date starts."""
 _PAIR = re.compile(r"[\d.,]+ ?[/x×] ?[\d.,]+(?: ?[^\d\s]+)?")

@@ -1,33 +1,36 @@
 """A column's cells as measurements: numbers, limits of detection and clock times."""
 
 import re
+from datetime import timedelta
+from itertools import compress
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
-from fewrows.table.cells.clock import parse_clock_times
-from fewrows.table.cells.distinct import PLACEHOLDERS, Cells
+from fewrows.numerics.arrays import Bools, Floats
+from fewrows.table.cells.clock import mostly_clock_times
+from fewrows.table.cells.distinct import PLACEHOLDERS, Cells, as_text
 from fewrows.table.cells.numbers import find_bounds, find_unstated_bounds
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.wording import option, quoted
 
-_WELL = re.compile(r"\d+([A-Z])\d+")
+_WELL = re.compile(r"\d+[Ee]\d+")
+_CODE = re.compile(r"\d*[A-Za-z]\d+")
 _FEWEST_CLOCK_TIMES = 10
 """Fewer may be titres or ratios, such as 1:20, and serve as well as categories."""
 
 
 def are_measurements(cells: Cells, numbers: Floats) -> bool:
     """Tell numbers with a few words among them from categories that include a few numbers."""
+    if (times := mostly_clock_times(cells, numbers)) is not None:
+        is_time = np.isfinite(times)
+        share = cells.counts @ is_time / cells.counts.sum()
+        return bool(is_time.sum() >= _FEWEST_CLOCK_TIMES and share >= 0.9)
     bounds = find_bounds(cells) | (find_unstated_bounds(cells) != 0)
     exact = ~np.isnan(numbers) & ~bounds
-    if not exact.any():
-        is_time = np.isfinite(parse_clock_times(cells))
-        return bool(
-            is_time.sum() >= _FEWEST_CLOCK_TIMES
-            and cells.counts @ is_time >= 0.9 * cells.counts.sum()
-        )
-    if exact.all() or _well_letters(cells):
-        return bool(exact.all())
+    if exact.all() or not exact.any():
+        return bool(exact.any())
+    if _may_be_wells(cells, exact) and any(map(_CODE.fullmatch, compress(cells.texts, ~exact))):
+        return False
     words = np.isnan(numbers) & ~bounds & [text not in PLACEHOLDERS for text in cells.texts]
     if cells.counts @ (words | bounds) <= 0.1 * cells.counts.sum():
         return True
@@ -45,21 +48,7 @@ def read_measurements(table: RawTable, index: int) -> Floats:
             f"In column {name}, each of these limits was read as the limit itself: "
             f"{table.cite(index, bounds)}. To use another value, put it in the cell."
         )
-    if (
-        ":" in cells.written
-        and (
-            times := np.flatnonzero(np.isfinite(parse_clock_times(cells)) & np.isfinite(numbers))
-        ).size
-    ):
-        table.notes.append(
-            f"Column {name} holds times, which were read as seconds: "
-            f"{quoted(cells.texts[times[0]])} is {numbers[times[0]]:,.10g}."
-        )
-    if _well_letters(cells) == {"E"}:
-        table.notes.append(
-            f"Column {name} was read as numbers, {quoted(cells.texts[0])} as {numbers[0]:g}. If it "
-            f"holds codes, such as wells or clones, name it in {option('categorical')}."
-        )
+    table.notes += _notation_notes(name, cells, numbers)
     if "%" in cells.written:
         bare = np.flatnonzero((np.abs(numbers) > 0) & ["%" not in text for text in cells.texts])
         if len(bare):
@@ -68,6 +57,24 @@ def read_measurements(table: RawTable, index: int) -> Floats:
                 f"and were read as they stand: {table.cite(index, bare.tolist())}."
             )
     return _with_unstated_bounds(table, index, numbers)
+
+
+def _notation_notes(name: str, cells: Cells, numbers: Floats) -> list[str]:
+    """Show how a column of times or of what may be codes was read, by its first number."""
+    read = np.isfinite(numbers)
+    for at in np.flatnonzero(read)[:1].tolist():
+        text, number = as_text(cells.values[at]), numbers[at]
+        if ":" in text and not isinstance(cells.values[at], timedelta):
+            return [
+                f"Column {name} holds times, which were read as seconds: {quoted(text)} is "
+                f"{number:,.10g}."
+            ]
+        if _may_be_wells(cells, read):
+            return [
+                f"Column {name} was read as numbers, {quoted(text)} as {number:g}. If it holds "
+                f"codes, such as wells or clones, name it in {option('categorical')}."
+            ]
+    return []
 
 
 def _with_unstated_bounds(table: RawTable, index: int, numbers: Floats) -> Floats:
@@ -87,11 +94,6 @@ def _with_unstated_bounds(table: RawTable, index: int, numbers: Floats) -> Float
     return numbers
 
 
-def _well_letters(cells: Cells) -> set[str]:
-    """Return the letters of a column of codes such as 7D3, among which 1E1 is no number."""
-    letters = set()
-    for text in cells.texts:
-        if not (code := _WELL.fullmatch(text)):
-            return set()
-        letters.add(code[1])
-    return letters
+def _may_be_wells(cells: Cells, are_numbers: Bools) -> bool:
+    """Whether every number is written like 1E1, as the name of a well or a clone is."""
+    return all(_WELL.fullmatch(as_text(value)) for value in compress(cells.values, are_numbers))
