@@ -135,7 +135,8 @@ class TableFile:
     def _sifted_blocks(self, size: int, done: int, notes: list[str]) -> Iterator[Block]:
         """Look at each row, and yield the data after row ``done``."""
         body = Body(self.grid, self._header, self._sample, self._levels)
-        rows, empty = dropwhile(lambda row: row[0] <= done, body), not done
+        data = self.grid.rows() if self.grid.is_bare else iter(body)
+        rows, empty = dropwhile(lambda row: row[0] <= done, data), not done
         while run := list(islice(rows, size)):
             lines, cells = np.array([row[0] for row in run]), [row[1] for row in run]
             text = TextCells.of_rows(cells) if self.grid.separator else None

@@ -46,24 +46,19 @@ class Body:
         self._keys = list(map(name_key, header.names))
         self._cells = [cells for _, cells in sample]
         self._column = cache(partial(column_texts, self._cells))
-        self._width = sum(map(bool, header.names))
+        self._n_named = sum(map(bool, header.names))
         self._full = [cells for cells in self._cells if not self._is_sparse(cells)]
         self._shapes = cache(lambda index: set(map(_shape, column_texts(self._full, index))))
         self._remarks: dict[str, list[int]] = defaultdict(list)
 
     def __iter__(self) -> Iterator[Row]:
         rows = dropwhile(lambda row: row[0] <= self._header.last_row, self._grid.rows())
-        if self._grid.is_bare:
-            yield from rows
-            return
+        width = len(self._keys)
         for number, cells in self._without_footer(self._without_interruptions(rows)):
             if self._is_aside(cells):
                 self._remarks["Skipped a heading or a remark in ROWS."].append(number)
             else:
-                yield (
-                    number,
-                    cells if len(cells) == len(self._keys) else self._fitted(number, cells),
-                )
+                yield number, cells if len(cells) == width else self._fitted(number, cells)
 
     @property
     def notes(self) -> list[str]:
@@ -121,17 +116,15 @@ class Body:
         """A group's mean often carries the group's label, so words among its numbers are fine."""
         if not self._opens_with(cells, SUMMARY_WORD if follows_one else _CLEAR_STATISTIC):
             return False
-        return len(self._column(_filled(cells)[0][0])) >= _FEWEST_NAMES and any(
-            form_of(text.partition("±")[0].strip()) == "number" for _, text in _filled(cells)
-        )
+        forms = (form_of(text.partition("±")[0].strip()) for _, text in _filled(cells))
+        return len(self._column(_filled(cells)[0][0])) >= _FEWEST_NAMES and "number" in forms
 
     def _opens_with(self, cells: list[Any], words: re.Pattern[str]) -> bool:
         """Whether the first filled cell is one of the words, and no level of its column."""
         index, first = next((i, cell) for i, cell in enumerate(cells) if cell != "")
-        is_one = isinstance(first, str) and words.fullmatch(first) is not None
-        return is_one and not (
-            holds_levels(self._column(index)) or spelling_key(first) in self._levels
-        )
+        if not (isinstance(first, str) and words.fullmatch(first)):
+            return False
+        return not (holds_levels(self._column(index)) or spelling_key(first) in self._levels)
 
     def _is_aside(self, cells: list[Any]) -> bool:
         """Whether a row has little in it, and none of that is shaped like its column."""
@@ -143,7 +136,7 @@ class Body:
         return is_worded and not any(fits[:1] if _KEY.fullmatch(filled[0][1]) else fits)
 
     def _is_sparse(self, cells: list[Any]) -> bool:
-        return len(cells) - cells.count("") <= 0.6 * self._width
+        return len(cells) - cells.count("") <= 0.6 * self._n_named
 
     def _opens_footer(self, last: list[Row], at: int) -> bool:
         """After a gap or a remark, rows need not be remarks, only unlike the data."""
@@ -155,7 +148,7 @@ class Body:
         )
 
     def _is_remark(self, row: Row, last: list[Row]) -> bool:
-        filled, width = _filled(row[1]), self._width
+        filled = _filled(row[1])
         if (is_aside := self._is_aside(row[1])) or not filled or form_of(filled[0][1]) != "word":
             return is_aside
         (index, first), rest = filled[0], [text for _, text in filled[1:]]
@@ -165,8 +158,8 @@ class Body:
         if SUMMARY_WORD.fullmatch(first):
             return _has_no_more_words(row[1])
         if not rest:
-            return width > 1 and bool(_REMARK.fullmatch(first))
-        is_key = len(filled) < width and all(map(_KEY.fullmatch, rest))
+            return self._n_named > 1 and bool(_REMARK.fullmatch(first))
+        is_key = len(filled) < self._n_named and all(map(_KEY.fullmatch, rest))
         return is_key or (len(rest) == 1 and first.endswith(":"))
 
     def _fitted(self, number: int, cells: list[Any]) -> list[Any]:

@@ -131,14 +131,13 @@ def _row_with_names(top: FirstRows, start: int, expected: Collection[str]) -> in
 
 def _end_of_headings(top: FirstRows, index: int, fewest_words: int = 0) -> int:
     """Return the first row under ``index`` that is data."""
-    end = index + 1
-    while end < min(len(top) - 1, index + 4):
+    last = max(index + 1, min(len(top) - 1, index + 4))
+    for end in range(index + 1, last):
         likeness = top.likeness(end)
         is_heading = likeness.is_heading and len(set(likeness.words)) >= fewest_words
         if not (likeness.is_units or likeness.is_second_axis or is_heading or _continues(top, end)):
-            break
-        end += 1
-    return end
+            return end
+    return last
 
 
 def _continues(top: FirstRows, index: int) -> bool:
