@@ -14,6 +14,7 @@ from fewrows import load, validate
 from fewrows.cli import demo
 from fewrows.cli.requests import DemoName
 from tests.modelfile.freeze import FROZEN
+from tests.report.conftest import Page
 
 
 class Kind(NamedTuple):
@@ -181,6 +182,22 @@ def test_each_horizon_gets_its_risk(fewrows):
     np.testing.assert_allclose(table[["risk_2", "risk_7.5"]].astype(float), 1 - survival)
 
 
+def test_the_pages_say_which_event_is_predicted(fewrows):
+    out = succeed(fewrows, f"{write_cohorts('time')} --model cox --added dose").out
+    report, calculator = (
+        Page(Path("run", name).read_text("utf-8")).text
+        for name in ("report.html", "calculator.html")
+    )
+    assert "the time to 'state = dead'" in out
+    assert "(Brier score at time 5 of 0." in out
+    assert "Predicting the time to “state = dead” in old.csv" in report
+    assert "The outcome was the time (“y”) to the event “state = dead”." in report
+    assert "Competing risks were not modelled." in report
+    assert "--horizon 5 " in report
+    assert "Calculator for state = dead" in calculator
+    assert "in the unit of “y”" in calculator
+
+
 def test_a_version_1_file_is_validated_as_in_python(fewrows):
     path = FROZEN / "v1" / "vmatrix_cv.fewrows"
     table = cohort("ordered", 1).rename(columns={"score": "µg"})
@@ -198,7 +215,8 @@ def test_a_version_1_file_is_validated_as_in_python(fewrows):
     [
         ("number", "fit old.csv --target y --threshold 0.5", "threshold"),
         ("ordered", "fit old.csv --target y --threshold 0.5", "two classes"),
-        ("classes", "fit old.csv --target y --horizon 5", "horizon"),
+        ("classes", "fit old.csv --target y --horizon 5", "--event"),
+        ("time", "fit old.csv --target y --event state --model mixture", "--model"),
         ("classes", "fit old.csv --target y --by sex --no-evaluate", "--by"),
         ("time", "fit old.csv --target y --event state", "--positive"),
         ("time", "fit old.csv --target y --event state --positive dead --horizon 1e6", "follow-up"),

@@ -5,6 +5,7 @@ from lifelines import KaplanMeierFitter
 from fewrows import EquationSurvival, validate
 from fewrows.report.export import as_plain_data
 from fewrows.report.plots.times import kaplan_meier_curves, risk_groups
+from fewrows.report.thresholds import threshold_table
 from tests.follow_up import followed_up
 from tests.report.conftest import findings_of, page_of
 
@@ -42,3 +43,8 @@ def test_numbers_at_risk_are_keyed_by_times_that_a_program_can_read():
     y["time"] *= 1000
     at_risk = risk_groups(validate(EquationSurvival().fit(X, y), X, y)).at_risk[0]
     assert max(map(float, at_risk)) >= 1000
+
+
+def test_a_censored_row_counts_among_those_flagged(times):
+    for threshold, share in threshold_table(times).flagged.items():
+        assert share == pytest.approx((times.predictions["risk_5"] >= threshold).mean())

@@ -27,7 +27,7 @@ from fewrows.study.rivals import versus, without
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.roles import Roles
 from fewrows.table.training import TrainingTable, read_training_table
-from fewrows.table.wording import counted
+from fewrows.table.wording import counted, quoted
 
 _THOROUGH_PERMUTATIONS = 99  # The fewest that can give p = 0.01.
 _ROWS_OF_LONG_WORK = 1000
@@ -145,7 +145,7 @@ def _model_files(
         horizon=interest.get("horizon"),
         missing=tuple(request.missing or ()),
     )
-    calculator = render_calculator(equation, target=table.target, **interest)
+    calculator = render_calculator(equation, target=table.target, event=study.event, **interest)
     with_equation = origin if equation is model else replace(origin, equation=equation)
     return {
         results.MODEL: partial(write_model_file, model, origin=with_equation),
@@ -156,8 +156,9 @@ def _model_files(
 
 def _summarise(request: FitRequest, study: results.Study, written: list[str]) -> None:
     n_rows, n_columns = study.table.features.shape
+    target = study.table.target if study.event is None else f"the time to {quoted(study.event)}"
     show(
-        f"Learned to predict {study.table.target} from "
+        f"Learned to predict {target} from "
         f"{counted(n_rows, 'row')} and {counted(n_columns, 'column')}."
     )
     results.show_findings(study, request.out, written)

@@ -101,4 +101,5 @@ def _words(option: str, value: Any) -> list[str]:
     if isinstance(value, bool):
         return [f"--{option}" if value else f"--no-{option}"]
     values = value if isinstance(value, list) else [value]
-    return [word for item in values for word in (f"--{option}", str(item))]
+    texts = (str(v).removesuffix(".0") if isinstance(v, float) else str(v) for v in values)
+    return [word for text in texts for word in (f"--{option}", text)]

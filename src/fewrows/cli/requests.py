@@ -100,6 +100,10 @@ class FitRequest(Request):
     def __post_init__(self) -> None:
         if self.jobs == 0:
             raise InputError("--jobs must be 1 or more, or -1 for one process per core.")
+        if self.horizon is not None and self.event is None:
+            raise InputError("--horizon is for a time to an event, so give --event too.")
+        if self.model == ModelName.MIXTURE and self.event is not None:
+            raise InputError("--model mixture cannot predict a time. Use auto, or cox.")
         for name in ("thorough", "scheduler", "added", "versus", "by", "xlsx"):
             if getattr(self, name) and not self.evaluate:
                 raise InputError(f"--{name} is for the evaluation, so leave out --no-evaluate.")

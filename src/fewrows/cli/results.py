@@ -43,6 +43,11 @@ class Study:
     source: str
     outcome: Outcome | None = None
 
+    @property
+    def event(self) -> str | None:
+        column, code = self.table.event_column, self.table.event_code
+        return column if code is None else f"{column} = {code}"
+
 
 class Folder:
     """Refuses, before any work is done, a place that the results cannot or must not go to."""
@@ -117,8 +122,9 @@ def _context(study: Study) -> RunContext:
     return RunContext(
         table="standard input" if study.source == "-" else Path(study.source).name,
         target=table.target,
+        event=study.event,
         group=table.group_column,
-        rows_left_out={"no label": table.n_unlabelled} if table.n_unlabelled else {},
+        rows_left_out={"no outcome": table.n_unlabelled} if table.n_unlabelled else {},
         notes=tuple(table.notes),
         command=study.command,
     )

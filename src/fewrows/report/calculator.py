@@ -36,13 +36,15 @@ def render_calculator(
     equation: Any,
     *,
     target: str | None = None,
+    event: str | None = None,
     positive: Any = None,
     horizon: float | None = None,
     threshold: float | None = None,
 ) -> str:
     """Return the page for a fitted equation of any outcome.
 
-    ``horizon`` is the time that it starts at, and ``threshold`` a risk to compare the answer with.
+    ``event`` names what ends a time, ``horizon`` is the time that the page starts at, and
+    ``threshold`` a risk to compare the answer with.
     """
     subject = subject_of(equation, target, positive, horizon)
     table, intervals = equation.encoder_.model_, equation.stages_[-1].intervals
@@ -58,6 +60,7 @@ def render_calculator(
         .get_template("calculator/page.html")
         .render(
             subject=subject,
+            heading=event or target,
             fields=[_field(table, column) for column in equation.chosen_.tolist()],
             data=data,
             summary=describe_model(equation).summary,

@@ -10,6 +10,8 @@ class RunContext:
 
     table: str | None = None
     target: str | None = None
+    event: str | None = None
+    """For a time, what ends it: its column, and any code."""
     group: str | None = None
     rows_left_out: Mapping[str, int] = field(default_factory=dict)
     """How many rows were left out, by reason."""

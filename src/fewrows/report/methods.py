@@ -8,12 +8,13 @@ import numpy as np
 from fewrows import __version__
 from fewrows.evaluation.result import Result
 from fewrows.numerics.description import describe_model
+from fewrows.report.context import RunContext
 from fewrows.report.evidence import alternatives, as_presented, equation_of, evidence, metrics_of
 from fewrows.report.findings import Findings
 from fewrows.report.overview import Overview
 from fewrows.report.rivals import rival_name
 from fewrows.report.templating import OutcomeText
-from fewrows.report.wording import led_by, listed, upper_first, with_interval
+from fewrows.report.wording import led_by, listed, named, upper_first, with_interval
 from fewrows.table.wording import counted
 
 
@@ -27,6 +28,7 @@ def methods_paragraph(found: Findings) -> str:
         f"An existing model of {counted(n_columns, 'predictor')} was validated on {rows}."
         if found.is_validation
         else f"The data were {rows} and {counted(n_columns, 'candidate predictor')}.",
+        *_outcome(found.context),
         _model(found.estimator, data),
     ]
     if found.equation is not None and not found.is_equation:
@@ -41,6 +43,13 @@ def methods_paragraph(found: Findings) -> str:
 
 def results_paragraph(result: Result, text: OutcomeText) -> str:
     return " ".join([*_scores(as_presented(result), text), *_further_results(result)])
+
+
+def _outcome(context: RunContext) -> Iterator[str]:
+    if context.event:
+        yield f"The outcome was the time (“{context.target}”) to the event “{context.event}”."
+    elif context.target:
+        yield f"The outcome was “{context.target}”."
 
 
 def _model(estimator: Any, data: Overview) -> str:
@@ -105,9 +114,7 @@ def _groups(result: Result, group: str | None) -> str:
 def _scores(result: Result, text: OutcomeText) -> Iterator[str]:
     def stated(summary: Any, names: Any) -> str:
         metrics = metrics_of(result)
-        return listed(
-            f"{metrics[n].name} {with_interval(summary.loc[n], metrics[n])}" for n in names
-        )
+        return listed(named(metrics[n], with_interval(summary.loc[n], metrics[n])) for n in names)
 
     yield f"The model had {stated(result.summary, led_by(text.tiles, result.summary.index))}."
     yield f"It had {stated(result.calibration, result.calibration.index)}."

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fewrows.evaluation.result import Result, Rival
 from fewrows.report.evidence import Standing, alternatives, equation_of, evidence, standing
 from fewrows.report.templating import OutcomeText
-from fewrows.report.wording import listed, score, with_interval
+from fewrows.report.wording import listed, named, score, with_interval
 from fewrows.table.wording import counted
 
 _OPENINGS: dict[Standing, str] = {
@@ -34,16 +34,16 @@ def against_equation(result: Result, text: OutcomeText) -> Iterator[str]:
     if exceptions:
         yield f"It is clearly {listed(exceptions)}."
     elif main in ("alike", "behind") and evidence(result) == "clear":
-        yield "So that simpler model may serve you as well."
+        yield "That simpler model may therefore serve you as well."
 
 
 def against_alternatives(result: Result, text: OutcomeText) -> Iterator[str]:
     loss = result.outcome.loss
     metric, by_standing = result.outcome.metrics[loss], defaultdict(list)
     for name, rival in alternatives(result).items():
-        theirs = f"{metric.name} {score(rival.summary.estimate[loss], metric)}"
-        named = f"{rival_name(result, name, text)} ({theirs})"
-        by_standing[standing(result, rival.difference, loss)].append(named)
+        theirs = named(metric, score(rival.summary.estimate[loss], metric))
+        side = standing(result, rival.difference, loss)
+        by_standing[side].append(f"{rival_name(result, name, text)} ({theirs})")
     for side, named_rivals in by_standing.items():
         yield f"{_OPENINGS[side]} {listed(named_rivals)}."
 
@@ -67,6 +67,6 @@ def compared(result: Result, rival: Rival, name: str) -> str:
     ours, theirs = (score(scored.summary.estimate[loss], metric) for scored in (result, rival))
     gap = with_interval(rival.difference.loc[loss], metric, is_difference=True)
     return (
-        f"{_OPENINGS[standing(result, rival.difference, loss)]} {name}: {metric.name} {ours} "
+        f"{_OPENINGS[standing(result, rival.difference, loss)]} {name}: {named(metric, ours)} "
         f"against {theirs}, a difference of {gap}."
     )

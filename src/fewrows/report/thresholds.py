@@ -55,7 +55,7 @@ def rates_by_threshold(risks: Risks, thresholds: Floats, sampling: Sampling) -> 
     for threshold in thresholds:
         flagged = (risks.risk >= threshold).mean(axis=0)
         rates = call_rates(risks.happened, flagged, risks.weights, sampling)
-        lines.append({"flagged": np.average(flagged, weights=risks.weights), **rates})
+        lines.append({"flagged": flagged.mean(), **rates})
     table = pd.DataFrame(lines, pd.Index(thresholds, name="threshold"))
     return table.assign(net_benefit=net_benefit(risks, thresholds))
 

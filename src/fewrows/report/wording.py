@@ -60,6 +60,11 @@ def with_interval(row: Any, metric: Metric, is_difference: bool = False) -> str:
     return f"{estimate} ({low} to {high})"
 
 
+def named(metric: Metric, value: str) -> str:
+    """Put a metric's name before its value, and keep a horizon from running into it."""
+    return f"{metric.name} {'of ' * metric.name[-1].isdecimal()}{value}"
+
+
 def listed(items: Iterable[str]) -> str:
     """Return "a", "a and b" or "a, b and c"."""
     *others, last = items
