@@ -103,7 +103,7 @@ def test_the_command_in_the_report_holds_every_setting():
     assert request.command("fit") == command_line(
         shlex.split(
             "fewrows fit 'my study.csv' --target y --ignore 'a b' --ignore c --model auto "
-            "--threshold 0.0 --repeats 3 --thorough --seed 0 --header-row 0 --transpose"
+            "--threshold 0 --repeats 3 --thorough --seed 0 --header-row 0 --transpose"
         )
     )
 

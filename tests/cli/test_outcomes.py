@@ -12,7 +12,9 @@ import pytest
 
 from fewrows import load, validate
 from fewrows.cli import demo
+from fewrows.cli.console import show_paragraphs
 from fewrows.cli.requests import DemoName
+from fewrows.report.equation import describe_equation
 from tests.modelfile.freeze import FROZEN
 from tests.report.conftest import Page
 
@@ -196,6 +198,25 @@ def test_the_pages_say_which_event_is_predicted(fewrows):
     assert "--horizon 5 " in report
     assert "Calculator for state = dead" in calculator
     assert "in the unit of “y”" in calculator
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_recalibrated_equation_is_judged_and_printed(fewrows, kind):
+    succeed(fewrows, f"{write_cohorts(kind)} --model equation --no-evaluate")
+    out = succeed(fewrows, "validate run/model.fewrows new.csv --out second --recalibrate").out
+    assert "The updated model" in out
+    report = Page(Path("second/report.html").read_text("utf-8")).text
+    saved, updated = report.split("The recalibrated equation")
+    terms = describe_equation(load("second/model.fewrows")).scores[0].lines
+    coefficient = next(line.coefficient.lstrip("−") for line in terms if line.column == "dose")
+    assert coefficient in updated
+    assert coefficient not in saved.split("What is the equation?")[1]
+
+
+def test_a_terminal_gets_the_verdict_in_paragraphs(capsys, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    show_paragraphs(["Caution.", "Scores."])
+    assert capsys.readouterr().out == "Caution.\n\nScores.\n"
 
 
 def test_a_version_1_file_is_validated_as_in_python(fewrows):

@@ -6,14 +6,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from fewrows import evaluate
+from fewrows import EquationRegressor, evaluate, validate
 from fewrows.evaluation.result import Caution, PermutationTest
 from fewrows.outcomes.class_metrics import METRICS
 from fewrows.report.evidence import evidence
 from fewrows.report.export import as_plain_data
 from fewrows.report.verdict import verdict, verdict_of
 from fewrows.report.wording import difference, percent, significant
-from tests.report.conftest import findings_of, page_of
+from tests.report.conftest import cohort, findings_of, page_of
 
 
 def headline(result):
@@ -134,3 +134,20 @@ def test_a_caution_comes_before_any_praise_wherever_the_verdict_is(binary):
         assert text.index("Caution") < text.index(warning) < text.index("beats")
     assert warning in page.text[page.text.index("The analysis used") :]
     assert data["cautions"] == [{"kind": "leak", "text": warning}]
+
+
+def test_a_number_that_is_only_shifted_in_a_new_cohort_needs_recalibrating(rng):
+    (X, _, y), (new_X, _, new_y) = cohort(80, 0), cohort(80, 1)
+    model, errors = EquationRegressor().fit(X, y + rng.normal(size=80)), rng.normal(size=80)
+    shifted = validate(model, new_X, new_y + errors + 5)
+    assert shifted.summary.high["r2"] < 0
+    assert headline(shifted).endswith("than chance, but its predictions need recalibrating.")
+    assert "clearly miscalibrated in these rows" in page_of(shifted).text
+    assert "no evidence" in headline(validate(model, new_X, errors + 5))
+
+
+def test_a_fault_comes_with_the_measure_that_shows_it(validation):
+    calibration = validation.calibration.copy()
+    assert "intercept" not in verdict(validation)
+    calibration.loc["observed_to_expected"] = 1.0, 0.8, 1.2
+    assert "Its calibration intercept is" in verdict(replace(validation, calibration=calibration))

@@ -12,6 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from fewrows import (
     EquationClassifier,
     EquationRegressor,
+    EquationSurvival,
     InputError,
     TableEncoder,
     TableWarning,
@@ -26,6 +27,7 @@ from fewrows.table.columns.model import type_table
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.roles import Roles
 from fewrows.table.training import read_training_table
+from tests.follow_up import followed_up
 
 QUICK = {"n_splits": 3, "n_repeats": 1, "importance": False}
 SORTED = np.repeat(["a", "b"], 30)
@@ -297,3 +299,20 @@ def test_follow_up_data_without_its_event_is_cautioned(noise, rng, tmp_path, tim
         assert (
             "--target 'days' --event 'death'" in read(frame, tmp_path, target=time).cautions[0].text
         )
+
+
+def test_follow_up_data_is_cautioned_though_y_has_no_name():
+    X, y = followed_up(60)
+    X["time"] = y["time"]
+    assert "follow_up" in cautions_of(EquationClassifier(), X, y["event"].to_numpy())
+
+
+def test_a_horizon_that_few_rows_reach_is_cautioned():
+    X, y = followed_up(150)
+    model, late = EquationSurvival().fit(*followed_up(900, seed=1)), y["time"].nlargest(4).mean()
+    assert not evaluate(EquationSurvival(), X, y, **QUICK).cautions
+    for result in (
+        evaluate(EquationSurvival(), X, y, horizon=late, **QUICK),
+        validate(model, X, y, horizon=late),
+    ):
+        assert f"rest on {(y['time'] > late).sum()} row" in dict(result.cautions)["late_horizon"]

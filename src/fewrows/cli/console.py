@@ -23,6 +23,12 @@ def show(text: str = "") -> None:
     print(_wrapped(text, sys.stdout.isatty()))
 
 
+def show_paragraphs(paragraphs: Iterable[str]) -> None:
+    """Set them apart for a reader. A log gets them as one line, which can be searched for."""
+    is_read = sys.stdout.isatty()
+    print(("\n\n" if is_read else " ").join(_wrapped(text, is_read) for text in paragraphs))
+
+
 def note(text: str) -> None:
     """Print something that is no part of the result."""
     print(_wrapped(text, sys.stderr.isatty()), file=sys.stderr)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.cli.console import note, show
+from fewrows.cli.console import note, show, show_paragraphs
 from fewrows.errors import InputError
 from fewrows.files import refuse_to_overwrite, replacing_all
 from fewrows.outcomes.protocol import Outcome
@@ -19,7 +19,7 @@ from fewrows.report.context import RunContext
 from fewrows.report.export import as_plain_data
 from fewrows.report.findings import Findings
 from fewrows.report.page import render_report
-from fewrows.report.verdict import verdict
+from fewrows.report.verdict import verdict_of
 from fewrows.study.evaluation import Evaluation
 from fewrows.table.training import TrainingTable
 from fewrows.table.writing import Block, with_ids, write_table
@@ -42,6 +42,7 @@ class Study:
     command: str
     source: str
     outcome: Outcome | None = None
+    updated: Any = None
 
     @property
     def event(self) -> str | None:
@@ -83,6 +84,7 @@ def findings(study: Study, with_workbook: bool) -> Files:
         evaluation=evaluation,
         model=study.model,
         equation=study.equation,
+        updated=study.updated,
         outcome=study.outcome,
         context=_context(study),
     )
@@ -106,8 +108,9 @@ def show_findings(study: Study, folder: Path, written: list[str]) -> None:
     if study.evaluation is None:
         show("The model was not evaluated, so nothing is known of its accuracy.")
     else:
-        for paragraph in (verdict(study.evaluation), *study.evaluation.notes):
-            show(paragraph)
+        show_paragraphs(verdict_of(study.evaluation).in_full())
+        for remark in study.evaluation.notes:
+            show(remark)
     show()
     show(f"Wrote to {folder}: {', '.join(written)}.")
 

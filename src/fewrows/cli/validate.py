@@ -41,13 +41,14 @@ def run_validate(request: ValidateRequest) -> None:
         evaluation = replace(evaluation, cautions=table.joined_cautions(evaluation.cautions))
         if request.recalibrate:
             evaluation = with_recalibration(evaluation)
+        updated = recalibrate(model, X, table.y) if request.recalibrate else None
     command = request.command("validate")
-    study = results.Study(table, evaluation, model, equation, command, request.table)
+    study = results.Study(
+        table, evaluation, model, equation, command, request.table, updated=updated
+    )
     with progress_bar("Writing the report"):
         files = results.findings(study, request.xlsx)
         if request.recalibrate:
-            with quietly():
-                updated = recalibrate(model, X, table.y)
             origin = replace(saved.origin, equation=None)  # That one was not updated.
             files[results.MODEL] = partial(write_model_file, updated, origin=origin)
         folder.write(files)

@@ -8,6 +8,7 @@ import pandas as pd
 from fewrows.evaluation.result import Result, Rival
 from fewrows.numerics.description import describe_model
 from fewrows.outcomes.metric import Metric
+from fewrows.report.curves import questions
 
 Standing = Literal["ahead", "behind", "alike", "unknown"]
 Evidence = Literal["clear", "weak", "none"]
@@ -89,13 +90,20 @@ class Signs(NamedTuple):
 def signs(result: Result) -> Signs:
     outcome, gain, test = result.outcome, guess_of(result).difference, result.permutation_test
     ahead = {name for name in gain.index if standing(result, gain, name) == "ahead"}
-    ranks = outcome.ranking in ahead
+    ranks = outcome.ranking in ahead or _follows_the_number(result)
     # Alone, the best of several errors would find a merit in noise too often.
     errors = [name for name, metric in outcome.metrics.items() if metric.chance is None]
     errs_less = not ahead.isdisjoint(errors if ranks else [outcome.loss])
     if test is None or len(test.shuffled) < _LEAST_SHUFFLES:
         return Signs(ranks, errs_less, None)
     return Signs(ranks, errs_less, test.p_value <= 0.05)
+
+
+def _follows_the_number(result: Result) -> bool:
+    """In a new cohort a mere shift sinks R², unlike an AUC. The slope still shows the signal."""
+    if not (result.is_validation and is_miscalibrated(result)) or questions(result):
+        return False
+    return bool(result.calibration.low.get("slope", 0.0) > 0)
 
 
 def evidence(result: Result) -> Evidence:
@@ -118,3 +126,8 @@ def side_of_ideal(result: Result, name: str) -> int:
 
 def is_miscalibrated(result: Result) -> bool:
     return any(side_of_ideal(result, name) for name in ("slope", "intercept"))
+
+
+def needs_recalibrating(result: Result) -> bool:
+    """Tell a model that has merit in a new cohort, but at the wrong level or spread."""
+    return result.is_validation and is_miscalibrated(result) and signs(result).ranks

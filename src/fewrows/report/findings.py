@@ -21,7 +21,8 @@ from fewrows.table.frames import checked_table
 class Findings:
     """An evaluation on these rows, a model fitted on them, or both, and the fitted equation.
 
-    ``outcome`` is for a run without an evaluation, and is by default the model's own.
+    ``outcome`` is for a run without an evaluation, and is by default the model's own. ``updated``
+    is the model that a validation recalibrated.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class Findings:
         evaluation: Result | None = None,
         model: Any = None,
         equation: Any = None,
+        updated: Any = None,
         outcome: Outcome | None = None,
         context: RunContext | None = None,
     ) -> None:
@@ -44,6 +46,7 @@ class Findings:
         self.is_equation = describe_model(self.estimator).name == "equation"
         self.is_validation = bool(evaluation and evaluation.is_validation)
         self._equation = self.estimator if self.is_validation and self.is_equation else equation
+        self._updated_equation = updated if self.is_equation else None
 
     @cached_property
     def text(self) -> OutcomeText:
@@ -65,11 +68,18 @@ class Findings:
 
     @cached_property
     def equation(self) -> PrintedEquation | None:
-        if self._equation is None:
+        return self._printed(self._equation)
+
+    @cached_property
+    def updated_equation(self) -> PrintedEquation | None:
+        return self._printed(self._updated_equation)
+
+    def _printed(self, equation: Any) -> PrintedEquation | None:
+        if equation is None:
             return None
         chosen = self.outcome.settings()
         return describe_equation(
-            self._equation,
+            equation,
             self.evaluation.equations if self.evaluation else None,
             target=self.context.target,
             positive=chosen.get("positive"),

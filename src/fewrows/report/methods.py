@@ -9,7 +9,14 @@ from fewrows import __version__
 from fewrows.evaluation.result import Result
 from fewrows.numerics.description import describe_model
 from fewrows.report.context import RunContext
-from fewrows.report.evidence import alternatives, as_presented, equation_of, evidence, metrics_of
+from fewrows.report.evidence import (
+    alternatives,
+    as_presented,
+    equation_of,
+    evidence,
+    metrics_of,
+    needs_recalibrating,
+)
 from fewrows.report.findings import Findings
 from fewrows.report.overview import Overview
 from fewrows.report.rivals import rival_name
@@ -140,6 +147,8 @@ def _further_methods(result: Result) -> Iterator[str]:
         )
     if result.cohorts is not None:
         yield "The cohorts were compared by the standardised difference in each predictor."
+    if result.recalibrated is not None:
+        yield "The intercept and slope were then refitted, and that update was cross-validated."
     if not result.is_validation:
         yield "No external validation is part of this estimate."
 
@@ -149,7 +158,9 @@ def _further_results(result: Result) -> Iterator[str]:
     if result.within_groups is not None:
         across = with_interval(result.summary.loc[result.outcome.ranking], ranking)
         yield f"Allowing for the sampling of groups, the {ranking.name} was {across}."
-    if (grade := evidence(result)) != "clear":
+    if needs_recalibrating(as_presented(result)):
+        yield "As it was saved, the model was clearly miscalibrated in these rows."
+    elif (grade := evidence(result)) != "clear":
         some = "only weak" if grade == "weak" else "no"
         yield f"There was {some} evidence that the model beats a guess that uses no predictor."
     if (test := result.permutation_test) is not None:

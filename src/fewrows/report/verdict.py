@@ -10,16 +10,18 @@ from fewrows.report.evidence import (
     equation_of,
     evidence,
     is_equation,
-    is_miscalibrated,
+    needs_recalibrating,
     side_of_ideal,
     signs,
     standing,
 )
-from fewrows.report.rivals import against_alternatives, against_equation
+from fewrows.report.rivals import against_alternatives, against_equation, compared
 from fewrows.report.templating import OutcomeText, outcome_text
 from fewrows.report.wording import listed, score, upper_first, with_interval
 
 _MAX_CENTRES_NAMED = 4
+_SPREADS = {-1: "too extreme", 1: "too close to the average"}
+_LEVELS = {-1: "too high on the whole", 1: "too low on the whole"}
 
 
 class Verdict(NamedTuple):
@@ -32,11 +34,13 @@ class Verdict(NamedTuple):
     def in_short(self) -> list[str]:
         return list(filter(None, [self.headline, *self.cautions, self.finding]))
 
+    def in_full(self) -> list[str]:
+        return [*self.in_short(), *self.paragraphs]
+
 
 def verdict(result: Result) -> str:
     """Say in one paragraph how good the model is, how sure that is, and what it beats."""
-    found = verdict_of(result)
-    return " ".join([*found.in_short(), *found.paragraphs])
+    return " ".join(verdict_of(result).in_full())
 
 
 def verdict_of(result: Result) -> Verdict:
@@ -46,6 +50,7 @@ def verdict_of(result: Result) -> Verdict:
         [text.performance().striptags(), *_calibration(shown, text), *_chance(shown, text)],
         list(_centres(result)),
         [*against_equation(shown, text), *against_alternatives(shown, text)],
+        list(_recalibration(result)),
     )
     paragraphs = tuple(" ".join(sentences) for sentences in topics if sentences)
     finding = _setting(result) + _finding(shown, text)
@@ -70,7 +75,7 @@ def _finding(result: Result, text: OutcomeText) -> str:
         return (
             f"{model} may beat guessing, but a test against shuffled outcomes does not confirm it."
         )
-    if found.ranks and result.is_validation and is_miscalibrated(result):
+    if needs_recalibrating(result):
         merit = "beats guessing" if found.errs_less else text.ranks
         return f"{model} {merit}, but its {text.predictions} need recalibrating."
     if found.ranks and not found.errs_less:
@@ -95,20 +100,33 @@ def _calibration(result: Result, text: OutcomeText) -> Iterator[str]:
     """Give the measures where they lead the report, and name any fault that is clear."""
     # Where the signal is weak, a cross-validated slope is biased down and proves nothing.
     trusts_slope = result.is_validation or evidence(result) == "clear"
-    faults = [
-        ("too extreme", "", "too timid")[1 + trusts_slope * side_of_ideal(result, "slope")],
-        ("too high on the whole", "", "too low on the whole")[
-            1 + side_of_ideal(result, "intercept")
-        ],
-    ]
-    if any(faults) or result.is_validation or "slope" in text.tiles:
-        measures = [
-            f"{metric.name} is {with_interval(result.calibration.loc[name], metric)}"
-            for name, metric in result.outcome.calibration.items()
-            if metric.ideal == 1 and name in result.calibration.index
-        ]
-        so = f": its {text.predictions} are {listed(filter(None, faults))}" if any(faults) else ""
-        yield f"Its {' and its '.join(measures)}, where 1 is ideal{so}."
+    spread, level = (
+        trusts_slope * side_of_ideal(result, "slope"),
+        side_of_ideal(result, "intercept"),
+    )
+    if not (spread or level or result.is_validation or "slope" in text.tiles):
+        return
+    measures = {
+        name: f"{metric.name} is {with_interval(result.calibration.loc[name], metric)}"
+        for name, metric in result.outcome.calibration.items()
+        if name in result.calibration.index
+    }
+    intercept = measures.pop("intercept", None)
+    if measures:
+        yield f"Its {' and its '.join(measures.values())}, where 1 is ideal."
+    if level and level != side_of_ideal(result, "observed_to_expected"):
+        yield f"Its {intercept}, where 0 is ideal."
+    if faults := list(filter(None, [_SPREADS.get(spread), _LEVELS.get(level)])):
+        yield f"Its {text.predictions} are {listed(faults)}."
+
+
+def _recalibration(result: Result) -> Iterator[str]:
+    if result.recalibrated is None:
+        return
+    updated = as_presented(result.recalibrated)
+    yield "The updated model, with a new intercept and slope, was cross-validated on these rows."
+    if "original" in updated.baselines:
+        yield compared(updated, updated.baselines["original"], "the model as it was saved")
 
 
 def _chance(result: Result, text: OutcomeText) -> Iterator[str]:
@@ -119,7 +137,7 @@ def _chance(result: Result, text: OutcomeText) -> Iterator[str]:
             f"Do not rely on its predictions: the columns may say little about {text.target}, or "
             "the rows may be too few to show it."
         )
-    elif evidence(result) == "weak" and not (result.is_validation and is_miscalibrated(result)):
+    elif evidence(result) == "weak" and not needs_recalibrating(result):
         yield "Do not rely on its predictions until more rows confirm them."
 
 

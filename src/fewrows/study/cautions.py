@@ -16,7 +16,9 @@ from fewrows.study.leaks import giveaways, running_numbers
 from fewrows.table.columns.doubts import Doubts, find_odd_targets
 from fewrows.table.columns.follow_up import follow_up_cautions
 from fewrows.table.columns.model import TypedTable
-from fewrows.table.wording import counted, quoted, some
+from fewrows.table.wording import counted, option, quoted, some
+
+_FEW_FOLLOWED, _SMALL_SHARE = 20, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +37,10 @@ def examine(rows: Rows, table: TypedTable, target: Any, leaves_out_codes: bool) 
     if seen:
         cautions += [*running_numbers(table, rows.outcome.rankable(y), seen)][:1]
         cautions += giveaways(table, y, seen)
-    if target is not None and y.ndim == 1:
-        cautions += follow_up_cautions(str(target), len(np.unique(y)), *table)
+    if y.ndim == 1:
+        cautions += follow_up_cautions(
+            "y" if target is None else str(target), len(np.unique(y)), *table
+        )
     cautions += doubts.about_subjects(rows.groups)
     found = examine_rows(rows, table)
     return Examined(found.rows, (*cautions, *found.cautions), tuple(doubts.about_codes()))
@@ -45,7 +49,8 @@ def examine(rows: Rows, table: TypedTable, target: Any, leaves_out_codes: bool) 
 def examine_rows(rows: Rows, table: TypedTable) -> Examined:
     """Run the checks that also bear on the validation of a fitted model."""
     rows, cautions = _with_copies_joined(rows, table)
-    return Examined(rows, (*cautions, *Doubts(*table).about_cells(), *_odd_targets(rows.y)))
+    cautions += [*Doubts(*table).about_cells(), *_odd_targets(rows.y), *_late_horizon(rows)]
+    return Examined(rows, tuple(cautions))
 
 
 def _with_copies_joined(rows: Rows, table: TypedTable) -> tuple[Rows, list[Caution]]:
@@ -101,4 +106,20 @@ def _odd_targets(y: Targets) -> Iterator[Caution]:
             f"The target is {listed} in {counted(len(odd), 'row')}, apart from its other values. "
             "That distorts the scores, so correct it if it is a mistake or a code for a missing "
             "value.",
+        )
+
+
+def _late_horizon(rows: Rows) -> Iterator[Caution]:
+    """Notice that a few rows must stand in for the many who were censored before the horizon."""
+    facts = rows.outcome.facts(rows.y)
+    if (seen := facts.get("follow_up")) is None:
+        return
+    n_lost = seen["n_censored_before_horizon"]
+    n_followed = len(rows.y) - seen["n_events_by_horizon"] - n_lost
+    if n_followed < min(_FEW_FOLLOWED, _SMALL_SHARE * len(rows.y), n_lost):
+        yield Caution(
+            "late_horizon",
+            f"The scores at the horizon, {facts['horizon']:.10g}, rest on "
+            f"{counted(n_followed, 'row')} still followed and free of the event, standing in for "
+            f"{n_lost:,} censored earlier. Give an earlier {option('horizon')}.",
         )

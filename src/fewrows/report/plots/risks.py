@@ -110,7 +110,9 @@ def decision_curve(result: Result) -> Chart:
 
 def _asked(result: Result) -> list[Risks]:
     if not (asked := curves.questions(result)):
-        raise ValueError("This plot is of probabilities, and this evaluation has none.")
+        raise ValueError(
+            'This plot is of probabilities, and this evaluation has none. A number has "observed".'
+        )
     return asked
 
 
