@@ -43,6 +43,7 @@ def test_numbers_at_risk_are_keyed_by_times_that_a_program_can_read():
     y["time"] *= 1000
     at_risk = risk_groups(validate(EquationSurvival().fit(X, y), X, y)).at_risk[0]
     assert max(map(float, at_risk)) >= 1000
+    assert at_risk["0"] == 20
 
 
 def test_a_censored_row_counts_among_those_flagged(times):

@@ -151,3 +151,9 @@ def test_a_fault_comes_with_the_measure_that_shows_it(validation):
     assert "intercept" not in verdict(validation)
     calibration.loc["observed_to_expected"] = 1.0, 0.8, 1.2
     assert "Its calibration intercept is" in verdict(replace(validation, calibration=calibration))
+
+
+def test_a_clear_lead_in_ranking_over_an_existing_score_is_not_hidden(rare):
+    result = with_gap(rare, "age", log_loss=(0.0, -0.5, 0.5), roc_auc=(0.1, 0.05, 0.15))
+    assert "better or worse than “age”" in verdict(result)
+    assert "Against “age” it is clearly ahead on ROC AUC" in verdict(result)

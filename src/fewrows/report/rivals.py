@@ -22,16 +22,9 @@ def against_equation(result: Result, text: OutcomeText) -> Iterator[str]:
     # A lead over a rival that is no better than chance is no merit.
     if (rival := equation_of(result)) is None or evidence(result) == "none":
         return
-    outcome = result.outcome
-    main = standing(result, rival.difference, outcome.loss)
+    main = standing(result, rival.difference, result.outcome.loss)
     yield compared(result, rival, text.equation)
-    exceptions = [
-        f"{side} on {outcome.metrics[name].name}"
-        for name in text.tiles
-        if name in outcome.metrics
-        and (side := standing(result, rival.difference, name)) in {"ahead", "behind"} - {main}
-    ]
-    if exceptions:
+    if exceptions := _exceptions(result, rival, text):
         yield f"It is clearly {listed(exceptions)}."
     elif main in ("alike", "behind") and evidence(result) == "clear":
         yield "That simpler model may therefore serve you as well."
@@ -46,6 +39,22 @@ def against_alternatives(result: Result, text: OutcomeText) -> Iterator[str]:
         by_standing[side].append(f"{rival_name(result, name, text)} ({theirs})")
     for side, named_rivals in by_standing.items():
         yield f"{_OPENINGS[side]} {listed(named_rivals)}."
+    if evidence(result) == "none":
+        return
+    for name, rival in alternatives(result).items():
+        if exceptions := _exceptions(result, rival, text):
+            yield f"Against {rival_name(result, name, text)} it is clearly {listed(exceptions)}."
+
+
+def _exceptions(result: Result, rival: Rival, text: OutcomeText) -> list[str]:
+    """Return the leading scores that clearly tell another story than the loss."""
+    metrics, main = result.outcome.metrics, standing(result, rival.difference, result.outcome.loss)
+    return [
+        f"{side} on {metrics[name].name}"
+        for name in text.tiles
+        if name in metrics
+        and (side := standing(result, rival.difference, name)) in {"ahead", "behind"} - {main}
+    ]
 
 
 def rival_name(result: Result, name: str, text: OutcomeText) -> str:

@@ -31,7 +31,7 @@ def risk_groups(result: Result) -> pd.DataFrame:
                 "n_events": int(event.sum()),
                 "predicted": risks.mean(),
                 "observed": 1 - survival if time.max() >= horizon or not survival else np.nan,
-                "at_risk": {f"{t:.10g}": int((time >= t).sum()) for t in times},
+                "at_risk": {f"{t:z.10g}": int((time >= t).sum()) for t in times},
             }
         )
     return pd.DataFrame(lines)
