@@ -7,7 +7,8 @@ from scipy.special import softmax
 
 from fewrows.auto import class_blend as blend
 from fewrows.auto.class_blend import fit_blend
-from fewrows.auto.number_blend import _PRIOR_ROWS, stack_errors
+from fewrows.auto.number_blend import _PRIOR_ROWS
+from fewrows.numerics.stacking import stack_errors
 from fewrows.numerics.training import TrainingRows
 
 NAMES = ("deepboost", "vmatrix", "mixture")
@@ -74,4 +75,5 @@ def test_the_weights_for_a_number_are_the_optimum_on_the_simplex(rng, spreads):
     unit = np.average((SHARES @ errors) ** 2, weights=counts)
     cost = counts @ cp.square(w @ errors) / unit + _PRIOR_ROWS * cp.sum_squares(w - SHARES)
     cp.Problem(cp.Minimize(cost), [cp.sum(w) == 1]).solve(solver="CLARABEL")
-    np.testing.assert_allclose(stack_errors(errors, SHARES, counts), w.value, atol=1e-4)
+    found = stack_errors(errors.T, counts, SHARES, _PRIOR_ROWS * unit)
+    np.testing.assert_allclose(found, w.value, atol=1e-4)

@@ -109,3 +109,10 @@ def test_any_table_goes_in(table):
     low, high = AutoRegressor().fit(table, Y[: len(table)]).predict_interval(table).T
     assert np.isfinite(high - low).all()
     assert (low < high).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_subjects_with_one_value_each_are_not_taken_for_weights(rng):
+    subjects = np.arange(60) // 3
+    X, y = rng.normal(size=(60, 2)), rng.normal(size=20)[subjects]
+    assert AutoRegressor(["linear"]).fit(X, y, subjects).member_weights_ == {"linear": 1.0}

@@ -84,8 +84,14 @@ def test_copies_within_and_across_centres(noise):
         evaluate(GaussianNB(), X, y, np.arange(120) // 60)
 
 
-def test_a_few_copies_among_numbers_are_found(rng):
-    X, y = rng.normal(size=(100, 4)).round(1), rng.normal(size=100)
+def test_replicates_of_a_dose_and_its_logarithm_are_no_copies(rng):
+    dose = rng.integers(1, 21, 100) * 1.0
+    assert find_copies(np.c_[dose, -np.log(dose)], rng.integers(0, 2, 100)) is None
+
+
+@pytest.mark.parametrize("decimals", [1, 9])
+def test_a_few_copies_among_numbers_are_found(rng, decimals):
+    X, y = rng.normal(size=(100, 4)).round(decimals), rng.normal(size=100)
     rows = np.r_[np.arange(100), 3, 4, 4, 50]
     assert find_copies(X[rows], y[rows]).tolist() == rows.tolist()
 

@@ -15,7 +15,7 @@ from fewrows import v_matrix
 from fewrows.vmatrix.cholesky_path import CholeskySolver
 from fewrows.vmatrix.column_scales import negative_log_likelihood
 from fewrows.vmatrix.exact_path import ExactSolver
-from fewrows.vmatrix.held_out_loss import calibrated_losses, stack
+from fewrows.vmatrix.held_out_loss import SquaredError, calibrated_losses
 from fewrows.vmatrix.invariants import invariant_basis
 from fewrows.vmatrix.kernels import Kernel, manhattan_distances, unit_gamma
 from fewrows.vmatrix.solver import PathSolver
@@ -174,7 +174,9 @@ def test_the_stack_matches_a_convex_solver(rng):
     variance = np.average(errors**2, axis=0, weights=weights).min()
     loss = weights @ (errors @ shares) ** 2 + 5 * variance * cp.sum_squares(shares - prior)
     cp.Problem(cp.Minimize(loss), [cp.sum(shares) == 1]).solve()
-    assert_allclose(stack(errors, prior, weights), shares.value, atol=1e-5)
+    criterion = SquaredError(np.zeros((N, 1)), weights)
+    found = criterion.combine(errors.T[:, :, None], prior[:, None], weights)
+    assert_allclose(found[:, 0], shares.value, atol=1e-5)
 
 
 def test_the_matern_kernel_matches_scikit_learn(X):

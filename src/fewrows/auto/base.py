@@ -10,7 +10,8 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from fewrows.auto.members import Member, answer_of, choose_members, fit_members, held_out_of
-from fewrows.auto.targets import units_of_copies, weights_as_groups_notes
+from fewrows.auto.repeats import Repeats, fit_repeats
+from fewrows.auto.targets import weights_as_groups_notes
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.description import Description, describe_model
 from fewrows.numerics.limits import Limits, fit_limits
@@ -59,7 +60,6 @@ class BaseAuto(BaseEstimator):
             encoded = encoder.fit_transform(table)
         else:
             encoded = encoder.fit(take_rows(table, used)).transform(table)
-        units = units if groups is not None else units_of_copies(encoded, y)
         self.encoder_, self.limits_ = encoder, fit_limits(encoded[used])
         note_input_features(self, table)
         return TrainingRows(self.limits_(encoded), y, weights, units, n_classes)
@@ -84,15 +84,28 @@ class BaseAuto(BaseEstimator):
         """Return the blend's predictions of the training rows, from fits that left each out."""
         return self.model_(self._members_held_out())
 
+    def _repeats(self, given: TrainingRows[Any], fitted: TrainingRows[Any]) -> Repeats | None:
+        """Recall copied rows, unless the members were chosen so that the file holds no row."""
+        if given.groups is not None or fitted.groups is None or not self._describe().holds_rows:
+            return None
+        return fit_repeats(given, fitted.weights > 0, self._held_out())
+
     def _encoded(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
         return self.encoder_.model_.transform(X, owner=type(self).__name__)
 
     def _answers(self, encoded: Floats, *, everyone: bool = False) -> dict[str, Floats]:
         """Return the answers of the members that have weight, or of every one."""
-        rows = encoded if self.limits_ is None else self.limits_(encoded)
+        rows = self._limited(encoded)
         asked = [name for name, weight in self.member_weights_.items() if weight or everyone]
         return {name: answer_of(self.members_[name], rows) for name in asked}
+
+    def _blended(self, encoded: Floats, repeats: Repeats | None) -> Floats:
+        blend = self.model_(self._answers(encoded))
+        return blend if repeats is None else repeats(self._limited(encoded), blend)
+
+    def _limited(self, encoded: Floats) -> Floats:
+        return encoded if self.limits_ is None else self.limits_(encoded)
 
     def _describe(self) -> Description:
         learners = vars(self).get("members_") or {

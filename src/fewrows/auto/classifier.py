@@ -12,6 +12,7 @@ from fewrows.auto.base import BaseAuto
 from fewrows.auto.class_blend import Blend, fit_blend
 from fewrows.auto.members import Member
 from fewrows.auto.ordinal import OrdinalMember
+from fewrows.auto.repeats import Repeats, without_copies
 from fewrows.deepboost.classifier import DeepBoostClassifier
 from fewrows.errors import InputError
 from fewrows.mixtures.classifier_cv import MixtureOfExpertsClassifierCV
@@ -92,6 +93,7 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
     classes_: Labels
     members_: dict[str, Classifier]
     model_: Blend
+    repeats_: Repeats | None
 
     def __init__(
         self,
@@ -137,9 +139,11 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
         classes, codes = encode_labels(check_labels(y))
         members = _members_for(check_order(self.order, classes))
         warn(look_alike_notes(classes))
-        rows = self._read(table, codes, groups, sample_weight, len(classes))
+        given = self._read(table, codes, groups, sample_weight, len(classes))
+        rows = without_copies(given)
         held_out, shares = self._fit_members(rows, members)
         self.classes_, self.model_ = classes, fit_blend(held_out, shares, codes, rows.evidence)
+        self.repeats_ = self._repeats(given, rows)
         return self
 
     def predict(self, X: Any) -> Labels:
@@ -154,7 +158,7 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
         the training data, the probabilities fade to the classes' shares.
         """
         encoded = self._encoded(X)
-        proba = self.model_(self._answers(encoded))
+        proba = self._blended(encoded, self.repeats_)
         if self.limits_ is None:
             return proba
         return self.model_.faded(proba, self.limits_.trust(encoded))

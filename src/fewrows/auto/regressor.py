@@ -12,6 +12,7 @@ from sklearn.base import RegressorMixin
 from fewrows.auto.base import BaseAuto
 from fewrows.auto.members import Member
 from fewrows.auto.number_blend import NumberBlend, fit_number_blend
+from fewrows.auto.repeats import Repeats, without_copies
 from fewrows.auto.target_scale import choose_scale
 from fewrows.auto.targets import tame_wild_values
 from fewrows.deepboost.regressor import DeepBoostRegressor
@@ -79,6 +80,7 @@ class AutoRegressor(RegressorMixin, BaseAuto):
 
     members_: dict[str, Regressor]
     model_: NumberBlend
+    repeats_: Repeats | None
 
     def __init__(
         self,
@@ -122,16 +124,18 @@ class AutoRegressor(RegressorMixin, BaseAuto):
         typical = np.median(check_numbers(rows.y[used]))
         numbers, notes = tame_wild_values(np.where(used, rows.y, typical))
         warn(notes)
-        rows = replace(rows, y=numbers)
+        given = replace(rows, y=numbers)
+        rows = without_copies(given)
         scale = choose_scale(rows.with_weight(), *draw_seeds(self.random_state, 1))
         held_out, shares = self._fit_members(replace(rows, y=scale(numbers)), MEMBERS)
         self.model_ = fit_number_blend(held_out, shares, rows, scale)
+        self.repeats_ = self._repeats(given, rows)
         return self
 
     def predict(self, X: Any) -> Floats:
         """Return each row's expected value. A frame's columns are matched by name."""
-        answers = self._answers(self._encoded(X))
-        return self.model_(answers)
+        encoded = self._encoded(X)
+        return self._blended(encoded, self.repeats_)
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
         """Return bounds that hold a new row's outcome, wider where the outcome is noisier.
@@ -149,7 +153,7 @@ class AutoRegressor(RegressorMixin, BaseAuto):
             The lower and the upper bound.
         """
         encoded = self._encoded(X)
-        return self.model_.intervals(encoded, self.model_(self._answers(encoded)), coverage)
+        return self.model_.intervals(encoded, self._blended(encoded, self.repeats_), coverage)
 
     def _member_predictions(self, X: Any) -> dict[str, Floats]:
         answers = self._answers(self._encoded(X), everyone=True)

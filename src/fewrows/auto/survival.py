@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from fewrows.auto.base import BaseAuto
 from fewrows.auto.members import Member
+from fewrows.auto.repeats import without_copies
 from fewrows.auto.time_blend import TimeBlend, fit_time_blend, hazard_targets
 from fewrows.deepboost.regressor import DeepBoostRegressor
 from fewrows.linear.members import RidgeSurvivalMember
@@ -118,7 +119,7 @@ class AutoSurvival(BaseAuto):
         self
         """
         follow_up = check_follow_up(y)
-        rows = self._read(X, follow_up.time, groups, sample_weight)
+        rows = without_copies(self._read(X, follow_up.time, groups, sample_weight))
         check_follow_up(follow_up.take(rows.weights > 0))
         rows = replace(rows, y=hazard_targets(follow_up, rows.weights))
         table = MEMBERS | {"linear": replace(MEMBERS["linear"], target=follow_up)}

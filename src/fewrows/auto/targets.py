@@ -26,10 +26,10 @@ def tame_wild_values(y: Floats) -> tuple[Floats, list[str]]:
     return np.clip(y, others.min(), others.max()), [note]
 
 
-def units_of_copies(X: Floats, y: Any) -> Ints | None:
+def units_of_copies(X: Floats, y: Any, *, quiet: bool = False) -> Ints | None:
     """Return groups that keep copied rows together in tuning, with a warning, if there are any."""
     copies = find_copies(X, np.asarray(y))
-    if copies is not None:
+    if copies is not None and not quiet:
         n_copies = len(copies) - copies.max() - 1
         warn([f"{n_copies:,} rows are exact copies of others, so tuning held them out together."])
     return copies
@@ -40,7 +40,8 @@ def weights_as_groups_notes(groups: ArrayLike | None, y: Any) -> list[str]:
     values = np.asarray(groups)
     if values.dtype.kind not in "fiu" or values.min() < 0:
         return []
-    by_class = len(np.unique(y)) == len(np.unique(np.column_stack([y, values]), axis=0)) < len(y)
+    n_pairs = len(np.unique(np.column_stack([y, values]), axis=0))
+    by_class = y.dtype.kind == "i" and len(np.unique(y)) == n_pairs < len(y)
     if not ((values % 1).any() or by_class):
         return []
     note = (

@@ -21,6 +21,8 @@ STEPS: c.History = {
         # Blends
         c.Gained("AutoClassifier", "order", None),
         c.Gained("AutoClassifier", "limits_", None),
+        c.Added("Repeats"),
+        c.Gained("AutoClassifier", "repeats_", None),
         c.Gained("Blend", "class_shares", None),
         *map(c.Added, ["AutoRegressor", "NumberBlend", "TargetScale", "OrdinalMember"]),
         *map(c.Added, ["RidgeClassifierMember", "RidgeRegressorMember"]),

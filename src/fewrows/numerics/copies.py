@@ -17,14 +17,17 @@ def find_copies(X: Floats, y: Floats | Ints) -> Ints | None:
     A row that recurs by chance has others that match it in all columns but one. So most of the
     rows that repeat in X and y must lack such near misses, and they must be far more than
     independent columns would give. Failing that, a table is a copy if each row occurs k times over.
+
+    Rows that differ only in y share a set, or a pattern's positives would be held out while its
+    negatives trained.
     """
     cells, targets = _hashes(X), _target_hashes(y)
     rows = cells.sum(axis=1) + targets
     _, sets, sizes = np.unique(rows, return_inverse=True, return_counts=True)
     if len(X) - len(sizes) < max(2, _LEAST_SHARE * len(X)):
         return None
-    if _exceed_chance(_without_twins(cells), targets):
-        return pd.factorize(rows)[0]
+    if _exceed_chance(cells[:, _without_twins(X)], targets):
+        return pd.factorize(cells.sum(axis=1))[0]
     times = np.gcd.reduce(sizes)
     if times == 1 or len(sizes) < _LEAST_PATTERNS:
         return None
@@ -40,19 +43,27 @@ def find_relabelled_copies(X: Floats, y: Floats | Ints) -> tuple[int, Ints] | No
     if X.shape[1] < 3 or n_repeats[column] < max(_LEAST_PATTERNS, _LEAST_RELABELLED * len(X)):
         return None
     others = np.delete(cells, column, axis=1)
-    if not _exceed_chance(_without_twins(others), targets):
+    if not _exceed_chance(others[:, _without_twins(np.delete(X, column, axis=1))], targets):
         return None
-    return column, pd.factorize(others.sum(axis=1) + targets)[0]
+    return column, pd.factorize(others.sum(axis=1))[0]
 
 
 def _target_hashes(y: Floats | Ints) -> Ints:
     return _hashes(y.reshape(len(y), -1).astype(np.float64)).sum(axis=1) * np.uint64(3)
 
 
-def _without_twins(cells: Ints) -> Ints:
-    """Keep one of the columns that recode each other, since they can only differ together."""
-    by_pattern = {pd.factorize(column)[0].tobytes(): j for j, column in enumerate(cells.T)}
-    return cells[:, list(by_pattern.values())]
+def _without_twins(X: Floats) -> list[int]:
+    """Keep one of the columns that recode each other, since they can only differ together.
+
+    Any two fine measurements tell the same rows apart, so those must also be in the same order.
+    """
+    by_pattern = {}
+    for j, column in enumerate(X.T):
+        ranks = np.unique(column, return_inverse=True)[1]
+        is_fine = ranks.max() >= _LEAST_PATTERNS
+        forms = (ranks, ranks.max() - ranks) if is_fine else pd.factorize(ranks)[:1]
+        by_pattern[min(form.tobytes() for form in forms)] = j
+    return list(by_pattern.values())
 
 
 def _exceed_chance(cells: Ints, targets: Ints) -> bool:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from fewrows.numerics.arrays import Floats
+from fewrows.numerics.stacking import stack_errors
 
 _PRIOR_SLOPE = 4.0
 _SLOPE_SPREAD = 4.0
@@ -58,26 +58,15 @@ class SquaredError(NamedTuple):
         return min(0.1 * n_rows, 40.0)
 
     def combine(self, scores: Floats, shares: Floats, weights: Floats) -> Floats:
-        """Stack the kernels, so that errors which cancel count for something."""
-        errors = (scores - self.targets).T
-        pairs = zip(errors, shares.T, strict=True)
-        return np.column_stack([stack(output, prior, weights) for output, prior in pairs])
+        """Stack the kernels. Their merits count as five rows' errors of the best one."""
+        stacked = []
+        for errors, prior in zip((scores - self.targets).T, shares.T, strict=True):
+            variance = (weights @ errors**2).min() / weights.sum() + _LEAST_ERROR
+            stacked.append(stack_errors(errors, weights, prior, _PRIOR_ROWS * variance))
+        return np.column_stack(stacked)
 
 
 Criterion = LogLoss | SquaredError
-
-
-def stack(errors: Floats, prior: Floats, weights: Floats) -> Floats:
-    """Return the shares s ≥ 0, of sum 1, that minimise Σ_i w_i (E_i · s)² + 5 σ² |s - prior|².
-
-    σ² is the mean squared error of the best column of E. Where s sums to 1 the objective is a
-    quadratic form |Ms|², so the answer is the least |Mt|² + (Σt - 1)² over t ≥ 0, rescaled.
-    """
-    variance = (weights @ errors**2).min() / weights.sum() + _LEAST_ERROR
-    pull = np.sqrt(_PRIOR_ROWS) * (np.eye(len(prior)) - prior[:, None])
-    M = np.vstack([np.sqrt(weights / variance)[:, None] * errors, pull]) / np.sqrt(weights.sum())
-    t, _ = scipy.optimize.nnls(np.vstack([M, np.ones(len(prior))]), np.r_[np.zeros(len(M)), 1.0])
-    return t / t.sum()
 
 
 def calibrated_losses(scores: Floats, targets: Floats, weights: Floats) -> Losses:
