@@ -52,6 +52,13 @@ def test_a_one_row_class_is_named_and_costs_no_fold():
     assert 'only one row of class "lone"' in notes_of(plan)
 
 
+def test_a_class_of_one_centre_is_not_scored_within_the_centres_either():
+    y = np.where(np.arange(120) < 8, 2, np.arange(120) % 2)
+    plan = plan_of(y, np.repeat(np.arange(4), 30), n_splits=None)
+    assert plan.has_centres
+    assert plan.within_centres.assessed.tolist() == (y < 2).tolist()
+
+
 def test_leaving_one_group_out_is_not_repeated():
     plan = plan_of(np.tile([0, 1], 30), np.repeat(["x", "y", "z"], 20))
     assert plan.folds.shape == (1, 60)

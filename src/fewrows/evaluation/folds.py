@@ -33,6 +33,8 @@ class FoldPlan:
     """Of each fold, if the user gave them. Otherwise they are all the other rows."""
     is_fixed: bool = False
     """Whether the models owe nothing to the scored rows, so that only those are in doubt."""
+    scorable: Bools | None = None
+    """The rows that may be scored, if another plan has settled that."""
 
     @property
     def units(self) -> Ints:
@@ -49,6 +51,8 @@ class FoldPlan:
     @cached_property
     def assessed(self) -> Bools:
         """Mark the rows of the strata that can be learned from one unit and tried on another."""
+        if self.scorable is not None:
+            return self.scorable
         is_spread = count_by_class(self.strata, self.units)[self.strata] > 1
         return (is_spread | self.is_fixed) & (self.folds[0] >= 0)
 
@@ -63,7 +67,9 @@ class FoldPlan:
 
         Each centre's model never saw it, so there those models count as fixed.
         """
-        return replace(self, groups=None, is_fixed=True) if self.has_centres else self
+        if not self.has_centres:
+            return self
+        return replace(self, groups=None, is_fixed=True, scorable=self.assessed)
 
     def splits(self) -> Iterator[tuple[Ints, Ints]]:
         """Yield the training rows and the held-out rows of each fold, repeat by repeat."""
