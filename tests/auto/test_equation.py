@@ -183,3 +183,11 @@ def test_weights_that_leave_no_event_are_refused_by_name():
     y = target("time", signal)
     with pytest.raises(InputError, match="no events"):
         EquationSurvival().fit(X, y, sample_weight=y["event"] == 0)
+
+
+def test_a_target_of_zero_weight_sets_no_range_and_draws_no_warning(recwarn):
+    X, signal = clinic()
+    y = np.r_[-1e6, np.abs(signal)[1:]]
+    model = EquationRegressor().fit(X, y, sample_weight=y >= 0)
+    assert model.equation_.iloc[-1].lowest == 0
+    assert not [warning for warning in recwarn if "The target is" in str(warning.message)]

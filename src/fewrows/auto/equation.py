@@ -21,7 +21,11 @@ from fewrows.linear.model import HazardLink
 from fewrows.linear.tuning import RidgeFit
 from fewrows.numerics.arrays import Floats, Ints, Labels
 from fewrows.numerics.description import Description
-from fewrows.numerics.prediction_intervals import PredictionIntervals, fit_prediction_intervals
+from fewrows.numerics.prediction_intervals import (
+    PredictionIntervals,
+    find_range,
+    fit_prediction_intervals,
+)
 from fewrows.numerics.survival import check_follow_up, check_times, concordance
 from fewrows.numerics.validation import check_labels, check_numbers, check_order
 from fewrows.numerics.weights import check_sample_weight
@@ -185,8 +189,11 @@ class EquationRegressor(RegressorMixin, BaseEquation):
 
         Tuning holds out whole ``groups``. A row of ``sample_weight`` w counts as w rows.
         """
-        numbers, notes = tame_wild_values(check_numbers(y, allow_constant=True))
-        self._fit(X, numbers, Squared.of(numbers), groups, sample_weight)
+        numbers = check_numbers(y, allow_constant=True)
+        weights = check_sample_weight(sample_weight, len(numbers))
+        used = weights > 0
+        numbers, notes = tame_wild_values(np.where(used, numbers, np.median(numbers[used])))
+        self._fit(X, numbers, Squared(numbers, find_range(numbers[used])), groups, weights)
         warn(notes + weights_as_groups_notes(groups, numbers))
         warn([_ONE_VALUE] * bool(np.ptp(numbers) == 0))
         return self

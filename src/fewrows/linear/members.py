@@ -11,6 +11,7 @@ from fewrows.linear.model import LinearModel
 from fewrows.linear.tuning import fit_ridge
 from fewrows.numerics.arrays import Floats, Labels
 from fewrows.numerics.description import Description
+from fewrows.numerics.prediction_intervals import find_range
 from fewrows.numerics.survival import check_follow_up
 from fewrows.numerics.training import TrainingRows, read_classes, read_new_rows, read_numbers
 from fewrows.numerics.validation import draw_seeds
@@ -92,7 +93,8 @@ class RidgeRegressorMember(RegressorMixin, _RidgeMember):
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         given = read_numbers(self, X, y, sample_weight, groups)
-        self.cv_predictions_ = self._fit(given, Squared.of(given.y))
+        possible = find_range(given.with_weight().y)
+        self.cv_predictions_ = self._fit(given, Squared(given.y, possible))
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
