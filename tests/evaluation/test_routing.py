@@ -3,7 +3,12 @@ import pytest
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, VotingClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    StackingClassifier,
+    VotingClassifier,
+    VotingRegressor,
+)
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifierCV
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, check_cv
@@ -85,6 +90,13 @@ def test_a_model_calibrated_once_can_be_evaluated_by_group(rng):
 def test_a_search_over_a_regressor_keeps_groups_whole():
     model = fit_copy(search(Ridge(), {"alpha": [1, 2]}), X, X[:, 0] / 7, 0 * Y, GROUPS, 0)
     assert [set(GROUPS[train]) & set(GROUPS[test]) for train, test in model.cv] == [set()] * 3
+
+
+def test_a_search_inside_another_regressor_keeps_groups_whole():
+    vote = VotingRegressor([("a", search(Ridge(), {"alpha": [1, 2]}))])
+    (inner,) = fit_copy(vote, X, X[:, 0] / 7, 0 * Y, GROUPS, 0).estimators_
+    splits = inner.cv.split(X, groups=GROUPS)
+    assert [set(GROUPS[train]) & set(GROUPS[test]) for train, test in splits] == [set()] * 3
 
 
 def test_a_selector_gets_grouped_folds():

@@ -7,8 +7,9 @@ from numbers import Integral
 from typing import Any
 
 from sklearn import clone, config_context
+from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
@@ -68,7 +69,11 @@ def _ask_for_groups(model: Any, strata: Ints, groups: Ints) -> bool:
                 continue
         if not get_routing_for_object(part.cv).consumes("split", ["groups"]):
             wanted = part.cv if isinstance(part.cv, Integral) else getattr(part.cv, "n_splits", 5)
-            part.cv = StratifiedGroupKFold(max(2, min(wanted, max_folds)))
+            # On this route the splitter is given y itself, which only a classifier can stratify.
+            stratifies = route is not _Route.SPLITTER or is_classifier(model)
+            part.cv = (StratifiedGroupKFold if stratifies else GroupKFold)(
+                max(2, min(wanted, max_folds))
+            )
         if route is _Route.READY_SPLITS:
             part.cv = list(part.cv.split(strata, strata, groups))
     return any(route is not _Route.READY_SPLITS for _, route in routes)
