@@ -200,3 +200,10 @@ def test_an_arrow_categorical_of_digits_is_a_category():
     table = pa.table({"site": pa.array(["1", "2", "3"]).dictionary_encode()})
     for X in (table, table.to_pandas(types_mapper=pd.ArrowDtype)):
         assert TableEncoder().fit(X).kinds_ == {"site": "category"}
+
+
+def test_a_warning_points_at_the_callers_line():
+    encoder = TableEncoder().fit(pd.DataFrame({"site": ["a", "b"]}))
+    with pytest.warns(TableWarning, match="not seen in training") as caught:
+        encoder.transform(pd.DataFrame({"site": ["c"]}))
+    assert caught[0].filename == __file__

@@ -12,7 +12,7 @@ from fewrows.errors import InputError
 from fewrows.table.columns.model import fit_table
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.new_rows import open_new_rows
-from fewrows.table.writing import CsvWriter
+from fewrows.table.writing import write_csv
 
 TRAINING = pd.DataFrame(
     {
@@ -117,7 +117,7 @@ def test_an_altered_record_is_refused(change):
 
 def written(text):
     stream = io.StringIO(newline="")
-    CsvWriter(stream, [text, "p"]).write([[text], [-0.5]])
+    write_csv(stream, [{text: [text], "p": [-0.5]}])
     header, row = csv.reader(io.StringIO(stream.getvalue(), newline=""))
     assert (header[0], row[1]) == (row[0], "-0.5")
     return row[0]

@@ -108,7 +108,7 @@ def raw_table(
     cells = {index: Cells.of(column) for index, column in others.items()}
     declared = frozenset(index for index, column in others.items() if _is_categorical(column.dtype))
     notation = Notation(lambda: [cells.values()], given)
-    return RawTable(names, numbers, cells, notation, declared, may_count=integers)
+    return RawTable(names, numbers, cells, notation, declared, may_be_counters=integers)
 
 
 def _wrap(frame: Table) -> nw.DataFrame[Any]:

@@ -1,5 +1,6 @@
 """Pieces of the notes and messages about a table."""
 
+import inspect
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -8,9 +9,12 @@ from fewrows.errors import TableWarning
 
 
 def warn(notes: Iterable[str]) -> None:
-    """Pass notes on to whoever called the public function that calls this."""
+    """Pass notes on, as from the caller's line, outside fewrows and scikit-learn's wrappers."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith(("fewrows.", "sklearn.")):
+        frame, level = frame.f_back, level + 1
     for note in notes:
-        warnings.warn(note, TableWarning, stacklevel=3)
+        warnings.warn(note, TableWarning, stacklevel=level)
 
 
 def quoted(text: str) -> str:

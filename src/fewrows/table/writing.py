@@ -21,28 +21,21 @@ _FORMULA = re.compile(
 )
 
 
-class CsvWriter:
-    """Writes to a stream opened with ``newline=""``, a chunk of columns at a time."""
-
-    def __init__(self, stream: IO[str], header: Sequence[str]) -> None:
-        self._writer = csv.writer(stream, lineterminator="\n")
-        self.write([[name] for name in header])
-
-    def write(self, columns: Iterable[Sequence[Any]]) -> None:
-        self._writer.writerows(zip(*map(_guarded, columns), strict=True))
-
-
 def with_ids(block: Block, name: str | None, ids: Sequence[str] | None) -> Block:
     """Put any ID column first. Should it share a name with one of ours, ours keeps it."""
     return block if name is None or ids is None else {numbered([*block, name])[-1]: ids, **block}
 
 
 def write_csv(stream: IO[str], blocks: Iterable[Block]) -> None:
-    """The header waits for the first rows, so that a table which is refused prints nothing."""
-    writer = None
-    for block in blocks:
-        writer = writer or CsvWriter(stream, list(block))
-        writer.write(block.values())
+    """Write to a stream opened with ``newline=""``.
+
+    The header waits for the first rows, so that a table which is refused prints nothing.
+    """
+    writer = csv.writer(stream, lineterminator="\n")
+    for index, block in enumerate(blocks):
+        if index == 0:
+            writer.writerow(_guarded(list(block)))
+        writer.writerows(zip(*map(_guarded, block.values()), strict=True))
 
 
 def write_table(path: Path, blocks: Iterable[Block], *, as_workbook: bool = False) -> None:

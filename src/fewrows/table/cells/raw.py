@@ -49,7 +49,7 @@ class RawTable:
     notes: list[str] = field(default_factory=list)
     labelled: frozenset[int] = frozenset()
     """The columns that a file marks as categories. They are never numbers, but may be IDs."""
-    may_count: Sequence[int] = ()
+    may_be_counters: Sequence[int] = ()
     """The columns that may be running numbers: any of a file's, and a frame's integers."""
     measured: frozenset[int] = frozenset()
     """The columns whose numbers the user vouches for as measurements."""
@@ -65,7 +65,7 @@ class RawTable:
     @cached_property
     def counters(self) -> set[int]:
         """The running numbers, unless they are most of the table, as in a grid of inputs."""
-        columns = list(self.may_count)
+        columns = list(self.may_be_counters)
         numbers = self.numbers[:, columns]
         for at, index in enumerate(columns):
             cells = self.cells.get(index)

@@ -22,11 +22,11 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     separator: str | None = None
     """None unless the file is text."""
-    runs: Callable[[int, int], Iterator[list[str]]] | None = None
+    line_runs: Callable[[int, int], Iterator[list[str]]] | None = None
     """Gives a text file's lines unchecked, from a line's number and in runs of a size."""
     faults: Sequence[str] = ()
     """Notes on why cells are empty that should not be."""
-    is_bare: bool = False
+    holds_only_data: bool = False
     """Whether the format rules out anything but one header and the data."""
     labelled: frozenset[int] = frozenset()
     """The columns that the file marks as categories."""

@@ -26,7 +26,9 @@ def open_parquet(path: Path, name: str, index_first: bool) -> Grid:
     categorical = {c.get("field_name") for c in columns if c.get("pandas_type") == "categorical"}
     categorical |= {field.name for field in schema if hasattr(field.type, "index_type")}
     labelled = frozenset(at for at, title in enumerate(names) if title in categorical)
-    return Grid(name, "Parquet", partial(_rows, path, name, names), is_bare=True, labelled=labelled)
+    return Grid(
+        name, "Parquet", partial(_rows, path, name, names), holds_only_data=True, labelled=labelled
+    )
 
 
 @contextmanager

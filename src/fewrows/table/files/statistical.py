@@ -102,7 +102,9 @@ def _grid(name: str, package: str, frame: pd.DataFrame, labels: ValueLabels) -> 
             )
         columns.append(cells)
     rows = partial(_rows, list(frame.columns), columns)
-    return Grid(name, f"{package} file", rows, notes, is_bare=True, labelled=frozenset(labelled))
+    return Grid(
+        name, f"{package} file", rows, notes, holds_only_data=True, labelled=frozenset(labelled)
+    )
 
 
 def _cells(column: pd.Series) -> list[Any]:

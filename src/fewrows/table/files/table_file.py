@@ -42,7 +42,7 @@ class TableFile:
             names = [schema.names[column] for column in schema.used]
         first_rows = _first_rows(grid, options.header_row)
         hints = [] if options.transpose else orientation_notes(first_rows)
-        with _adding(hints):
+        with _explained_by(hints):
             self._header = _header(grid, first_rows, options.header_row, names, schema is not None)
         self._sample = [row for row in first_rows if row[0] > self._header.last_row]
         self._faults = [*grid.faults, *hints]
@@ -54,11 +54,11 @@ class TableFile:
         """Return every row, and the positions of the columns that have a name or a value."""
         width = len(self.names)
         most = min(MAX_ROWS, MAX_CELLS // width)
-        block = next(self._unsifted_blocks(most + 1), None)
+        block = next(self._plain_blocks(most + 1), None)
         if block is None or len(block.lines) > most:
             self._check_size(most)
-            (block,) = self._sifted_blocks(sys.maxsize, 0, self.notes)
-        if not self.grid.is_bare and block.ends_in_totals():
+            (block,) = self._screened_blocks(sys.maxsize, 0, self.notes)
+        if not self.grid.holds_only_data and block.ends_in_totals():
             self.notes.append(f"Skipped row {block.lines[-1]}, which adds up the rows above it.")
             block = block.take(block.lines < block.lines[-1])
         unnamed = [i for i, name in enumerate(self._header.names) if not name]
@@ -69,9 +69,9 @@ class TableFile:
     def blocks(self, size: int, quietly: bool = False) -> Iterator[Block]:
         """Yield runs of rows, and at the end add what was skipped to ``notes``."""
         done = 0
-        for block in self._unsifted_blocks(size):
+        for block in self._plain_blocks(size):
             if block is None:
-                yield from self._sifted_blocks(size, done, [] if quietly else self.notes)
+                yield from self._screened_blocks(size, done, [] if quietly else self.notes)
                 return
             done = block.lines[-1]
             yield block
@@ -82,7 +82,7 @@ class TableFile:
 
     def explaining(self) -> AbstractContextManager[None]:
         """Add to an error about the cells what is known to be wrong with the file."""
-        return _adding(self._faults)
+        return _explained_by(self._faults)
 
     def check_orientation(self, wanted: Collection[str]) -> None:
         if not self._options.transpose:
@@ -106,7 +106,7 @@ class TableFile:
             notation=notation or self.notation(lambda: [map(column, everything)]),
             lines=block.lines,
             labelled=frozenset(i for i in everything if positions[i] in self.grid.labelled),
-            may_count=everything,
+            may_be_counters=everything,
             counts_from_1904=self.grid.counts_from_1904,
             as_written=column,
         )
@@ -118,13 +118,13 @@ class TableFile:
         """Semicolons are the mark of a country that writes a thousand as 1.000."""
         return self.grid.separator != ";"
 
-    def _unsifted_blocks(self, size: int) -> Iterator[Block | None]:
+    def _plain_blocks(self, size: int) -> Iterator[Block | None]:
         """Yield runs of lines that are plainly all data, and None for the first that may not be."""
-        if not (self.grid.runs and self.grid.separator and self._sample):
+        if not (self.grid.line_runs and self.grid.separator and self._sample):
             yield None
             return
         number = self._sample[0][0]
-        for run in self.grid.runs(number, size):
+        for run in self.grid.line_runs(number, size):
             while 1 < len(run) < size and run[-1] == "\n":
                 run.pop()
             cells = TextCells.of_lines(run, self.grid.separator, len(self.names))
@@ -132,10 +132,10 @@ class TableFile:
             yield block if cells and block and cells.are_all_data(block, self.names) else None
             number += size
 
-    def _sifted_blocks(self, size: int, done: int, notes: list[str]) -> Iterator[Block]:
+    def _screened_blocks(self, size: int, done: int, notes: list[str]) -> Iterator[Block]:
         """Look at each row, and yield the data after row ``done``."""
         body = Body(self.grid, self._header, self._sample, self._levels)
-        data = self.grid.rows() if self.grid.is_bare else iter(body)
+        data = self.grid.rows() if self.grid.holds_only_data else iter(body)
         rows, empty = dropwhile(lambda row: row[0] <= done, data), not done
         while run := list(islice(rows, size)):
             lines, cells = np.array([row[0] for row in run]), [row[1] for row in run]
@@ -185,7 +185,7 @@ def open_table(
 
 
 @contextmanager
-def _adding(notes: Sequence[str]) -> Iterator[None]:
+def _explained_by(notes: Sequence[str]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -194,7 +194,7 @@ def _adding(notes: Sequence[str]) -> Iterator[None]:
 
 def _first_rows(grid: Grid, header_row: int | None) -> list[Row]:
     """Return enough rows that are not blank to find the header by."""
-    start, first = 0 if grid.is_bare else header_row or 0, []
+    start, first = 0 if grid.holds_only_data else header_row or 0, []
     for row in (row for row in grid.rows() if row[1] and row[0] >= start):
         check_limit(len(row[1]), MAX_COLUMNS, "columns", grid.name, _TOO_LARGE)
         first.append(row)
@@ -210,7 +210,7 @@ def _first_rows(grid: Grid, header_row: int | None) -> list[Row]:
 def _header(
     grid: Grid, rows: list[Row], header_row: int | None, expected: Collection[str], predicting: bool
 ) -> Header:
-    if grid.is_bare:
+    if grid.holds_only_data:
         return Header(FirstRows(rows).texts(0), 0, [])
     short = None if header_row == 0 else _lacking_a_first_name(FirstRows(rows), grid.separator)
     top = FirstRows([(number, [""] * (number == short) + cells) for number, cells in rows])

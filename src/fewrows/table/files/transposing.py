@@ -45,8 +45,8 @@ def transposed(grid: Grid) -> Grid:
         description=f"{grid.description}, transposed",
         rows=turned,
         notes=notes,
-        runs=None,
-        is_bare=False,
+        line_runs=None,
+        holds_only_data=False,
         labelled=frozenset(),
     )
 
