@@ -1,7 +1,7 @@
 """What an evaluation's intervals support. Every claim of the report is decided here."""
 
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
@@ -33,13 +33,17 @@ def guess_of(result: Result) -> Rival:
     return result.baselines[result.outcome.baseline_names[0]]
 
 
-def is_equation(result: Result) -> bool:
-    return describe_model(result.estimator).name == "equation"
+def is_equation(model: Any) -> bool:
+    return describe_model(model).name == "equation"
 
 
 def equation_of(result: Result) -> Rival | None:
     """Return the equation's scores, unless it is the model itself or was not scored."""
-    return None if is_equation(result) else result.baselines.get(result.outcome.baseline_names[1])
+    return (
+        None
+        if is_equation(result.estimator)
+        else result.baselines.get(result.outcome.baseline_names[1])
+    )
 
 
 def published_equation(result: Result) -> Rival | None:
@@ -50,7 +54,7 @@ def published_equation(result: Result) -> Rival | None:
 
 def alternatives(result: Result) -> dict[str, Rival]:
     """Return the rivals that the user asked for, and the full equation beside a short one."""
-    is_short = is_equation(result) and getattr(result.estimator, "max_columns", None)
+    is_short = is_equation(result.estimator) and getattr(result.estimator, "max_columns", None)
     usual = result.outcome.baseline_names[: 1 if is_short and not result.is_validation else 2]
     return {name: rival for name, rival in result.baselines.items() if name not in usual}
 

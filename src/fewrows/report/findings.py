@@ -11,7 +11,7 @@ from fewrows.outcomes.protocol import Outcome
 from fewrows.report.characteristics import Characteristic, characteristics
 from fewrows.report.context import RunContext
 from fewrows.report.equation import PrintedEquation, describe_equation
-from fewrows.report.evidence import as_presented
+from fewrows.report.evidence import as_presented, is_equation
 from fewrows.report.overview import Overview, describe
 from fewrows.report.templating import OutcomeText, outcome_text
 from fewrows.table.columns.model import TypedTable, type_table
@@ -43,7 +43,7 @@ class Findings:
         self.outcome = evaluation.outcome if evaluation else outcome or outcome_of(model, y)
         self.targets = evaluation.y if evaluation else self.outcome.encode(y)
         self.shown = evaluation and as_presented(evaluation)
-        self.is_equation = describe_model(self.estimator).name == "equation"
+        self.is_equation = is_equation(self.estimator)
         self.is_validation = bool(evaluation and evaluation.is_validation)
         self._equation = self.estimator if self.is_validation and self.is_equation else equation
         self._updated_equation = updated if self.is_equation else None

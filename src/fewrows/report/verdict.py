@@ -68,7 +68,7 @@ def _setting(result: Result) -> str:
 
 
 def _finding(result: Result, text: OutcomeText) -> str:
-    model, found = "the equation" if is_equation(result) else "the model", signs(result)
+    model, found = "the equation" if is_equation(result.estimator) else "the model", signs(result)
     if evidence(result) == "none":
         return f"there is no evidence that {model} beats guessing."
     if found.passes_test is False:

@@ -18,6 +18,7 @@ from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.workers import Progress
 from fewrows.numerics.description import describe_model
 from fewrows.outcomes.choice import outcome_of
+from fewrows.report.evidence import is_equation
 from fewrows.study.cautions import examine
 from fewrows.study.evaluation import Evaluation
 from fewrows.study.models import as_the_model_reads, baseline_equation
@@ -162,12 +163,12 @@ def _check_refittable(estimator: Any) -> None:
 
 def _shown_equation(estimator: Any, rivals: Mapping[str, Contender], rows: Rows) -> str | None:
     """Return None if the estimator is an equation, or else the last rival that is one of X."""
-    if describe_model(estimator).name == "equation":
+    if is_equation(estimator):
         return None
     return next(
         name
         for name, rival in reversed(list(rivals.items()))
-        if rival.X is rows.X and describe_model(rival.estimator).name == "equation"
+        if rival.X is rows.X and is_equation(rival.estimator)
     )
 
 
