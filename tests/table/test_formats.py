@@ -203,9 +203,10 @@ def test_opendocument_merges_hidden_rows_and_bare_formulas(read):
 
     text = 'office:value-type="string" office:string-value="{}"'.format
     one = 'office:value-type="float" office:value="1"'
+    spans = ' table:number-rows-spanned="3" table:number-columns-spanned="0"'  # as from pandas
     rows = [
         row(text("site"), text("x"), text("y")),
-        row(text("A") + ' table:number-rows-spanned="2"', one, one),
+        row(text("A") + spans, one, one),
         row("", one, 'table:formula="of:=1+1"').replace("table-cell", "covered-table-cell", 1),
         row(text("B"), one, one, attributes='table:visibility="filter"'),
     ]
@@ -213,6 +214,20 @@ def test_opendocument_merges_hidden_rows_and_bare_formulas(read):
     assert frame["site"].tolist() == ["A", "A", "B"]
     assert "hides row 4." in notes
     assert "formulas in C3 have no stored results" in notes
+
+
+def test_opendocument_merges_across_samples_in_columns(read):
+    def row(*cells):
+        cells = (
+            f'<table:table-cell office:value-type="string" office:string-value="{text}" '
+            f'table:number-columns-spanned="{span}"/>' + "<table:covered-table-cell/>" * (span - 1)
+            for text, span in cells
+        )
+        return f"<table:table-row>{''.join(cells)}</table:table-row>"
+
+    rows = row(("group", 1), ("A", 2), ("B", 1)) + row(*((text, 1) for text in "x123"))
+    frame, _ = read(ods(rows), transpose=True)
+    assert frame.to_dict("list") == {"group": ["A", "A", "B"], "x": [1, 2, 3]}
 
 
 def test_hidden_cells_are_named(read, workbook):

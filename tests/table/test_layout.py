@@ -58,6 +58,7 @@ SAME = {
     "key set apart": (CLEAN + ",,,,\n,,,M,man\n,,,F,woman\n", "rows 15, 16 under"),
     "key under any heading": (CLEAN + "Outcome codes:\n1,sick\n2,well\n", "rows 14, 15, 16 under"),
     "abbreviations": (CLEAN + "CRP,C-reactive protein,,,\nF,female,,,\n", "rows 14, 15 under"),
+    "long key": (CLEAN + "\n" + "term,what it means,unit,,code\n" * 40, "and 35 more under"),
     "count of rows": (CLEAN + "(12 rows)\n", "row 14 under"),
     "source": (CLEAN + "Source: WHO, 2021, table 3\n", "row 14 under"),
     "sections": (f"{HEADER}Controls,,,,\n{FIRST}\n# batch 2\n{REST}", "remark in rows 2, 4"),

@@ -112,10 +112,14 @@ def _cells(sheet: CalamineSheet, markup: Markup, across: bool) -> list[list[Any]
             value = cells[top][left]
             copy = MergedCopy(value) if isinstance(value, str) else value
             if across:
-                cells[top][left + 1 : right + 1] = [copy] * (min(right, width - 1) - left)
+                covered = [(top, column) for column in range(left + 1, min(right + 1, width))]
             else:
-                for covered in cells[top + 1 : bottom + 1]:
-                    covered[left] = copy
+                covered = [(row, left) for row in range(top + 1, min(bottom + 1, height))]
+            # pandas writes spans that overshoot in ods, so a cell with a value ends the fill.
+            for row, column in covered:
+                if cells[row][column] not in ("", value):
+                    break
+                cells[row][column] = copy
     return cells
 
 

@@ -103,7 +103,8 @@ def _ods_markup(xml: IO[bytes], title: str) -> Markup:
             (markup.hidden_rows if is_row else markup.hidden_columns).append(
                 rows if is_row else columns
             )
-        if (height := ods_count(attributes, "rows-spanned")) > 1:
-            right = columns.start + ods_count(attributes, "columns-spanned") - 1
-            markup.merged.append(((rows.start, columns.start), (rows.start + height - 1, right)))
+        height, width = (ods_count(attributes, f"{axis}-spanned") for axis in ("rows", "columns"))
+        if max(height, width) > 1:
+            end = rows.start + height - 1, columns.start + width - 1
+            markup.merged.append(((rows.start, columns.start), end))
     return markup

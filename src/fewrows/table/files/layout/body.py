@@ -30,7 +30,7 @@ _NAME_WHEN_ALONE = re.compile(r"Max|Min|(?i:n|se|cv|range)")
 _KEY = re.compile(r"(?i:key|legende?|notes?|cod(?:es|ing)):?|[^=]+=.+|\w+(?::| [-–]) .+")
 _REMARK = re.compile(rf"#\s.*|[*†`].*|.*:|\S+(?:\s+\S+){{2,}}|\S+: .*|{_KEY.pattern}", re.DOTALL)
 _STATISTICS = "Skipped the statistics in ROWS."
-_LONGEST_FOOTER = 20
+_LONGEST_FOOTER = 60
 _FEWEST_NAMES = 8  # With fewer, a column of names cannot be told from one of categories.
 
 
