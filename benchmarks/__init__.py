@@ -4,7 +4,7 @@ import os
 import warnings
 
 # Notes on a table's odd rows would bury the results.
-warnings.filterwarnings("ignore", module=r"fewrows\.(table|auto)")
+warnings.filterwarnings("ignore", ".*(unlike those in training|exact copies|lie far from)")
 
 # Set before NumPy loads: every figure is for one thread.
 for _variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):

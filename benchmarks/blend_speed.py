@@ -78,7 +78,7 @@ def _time_classifier(checkout: Path) -> list[float]:
         make_classification(n, d, n_informative=d // 2, n_classes=k, flip_y=0.05, random_state=0)
         for n, d, k in ((60, 10, 2), (60, 10, 3), *SHAPES)  # The first two compile the code.
     ]
-    return [cpu_seconds(partial(fewrows.AutoClassifier().fit, *table)) for table in tables][2:]
+    return [cpu_seconds(partial(fewrows.AutoClassifier().fit, *table), 3) for table in tables][2:]
 
 
 def against_release(release: Path) -> None:

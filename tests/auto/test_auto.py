@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fewrows import AutoClassifier, TableEncoder, load, save
+from fewrows.auto.classifier import MEMBERS
 from tests.estimators import sample_for
 
 X, Y, _ = sample_for(AutoClassifier(), n_rows=60)
@@ -190,3 +191,11 @@ def test_an_ordered_model_is_saved_whole(tmp_path):
     model = AutoClassifier(["ordinal"], order=["top", "low", "unseen", "mid"]).fit(X, Y)
     save(model, tmp_path / "model")
     np.testing.assert_allclose(load(tmp_path / "model").predict_proba(X), model.predict_proba(X))
+
+
+def test_many_rows_get_trees_that_place_a_sharp_rule_better(rng):
+    X = rng.normal(size=(2400, 8))
+    y = (X[:, 0] > 0.3) ^ (X[:, 1] > -0.6)
+    sharp = AutoClassifier(["deepboost"]).fit(X[:400], y[:400])
+    smooth = MEMBERS["deepboost"].build().fit(X[:400], y[:400])
+    assert sharp.score(X[400:], y[400:]) > smooth.score(X[400:], y[400:])

@@ -53,7 +53,7 @@ def test_nothing_is_recalled_of_a_paste_of_groups_or_for_a_file_without_rows(noi
 def test_the_prior_is_that_of_leaving_out_each_row_in_turn(noise, rng):
     X, y, drawn = noise
     y, guess, weights = y[drawn] + rng.normal(0, 2, 120), X[drawn, 0] / 10, drawn % 3 / 2
-    repeats = fit_repeats(TrainingRows(X[drawn], y, weights, None, 0), weights > 0, guess)
+    repeats = fit_repeats(TrainingRows(X[drawn], y, weights, None, 0), guess)
 
     def error(a, row):
         others = weights * (drawn == drawn[row]) * (np.arange(120) != row)

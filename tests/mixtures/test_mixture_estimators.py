@@ -19,7 +19,6 @@ from benchmarks.mixtures_paper import make_ring
 from fewrows import MixtureOfExpertsClassifier as Classifier
 from fewrows import MixtureOfExpertsClassifierCV as ClassifierCV
 from fewrows import MixtureOfExpertsRegressor as Regressor
-from fewrows.mixtures import model as records
 from fewrows.mixtures.features import fit_kernel_basis
 from fewrows.mixtures.kernels import KernelChoice
 
@@ -114,7 +113,7 @@ def test_what_was_learned_is_consistent(xor, kernel, monkeypatch):
     assert gate.shape == (len(new), model.n_live_experts_.sum())
     np.testing.assert_allclose(gate[:, : model.n_live_experts_[0]].sum(axis=1), 1 / 3)
     assert model.gate_weights(X).sum(axis=0).min() >= 1 / 3
-    monkeypatch.setattr(records, "_CHUNK_CELLS", 500)
+    monkeypatch.setattr("fewrows.numerics.chunks._CHUNK_CELLS", 500)
     np.testing.assert_allclose(model.predict_proba(new), proba)
 
 

@@ -6,6 +6,7 @@ from sklearn.linear_model import LinearRegression
 from fewrows import InputError, evaluate
 from fewrows.evaluation.scoring import Scores
 from tests.evaluation.plans import plan_of
+from tests.follow_up import followed_up
 
 QUICK = {"n_repeats": 1, "importance": False}
 
@@ -65,3 +66,5 @@ def test_what_does_not_apply_to_a_number_is_refused(table):
         evaluate(LinearRegression(), *table, threshold=0.2)
     with pytest.raises(InputError, match="constant"):
         evaluate(LinearRegression(), table[0], np.ones(150))
+    with pytest.raises(InputError, match="Use AutoSurvival"):
+        evaluate(LinearRegression(), *followed_up())

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.naive_bayes import GaussianNB
 
-from fewrows import EquationRegressor, InputError, explain, load
+from fewrows import EquationClassifier, EquationRegressor, InputError, evaluate, explain, load
 from fewrows.numerics.shapley import shapley_values
 from fewrows.outcomes.choice import outcome_of
+from fewrows.report.plots.columns import effect_series
 from tests.estimators import ESTIMATORS, fitted, sample_for
 from tests.modelfile.freeze import FROZEN
 
@@ -73,3 +74,15 @@ def test_a_named_class_is_the_one_explained():
 def test_anothers_model_is_refused():
     with pytest.raises(InputError, match="GaussianNB cannot be explained"):
         explain(GaussianNB().fit(np.eye(4), [0, 1, 0, 1]), np.eye(4))
+
+
+def test_the_effects_on_ordered_classes_are_on_a_class_or_above(rng):
+    X, order = rng.normal(size=(150, 1)), ["poor", "fair", "good"]
+    y = np.array(order)[np.digitize(3 * X[:, 0] + rng.logistic(size=150), [-2, 2])]
+    model = EquationClassifier(order=order)
+    result = evaluate(model, X, y, positive="fair", n_repeats=1)
+    curve = effect_series(result, *result.effects.values())["fair or above"].mean(axis=0)
+    assert (np.diff(curve) >= 0).all()
+    assert np.ptp(curve) > 0.5
+    parts = explain(model.fit(X, y), X[:5], positive="fair")
+    np.testing.assert_allclose(parts.sum(axis=1), model.predict_proba(X[:5])[:, 0])

@@ -89,3 +89,10 @@ def test_what_cannot_validate_is_refused(model):
         validate(model, X, ["ill"] * 20)
     with pytest.raises(InputError, match="needs a fitted model"):
         validate(EquationClassifier(), X, y)
+
+
+@pytest.mark.parametrize("absent", [0, 2])
+def test_a_class_that_the_cohort_lacks_is_named(rng, absent):
+    X, y = rng.normal(size=(90, 2)), np.arange(90) % 3
+    result = validate(EquationClassifier().fit(X, y), X[y != absent] + 0.1, y[y != absent])
+    assert any(f'no row of class "{absent}"' in note for note in result.notes)

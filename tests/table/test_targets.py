@@ -118,6 +118,7 @@ def test_a_third_code_is_censored_with_a_note(target):
         ("a b", "", {"order": ["a", "b", "A"]}, "'a' twice"),
         ("a b", "", {"order": ["a", "b"], "outcome": "number"}, "--order is for ordered"),
         ("1 2", "1 2", {}, "codes '1', '2'. Say which one is the event with --positive"),
+        ("0 1 0 1 1 0", "3 9 14 20 31 47", {}, "like times. Give the times as --target"),
         ("1 2 3", "0 1 2", {}, "--positive"),
         ("1 2", "dead alive", {"positive": "died"}, "no row has the event 'died'"),
         ("1 2", "0 0", {}, "No row with a time has an event"),

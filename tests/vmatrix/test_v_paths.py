@@ -97,6 +97,18 @@ def test_one_factorisation_per_penalty_equals_refits(rng, X, Y, groups):
         assert_allclose(held_out, refitted(K, np.diag(weights), Y, penalty, groups), atol=1e-7)
 
 
+@pytest.mark.parametrize("penalty", [1.0, 0.01])
+def test_single_precision_moves_the_scores_little(rng, monkeypatch, penalty):
+    X = rng.normal(size=(500, 2)).round(1)
+    K, Y = RBF(X, X), 1.0 * (X[:, :1] > rng.normal(size=(500, 1)))
+    solver = CholeskySolver(rng.uniform(1, 3, 500), Y, np.arange(500) // 2)
+    single = solver.solve(K, penalty)
+    monkeypatch.setattr("fewrows.vmatrix.cholesky_path._MAX_CONDITION", 0)
+    double = solver.solve(K, penalty)
+    assert 0 < np.abs(single.held_out - double.held_out).max() < 2e-3
+    assert_allclose(K @ single.coefficients, K @ double.coefficients, atol=2e-3)
+
+
 def test_the_hat_matrix_shortcut_is_wrong_for_a_full_v(X, Y):
     K, V = RBF(X, X), shrunk_v(X)
     A, c = stationary_point(K, V, np.eye(N), 0.1)

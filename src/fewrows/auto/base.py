@@ -88,7 +88,7 @@ class BaseAuto(BaseEstimator):
         """Recall copied rows, unless the members were chosen so that the file holds no row."""
         if given.groups is not None or fitted.groups is None or not self._describe().holds_rows:
             return None
-        return fit_repeats(given, fitted.weights > 0, self._held_out())
+        return fit_repeats(given, self._held_out())
 
     def _encoded(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")

@@ -24,10 +24,16 @@ from fewrows.table.labels import look_alike_notes
 from fewrows.table.wording import warn
 from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
 
+
+def _sharper_trees(n_columns: int) -> dict[str, Any]:
+    """Enough rows can place a threshold, so the trees' search needs less randomness."""
+    searched = max(round(n_columns**0.5), min(n_columns // 2, 16))
+    return {"max_thresholds": 16, "max_features": searched, "subsample": 0.8}
+
+
+_trees = partial(DeepBoostClassifier, n_bags=10, n_folds=10)
 MEMBERS = {
-    "deepboost": Member(
-        partial(DeepBoostClassifier, n_bags=10, n_folds=10), 0.25, chooses_columns=True
-    ),
+    "deepboost": Member(_trees, 0.25, chooses_columns=True, for_many_rows=_sharper_trees),
     "vmatrix": Member(VMatrixClassifierCV, 0.42),
     "mixture": Member(partial(MixtureOfExpertsClassifierCV, n_starts=1), 0.13),
     "densities": Member(ClassDensityClassifier, 0.2),

@@ -9,11 +9,14 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
+from fewrows.auto.repeats import stand_ins
 from fewrows.auto.screening import Screen, cross_screen
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.parameters import check_option
 from fewrows.numerics.training import TrainingRows
 from fewrows.numerics.validation import draw_seeds
+
+_MANY_ROWS = 300
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,13 @@ class Member:
     """Whether it copes with columns of noise, and so is spared the screen."""
     target: Any = None
     """What it is fitted to, if not the target that the others share."""
+    for_many_rows: Callable[[int], dict[str, Any]] | None = None
+    """Gives, for a number of columns, the settings that pay from `_MANY_ROWS` rows."""
+
+    def learner_for(self, rows: TrainingRows[Any], seed: int) -> Any:
+        if self.for_many_rows is None or rows.evidence.sum() < _MANY_ROWS:
+            return self.build(random_state=seed)
+        return self.build(random_state=seed, **self.for_many_rows(rows.X.shape[1]))
 
 
 def choose_members(table: Mapping[str, Member], wanted: str | Sequence[str]) -> dict[str, Member]:
@@ -60,6 +70,10 @@ def fit_members(
         fitted = Parallel(n_jobs, prefer="threads")(
             delayed(_fit_member)(table[name], seed_of[name], rows, screen) for name in names
         )
+    if rows.groups is not None and not rows.weights.all():
+        sources = stand_ins(rows)  # The fits have seen a copy's twin, so it is no new row to them.
+        for learner in fitted:
+            _set_held_out(learner, held_out_of(learner)[sources])
     hidden = np.empty(0, np.int64) if screen is None else screen.hidden
     return dict(zip(names, fitted, strict=True)), hidden
 
@@ -80,7 +94,7 @@ def _fit_member(member: Member, seed: int, rows: TrainingRows[Any], screen: Scre
         if hidden is not None:  # A learner ignores for good a column that was constant in training.
             X = np.where(np.isin(np.arange(X.shape[1]), hidden), 0.0, X)
         y = rows.y if member.target is None else member.target
-        return member.build(random_state=seed).fit(X, y, groups=rows.groups, sample_weight=weights)
+        return member.learner_for(rows, seed).fit(X, y, groups=rows.groups, sample_weight=weights)
 
     if screen is None or member.chooses_columns:
         return fit()

@@ -25,7 +25,12 @@ from fewrows.table.wording import warn
 from fewrows.vmatrix.regressor_cv import VMatrixRegressorCV
 
 MEMBERS = {
-    "deepboost": Member(partial(DeepBoostRegressor, n_folds=10), 0.25, chooses_columns=True),
+    "deepboost": Member(
+        partial(DeepBoostRegressor, n_folds=10),
+        0.25,
+        chooses_columns=True,
+        for_many_rows=lambda _: {"max_thresholds": 16, "subsample": 0.8},
+    ),
     "vmatrix": Member(VMatrixRegressorCV, 0.3),
     "mixture": Member(MixtureOfExpertsRegressorCV, 0.2),
     "linear": Member(RidgeRegressorMember, 0.25),

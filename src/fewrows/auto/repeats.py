@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from fewrows.auto.targets import units_of_copies
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.records import Record, require
 from fewrows.numerics.training import TrainingRows
 
@@ -55,12 +55,19 @@ def without_copies(rows: TrainingRows[Any]) -> TrainingRows[Any]:
     return replace(rows, weights=weights, groups=groups)
 
 
-def fit_repeats(given: TrainingRows[Any], used: Bools, held_out: Floats) -> Repeats | None:
+def stand_ins(rows: TrainingRows[Any]) -> Ints:
+    """Return each row's position or, for a weightless copy, that of the row that was fitted."""
+    keys, fitted = _keys(rows.X), np.flatnonzero(rows.weights)
+    position = {keys[row]: row for row in fitted}
+    return np.array([i if rows.weights[i] else position.get(key, i) for i, key in enumerate(keys)])
+
+
+def fit_repeats(given: TrainingRows[Any], held_out: Floats) -> Repeats | None:
     """Choose a by the squared error of each row, given ``held_out`` and the others that match it.
 
-    Only the ``used`` rows were truly held out. A table pasted whole says nothing of new rows.
+    A table that was pasted whole says nothing of new rows.
     """
-    kept, used, held_out = given.with_weight(), used[given.weights > 0], held_out[given.weights > 0]
+    kept = given.with_weight()
     X, weights = kept.X, kept.weights
     Y = np.eye(kept.n_classes)[kept.y] if kept.n_classes else kept.y[:, None]
     if np.gcd.reduce(np.unique(np.hstack([X, Y]), axis=0, return_counts=True)[1]) > 1:
@@ -69,10 +76,9 @@ def fit_repeats(given: TrainingRows[Any], used: Bools, held_out: Floats) -> Repe
     patterns, own = patterns.ravel(), weights[:, None] * Y
     counts, sums = np.bincount(patterns, weights), np.zeros((len(rows), Y.shape[1]))
     np.add.at(sums, patterns, own)
-    guesses = np.empty(sums.shape)
-    guesses[patterns[used]] = held_out.reshape(Y.shape)[used]
+    guesses = held_out[given.weights > 0].reshape(Y.shape)
     a, n_others = _PRIOR_ROWS[:, None, None], (counts[patterns] - weights)[:, None]
-    recalled = (a * guesses[patterns] + sums[patterns] - own) / (a + n_others)
+    recalled = (a * guesses + sums[patterns] - own) / (a + n_others)
     errors = np.sum((recalled - Y) ** 2, axis=2) @ weights
     return Repeats(rows, counts.astype(np.float64), sums, float(_PRIOR_ROWS[errors.argmin()]))
 

@@ -46,6 +46,7 @@ def plan_notes(plan: FoldPlan, n_splits: int | None, n_repeats: int) -> Iterator
 def validation_notes(plan: FoldPlan) -> Iterator[str]:
     """Refuse rows that cannot score a fixed model, and say where they are thin."""
     counts, unit = count_by_class(plan.strata, plan.units), unit_name(plan.groups)
+    counts = np.pad(counts, (0, plan.outcome.n_strata - len(counts)))
     fewest = counts[counts > 0].min()
     if (plan.y == plan.y[0]).all():
         raise InputError("Every row has the same outcome, so these rows cannot validate a model.")

@@ -9,8 +9,9 @@ from typing import Annotated
 
 import numpy as np
 
-from fewrows.mixtures.model import in_chunks, softmax_in_place
+from fewrows.mixtures.model import softmax_in_place
 from fewrows.numerics.arrays import Floats
+from fewrows.numerics.chunks import in_chunks
 from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import ClippedView, Scaling
 

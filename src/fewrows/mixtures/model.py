@@ -1,16 +1,15 @@
 """What remains of a fitted mixture of experts, and how it predicts."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
 from fewrows.mixtures.kernels import AnyKernel
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.numerics.arrays import Floats
+from fewrows.numerics.chunks import in_chunks
 from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import Scaling
-
-_CHUNK_CELLS = 2**18
 
 
 class Mixture(Record):
@@ -186,11 +185,3 @@ class TunedGaussianMixtureAverage(GaussianMixtureAverage):
     strength: float
     gamma: float
     cv_predictions: Annotated[Floats, "rows"]
-
-
-def in_chunks(function: Callable[[Any], Floats], X: Floats | Ints, width: int) -> Floats:
-    """Apply ``function``, which needs ``width`` cells a row, to a bounded number at a time."""
-    step = max(1, _CHUNK_CELLS // width)
-    if len(X) <= step:
-        return function(X)
-    return np.concatenate([function(X[first : first + step]) for first in range(0, len(X), step)])

@@ -34,7 +34,7 @@ def calibration_metrics(
         "slope": unbounded(
             title="Calibration slope",
             name="calibration slope",
-            meaning="Below 1 the predictions are too extreme, and above 1 too timid.",
+            meaning="Below 1 the predictions are too extreme; above 1, too close to the average.",
             scorer=partial(_mean_over_repeats, slope),
             is_fitted=True,
             ideal=1.0,

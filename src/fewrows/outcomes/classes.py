@@ -81,8 +81,13 @@ class Classes:
 
     @property
     def explained(self) -> Mapping[str, int]:
-        labels = self.classes.tolist()
-        return {str(label): c for c, label in enumerate(labels) if self.positive in (None, label)}
+        """An ordered class is asked about with all that lie above it, so every class is needed."""
+        labels, only = self.classes.tolist(), self.positive if self.order is None else None
+        return {str(label): c for c, label in enumerate(labels) if only in (None, label)}
+
+    @property
+    def n_strata(self) -> int:
+        return len(self.classes)
 
     def encode(self, y: Any) -> Ints:
         return index_labels(check_labels(y), self.classes)

@@ -7,7 +7,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import is_regressor
 
+from fewrows.errors import InputError
 from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
+from fewrows.numerics.survival import is_follow_up
 from fewrows.numerics.validation import check_numbers
 from fewrows.outcomes.answers import finite_answers
 from fewrows.outcomes.number_metrics import CALIBRATION, COVERAGE, METRICS
@@ -26,6 +28,7 @@ class Numbers:
     ranking: ClassVar = "r2"
     loss: ClassVar = "rmse"
     baseline_names: ClassVar = ("mean", "linear")
+    n_strata: ClassVar = 1
     explained: ClassVar = {"prediction": 0}
 
     @staticmethod
@@ -35,6 +38,8 @@ class Numbers:
     @classmethod
     def of(cls, model: Any, y: Any, interest: Interest) -> Self:
         interest.refuse_all_but("a number")
+        if is_follow_up(y):
+            raise InputError("y holds times and events. Use AutoSurvival or EquationSurvival.")
         return cls()
 
     def encode(self, y: Any) -> Floats:

@@ -75,6 +75,10 @@ class Outcome(Protocol):
     def explained(self) -> Mapping[str, int]:
         """The columns of the estimates that an explanation is about, by what each stands for."""
 
+    @property
+    def n_strata(self) -> int:
+        """How many numbers `strata` can give."""
+
     def encode(self, y: Any) -> Targets:
         """Read the user's y, or raise InputError."""
 

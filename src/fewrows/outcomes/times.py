@@ -38,6 +38,7 @@ class Times:
     ranking: ClassVar = "concordance"
     loss: ClassVar = "brier"
     baseline_names: ClassVar = ("kaplan_meier", "cox")
+    n_strata: ClassVar = 2
 
     @staticmethod
     def suits(model: Any, y: Any = None) -> bool:

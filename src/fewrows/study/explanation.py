@@ -62,7 +62,10 @@ def explain(
     """
     check_is_fitted(model)
     outcome = outcome_of(model, positive=positive, horizon=horizon)
-    explained = list(outcome.explained.values())
+    named = outcome.settings().get("positive")
+    explained = (
+        list(outcome.explained.values()) if named is None else [outcome.explained[str(named)]]
+    )
 
     def estimate(rows: Any) -> Floats:
         return outcome.estimate(model, rows)[:, explained]

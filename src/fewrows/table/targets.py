@@ -192,6 +192,11 @@ def _events(table: RawTable, positive: str | None) -> tuple[Floats, str | None]:
     keys = [spelling_key(code) for code in codes]
     if set(keys) <= _YES | _NO and (positive is None or spelling_key(positive) in _YES):
         return cells.by_row(np.isin(keys, list(_YES))[levels.of_value]), None
+    if len(codes) > MAX_CLASSES or look_continuous(codes, cells.counts.sum()):
+        raise InputError(
+            f"{title} has {len(codes):,} different values, like times. Give the times as --target, "
+            "and as --event the column that says whether the event happened."
+        )
     if positive is None:
         raise InputError(
             f"{title} has the codes {listed}. Say which one is the event with --positive, or "
@@ -199,7 +204,8 @@ def _events(table: RawTable, positive: str | None) -> tuple[Floats, str | None]:
         )
     if (event := int(match_levels([positive.strip()], codes)[0])) == UNSEEN:
         raise InputError(
-            f"{title} has the codes {listed}, so no row has the event {quoted(positive)}."
+            f"{title} has the codes {listed}, so no row has the event {quoted(positive)}. Name "
+            "this file's code for the event with --positive."
         )
     if len(codes) > 2:
         others = some([quoted(code) for code in codes if code != codes[event]])

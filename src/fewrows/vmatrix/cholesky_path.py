@@ -6,11 +6,14 @@ block's scores are Y_F - P_FF⁻¹ A_F.
 """
 
 import numpy as np
-from scipy.linalg import cholesky
-from scipy.linalg.lapack import dtrtri
+from scipy.linalg import cholesky, get_lapack_funcs
 
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.vmatrix.paths import PenaltyPath, batch_groups, solve_blocks
+
+# Single precision halves the time. With a unit diagonal, the condition number is at most Σw / γ.
+_MANY_ROWS, _MAX_CONDITION = 500, 1.6e5
+_FLOOR = 1e-3  # The intercept absorbs a constant, and this one keeps slow subnormal numbers away.
 
 
 class CholeskySolver:
@@ -22,10 +25,12 @@ class CholeskySolver:
 
     def solve(self, K: Floats, penalty: float) -> PenaltyPath:
         """Return the path that holds this one penalty."""
-        system = K.copy()
+        is_single = len(K) >= _MANY_ROWS and self.weights.sum() / penalty <= _MAX_CONDITION
+        system = np.add(K, _FLOOR, dtype=np.float32 if is_single else np.float64)
         system[np.diag_indices_from(K)] += penalty / self.weights
         L = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
-        R, _ = dtrtri(L, lower=True, overwrite_c=True)
+        R, _ = get_lapack_funcs("trtri", [L])(L, lower=True, overwrite_c=True)
+        R = R.astype(np.float64, copy=False)
         whitened = R @ np.column_stack([np.ones(len(K)), self.targets])
         solved, length = R.T @ whitened, np.linalg.norm(whitened[:, 0])
         intercept = whitened[:, 0] @ whitened[:, 1:] / length**2

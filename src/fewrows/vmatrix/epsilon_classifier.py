@@ -12,14 +12,14 @@ from fewrows.numerics.folds import assign_folds
 from fewrows.numerics.parameters import check_between, check_option, check_positive
 from fewrows.numerics.training import TrainingRows, read_classes
 from fewrows.numerics.validation import draw_seeds
-from fewrows.numerics.weights import as_counts
+from fewrows.numerics.weights import MAX_MEAN_COUNT, as_counts
 from fewrows.vmatrix.epsilon_risks import Tube, solve_fredholm, solve_weighted
 from fewrows.vmatrix.integrals import Smoothing
 from fewrows.vmatrix.limits import USE_LOW_RANK, check_memory
 from fewrows.vmatrix.measures import Empirical
 from fewrows.vmatrix.model import KernelFunction, KernelMachine
 from fewrows.vmatrix.single_kernel import KernelInputs, SingleKernelClassifier
-from fewrows.vmatrix.training import MAX_MEAN_COUNT, target_columns
+from fewrows.vmatrix.training import target_columns
 
 # Takes K and Y on some training rows, and the mask of those rows; returns A and c.
 _Solver = Callable[[Floats, Floats, Bools], tuple[Floats, Floats]]

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.calibration import Calibration
+from fewrows.numerics.chunks import in_chunks
 from fewrows.numerics.limits import Limits
 from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import Scaling
@@ -14,8 +15,6 @@ from fewrows.vmatrix.kernels import Kernel, compare_rows
 from fewrows.vmatrix.views import View
 
 KernelFunction = Callable[[Floats, Floats], Floats]
-
-_BLOCK_ENTRIES = 2**19  # Kernel values held at once in prediction.
 
 
 class Expansion(Record):
@@ -32,7 +31,7 @@ class Expansion(Record):
         require(len(self.rows) > 0, "an expansion needs a row")
 
     def scores(self, X: Floats) -> Floats:
-        return _in_blocks(self._block_scores, X, len(self.rows))
+        return in_chunks(self._block_scores, X, max(len(self.rows), X.shape[1] // 8))
 
     def _block_scores(self, X: Floats) -> Floats:
         comparisons = compare_rows(self.kernels[0].name, self.view(X), self.rows)
@@ -142,9 +141,4 @@ class KernelMachine(Record):
                 return block[:, self.support] @ self.coefficients
             return (self.kernel or supplied)(self.scaling(block), self.rows) @ self.coefficients
 
-        return self.intercept + _in_blocks(block_scores, X, len(self.rows))
-
-
-def _in_blocks(function: Callable[[Floats], Floats], X: Floats, n_basis_rows: int) -> Floats:
-    step = max(1, _BLOCK_ENTRIES // max(n_basis_rows, X.shape[1] // 4))
-    return np.vstack([function(X[start : start + step]) for start in range(0, len(X), step)])
+        return self.intercept + in_chunks(block_scores, X, max(len(self.rows), X.shape[1] // 8))

@@ -12,7 +12,7 @@ from fewrows.numerics.parameters import check_between, check_count
 from fewrows.numerics.scaling import fit_scaling
 from fewrows.numerics.training import Target, TrainingRows
 from fewrows.numerics.validation import draw_seeds
-from fewrows.numerics.weights import as_counts
+from fewrows.numerics.weights import MAX_MEAN_COUNT, as_counts
 from fewrows.vmatrix.averaging import Average, average_candidates
 from fewrows.vmatrix.base import BaseVMachine
 from fewrows.vmatrix.candidates import PENALTIES, KernelFamily
@@ -23,7 +23,6 @@ from fewrows.vmatrix.limits import check_memory
 from fewrows.vmatrix.model import KernelSum
 from fewrows.vmatrix.solver import FEW_ROWS, PathSolver
 from fewrows.vmatrix.training import (
-    MAX_MEAN_COUNT,
     default_shrinkage,
     scale_rows,
     shrink,

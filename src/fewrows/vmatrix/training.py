@@ -10,7 +10,6 @@ from fewrows.numerics.training import TrainingRows
 from fewrows.vmatrix.measures import Empirical
 
 _HALF_SHRUNK_ROWS = 500
-MAX_MEAN_COUNT = 10  # Much more would swamp every penalty on the path, and the priors.
 
 
 def target_columns(rows: TrainingRows[Any]) -> Floats:
