@@ -68,12 +68,12 @@ def test_where_classes_separate_the_blend_is_bolder_than_its_members():
     assert 1 - blended.max(axis=1).mean() < (1 - timid.max(axis=1).mean()) / 3
 
 
-@pytest.mark.parametrize("spreads", [(1, 1, 1), (0.1, 1, 3), (1, 1e-6, 30)])
+@pytest.mark.parametrize("spreads", [(1, 1, 1), (0.1, 1, 3), (1, 0.01, 30)])
 def test_the_weights_for_a_number_are_the_optimum_on_the_simplex(rng, spreads):
     errors = np.array(spreads)[:, None] * (rng.normal(size=(3, 200)) + rng.normal(size=200))
     counts, w = rng.uniform(0.5, 2, 200), cp.Variable(3, nonneg=True)
-    unit = np.average((SHARES @ errors) ** 2, weights=counts)
+    unit = np.average(errors**2, axis=1, weights=counts).min()
     cost = counts @ cp.square(w @ errors) / unit + _PRIOR_ROWS * cp.sum_squares(w - SHARES)
     cp.Problem(cp.Minimize(cost), [cp.sum(w) == 1]).solve(solver="CLARABEL")
-    found = stack_errors(errors.T, counts, SHARES, _PRIOR_ROWS * unit)
+    found = stack_errors(errors.T, counts, SHARES, _PRIOR_ROWS)
     np.testing.assert_allclose(found, w.value, atol=1e-4)

@@ -1,6 +1,7 @@
 """How the members' predictions of a number become one."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from fewrows.numerics.records import Record, require
 from fewrows.numerics.stacking import stack_errors
 from fewrows.numerics.training import TrainingRows
 
-_PRIOR_ROWS = 50.0  # The prior shares count as much as this many rows' errors.
+_PRIOR_ROWS = 25.0  # The prior shares count as much as this many rows' errors.
 
 
 class NumberBlend(Record):
@@ -37,10 +38,11 @@ def fit_number_blend(
     """Weigh the members by their held-out predictions of ``scale(rows.y)``."""
     used, rows = rows.weights > 0, rows.with_weight()
     answers = np.array([z[used] for z in held_out.values()])
-    errors, prior = answers - scale(rows.y), shares / shares.sum()
-    variance = np.average((prior @ errors) ** 2, weights=rows.evidence) or 1.0
-    weights = stack_errors(errors.T, rows.evidence, prior, _PRIOR_ROWS * variance)
+    errors = answers - scale(rows.y)
+    weights = stack_errors(errors.T, rows.evidence, shares / shares.sum(), _PRIOR_ROWS)
     scale = scale.with_errors(weights @ errors, rows.weights)
     blended = scale.mean(weights @ answers)
     intervals = fit_prediction_intervals(rows.X, rows.y, blended, rows.weights)
+    optimism = 1 + (len(weights) - 1) / rows.evidence.sum()  # The weights suit these very errors.
+    intervals = replace(intervals, quantiles=optimism * intervals.quantiles)
     return NumberBlend(dict(zip(held_out, weights.tolist(), strict=True)), scale, intervals)

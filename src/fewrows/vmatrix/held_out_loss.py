@@ -58,12 +58,9 @@ class SquaredError(NamedTuple):
         return min(0.1 * n_rows, 40.0)
 
     def combine(self, scores: Floats, shares: Floats, weights: Floats) -> Floats:
-        """Stack the kernels. Their merits count as five rows' errors of the best one."""
-        stacked = []
-        for errors, prior in zip((scores - self.targets).T, shares.T, strict=True):
-            variance = (weights @ errors**2).min() / weights.sum() + _LEAST_ERROR
-            stacked.append(stack_errors(errors, weights, prior, _PRIOR_ROWS * variance))
-        return np.column_stack(stacked)
+        """Stack the kernels, so that errors which cancel count for something."""
+        pairs = zip((scores - self.targets).T, shares.T, strict=True)
+        return np.column_stack([stack_errors(E, weights, prior, _PRIOR_ROWS) for E, prior in pairs])
 
 
 Criterion = LogLoss | SquaredError
