@@ -11,7 +11,7 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
@@ -383,6 +383,7 @@ def outcome(read, content):
 
 @REUSING_FIXTURES
 @given(st.binary(max_size=60) | st.text('ab1.,;"-<\n\t \0', max_size=60))
+@example(b"\0")
 def test_any_file_gives_a_table_or_a_message(read, content):
     assert outcome(read, content) > 0
 

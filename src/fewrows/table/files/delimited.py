@@ -36,7 +36,7 @@ def open_delimited(path: Path, name: str, options: ReadOptions) -> Grid:
             f"set {option('encoding')}."
         )
     head = list(islice(_lines(path, name, encoding), 100))
-    head = head[: 10 + _BLOCK // max(map(len, head), default=1)]
+    head = head[: 10 + _BLOCK // max([1, *map(len, head)])]
     if any(line.count("\0") > len(line) / 3 for line in head[:1]):
         raise _undecodable(name, encoding)
     declared = _SEPARATOR_LINE.fullmatch(head[0]) if head else None
