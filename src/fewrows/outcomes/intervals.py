@@ -5,9 +5,10 @@ import numpy as np
 from fewrows.numerics.arrays import Floats
 from fewrows.outcomes.metric import Sampling, Score
 
-# These two were chosen by simulation.
+# These three were chosen by simulation.
 _UNSEEN_LOSS = 0.25  # The least variance of a row's loss, per unit of its mean.
 _LEARNING_GAIN = 0.7
+_GROUP_RANKING_GAIN = 0.8
 
 _WIDEST_LOG_RATIO = 5.0
 _AUC_GRID = np.linspace(0.0, 1.0, 10_001)
@@ -40,7 +41,8 @@ def auc_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
     near_chance = (4 * theta * (1 - theta)) ** 8 if sampling.overlap else 0.0
     variance = per_pair * theta * (1 - theta) * (1 + shared_rows) * (1 + near_chance)
     factor = sampling.variance_factor(score.influence)
-    gaps = np.where(theta > score.estimate, 1 / _gain(sampling), 1.0) * (theta - score.estimate)
+    gain = _gain(sampling) + _GROUP_RANKING_GAIN * sampling.group_overlap
+    gaps = np.where(theta > score.estimate, 1 / gain, 1.0) * (theta - score.estimate)
     inside = theta[gaps**2 <= factor * variance]
     return inside.min(initial=score.estimate), inside.max(initial=score.estimate)
 

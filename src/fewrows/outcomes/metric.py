@@ -63,14 +63,18 @@ class Sampling:
         """1 / (K - 1), the variance added by the training rows that the folds share."""
         return 1 / (self.n_folds - 1) if self.n_folds > 1 else 0.0
 
+    @property
+    def group_overlap(self) -> float:
+        """The overlap where units average two rows or more, falling to 0 for single rows."""
+        return self.overlap * min(2 * (1 - (self.units.max() + 1) / len(self.units)), 1.0)
+
     @cached_property
     def quantile(self) -> float:
         """Student's 97.5% point t, on one degree of freedom fewer than there are units.
 
         Cross-validated groups widen it: which groups were learned from also moves the score.
         """
-        grouped = min(2 * (1 - (self.units.max() + 1) / len(self.units)), 1.0)
-        return stdtrit(self.units.max(), 0.975) * (1 + _GROUP_LEARNING * self.overlap * grouped)
+        return stdtrit(self.units.max(), 0.975) * (1 + _GROUP_LEARNING * self.group_overlap)
 
     def half_width(self, influence: Floats, unseen: float = 0.0) -> float:
         """Return t √(v (1 + overlap)).
