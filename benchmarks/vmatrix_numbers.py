@@ -15,7 +15,6 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import data_parser, load_table, print_table, set_aside, table_names
 from benchmarks.peers import plain_encoder
 from fewrows import VMatrixRegressorCV
-from fewrows.vmatrix import regressor_cv
 from fewrows.vmatrix.candidates import FOR_NUMBERS
 
 UNLEARNED = [family._replace(learns_columns=False) for family in FOR_NUMBERS]
@@ -30,7 +29,7 @@ def squared_errors(X: np.ndarray, y: np.ndarray, train: Any, test: Any) -> list[
 
     shrinkage = len(train) / (len(train) + 500)
     models = [fit(), fit(v_shrinkage=shrinkage), fit(invariants="first_moments")]
-    with patch.object(regressor_cv, "FOR_NUMBERS", UNLEARNED):
+    with patch.object(VMatrixRegressorCV, "_families", UNLEARNED):
         models.append(fit())
     errors = [np.mean((model.predict(X[test]) - y[test]) ** 2) for model in models]
     return [*errors, np.mean((models[0].cv_predictions_ - y[train]) ** 2)]
