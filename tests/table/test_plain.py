@@ -2,6 +2,7 @@
 
 from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -83,6 +84,19 @@ def test_ordinary_numbers_take_the_quick_way(write, text):
         block, _ = file.whole()
     assert block.is_plain.tolist() == [True, True, False]
     assert block.numbers[0, 0] == 0.1
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=20))
+def test_numbers_are_read_to_the_last_bit(values):
+    cells = TextCells.of_rows([[f"{value:.17e}"] for value in values])
+    block = cells.block(np.arange(len(values)), None, point_is_usual=True)
+    assert block.numbers[:, 0].tolist() == values
+
+
+@pytest.mark.parametrize("odd", ["10-14", "1.2.3", "1e5e1", "1_0", "1 0", "1\x005", "1\r5", '1"5'])
+def test_a_cell_that_only_begins_and_ends_as_a_number_is_not_read_as_one(odd):
+    block = TextCells.of_rows([["1.5"], [odd]]).block(np.arange(2), None, point_is_usual=True)
+    assert not block.is_plain[0]
 
 
 def test_a_footer_is_found_after_chunks_that_were_read_quickly(write):

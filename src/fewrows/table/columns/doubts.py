@@ -25,6 +25,7 @@ _NAME_OF_CODES = re.compile(
 _ID_SUFFIX = re.compile(r"(?i)[\W_]?id$")
 _LEAST_SUBJECTS, _MOST_ROWS_OF_A_SUBJECT, _ALIKE = 10, 12, 0.6
 _MOST_COLUMNS_COMPARED, _LEAST_LONG_CODE = 50, 10_000
+_MOST_ROWS_SORTED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +79,10 @@ class Doubts:
         """Pass over the columns whose ends are neither codes nor far from the quartiles."""
         columns = np.array(self.schema.columns_of("number"), dtype=int)
         low, high = self.schema.low[columns], self.schema.high[columns]
-        ordered = np.sort(self.values[:, columns], axis=0)
-        count = len(ordered) - self.schema.missing[columns]
-        inner = ordered[np.array([count // 10, count - 1 - count // 10]), np.arange(len(columns))]
-        is_far = high - low > _WILD_GAP / 2 * (inner[1] - inner[0])
+        ordered = np.sort(self.values[:: 1 + len(self.values) // _MOST_ROWS_SORTED].T[columns])
+        count = np.count_nonzero(~np.isnan(ordered), axis=1)
+        inner = ordered[np.arange(len(columns)), np.array([count // 10, count - 1 - count // 10])]
+        is_far = high - low > _WILD_GAP / 2 * np.nan_to_num(inner[1] - inner[0])
         yield from columns[is_far | np.isin(low, _CODES) | np.isin(high, _CODES)].tolist()
 
     def _is_id(self, j: int) -> bool:
@@ -119,8 +120,9 @@ class Doubts:
 
 def _may_be_codes(numbers: Floats) -> bool:
     """Whole numbers name subjects by counting them, or in many digits as hospital numbers do."""
-    is_dense_or_long = np.ptp(numbers) <= 2 * len(numbers) or numbers.min() >= _LEAST_LONG_CODE
-    return bool(is_dense_or_long and not (numbers % 1).any())
+    if (numbers != np.floor(numbers)).any():
+        return False
+    return bool(np.ptp(numbers) <= 2 * len(numbers) or numbers.min() >= _LEAST_LONG_CODE)
 
 
 def find_odd_targets(values: Floats) -> Ints:

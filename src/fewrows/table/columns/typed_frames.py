@@ -26,7 +26,7 @@ def typed_frame(schema: Schema, values: Floats, columns: Sequence[int]) -> pd.Da
 
 def frame_with(numbers: Floats, names: Sequence[str], others: dict[str, Any]) -> pd.DataFrame:
     """Return ``numbers`` with some columns replaced. The rest stay one block, which is quick."""
-    frame = pd.DataFrame(numbers, columns=list(names))
+    frame = pd.DataFrame(numbers, columns=list(names), copy=False)
     if not others:
         return frame
     return pd.concat([frame.drop(columns=list(others)), pd.DataFrame(others)], axis=1)[list(names)]

@@ -3,12 +3,14 @@
 It takes only what the rules for single cells would read the same way, and leaves them the rest.
 """
 
+import io
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.table.cells.distinct import MISSING_MARKERS
@@ -20,8 +22,11 @@ from fewrows.table.limits import MAX_CELL_LENGTH
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d*[.,]\d+(?:[eE][-+]?\d+)?|\d+(?:[eE][-+]\d+)?)")
 _IS_DIGIT = np.isin(np.arange(256), list(b"0123456789"))
 _OPENS_NUMBER = np.isin(np.arange(256), list(b"0123456789+-.,"))
+_NUMERALS = "0123456789+-eE"
 _CELLS_AT_A_TIME = 100_000
 _UNIT_SEPARATOR = "\x1f"
+# From 3.1 pandas rounds as `float` does, and is several times as quick as NumPy.
+_PANDAS_IS_EXACT = np.lib.NumpyVersion(pd.__version__) >= "3.1.0"
 
 
 class TextCells:
@@ -128,17 +133,18 @@ class TextCells:
 
     def _numbers(self, wanted: Bools, mark: str) -> Floats:
         numbers = np.full(wanted.shape, np.nan)
-        delimiters = (self._separator + "\n").encode()
-        # The other mark, and a semicolon inside a cell, must not pass for what they are not.
-        as_python = bytes.maketrans(b".;" + mark.encode() + delimiters, b"??.;;")
+        # Anything else, such as the other mark, must not pass for a part of a number.
+        as_python = bytearray(b"?" * 256)
+        for written, meant in zip(
+            f"{_NUMERALS}{mark}{self._separator}\n", f"{_NUMERALS}.;;", strict=True
+        ):
+            as_python[ord(written)] = ord(meant)
         step = 1 + _CELLS_AT_A_TIME // wanted.shape[1]
         for rows in (slice(top, top + step) for top in range(0, len(wanted), step)):
             span = self._bytes[self._starts[rows][0, 0] : self._ends[rows][-1, -1] + 1]
             kept = span[np.repeat(wanted[rows].ravel(), self._lengths[rows].ravel() + 1)]
-            if line := kept[:-1].tobytes().translate(as_python).decode("ascii"):
-                numbers[rows][wanted[rows]] = np.loadtxt(
-                    [line], delimiter=";", comments=None, ndmin=1
-                )
+            if len(kept):
+                numbers[rows][wanted[rows]] = _floats(kept[:-1].tobytes().translate(as_python))
         return numbers
 
     def _doubtful_columns(self, numbers: Floats, mark: str) -> Bools:
@@ -146,6 +152,16 @@ class TextCells:
         three_places = self._bytes.take(self._ends - 4, mode="clip") == ord(mark)
         doubtful = three_places & (self._lengths > 4) & (abs(numbers) >= 1) & (abs(numbers) < 1000)
         return doubtful.any(axis=0) & ~((numbers > np.floor(numbers)) & ~doubtful).any(axis=0)
+
+
+def _floats(line: bytes) -> Floats:
+    """Read numbers between semicolons, or raise ValueError."""
+    if not _PANDAS_IS_EXACT:
+        return np.loadtxt([line.decode()], delimiter=";", ndmin=1)
+    cells = pd.read_csv(
+        io.BytesIO(line), header=None, lineterminator=";", dtype=float, na_filter=False
+    )
+    return np.ravel(cells)
 
 
 def _numbers_in(names: list[str]) -> Floats:
