@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
 from fewrows import AutoClassifier, AutoRegressor
-from fewrows.auto.screening import cross_screen, is_mostly_noise
+from fewrows.auto.screening import cross_screen, is_mostly_noise, noise_columns
 from fewrows.numerics.training import TrainingRows
 
 
@@ -69,3 +69,17 @@ def test_a_number_is_screened_too_and_every_member_stays_honest(rng):
     for name, member in model.members_.items():
         ratio = np.std(member.cv_predictions_ - y[:100]) / np.std(fresh[name] - y[100:])
         assert 0.85 < ratio < 1.3
+
+
+@pytest.mark.parametrize("as_classes", [False, True])
+def test_a_column_with_a_u_shaped_effect_is_not_hidden(rng, as_classes):
+    X = rng.normal(size=(200, 300))
+    X[:, 1] = np.linspace(-2, 2, 200)
+    y = X[:, 0] + X[:, 1] ** 2 + 0.3 * rng.normal(size=200)
+    model = AutoClassifier().fit(X, y > 1.3) if as_classes else AutoRegressor().fit(X, y)
+    assert model.noise_columns_.min() >= 2
+    assert len(model.noise_columns_) > 290
+
+
+def test_no_column_is_hidden_where_every_one_has_a_trend(rng):
+    assert not noise_columns(*table(rng, [2] * 12)).size

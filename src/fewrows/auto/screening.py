@@ -18,6 +18,7 @@ from fewrows.numerics.training import TrainingRows
 _MIN_COLUMNS = 10
 _CLEAR_DISCOVERY = 0.01  # False discovery rates: one column must pass this,
 _KEPT_DISCOVERY = 0.15  # and those that pass this are kept.
+_KEPT_BEND_DISCOVERY = 0.05  # Stricter, since a bend without a trend is the rarer kind.
 _MIN_NOISE_SHARE = 0.7
 _MIN_MEAN_P_VALUE = 0.46  # Of the others. Noise gives 0.5, and weak signals less.
 _MANY_ROWS = 400  # From here, two folds cost much less than four and tell about as much.
@@ -59,9 +60,12 @@ def is_mostly_noise(X: Floats, y: Ints | Floats) -> bool:
 
 
 def noise_columns(X: Floats, y: Ints | Floats) -> Ints:
-    """Return the numeric columns that look like noise. The best one is always kept."""
+    """Return the numeric columns with neither a trend nor a bend. The best one is always kept."""
     tested, p_values, rates = _test_columns(X, y)
-    return tested[(rates > _KEPT_DISCOVERY) & (p_values > p_values.min(initial=1.0))]
+    flat = tested[(rates > _KEPT_DISCOVERY) & (p_values > p_values.min(initial=1.0))]
+    # A U-shaped effect has no trend in the column, but has one in its distance from the middle.
+    _, p_values = rank_test(np.abs(X[:, flat] - np.median(X[:, flat], axis=0)), y)
+    return flat[scipy.stats.false_discovery_control(p_values) > _KEPT_BEND_DISCOVERY]
 
 
 def _test_columns(X: Floats, y: Ints | Floats) -> tuple[Ints, Floats, Floats]:
