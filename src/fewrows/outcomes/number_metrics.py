@@ -17,6 +17,8 @@ _UNSEEN_VARIANCE = {"rmse": 4.0, "mae": 0.3, "r2": 2.0}
 _MORE_PER_SQUARED_SKEWNESS = {"rmse": 10.0, "mae": 0.1, "r2": 2.0}
 _MOST_SKEWNESS = 2.0
 _PESSIMISM = {"rmse": 6.0, "mae": 3.0, "r2": 10.0}
+# A few large errors make a difference heavy-tailed, and two models learn at different rates.
+_PAIRED_WIDENING = {"rmse": 1.4, "mae": 1.25, "r2": 1.4}
 
 
 def _with_unseen(score: Score, metric: str, mean: float, y: Floats) -> Score:
@@ -81,7 +83,7 @@ METRICS = {
         lower_is_better=True,
         has_units=True,
         unseen_disagreement=0.0,
-        paired_widening=1.25,  # A few large errors make a difference heavy-tailed.
+        paired_widening=_PAIRED_WIDENING["rmse"],
     ),
     "mae": Metric(
         title="MAE",
@@ -93,6 +95,7 @@ METRICS = {
         lower_is_better=True,
         has_units=True,
         unseen_disagreement=0.0,
+        paired_widening=_PAIRED_WIDENING["mae"],
     ),
     "r2": Metric(
         title="R²",
@@ -103,7 +106,7 @@ METRICS = {
         bounds=(-np.inf, 1.0),
         chance=lambda score: 0.0,
         unseen_disagreement=0.0,
-        paired_widening=1.25,
+        paired_widening=_PAIRED_WIDENING["r2"],
     ),
     "interval_coverage": Metric(
         title="Interval coverage",
