@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression
 
@@ -59,6 +60,24 @@ def test_influence_predicts_the_spread_over_fresh_samples(metric, rng):
         estimates.append(score.estimate)
         variances.append(score.influence @ score.influence)
     assert np.sqrt(np.mean(variances)) == pytest.approx(np.std(estimates), rel=0.17)
+
+
+def test_a_skewed_target_widens_both_sides_of_r2_as_the_manual_says(rng):
+    predicted = rng.lognormal(sigma=0.6, size=400)
+    y = predicted + 0.4 * rng.normal(size=400)
+    plan = plan_of(y, None, 5, 1, 0, LinearRegression())
+    found = Scores.of(np.tile(predicted[:, None], (1, 1, 3)), plan).summary().loc["r2"]
+
+    jackknife = [np.log(1 - metrics.r2_score(y[k], predicted[k])) for k in ~np.eye(400, dtype=bool)]
+    u = stats.t.ppf(0.975, 399) ** 2 / 400
+    r_squared = u * 400 * 399 * np.var(jackknife) * 5 / 4
+    unseen = (2 + 2 * min(stats.skew(y), 2) ** 2) * u
+    down, up = (
+        np.sqrt(r_squared + found.estimate * unseen) + 10 * u / 4,
+        np.sqrt(r_squared + unseen),
+    )
+    log_ratios = np.log((1 - found[["high", "low"]]) / (1 - found.estimate))
+    np.testing.assert_allclose(log_ratios, [-down, up], rtol=0.03)
 
 
 def test_what_does_not_apply_to_a_number_is_refused(table):

@@ -66,22 +66,25 @@ def _gain(sampling: Sampling) -> float:
     return 1 + _LEARNING_GAIN * sampling.overlap
 
 
-def skewed_interval(score: Score, sampling: Sampling, pessimism: float) -> tuple[float, float]:
+def skewed_interval(
+    score: Score, sampling: Sampling, pessimism: float, share_below: float = 0.0
+) -> tuple[float, float]:
     """An interval on the log scale, for the mean of errors that may have a heavy tail.
 
-    With r the half-width over the estimate, it goes up by √(r² + t² D · unseen variance /
-    estimate²), for the large errors that the sample missed. It goes down by r + ``pessimism`` ·
-    overlap · t² D / rows, since the delivered model learns from more rows than a fold's does.
+    With r the half-width over the estimate and w = t² D · unseen variance / estimate², it goes up
+    by √(r² + w), for the large errors that the sample missed. It goes down by √(r² +
+    ``share_below`` · w) + ``pessimism`` · overlap · t² D / rows, since the delivered model learns
+    from more rows than a fold's does.
     """
-    estimate, factor = (
-        score.estimate,
-        sampling.variance_factor(score.influence / (score.estimate or 1)),
-    )
+    estimate = score.estimate
     if estimate <= 0:
         return 0.0, 0.0
+    factor = sampling.variance_factor(score.influence / estimate)
     relative = sampling.half_width(score.influence) / estimate
-    down = relative + pessimism * sampling.overlap * factor / len(score.influence)
-    up = np.sqrt(relative**2 + factor * score.unseen_variance / estimate**2)
+    unseen = factor * score.unseen_variance / estimate**2
+    learning = pessimism * sampling.overlap * factor / len(score.influence)
+    down = np.sqrt(relative**2 + share_below * unseen) + learning
+    up = np.sqrt(relative**2 + unseen)
     return estimate * np.exp(-down), estimate * np.exp(min(up, _WIDEST_LOG_RATIO))
 
 

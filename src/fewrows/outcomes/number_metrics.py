@@ -61,9 +61,9 @@ def _r2(y: Floats, held_out: Floats, folds: Ints) -> Score:
 
 
 def _r2_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
-    low, high = skewed_interval(
-        score.transformed(1 - score.estimate, slope=-1.0), sampling, _PESSIMISM["r2"]
-    )
+    """A skewed target's R² errs both ways, so the unseen variance widens a positive one's top."""
+    ratio = score.transformed(1 - score.estimate, slope=-1.0)
+    low, high = skewed_interval(ratio, sampling, _PESSIMISM["r2"], max(score.estimate, 0.0))
     return 1 - high, 1 - low
 
 
