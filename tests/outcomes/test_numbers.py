@@ -70,12 +70,10 @@ def test_a_skewed_target_widens_both_sides_of_r2_as_the_manual_says(rng):
 
     jackknife = [np.log(1 - metrics.r2_score(y[k], predicted[k])) for k in ~np.eye(400, dtype=bool)]
     u = stats.t.ppf(0.975, 399) ** 2 / 400
-    r_squared = u * 400 * 399 * np.var(jackknife) * 5 / 4
+    seen = u * 400 * 399 * np.var(jackknife) * 5 / 4
     unseen = (2 + 2 * min(stats.skew(y), 2) ** 2) * u
-    down, up = (
-        np.sqrt(r_squared + found.estimate * unseen) + 10 * u / 4,
-        np.sqrt(r_squared + unseen),
-    )
+    down = np.sqrt(seen + found.estimate * unseen) + 10 * u / 4
+    up = np.sqrt(seen + unseen)
     log_ratios = np.log((1 - found[["high", "low"]]) / (1 - found.estimate))
     np.testing.assert_allclose(log_ratios, [-down, up], rtol=0.03)
 
