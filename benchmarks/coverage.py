@@ -19,10 +19,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import print_table
 from benchmarks.coverage_cells import CELLS, Cell
+from fewrows.core.files import replacing
 from fewrows.evaluation.folds import FoldPlan, plan_folds
 from fewrows.evaluation.scoring import Scores
 from fewrows.evaluation.training import Trainer, quietly
-from fewrows.files import replacing
 from fewrows.outcomes.choice import outcome_of
 from fewrows.study.models import make_model
 

@@ -7,17 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fewrows.auto.classifier import AutoClassifier as AutoClassifier
-    from fewrows.auto.equation import EquationClassifier as EquationClassifier
-    from fewrows.auto.equation import EquationRegressor as EquationRegressor
-    from fewrows.auto.equation import EquationSurvival as EquationSurvival
-    from fewrows.auto.regressor import AutoRegressor as AutoRegressor
-    from fewrows.auto.survival import AutoSurvival as AutoSurvival
+    from fewrows.blend.classifier import AutoClassifier as AutoClassifier
+    from fewrows.blend.regressor import AutoRegressor as AutoRegressor
+    from fewrows.blend.survival import AutoSurvival as AutoSurvival
+    from fewrows.core.errors import InputError as InputError
+    from fewrows.core.errors import TableWarning as TableWarning
     from fewrows.deepboost.classifier import DeepBoostClassifier as DeepBoostClassifier
     from fewrows.deepboost.ranker import DeepBoostRanker as DeepBoostRanker
     from fewrows.deepboost.regressor import DeepBoostRegressor as DeepBoostRegressor
-    from fewrows.errors import InputError as InputError
-    from fewrows.errors import TableWarning as TableWarning
+    from fewrows.equation.estimators import EquationClassifier as EquationClassifier
+    from fewrows.equation.estimators import EquationRegressor as EquationRegressor
+    from fewrows.equation.estimators import EquationSurvival as EquationSurvival
     from fewrows.mixtures.classifier import MixtureOfExpertsClassifier as MixtureOfExpertsClassifier
     from fewrows.mixtures.classifier_cv import (
         MixtureOfExpertsClassifierCV as MixtureOfExpertsClassifierCV,
@@ -51,18 +51,18 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `fewrows --help` loads no scientific library.
 _MODULE_OF = {
-    "AutoClassifier": "auto.classifier",
-    "AutoRegressor": "auto.regressor",
-    "AutoSurvival": "auto.survival",
+    "AutoClassifier": "blend.classifier",
+    "AutoRegressor": "blend.regressor",
+    "AutoSurvival": "blend.survival",
     "DeepBoostClassifier": "deepboost.classifier",
     "DeepBoostRanker": "deepboost.ranker",
     "DeepBoostRegressor": "deepboost.regressor",
     "EpsilonVSVC": "vmatrix.epsilon_classifier",
-    "EquationClassifier": "auto.equation",
-    "EquationRegressor": "auto.equation",
-    "EquationSurvival": "auto.equation",
+    "EquationClassifier": "equation.estimators",
+    "EquationRegressor": "equation.estimators",
+    "EquationSurvival": "equation.estimators",
     "Evaluation": "study.evaluation",
-    "InputError": "errors",
+    "InputError": "core.errors",
     "MixtureOfExpertsClassifier": "mixtures.classifier",
     "MixtureOfExpertsClassifierCV": "mixtures.classifier_cv",
     "MixtureOfExpertsRegressor": "mixtures.regressor",
@@ -70,7 +70,7 @@ _MODULE_OF = {
     "MultiTaskClassifier": "mixtures.multitask",
     "MultiTaskRegressor": "mixtures.multitask",
     "TableEncoder": "table.encoder",
-    "TableWarning": "errors",
+    "TableWarning": "core.errors",
     "VMatrixClassifier": "vmatrix.classifier",
     "VMatrixClassifierCV": "vmatrix.classifier_cv",
     "VMatrixRegressorCV": "vmatrix.regressor_cv",

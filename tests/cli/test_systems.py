@@ -12,7 +12,7 @@ from openpyxl.utils.escape import unescape
 from python_calamine import CalamineWorkbook
 
 from fewrows.cli import app, console
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.table import writing
 
 FIT = "fit study.csv --target result --id sample --model vmatrix --repeats 1 --out run"

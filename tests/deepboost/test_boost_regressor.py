@@ -139,13 +139,13 @@ def test_the_unit_of_the_target_changes_nothing(rng, unit):
     np.testing.assert_allclose(model.fit(X, unit * y).predict(X) / unit, model.fit(X, y).predict(X))
 
 
-@pytest.mark.parametrize("wild", [300, -1e9, 1e300])
+@pytest.mark.parametrize("outlier", [300, -1e9, 1e300])
 @pytest.mark.filterwarnings("error")
-def test_one_wild_cell_and_one_wild_target_cost_little(wild):
+def test_one_outlier_and_one_outlying_target_cost_little(outlier):
     X, y = make_friedman1(1200, noise=1, random_state=0)
     model = DeepBoostRegressor(n_bags=4, n_folds=4)
     clean = rmse(y[200:], model.fit(X[:200], y[:200]).predict(X[200:]))
-    X[3, 0] = y[5] = wild
+    X[3, 0] = y[5] = outlier
     assert rmse(y[200:], model.fit(X[:200], y[:200]).predict(X[200:])) < 1.1 * clean
 
 

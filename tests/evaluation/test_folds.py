@@ -4,7 +4,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.evaluation.fold_notes import plan_notes
 from fewrows.evaluation.learning_curve import subsample
 from fewrows.evaluation.permutation import shuffle_targets

@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
 
 from fewrows import TableEncoder, evaluate
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 
 METRICS = ["accuracy", "balanced_accuracy", "roc_auc", "log_loss", "brier"]
 QUICK = {"n_splits": 3, "n_repeats": 1, "importance": False}

@@ -10,7 +10,7 @@ from sklearn.tree import ExtraTreeClassifier
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from fewrows import evaluate
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.evaluation.workers import dask_scheduler, run_tasks
 
 distributed = pytest.importorskip("distributed")

@@ -75,12 +75,12 @@ def test_held_out_predictions_know_signal_and_not_noise(outcome, rng):
 
 
 @each_outcome
-def test_one_wild_cell_changes_little(outcome, rng):
+def test_one_outlier_changes_little(outcome, rng):
     X = rng.normal(size=(150, 3))
     likelihood = LIKELIHOODS[outcome](X[:, 0] + rng.normal(size=150))
-    wild = X.copy()
-    wild[0, 0] = 1e9
-    clean, spoilt = (last(fit(table, likelihood).model(X)) for table in (X, wild))
+    outliers = X.copy()
+    outliers[0, 0] = 1e9
+    clean, spoilt = (last(fit(table, likelihood).model(X)) for table in (X, outliers))
     assert np.corrcoef(clean, spoilt)[0, 1] > 0.97
 
 

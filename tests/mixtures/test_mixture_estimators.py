@@ -113,7 +113,7 @@ def test_what_was_learned_is_consistent(xor, kernel, monkeypatch):
     assert gate.shape == (len(new), model.n_live_experts_.sum())
     np.testing.assert_allclose(gate[:, : model.n_live_experts_[0]].sum(axis=1), 1 / 3)
     assert model.gate_weights(X).sum(axis=0).min() >= 1 / 3
-    monkeypatch.setattr("fewrows.numerics.chunks._CHUNK_CELLS", 500)
+    monkeypatch.setattr("fewrows.core.chunks._CHUNK_CELLS", 500)
     np.testing.assert_allclose(model.predict_proba(new), proba)
 
 

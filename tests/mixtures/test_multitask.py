@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import scale
 
 from fewrows import MultiTaskClassifier, MultiTaskRegressor
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error:::fewrows")
 

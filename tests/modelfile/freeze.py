@@ -9,7 +9,7 @@ import json
 import shutil
 from pathlib import Path
 
-from fewrows.auto.recalibration import recalibrate
+from fewrows.equation.recalibration import recalibrate
 from fewrows.modelfile.archive import Origin, write_model_file
 from fewrows.modelfile.versions import FORMAT_VERSION
 from tests.estimators import ESTIMATORS, fitted, method_of, sample_for

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import numpy as np
 
 import fewrows
-from fewrows.auto.recalibration import Recalibrated
+from fewrows.equation.recalibration import Recalibrated
 from fewrows.modelfile import hints
 from fewrows.modelfile.archive import Origin
 

@@ -6,7 +6,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 
 import fewrows
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.modelfile.codec import Decoder, Encoder
 
 X, Y = np.arange(12.0).reshape(6, 2), np.array([0, 0, 0, 1, 1, 1])

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fewrows
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.modelfile import container
 from tests.estimators import answers, method_of
 from tests.modelfile.freeze import FROZEN, FROZEN_NAMES, frozen_path

@@ -5,15 +5,15 @@ import pandas as pd
 import pytest
 
 import fewrows
-from fewrows.errors import InputError
+from fewrows.core.arrays import Floats
+from fewrows.core.errors import InputError
+from fewrows.core.records import Record
 from fewrows.modelfile import archive, hints
 from fewrows.modelfile.changes import Added, Gained, Lost, Renamed, Widened, downgrade, upgrade
 from fewrows.modelfile.codec import Part
 from fewrows.modelfile.container import read_container
 from fewrows.modelfile.versions import FORMAT_VERSION, STEPS
-from fewrows.numerics.arrays import Floats
 from fewrows.numerics.limits import Limits
-from fewrows.numerics.records import Record
 from fewrows.numerics.scaling import Scaling
 from tests.modelfile.freeze import FROZEN, FROZEN_FILES, RELEASED, SCHEMAS, TO_FREEZE, digest
 from tests.modelfile.schema import current_schema, saved_classes

@@ -4,9 +4,9 @@ import pytest
 from fewrows.numerics.limits import fit_limits
 
 
-@pytest.mark.parametrize("wild", [999.0, -1e9])
-def test_a_wild_cell_moves_no_limit(wild):
-    limits = fit_limits(np.r_[np.linspace(20, 60, 30), wild][:, None])
+@pytest.mark.parametrize("outlier", [999.0, -1e9])
+def test_an_outlier_moves_no_limit(outlier):
+    limits = fit_limits(np.r_[np.linspace(20, 60, 30), outlier][:, None])
     assert (limits.lowest, limits.highest) == (0, 80)
 
 

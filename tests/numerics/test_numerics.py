@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
+from fewrows.core.folds import assign_folds
+from fewrows.core.records import Record
 from fewrows.numerics.calibration import fit_calibration
-from fewrows.numerics.folds import assign_folds
 from fewrows.numerics.kernels import squared_distances
-from fewrows.numerics.records import Record
 from fewrows.numerics.scaling import fit_scaling
 from fewrows.numerics.softmax_newton import fit_score_weights
 

@@ -262,7 +262,7 @@ def test_codes_for_a_missing_value(values, codes):
     assert find_missing_codes(np.array(values, dtype=float)) == codes
 
 
-def test_codes_and_wild_cells_are_named_with_their_rows_until_declared(noise, tmp_path):
+def test_codes_and_outliers_are_named_with_their_rows_until_declared(noise, tmp_path):
     noise.loc[[3, 8], "u"], noise.loc[5, "v"], noise.loc[0, "w"] = 999, 1e9, 999
     noise = noise.assign(site=np.arange(60) % 4 + 1, y=SORTED)
     table = read(noise, tmp_path)

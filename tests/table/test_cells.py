@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewrows import TableEncoder
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.table.cells.dates import parse_date
 from fewrows.table.cells.numbers import parse_number
 

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from sklearn.model_selection import KFold
 
 from fewrows import TableEncoder
-from fewrows.errors import InputError, TableWarning
+from fewrows.core.errors import InputError, TableWarning
 from fewrows.table.frames import take_mixed, to_pandas
 
 COLUMNS = {

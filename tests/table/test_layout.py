@@ -3,7 +3,7 @@
 import pytest
 from pandas.testing import assert_frame_equal
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.training import Roles, read_training_table
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.table.columns.model import fit_table
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.new_rows import open_new_rows

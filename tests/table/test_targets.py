@@ -81,7 +81,7 @@ def test_a_class_of_one_row_is_named_with_its_row(target):
     assert "the label 'yse' (row 8)" in target(["yes", "no"] * 3 + ["yse"])[1]
 
 
-def test_text_and_a_wild_value_among_the_numbers_are_named(target):
+def test_text_and_an_outlier_among_the_numbers_are_named(target):
     table, notes = target([*AMOUNTS, "lost", 9999, "<20"])
     assert table.y.tolist() == [*AMOUNTS, 9999, 20]
     assert len(table.features) == 32

@@ -1,7 +1,7 @@
 import pytest
 
 from fewrows import TableEncoder
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.inspection import inspect_table
 from fewrows.table.labels import find_label

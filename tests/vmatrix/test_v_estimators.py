@@ -15,7 +15,7 @@ from fewrows import (
     VMatrixRegressorCV,
     v_matrix,
 )
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 
 SELF_TUNING = [
     VMatrixClassifierCV(),

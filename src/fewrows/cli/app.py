@@ -14,7 +14,7 @@ from fewrows.cli import requests
 from fewrows.cli.console import note, plain_messages, progress_bar
 from fewrows.cli.options import GroupedCommand
 from fewrows.cli.process import ending_cleanly, importing_quickly
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 
 app = typer.Typer(
     add_completion=False,

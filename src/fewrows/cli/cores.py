@@ -65,7 +65,7 @@ def compiling(crew: Crew, *, both_learners: bool) -> Iterator[None]:
 def _warm_up() -> None:
     with importing_quickly():
         import_module("fewrows.evaluation.procedure")
-        import_module("fewrows.auto.classifier")
+        import_module("fewrows.blend.classifier")
         fewrows.MixtureOfExpertsClassifier(n_experts=2, n_starts=1).fit(*_TINY_TABLE)
 
 

@@ -11,9 +11,9 @@ from sklearn.datasets import load_breast_cancer, load_diabetes
 from fewrows.cli.console import note
 from fewrows.cli.fit import run_fit
 from fewrows.cli.requests import DemoName, DemoRequest, FitRequest
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.files import NOTHING_CHANGED, replacing
 from fewrows.evaluation.crew import Crew
-from fewrows.files import NOTHING_CHANGED, replacing
 
 
 class Example(NamedTuple):

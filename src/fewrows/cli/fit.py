@@ -13,11 +13,12 @@ from fewrows.cli import results
 from fewrows.cli.console import note_all, progress_bar, show, show_next, working_on
 from fewrows.cli.cores import compiling, n_workers
 from fewrows.cli.requests import FitRequest
+from fewrows.core.description import describe_model
+from fewrows.core.wording import counted, quoted
 from fewrows.evaluation.crew import Crew
 from fewrows.evaluation.training import quietly
 from fewrows.evaluation.workers import dask_scheduler
 from fewrows.modelfile.archive import Origin, write_model_file
-from fewrows.numerics.description import describe_model
 from fewrows.outcomes.choice import outcome_of
 from fewrows.report.calculator import render_calculator
 from fewrows.study.cross_validation import evaluate
@@ -27,7 +28,6 @@ from fewrows.study.rivals import versus, without
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.roles import Roles
 from fewrows.table.training import TrainingTable, read_training_table
-from fewrows.table.wording import counted, quoted
 
 _THOROUGH_PERMUTATIONS = 99  # The fewest that can give p = 0.01.
 _ROWS_OF_LONG_WORK = 1000

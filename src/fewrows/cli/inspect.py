@@ -4,14 +4,14 @@ from pathlib import Path
 
 from fewrows.cli.console import printable, show, working_on
 from fewrows.cli.requests import InspectRequest
+from fewrows.core.description import describe_model
+from fewrows.core.wording import counted, quoted
 from fewrows.modelfile.archive import ModelFile, read_model_file
 from fewrows.modelfile.container import is_model_file
-from fewrows.numerics.description import describe_model
 from fewrows.table.columns.description import ColumnSummary, describe
 from fewrows.table.encoder import TableEncoder
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.inspection import inspect_table
-from fewrows.table.wording import counted, quoted
 
 _MAX_NAME_WIDTH = 40
 _ORIGIN_TITLES = {

@@ -11,11 +11,11 @@ import fewrows
 from fewrows.cli.console import note, note_all, working_on
 from fewrows.cli.requests import PredictRequest
 from fewrows.cli.saved import SavedModel
-from fewrows.errors import InputError
-from fewrows.files import refuse_to_overwrite, replacing
+from fewrows.core.errors import InputError
+from fewrows.core.files import refuse_to_overwrite, replacing
+from fewrows.core.wording import counted, quoted
 from fewrows.outcomes.choice import outcome_of
 from fewrows.table.new_rows import Chunk, NewRows, open_new_rows
-from fewrows.table.wording import counted, quoted
 from fewrows.table.writing import Block, with_ids, write_csv, write_table
 
 

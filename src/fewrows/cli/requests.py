@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from fewrows.cli.options import Question, Request, argument
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 
 _outcome, _columns, _model = Question.OUTCOME.option, Question.COLUMNS.option, Question.MODEL.option
 _study, _effort, _output = Question.STUDY.option, Question.EFFORT.option, Question.OUTPUT.option

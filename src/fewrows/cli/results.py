@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from fewrows.cli.console import note, show, show_paragraphs
-from fewrows.errors import InputError
-from fewrows.files import refuse_to_overwrite, replacing_all
+from fewrows.core.errors import InputError
+from fewrows.core.files import refuse_to_overwrite, replacing_all
 from fewrows.outcomes.protocol import Outcome
 from fewrows.report.context import RunContext
 from fewrows.report.export import as_plain_data

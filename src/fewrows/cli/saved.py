@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fewrows.cli.options import Request
-from fewrows.errors import InputError
+from fewrows.core.arrays import Ints
+from fewrows.core.description import describe_model
+from fewrows.core.errors import InputError
 from fewrows.modelfile.archive import Origin, read_model_file
-from fewrows.numerics.arrays import Ints
-from fewrows.numerics.description import describe_model
 from fewrows.table.columns.parsing import ParsedRows
 from fewrows.table.columns.schema import Schema
 from fewrows.table.files.options import ReadOptions

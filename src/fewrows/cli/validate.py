@@ -4,12 +4,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from fewrows.auto.recalibration import recalibrate
 from fewrows.cli import results
 from fewrows.cli.console import note_all, progress_bar, show, working_on
 from fewrows.cli.requests import ValidateRequest
 from fewrows.cli.saved import SavedModel
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.wording import counted
+from fewrows.equation.recalibration import recalibrate
 from fewrows.evaluation.training import quietly
 from fewrows.modelfile.archive import write_model_file
 from fewrows.outcomes.choice import outcome_of
@@ -17,7 +18,6 @@ from fewrows.study.validation import validate, with_recalibration
 from fewrows.table.cohort import read_cohort
 from fewrows.table.roles import Roles
 from fewrows.table.training import TrainingTable
-from fewrows.table.wording import counted
 
 
 def run_validate(request: ValidateRequest) -> None:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.folds import assign_folds
 from fewrows.deepboost.binning import Bins, Codes, bin_columns
 from fewrows.deepboost.search import HypothesisSearch
 from fewrows.deepboost.settings import BoostSettings
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.folds import assign_folds
 
 _MOST_COPIES = 100
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.jit import jit
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.jit import jit
 
 Codes = NDArray[np.uint8]
 

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 from scipy.optimize import brentq
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.jit import Fields
 from fewrows.deepboost import descent
 from fewrows.deepboost.bags import Bag
 from fewrows.deepboost.monomial_search import MonomialSearch
 from fewrows.deepboost.search import HypothesisSearch
 from fewrows.deepboost.tree_search import TreeSearch
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.jit import Fields
 
 _VANISHED = 1e-60  # Below this Z, products of weights would underflow.
 _LONGEST_STEP = 32.0  # Ends the line search along a monomial that makes no error.

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
+from fewrows.core.arrays import Floats
 from fewrows.deepboost.complexity import complexity
 from fewrows.deepboost.ensemble import Ensemble
-from fewrows.numerics.arrays import Floats
 
 _MARGIN_GRID = np.arange(1, 21) / 20
 

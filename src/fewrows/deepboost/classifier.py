@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_consistent_length
 
+from fewrows.core.arrays import Floats, Labels
+from fewrows.core.training import read_classes, read_new_rows
+from fewrows.core.validation import draw_seeds
 from fewrows.deepboost.bound import margin_bound
 from fewrows.deepboost.ensemble import Ensemble
 from fewrows.deepboost.estimator import VotingEstimator
 from fewrows.deepboost.link import Link
 from fewrows.deepboost.settings import classifier_settings
-from fewrows.numerics.arrays import Floats, Labels
-from fewrows.numerics.training import read_classes, read_new_rows
-from fewrows.numerics.validation import draw_seeds
 
 
 class DeepBoostClassifier(ClassifierMixin, VotingEstimator):

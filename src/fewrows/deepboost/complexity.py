@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import gammaln
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.deepboost.settings import Base, BoostSettings
-from fewrows.numerics.arrays import Floats, Ints
 
 
 def complexity(base: Base, sizes: Ints, m: float, d: int) -> Floats:

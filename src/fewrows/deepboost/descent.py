@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.jit import Fields, jit, subroutine
 from fewrows.deepboost.pruning import Votes
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.jit import Fields, jit, subroutine
 
 EXPONENTIAL, LOGISTIC, COMPSUM = range(3)
 ALL_RIVALS = -1

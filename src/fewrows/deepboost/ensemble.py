@@ -5,13 +5,13 @@ from typing import Annotated
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.records import Record, require
 from fewrows.deepboost.link import Link
 from fewrows.deepboost.monomials import Monomials
 from fewrows.deepboost.settings import MAX_DEPTH, Base
 from fewrows.deepboost.trees import Trees
-from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.calibration import Calibration
-from fewrows.numerics.records import Record, require
 
 Hypotheses = Trees | Monomials
 

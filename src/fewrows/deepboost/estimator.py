@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from fewrows.core.arrays import Floats, Ints, Labels
+from fewrows.core.description import Description
+from fewrows.core.training import read_new_rows
+from fewrows.core.validation import check_labels, index_labels
 from fewrows.deepboost.ensemble import Ensemble, ValuedEnsemble
-from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.description import Description
-from fewrows.numerics.training import read_new_rows
-from fewrows.numerics.validation import check_labels, index_labels
 
 
 class DeepBoostEstimator(BaseEstimator):

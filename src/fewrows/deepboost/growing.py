@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.jit import Fields, jit, subroutine
 from fewrows.deepboost.binning import Codes
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.jit import Fields, jit, subroutine
 
 MODULUS = 2**31 - 1
 BIN_UNIT = 1 << 16  # The fixed-point unit of the map from fine bins to coarse ones.

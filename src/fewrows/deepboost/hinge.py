@@ -7,10 +7,10 @@ programme over the hypotheses found so far, and adds one whose dual constraint i
 import numpy as np
 from scipy.optimize import linprog
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.deepboost.bags import Bag
 from fewrows.deepboost.boosting import margin_changes
 from fewrows.deepboost.search import HypothesisSearch
-from fewrows.numerics.arrays import Floats, Ints
 
 _TOLERANCE = 1e-7  # HiGHS's own, on a problem scaled to a mean weight of 1.
 

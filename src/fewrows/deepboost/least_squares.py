@@ -8,12 +8,12 @@ import math
 
 import numpy as np
 
+from fewrows.core.arrays import Floats
+from fewrows.core.jit import jit, subroutine
 from fewrows.deepboost.bags import Bag
 from fewrows.deepboost.pruning import Votes
 from fewrows.deepboost.tree_search import ValuedTreeSearch
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.jit import jit, subroutine
-from fewrows.numerics.wild_values import find_wild_values
+from fewrows.numerics.outliers import find_outliers
 
 _PATIENCE = 10  # Rounds over which progress is measured.
 _EXACT = 1e-12  # An error under this share of the largest deviation is rounding.
@@ -22,7 +22,7 @@ _EXACT = 1e-12  # An error under this share of the largest deviation is rounding
 def boost_numbers(search: ValuedTreeSearch, y: Floats, weights: Floats) -> Bag:
     """Each round steps along the new tree or one older one, whichever gains more."""
     settings, alphas = search.settings, np.zeros(len(search.penalties))
-    weights = _without_wild_rows(y, weights)
+    weights = _without_outliers(y, weights)
     shares = search.moments[:, 1] = weights / weights.sum()
     mean = float(shares @ y)
     residuals = np.where(weights > 0, y - mean, 0.0)
@@ -53,12 +53,12 @@ def boost_numbers(search: ValuedTreeSearch, y: Floats, weights: Floats) -> Bag:
     return Bag(alphas, steps, [unit * value for value in objective])
 
 
-def _without_wild_rows(y: Floats, weights: Floats) -> Floats:
-    """Under a squared loss, one wild target would take every tree. A repeated one is no slip."""
+def _without_outliers(y: Floats, weights: Floats) -> Floats:
+    """Under a squared loss, an outlier would take every tree. A repeated value is no outlier."""
     rows = np.flatnonzero(weights)
-    wild = rows[find_wild_values(y[rows])]
+    outliers = rows[find_outliers(y[rows])]
     weights = weights.copy()
-    weights[wild] *= weights[wild] > np.median(weights[rows])
+    weights[outliers] *= weights[outliers] > np.median(weights[rows])
     return weights
 
 

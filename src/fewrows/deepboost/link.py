@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import log_softmax
 
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.records import Record
+from fewrows.core.arrays import Floats
+from fewrows.core.records import Record
 
 
 class Link(Record):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.deepboost.complexity import penalties_by_size
 from fewrows.deepboost.monomials import Monomials, to_unit_range
 from fewrows.deepboost.search import HypothesisSearch
 from fewrows.deepboost.settings import BoostSettings
-from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.limits import fit_limits
 
 

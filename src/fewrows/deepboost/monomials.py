@@ -6,9 +6,9 @@ from typing import Annotated
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.records import Record, require
 from fewrows.deepboost.settings import MAX_CLASSES, MAX_DEPTH
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.records import Record, require
 
 _BLOCK_CELLS = 1 << 18
 

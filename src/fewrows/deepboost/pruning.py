@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.jit import jit, subroutine
 from fewrows.deepboost.binning import Codes
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.jit import jit, subroutine
 
 Votes = NDArray[np.uint16]
 """The label of the leaf that each row reaches: a class, or the leaf's number in its tree."""

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length
 
+from fewrows.core.arrays import Floats, Ints, Labels
+from fewrows.core.training import read_classes, read_new_rows
+from fewrows.core.validation import draw_seeds
+from fewrows.core.weights import check_sample_weight
 from fewrows.deepboost.ensemble import Ensemble
 from fewrows.deepboost.estimator import VotingEstimator
 from fewrows.deepboost.settings import ranker_settings
-from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.training import read_classes, read_new_rows
-from fewrows.numerics.validation import draw_seeds
-from fewrows.numerics.weights import check_sample_weight
 
 
 class DeepBoostRanker(VotingEstimator):

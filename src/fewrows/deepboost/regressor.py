@@ -6,12 +6,12 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
+from fewrows.core.arrays import Floats
+from fewrows.core.training import read_new_rows, read_numbers
+from fewrows.core.validation import draw_seeds
 from fewrows.deepboost.ensemble import ValuedEnsemble
 from fewrows.deepboost.estimator import DeepBoostEstimator
 from fewrows.deepboost.settings import regressor_settings
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.training import read_new_rows, read_numbers
-from fewrows.numerics.validation import draw_seeds
 
 
 class DeepBoostRegressor(RegressorMixin, DeepBoostEstimator):

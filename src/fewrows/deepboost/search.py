@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.deepboost.ensemble import Hypotheses
 from fewrows.deepboost.settings import BoostSettings
-from fewrows.numerics.arrays import Floats, Ints
 
 
 class HypothesisSearch(ABC):

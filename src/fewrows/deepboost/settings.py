@@ -5,7 +5,7 @@ from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, get_args
 
-from fewrows.numerics.parameters import (
+from fewrows.core.parameters import (
     check_between,
     check_count,
     check_flag,

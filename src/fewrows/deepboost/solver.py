@@ -5,6 +5,9 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.training import TrainingRows
+from fewrows.core.weights import as_counts, count_rows
 from fewrows.deepboost.bags import (
     DealtRows,
     all_steps,
@@ -23,10 +26,7 @@ from fewrows.deepboost.monomial_search import MonomialSearch
 from fewrows.deepboost.search import HypothesisSearch
 from fewrows.deepboost.settings import BoostSettings
 from fewrows.deepboost.tree_search import TreeSearch, ValuedTreeSearch
-from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.calibration import Calibration, fit_calibration
-from fewrows.numerics.training import TrainingRows
-from fewrows.numerics.weights import as_counts, count_rows
 
 _CALIBRATION_FOLDS = 3
 _NO_SHARE = 1e-300  # For a class of zero weight, whose logarithm must be finite.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.deepboost import growing
 from fewrows.deepboost.binning import Bins
 from fewrows.deepboost.complexity import penalties_by_size
@@ -9,7 +10,6 @@ from fewrows.deepboost.pruning import finish_tree, finish_valued_tree
 from fewrows.deepboost.search import HypothesisSearch
 from fewrows.deepboost.settings import BoostSettings
 from fewrows.deepboost.trees import Trees
-from fewrows.numerics.arrays import Floats, Ints
 
 
 class TreeSearch(HypothesisSearch):

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.evaluation.importance import swap_cells
 from fewrows.evaluation.result import Effect
-from fewrows.numerics.arrays import Floats, Ints
 from fewrows.outcomes.protocol import Outcome
 from fewrows.table.columns.model import TypedTable
 from fewrows.table.frames import Table
@@ -21,7 +21,7 @@ N_MEASURED = 8  # In each fold: those that matter most there.
 N_SHOWN = 6
 _ROWS_PER_BIN, _MAX_BINS, _MAX_LEVELS = 8, 8, 8
 _TRIALS_OF_LEVELS = 200
-_TAIL = 0.02  # Left out at each end, so that one wild cell does not stretch the curve.
+_TAIL = 0.02  # Left out at each end, so that one outlier does not stretch the curve.
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewrows.core.arrays import Floats
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.result import Result
 from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.scoring import Scores
 from fewrows.evaluation.subgroups import score_subgroups
-from fewrows.numerics.arrays import Floats
 
 
 def score_predictions(

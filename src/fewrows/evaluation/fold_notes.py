@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.folds import count_by_class
 from fewrows.evaluation.folds import DEFAULT_SPLITS, FEW_GROUPS, FoldPlan, unit_name
-from fewrows.numerics.folds import count_by_class
 
 _FEW_IN_A_STRATUM = 10
 _ENOUGH_TO_VALIDATE = 100  # Collins, Ogundimu and Altman (2016)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.evaluation.effects import N_MEASURED, measure_effects
 from fewrows.evaluation.importance import ShuffleLosses, columns_to_shuffle, measure_importance
 from fewrows.evaluation.training import Trainer, quietly
 from fewrows.evaluation.workers import Task
-from fewrows.numerics.arrays import Floats, Ints
 from fewrows.table.columns.model import TypedTable
 from fewrows.table.frames import take_rows
 
@@ -81,7 +81,9 @@ class FoldWork:
         X, plan, outcome = self.trainer.X, self.trainer.plan, self.trainer.plan.outcome
         rivals = {name: rival.fit(train) for name, rival in self.rivals.items()}
         baselines = {
-            outcome.baseline_names[0]: np.tile(outcome.guess(plan.y, train), (len(test), 1))
+            outcome.baseline_names[0]: np.tile(
+                outcome.null_prediction(plan.y, train), (len(test), 1)
+            )
         }
         for name, rival in rivals.items():
             baselines[name] = outcome.predict(rival, take_rows(self.rivals[name].X, test))

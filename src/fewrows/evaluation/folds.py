@@ -7,10 +7,10 @@ from itertools import product
 
 import numpy as np
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Bools, Floats, Ints
-from fewrows.numerics.folds import assign_folds, count_by_class
-from fewrows.numerics.validation import draw_seeds
+from fewrows.core.arrays import Bools, Floats, Ints
+from fewrows.core.errors import InputError
+from fewrows.core.folds import assign_folds, count_by_class
+from fewrows.core.validation import draw_seeds
 from fewrows.outcomes.protocol import Outcome, Targets
 
 DEFAULT_SPLITS = 5

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.errors import InputError, as_input_error
+from fewrows.core.arrays import Ints
+from fewrows.core.errors import InputError, as_input_error
+from fewrows.core.validation import encode_groups
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.rows import Rows
-from fewrows.numerics.arrays import Ints
-from fewrows.numerics.validation import encode_groups
 
 _LEAST_HELD_OUT = 2
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.scoring import COLUMNS, sampling_of
-from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.ranks import rank_test
 from fewrows.table.columns.model import fit_table
 from fewrows.table.frames import Table, take_mixed, take_rows

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.result import LearningCurve
 from fewrows.evaluation.scoring import Scores, stack_summaries
 from fewrows.evaluation.training import Trainer
 from fewrows.evaluation.workers import Task
-from fewrows.numerics.arrays import Floats, Ints
 
 SHARES = (0.25, 0.5, 0.75)
 _LEAST_OF_A_STRATUM = 2

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
+from fewrows.core.arrays import Floats
+from fewrows.core.validation import draw_seeds
 from fewrows.evaluation.folds import FoldPlan, deal_folds
 from fewrows.evaluation.result import PermutationTest
 from fewrows.evaluation.scoring import Scores
 from fewrows.evaluation.training import Trainer
 from fewrows.evaluation.workers import Task
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.validation import draw_seeds
 from fewrows.outcomes.protocol import Targets
 
 

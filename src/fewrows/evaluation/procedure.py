@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from fewrows.core.arrays import Floats
+from fewrows.core.parameters import check_count, check_flag
+from fewrows.core.validation import draw_seeds
 from fewrows.evaluation.effects import join_effects
 from fewrows.evaluation.findings import score_predictions
 from fewrows.evaluation.fold_notes import plan_notes
@@ -24,9 +27,6 @@ from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.scoring import Scores, stack_summaries
 from fewrows.evaluation.training import Trainer
 from fewrows.evaluation.workers import Progress, run_tasks
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.parameters import check_count, check_flag
-from fewrows.numerics.validation import draw_seeds
 from fewrows.table.columns.model import TypedTable
 from fewrows.table.frames import Table, column_names
 

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from fewrows.errors import Caution
-from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.errors import Caution
 from fewrows.outcomes.metric import Sampling
 from fewrows.outcomes.protocol import Outcome, Targets
 from fewrows.outcomes.sample_size import SampleSize

@@ -14,8 +14,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from fewrows.numerics.arrays import Ints
-from fewrows.numerics.folds import count_by_class
+from fewrows.core.arrays import Ints
+from fewrows.core.folds import count_by_class
 from fewrows.table.frames import Table
 
 _PRIVATE_SPLITS = ("probability", "early_stopping")  # Switches of SVC, SGD, MLP and boosting.

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from fewrows.errors import InputError, as_input_error
+from fewrows.core.arrays import Ints, Labels
+from fewrows.core.errors import InputError, as_input_error
+from fewrows.core.validation import as_array, encode_groups
 from fewrows.evaluation.subgroups import Subgroups, read_subgroups
-from fewrows.numerics.arrays import Ints, Labels
-from fewrows.numerics.validation import as_array, encode_groups
 from fewrows.outcomes.protocol import Outcome, Targets
 from fewrows.table.frames import Table, checked_table
 

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.result import Rival
-from fewrows.numerics.arrays import Floats, Ints
 from fewrows.outcomes.metric import Metric, Sampling, Score
 
 COLUMNS = ["estimate", "low", "high"]

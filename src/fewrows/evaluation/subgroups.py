@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewrows.errors import InputError, as_input_error
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.errors import InputError, as_input_error
+from fewrows.core.wording import quoted
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.scoring import COLUMNS, Scores
-from fewrows.numerics.arrays import Floats, Ints
 from fewrows.table.columns.model import TypedTable, pick_columns, type_table
 from fewrows.table.frames import Table, column_labels, column_names, to_pandas
 from fewrows.table.limits import MAX_SUBGROUPS
-from fewrows.table.wording import quoted
 
 Subgroups = dict[str, dict[str, Ints]]
 """The rows of each level of each column."""

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.errors import TableWarning
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.errors import TableWarning
+from fewrows.core.folds import count_by_class
 from fewrows.evaluation.folds import FoldPlan, deal_folds
 from fewrows.evaluation.routing import fit_copy
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.folds import count_by_class
 from fewrows.outcomes.protocol import Targets
 from fewrows.table.frames import Table, take_rows
 

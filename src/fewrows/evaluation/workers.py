@@ -9,7 +9,7 @@ from joblib import parallel_config
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.evaluation.crew import Task as Task
 from fewrows.evaluation.crew import current_crew
 

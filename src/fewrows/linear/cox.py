@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.linear.likelihoods import Loss, LossFunction
 from fewrows.linear.model import HazardLink
-from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.numerics.survival import FollowUp, nelson_aalen, round_horizon
 
 _N_KNOTS = 25

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.linear.likelihoods import Likelihood
 from fewrows.linear.selection import forward_selection
 from fewrows.linear.tuning import RidgeFit, fit_ridge, tuning_folds
-from fewrows.numerics.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
+from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.linear.model import CumulativeLink, IdentityLink, OutcomeLink, SoftmaxLink
-from fewrows.numerics.arrays import Bools, Floats, Ints
 from fewrows.numerics.prediction_intervals import OutcomeRange, find_range
 
 

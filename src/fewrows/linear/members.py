@@ -5,16 +5,16 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
+from fewrows.core.arrays import Floats, Labels
+from fewrows.core.description import Description
+from fewrows.core.training import TrainingRows, read_classes, read_new_rows, read_numbers
+from fewrows.core.validation import draw_seeds
 from fewrows.linear.cox import Cox
 from fewrows.linear.likelihoods import Likelihood, Squared, class_likelihood
 from fewrows.linear.model import LinearModel
 from fewrows.linear.tuning import fit_ridge
-from fewrows.numerics.arrays import Floats, Labels
-from fewrows.numerics.description import Description
 from fewrows.numerics.prediction_intervals import find_range
 from fewrows.numerics.survival import check_follow_up
-from fewrows.numerics.training import TrainingRows, read_classes, read_new_rows, read_numbers
-from fewrows.numerics.validation import draw_seeds
 
 
 class _RidgeMember(BaseEstimator):

@@ -5,10 +5,10 @@ from typing import Annotated
 import numpy as np
 from scipy.special import expit, softmax
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
+from fewrows.core.records import Record, require
 from fewrows.numerics.limits import Limits
 from fewrows.numerics.prediction_intervals import OutcomeRange
-from fewrows.numerics.records import Record, require
 
 
 class CumulativeLink(Record):

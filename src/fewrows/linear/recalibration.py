@@ -5,11 +5,11 @@ from typing import Annotated
 
 import numpy as np
 
+from fewrows.core.arrays import Floats
+from fewrows.core.records import Record
 from fewrows.linear.likelihoods import Likelihood, Multinomial
 from fewrows.linear.model import LinearModel, OutcomeLink, SoftmaxLink
 from fewrows.linear.solver import Solution, principal_design, ridge_solver
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.records import Record
 from fewrows.numerics.softmax_newton import fit_score_weights
 
 _PENALTY = 1e-3  # Only keeps the slope finite.

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.weights import as_counts
 from fewrows.linear.likelihoods import Likelihood, Loss
 from fewrows.linear.solver import Solution, principal_design, ridge_solver
 from fewrows.linear.tuning import standardize
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.weights import as_counts
 
 TEACHER_SHARE = 0.6
 """How far the outcome is moved towards the teacher's held-out predictions."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from fewrows.core.arrays import Floats
 from fewrows.linear.likelihoods import Likelihood, LossFunction, Squared
-from fewrows.numerics.arrays import Floats
 
 _OFFSET_PENALTY = 1e-6  # Keeps the intercept of a class finite in a fold that lacks the class.
 _ROUGH = {"gtol": 2e-2, "ftol": 1e-6, "maxiter": 200}

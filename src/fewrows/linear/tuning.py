@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.folds import assign_folds, count_by_class, tuning_groups
+from fewrows.core.weights import MAX_MEAN_COUNT, as_counts
 from fewrows.linear.likelihoods import Likelihood, Squared
 from fewrows.linear.model import LinearModel
 from fewrows.linear.solver import Solution, principal_design, ridge_solver
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.folds import assign_folds, count_by_class, tuning_groups
 from fewrows.numerics.limits import Limits, fit_limits
 from fewrows.numerics.scaling import fit_scaling
-from fewrows.numerics.weights import MAX_MEAN_COUNT, as_counts
 
 PENALTIES = np.logspace(5, -4, 19)
 _LARGEST, _NEGLIGIBLE = 10.0, 0.03
@@ -39,7 +39,7 @@ class Standardized(NamedTuple):
 
 
 def standardize(X: Floats, weights: Floats) -> Standardized:
-    """Tame wild cells, centre every column, and scale all but the 0/1 ones."""
+    """Winsorize outliers, centre every column, and scale all but the 0/1 ones."""
     limits = fit_limits(X)
     X = limits(X)
     means, scales = np.average(X, axis=0, weights=weights), fit_scaling(X, weights).scale

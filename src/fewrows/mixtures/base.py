@@ -14,15 +14,15 @@ from sklearn.base import (
 )
 from sklearn.utils import Tags
 
-from fewrows.errors import InputError
+from fewrows.core.arrays import Floats, Ints, Labels
+from fewrows.core.description import Description
+from fewrows.core.errors import InputError
+from fewrows.core.parameters import check_between, check_count, check_option
+from fewrows.core.training import TrainingRows, read_new_rows
+from fewrows.core.validation import draw_seeds
 from fewrows.mixtures.kernels import CallableKernel, KernelFunction
 from fewrows.mixtures.model import GaussianMixtureAverage, MixtureAverage
 from fewrows.mixtures.parameters import choose_kernel, warn_unless_converged
-from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.description import Description
-from fewrows.numerics.parameters import check_between, check_count, check_option
-from fewrows.numerics.training import TrainingRows, read_new_rows
-from fewrows.numerics.validation import draw_seeds
 
 if TYPE_CHECKING:
     from fewrows.mixtures.path import PathSettings

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from fewrows.core.parameters import check_count, check_option, check_positive
+from fewrows.core.training import TrainingRows
+from fewrows.core.validation import draw_seeds
 from fewrows.mixtures.base import BaseMixture
 from fewrows.mixtures.kernels import KernelChoice, KernelFunction, LandmarkKernel
 from fewrows.mixtures.model import TunedGaussianMixtureAverage, TunedMixtureAverage
@@ -12,9 +15,6 @@ from fewrows.mixtures.parameters import (
     make_splits,
     warn_unless_converged,
 )
-from fewrows.numerics.parameters import check_count, check_option, check_positive
-from fewrows.numerics.training import TrainingRows
-from fewrows.numerics.validation import draw_seeds
 
 if TYPE_CHECKING:
     from fewrows.mixtures.tuning import TunedFit

@@ -4,11 +4,11 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
+from fewrows.core.training import read_classes
 from fewrows.mixtures.base import (
     BaseMixtureClassifier,
     FixedPenaltyMixture,
 )
-from fewrows.numerics.training import read_classes
 
 
 class MixtureOfExpertsClassifier(BaseMixtureClassifier, FixedPenaltyMixture):

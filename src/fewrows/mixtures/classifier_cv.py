@@ -4,11 +4,11 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
+from fewrows.core.arrays import Floats
+from fewrows.core.training import read_classes
 from fewrows.mixtures.base import BaseMixtureClassifier
 from fewrows.mixtures.base_cv import SelfTuningMixture
 from fewrows.mixtures.model import TunedMixtureAverage
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.training import read_classes
 
 
 class MixtureOfExpertsClassifierCV(BaseMixtureClassifier, SelfTuningMixture):

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.jit import jit
+from fewrows.core.arrays import Floats
+from fewrows.core.jit import jit
 
 _MAX_EXPONENT = 200.0  # The product of two such exponentials is still far from underflow.
 _BLOCK_ROWS = 256  # A block's logits stay in the processor's cache.

@@ -5,13 +5,13 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 
+from fewrows.core.arrays import Floats, Labels
+from fewrows.core.description import Description
+from fewrows.core.training import read_classes, read_new_rows
+from fewrows.core.validation import draw_seeds
 from fewrows.mixtures.density_fit import fit_density_average
 from fewrows.mixtures.density_model import DensityAverage
 from fewrows.mixtures.parameters import make_splits
-from fewrows.numerics.arrays import Floats, Labels
-from fewrows.numerics.description import Description
-from fewrows.numerics.training import read_classes, read_new_rows
-from fewrows.numerics.validation import draw_seeds
 
 
 class ClassDensityClassifier(ClassifierMixin, BaseEstimator):

@@ -6,6 +6,9 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.utils.extmath import randomized_svd
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.training import TrainingRows
+from fewrows.core.weights import as_counts
 from fewrows.mixtures.density_model import (
     ClassDensities,
     Covariances,
@@ -13,11 +16,8 @@ from fewrows.mixtures.density_model import (
     DensityFeatures,
 )
 from fewrows.mixtures.features import fit_centred_scaling, principal_axes
-from fewrows.numerics.arrays import Floats, Ints
 from fewrows.numerics.limits import fit_limits
 from fewrows.numerics.scaling import fit_clipped_view
-from fewrows.numerics.training import TrainingRows
-from fewrows.numerics.weights import as_counts
 
 _DEGREES_OF_FREEDOM = 12.0
 _RIDGES = np.array([1e-5, 1e-3, 0.1, 1.0])  # of the features' mean variance; spectra need the least
@@ -42,13 +42,13 @@ def fit_density_average(
     held_out = [
         (fold, test, fold.scores(X[test])) for fold, (_, test) in zip(folds, splits, strict=True)
     ]
-    evidence = np.zeros((len(splits), densities.n_candidates))
-    for own, (fold, test, scores) in zip(evidence, held_out, strict=True):
+    log_likelihoods = np.zeros((len(splits), densities.n_candidates))
+    for own, (fold, test, scores) in zip(log_likelihoods, held_out, strict=True):
         of_truth = fold.candidate_proba(scores)[:, y[test], np.arange(len(test))]
         own[:] = np.log(np.maximum(of_truth, _LEAST_PROBABILITY)) @ counts[test]
-    total = evidence.sum(axis=0)
+    total = log_likelihoods.sum(axis=0)
     cv_proba = np.full((len(y), n_classes), 1 / n_classes)
-    for own, (fold, test, scores) in zip(evidence, held_out, strict=True):
+    for own, (fold, test, scores) in zip(log_likelihoods, held_out, strict=True):
         cv_proba[test] = np.tensordot(softmax(total - own), fold.candidate_proba(scores), 1).T
     return DensityAverage(densities, softmax(total), cv_proba)
 

@@ -9,10 +9,10 @@ from typing import Annotated
 
 import numpy as np
 
+from fewrows.core.arrays import Floats
+from fewrows.core.chunks import in_chunks
+from fewrows.core.records import Record, require
 from fewrows.mixtures.model import softmax_in_place
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.chunks import in_chunks
-from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import ClippedView, Scaling
 
 

@@ -5,10 +5,10 @@ In the factors the objective is smooth, so L-BFGS minimises it directly (the pap
 
 import numpy as np
 
+from fewrows.core.arrays import Floats
 from fewrows.mixtures.compiled import Factoring, lbfgs
 from fewrows.mixtures.model import Descent, Mixture
 from fewrows.mixtures.problem import MixtureProblem, Strengths
-from fewrows.numerics.arrays import Floats
 
 
 def solve_factored(

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.chunks import in_chunks
 from fewrows.mixtures.kernels import AnyKernel, KernelChoice, check_similarities
 from fewrows.mixtures.model import FeatureMap, Mixture
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.chunks import in_chunks
 from fewrows.numerics.limits import Limits
 from fewrows.numerics.scaling import Scaling, fit_scaling
 

@@ -7,10 +7,10 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.errors import InputError
+from fewrows.core.records import Record, require
 from fewrows.numerics.kernels import squared_distances
-from fewrows.numerics.records import Record, require
 
 MAX_DEGREE = 10
 KernelFunction = Callable[[Floats, Floats], ArrayLike]

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import numpy as np
 
+from fewrows.core.arrays import Floats
+from fewrows.core.chunks import in_chunks
+from fewrows.core.records import Record, require
 from fewrows.mixtures.kernels import AnyKernel
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.chunks import in_chunks
-from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import Scaling
 
 

@@ -11,23 +11,23 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_is_fitted
 
-from fewrows.errors import InputError
-from fewrows.mixtures.parameters import check_grid, make_splits, warn_unless_converged
-from fewrows.mixtures.penalties import NORMS
-from fewrows.mixtures.task_model import TaskModels, class_logits
-from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.parameters import (
+from fewrows.core.arrays import Floats, Ints, Labels
+from fewrows.core.errors import InputError
+from fewrows.core.parameters import (
     check_between,
     check_count,
     check_flag,
     check_option,
     check_positive,
 )
-from fewrows.numerics.training import TrainingRows, read_classes, read_new_rows, read_numbers
-from fewrows.numerics.validation import (
+from fewrows.core.training import TrainingRows, read_classes, read_new_rows, read_numbers
+from fewrows.core.validation import (
     as_array,
     draw_seeds,
 )
+from fewrows.mixtures.parameters import check_grid, make_splits, warn_unless_converged
+from fewrows.mixtures.penalties import NORMS
+from fewrows.mixtures.task_model import TaskModels, class_logits
 
 _STRENGTHS = np.geomspace(1.0, 1e-4, 17)
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.folds import assign_folds
+from fewrows.core.parameters import check_count, check_option, check_positive
 from fewrows.mixtures.kernels import MAX_DEGREE, KernelChoice
 from fewrows.mixtures.model import Descent
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.folds import assign_folds
-from fewrows.numerics.parameters import check_count, check_option, check_positive
 
 
 def check_grid(name: str, values: Any) -> list[Any]:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.mixtures.factored import solve_factored
 from fewrows.mixtures.model import Descent, Mixture
 from fewrows.mixtures.problem import UNFROZEN, MixtureProblem, Strengths
 from fewrows.mixtures.unfactored import solve_em, solve_proximal
-from fewrows.numerics.arrays import Floats, Ints
 
 _FROZEN_STEPS = 15
 _STAGE_STEPS = 30

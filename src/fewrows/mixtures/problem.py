@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.training import TrainingRows
+from fewrows.core.weights import count_rows
 from fewrows.mixtures.compiled import SolverRows, likelihood, make_rows
 from fewrows.mixtures.features import (
     FeatureBasis,
@@ -19,10 +22,7 @@ from fewrows.mixtures.features import (
 from fewrows.mixtures.kernels import KernelChoice
 from fewrows.mixtures.model import Descent, GaussianMixtureAverage, Mixture, MixtureAverage
 from fewrows.mixtures.penalties import NORMS, Norm
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.limits import fit_limits, fit_wild_limits
-from fewrows.numerics.training import TrainingRows
-from fewrows.numerics.weights import count_rows
+from fewrows.numerics.limits import fit_limits, fit_outlier_limits
 
 UNFROZEN = np.empty((0, 0))
 """In place of frozen responsibilities: infer them from the mixture."""
@@ -57,7 +57,7 @@ class Examples(NamedTuple):
         return Examples(X[rows], y[rows], weights[rows], n_classes, positions[rows])
 
     def tamed(self) -> "Examples":
-        """Draw wild cells in to the rest: a fold that holds one out has no limit for it."""
+        """Draw outliers in to the rest: a fold that holds one out has no limit for it."""
         return self._replace(X=fit_limits(self.X[self.weights > 0], margin=0.0)(self.X))
 
     def merged(self) -> "Examples":
@@ -139,7 +139,7 @@ def make_problem(
     n_rows = count_rows(examples.weights)
     weights = examples.weights / examples.weights.sum()
     # A number may be extrapolated, but certainty of a class must not grow outside the data.
-    limits = fit_limits(examples.X) if examples.n_classes else fit_wild_limits(examples.X)
+    limits = fit_limits(examples.X) if examples.n_classes else fit_outlier_limits(examples.X)
     if kernel is None:
         basis = fit_linear_basis(examples.X, weights, limits, rotate=penalty != "l1")
     else:

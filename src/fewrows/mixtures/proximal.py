@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewrows.core.arrays import Floats
 from fewrows.mixtures.compiled import has_settled
 from fewrows.mixtures.model import Descent
-from fewrows.numerics.arrays import Floats
 
 _MAX_HALVINGS = 60
 _STEP_GROWTH = 1.1

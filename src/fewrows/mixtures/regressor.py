@@ -4,9 +4,9 @@ from typing import Self, cast
 
 from numpy.typing import ArrayLike
 
+from fewrows.core.training import read_numbers
 from fewrows.mixtures.base import BaseMixtureRegressor, FixedPenaltyMixture
 from fewrows.mixtures.model import GaussianMixtureAverage
-from fewrows.numerics.training import read_numbers
 
 
 class MixtureOfExpertsRegressor(BaseMixtureRegressor, FixedPenaltyMixture):

@@ -4,11 +4,11 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
+from fewrows.core.arrays import Floats
+from fewrows.core.training import read_numbers
 from fewrows.mixtures.base import BaseMixtureRegressor
 from fewrows.mixtures.base_cv import SelfTuningMixture
 from fewrows.mixtures.model import TunedGaussianMixtureAverage
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.training import read_numbers
 
 
 class MixtureOfExpertsRegressorCV(BaseMixtureRegressor, SelfTuningMixture):

@@ -5,10 +5,10 @@ from typing import Annotated, Self
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.chunks import in_chunks
+from fewrows.core.records import Record, require
 from fewrows.mixtures.model import Descent
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.chunks import in_chunks
-from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import Scaling
 from fewrows.numerics.softmax_newton import fit_score_weights
 

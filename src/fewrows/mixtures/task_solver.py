@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.weights import count_rows
 from fewrows.mixtures.features import center_and_scale, fit_centred_scaling
 from fewrows.mixtures.model import Descent
 from fewrows.mixtures.penalties import Norm
 from fewrows.mixtures.problem import INTERCEPT_PRIOR, Examples
 from fewrows.mixtures.proximal import Composite, accelerated_descent
 from fewrows.mixtures.task_model import TaskModels, class_logits
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.limits import fit_wild_limits
-from fewrows.numerics.weights import count_rows
+from fewrows.numerics.limits import fit_outlier_limits
 
 _PROHIBITIVE = 1e100  # A penalty under which only the free intercepts move.
 _PATIENCE = 2
@@ -46,7 +46,7 @@ class TaskProblem:
         weighed = examples.weights > 0
         X, y, weights = examples.X[weighed], examples.y[weighed], examples.weights[weighed]
         self.settings, self.n_classes = settings, examples.n_classes
-        self.scaling = fit_centred_scaling(X, weights, fit_wild_limits(X))
+        self.scaling = fit_centred_scaling(X, weights, fit_outlier_limits(X))
         self.center, self.scale = (0.0, 1.0) if self.n_classes else center_and_scale(y, weights)
         self.y = (y - self.center) / self.scale
         self.weights = settings.n_tasks * weights / weights.sum()

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.weights import as_counts
 from fewrows.mixtures.kernels import KernelChoice
 from fewrows.mixtures.model import Mixture, MixtureAverage
 from fewrows.mixtures.path import MixturePath, PathSettings, begin_path, fit_starts
 from fewrows.mixtures.problem import Examples, MixtureProblem, Strengths, make_problem
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.weights import as_counts
 
 _STOPPING_RISE = 5.0  # The path ends this far above its least held-out loss, summed over rows.
 

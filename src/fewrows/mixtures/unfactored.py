@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from fewrows.core.arrays import Floats
 from fewrows.mixtures.compiled import has_settled
 from fewrows.mixtures.model import Descent, Mixture
 from fewrows.mixtures.problem import MixtureProblem, Strengths
 from fewrows.mixtures.proximal import Composite, accelerated_descent
-from fewrows.numerics.arrays import Floats
 
 _M_STEP_ITERATIONS = 10
 

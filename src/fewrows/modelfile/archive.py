@@ -10,16 +10,16 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 import fewrows
-from fewrows.auto.recalibration import Recalibrated
-from fewrows.errors import InputError
-from fewrows.files import replacing
+from fewrows.core.errors import InputError
+from fewrows.core.files import replacing
+from fewrows.core.records import Record, require
+from fewrows.equation.recalibration import Recalibrated
 from fewrows.modelfile.assembly import assemble, take_apart
 from fewrows.modelfile.changes import downgrade, upgrade
 from fewrows.modelfile.codec import Decoder, Encoder, Part
 from fewrows.modelfile.container import read_container, write_container
 from fewrows.modelfile.probe import check_parts_agree
 from fewrows.modelfile.versions import STEPS
-from fewrows.numerics.records import Record, require
 
 # What zipfile, json, NumPy and the records raise for content that makes no sense.
 _SIGNS_OF_DAMAGE = (

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.records import Record, require
 from fewrows.modelfile import hints
 from fewrows.modelfile.codec import NUMBER_TYPES, TEXT_TYPES, Part
-from fewrows.numerics.records import Record, require
 
 
 def take_apart(value: Any, name: str, parts: list[Part]) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.numerics.records import require
+from fewrows.core.records import require
 
 NUMBER_TYPES = frozenset(np.dtype(code).newbyteorder("<").str for code in "?bBhHiIqQefd")
 TEXT_TYPES = {"U": str, "O": object}

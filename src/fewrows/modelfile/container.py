@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.records import require
 from fewrows.modelfile.versions import FORMAT_VERSION
-from fewrows.numerics.records import require
 
 MAX_UNPACKED_BYTES = 2 * 1024**3
 MAX_DOCUMENT_BYTES = 128 * 1024**2

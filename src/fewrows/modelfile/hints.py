@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 import fewrows
-from fewrows.numerics.records import Record, field_types
+from fewrows.core.records import Record, field_types
 
 OPTIONAL_ATTRIBUTE = "feature_names_in_"
 

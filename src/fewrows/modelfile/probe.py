@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from fewrows.numerics.records import require
+from fewrows.core.records import require
 
 _MAX_FEATURES = 10**7
 

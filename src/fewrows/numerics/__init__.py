@@ -1,1 +1,1 @@
-"""What two or more learners share."""
+"""Mathematics that two or more packages share."""

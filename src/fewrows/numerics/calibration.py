@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 from scipy.special import log_softmax
 
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.records import Record
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.records import Record
 from fewrows.numerics.softmax_newton import fit_score_weights
 
 _MIN_SLOPE = 0.1  # On few rows a free slope can turn negative and reverse the ranking.

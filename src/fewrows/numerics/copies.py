@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 
 _LEAST_SHARE = 0.02  # Fewer copies than this cannot move a score.
 _LEAST_RELABELLED = 0.25  # Real tables have many rows that match in all but one column.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 
 
 def squared_distances(A: Floats, B: Floats) -> Floats:

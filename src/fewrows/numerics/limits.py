@@ -1,14 +1,14 @@
-"""Limits on each column, so that one wild cell cannot steer a fit or a prediction."""
+"""Limits on each column, so that one outlier cannot steer a fit or a prediction."""
 
 from typing import Annotated
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.records import Record, require
+from fewrows.core.arrays import Floats
+from fewrows.core.records import Record, require
 
 _TAIL_SHARE = 0.02
-_WILD = 3.0
+_OUTLIER_WIDTHS = 3.0
 
 
 class Limits(Record):
@@ -31,22 +31,22 @@ class Limits(Record):
 
 
 def fit_limits(X: Floats, *, margin: float = 0.5) -> Limits:
-    """Return each column's range without its wild cells, widened at both ends by ``margin`` of it.
+    """Return each column's range without its outliers, widened at both ends by ``margin`` of it.
 
     A column's bulk is what lies between its lowest and its highest 2% (at least one row each). A
-    cell is wild if it lies beyond the bulk by more than three times the bulk's width.
+    cell is an outlier if it lies beyond the bulk by more than three times the bulk's width.
     """
     ordered = np.sort(X, axis=0)
     tail = min(max(1, int(_TAIL_SHARE * len(X))), (len(X) - 1) // 2)
     first, last = ordered[tail], ordered[-1 - tail]
-    allowance = np.where(last > first, _WILD * (last - first), np.inf)
+    allowance = np.where(last > first, _OUTLIER_WIDTHS * (last - first), np.inf)
     low = ordered.min(axis=0, where=ordered >= first - allowance, initial=np.inf)
     high = ordered.max(axis=0, where=ordered <= last + allowance, initial=-np.inf)
     return Limits(low - margin * (high - low), high + margin * (high - low))
 
 
-def fit_wild_limits(X: Floats) -> Limits | None:
-    """Return limits only at the ends that have wild cells, for a model that must extrapolate."""
+def fit_outlier_limits(X: Floats) -> Limits | None:
+    """Return limits only at the ends that have outliers, for a model that must extrapolate."""
     limits = fit_limits(X, margin=0.0)
     low, high = X.min(axis=0) < limits.lowest, X.max(axis=0) > limits.highest
     if not (low | high).any():

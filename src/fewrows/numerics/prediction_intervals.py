@@ -10,10 +10,10 @@ from typing import Annotated
 import numpy as np
 from scipy.special import expit, logit, ndtr
 
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.parameters import check_fraction
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.parameters import check_fraction
+from fewrows.core.records import Record, require
 from fewrows.numerics.ranks import rank_test
-from fewrows.numerics.records import Record, require
 
 _KNOT_SCORES = np.linspace(-2, 2, 9)  # A factor is linear between these quantiles, as z-scores.
 _PRIOR_SPREADS = 0.3, 0.2, 0.2  # Of the change in log σ along a slope, a V and a step.

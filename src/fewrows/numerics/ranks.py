@@ -4,7 +4,7 @@ import numpy as np
 import scipy  # scipy.stats loads on first use, which spares `predict` the wait.
 from scipy.special import chdtrc
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 
 
 def rank_test(X: Floats, y: Ints | Floats) -> tuple[Floats, Floats]:

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import numpy as np
 
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.core.arrays import Bools, Floats
+from fewrows.core.records import Record, require
 from fewrows.numerics.limits import Limits
-from fewrows.numerics.records import Record, require
 
 _CLIP = 3.0
 
@@ -40,7 +40,7 @@ def fit_scaling(X: Floats, weights: Floats | None = None, limits: Limits | None 
     """Return z-scores for every column but the 0/1 ones, which stay as they are.
 
     A constant column gets an infinite scale: nothing was learned from it, so it maps to zero
-    whatever a new row holds. With ``limits``, a wild cell cannot squash the rest of its column.
+    whatever a new row holds. With ``limits``, an outlier cannot squash the rest of its column.
     """
     X = X if limits is None else limits(X)
     center = np.average(X, axis=0, weights=weights)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 
 _USUAL_REFERENCES, _MAX_REFERENCES = 8, 64
 _USUAL_STEPS, _MAX_STEPS = 320, 1200  # For each row explained.

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import log_softmax
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 
 _MAX_STEPS = 100
 _TOLERANCE = 1e-11

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy  # scipy.optimize loads on first use, which spares `predict` the wait.
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 
 _LEAST_VARIANCE = 1e-20  # Of the worst predictor's, since the best may be exact.
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Bools, Floats
-from fewrows.numerics.records import Record, require
+from fewrows.core.arrays import Bools, Floats
+from fewrows.core.errors import InputError
+from fewrows.core.records import Record, require
 
 _FORM = (
     "y must be a frame with the columns 'time' and 'event', or scikit-survival's array of events "

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 
 
 def finite_answers(model: Any, values: Any, what: str = "prediction") -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import scipy  # scipy.stats loads on first use, which spares `predict` the wait.
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.outcomes.metric import Score, known_mean, mean_score, shares_of_error
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.outcomes.intervals import ratio_interval, symmetric_interval
 from fewrows.outcomes.metric import Metric, Score
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.core.arrays import Bools, Floats
 from fewrows.numerics.survival import FollowUp, censoring_curve, censoring_weights
 
 

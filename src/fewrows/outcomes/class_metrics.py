@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.outcomes.auc import auc_score
 from fewrows.outcomes.intervals import auc_interval, loss_interval, rates_interval
 from fewrows.outcomes.metric import Metric, Score, mean_score

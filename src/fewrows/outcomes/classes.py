@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import is_regressor
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.errors import InputError
+from fewrows.core.parameters import check_between
+from fewrows.core.validation import check_labels, check_order, encode_labels, index_labels
 from fewrows.numerics.calibration import Calibration, fit_calibration
-from fewrows.numerics.parameters import check_between
-from fewrows.numerics.validation import check_labels, check_order, encode_labels, index_labels
 from fewrows.outcomes.answers import finite_answers
 from fewrows.outcomes.class_metrics import (
     METRICS,
@@ -20,7 +20,7 @@ from fewrows.outcomes.class_metrics import (
     ranked_probability_score,
 )
 from fewrows.outcomes.metric import Metric
-from fewrows.outcomes.protocol import Interest
+from fewrows.outcomes.protocol import OutcomeSettings
 from fewrows.outcomes.risks import Risks, risk_calibration
 from fewrows.outcomes.sample_size import SampleSize, least_rows_for_risks
 
@@ -45,7 +45,7 @@ class Classes:
         return not is_regressor(model)
 
     @classmethod
-    def of(cls, model: Any, y: Any, interest: Interest) -> Self:
+    def of(cls, model: Any, y: Any, interest: OutcomeSettings) -> Self:
         """Find the labels. Of two, the second is the positive one unless that is named."""
         interest.refuse_all_but("classes", "positive", "threshold")
         classes = model.classes_ if y is None else encode_labels(check_labels(y))[0]
@@ -124,7 +124,7 @@ class Classes:
         members = model.predict_member_proba(X) if hasattr(model, "predict_member_proba") else {}
         return {name: self._with_calls(self._widen(model, p)) for name, p in members.items()}
 
-    def guess(self, y: Ints, train: Ints) -> Floats:
+    def null_prediction(self, y: Ints, train: Ints) -> Floats:
         """Answer with the whole table's commonest class.
 
         Where classes are level, a training fold's commonest is its held-out fold's rarest.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 from fewrows.outcomes.metric import Sampling, Score
 
 # These three were chosen by simulation.

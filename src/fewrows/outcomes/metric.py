@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import stdtrit
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 
 _GROUP_LEARNING = 0.3  # Chosen by simulation.
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.outcomes.calibration import CalibrationFit, calibration_metrics
 from fewrows.outcomes.intervals import rates_interval, skewed_interval
 from fewrows.outcomes.metric import Metric, Sampling, Score, mean_score

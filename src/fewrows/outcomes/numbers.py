@@ -7,13 +7,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import is_regressor
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.errors import InputError
+from fewrows.core.validation import check_numbers
 from fewrows.numerics.survival import is_follow_up
-from fewrows.numerics.validation import check_numbers
 from fewrows.outcomes.answers import finite_answers
 from fewrows.outcomes.number_metrics import CALIBRATION, COVERAGE, METRICS
-from fewrows.outcomes.protocol import Interest
+from fewrows.outcomes.protocol import OutcomeSettings
 from fewrows.outcomes.risks import Risks
 from fewrows.outcomes.sample_size import SampleSize, least_rows_for_a_number
 
@@ -36,7 +36,7 @@ class Numbers:
         return is_regressor(model)
 
     @classmethod
-    def of(cls, model: Any, y: Any, interest: Interest) -> Self:
+    def of(cls, model: Any, y: Any, interest: OutcomeSettings) -> Self:
         interest.refuse_all_but("a number")
         if is_follow_up(y):
             raise InputError("y holds times and events. Use AutoSurvival or EquationSurvival.")
@@ -79,7 +79,7 @@ class Numbers:
         members = model._member_predictions(X) if hasattr(model, "_member_predictions") else {}
         return {name: _without_interval(predicted) for name, predicted in members.items()}
 
-    def guess(self, y: Floats, train: Ints) -> Floats:
+    def null_prediction(self, y: Floats, train: Ints) -> Floats:
         return np.r_[y[train].mean(), _central_range(y[train], COVERAGE)]
 
     def shortfall(self, model: Any) -> str | None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.outcomes.metric import Score
 
 _BLOCK = 256  # Rows compared with all the others at once, which bounds the memory.

@@ -7,19 +7,19 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.errors import InputError
+from fewrows.core.wording import option
 from fewrows.outcomes.metric import Metric
 from fewrows.outcomes.risks import Risks
 from fewrows.outcomes.sample_size import SampleSize
-from fewrows.table.wording import option
 
 Targets = NDArray[Any]
 """The outcome of each row, encoded as numbers, with the rows along the first axis."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Interest:
+class OutcomeSettings:
     """What the user asks of an outcome. Each kind refuses what does not apply to it."""
 
     positive: Any = None
@@ -44,7 +44,7 @@ class Outcome(Protocol):
         """Whether an estimator, fitted or not, predicts this kind."""
 
     @classmethod
-    def of(cls, model: Any, y: Any, interest: Interest) -> Self:
+    def of(cls, model: Any, y: Any, interest: OutcomeSettings) -> Self:
         """Settle the outcome from the targets ``y`` or, if that is None, from a fitted model."""
 
     @property
@@ -106,7 +106,7 @@ class Outcome(Protocol):
     def predict_members(self, model: Any, X: Any) -> dict[str, Floats]:
         """Return the predictions of each member of a blend, with NaN for what it does not give."""
 
-    def guess(self, y: Targets, train: Ints) -> Floats:
+    def null_prediction(self, y: Targets, train: Ints) -> Floats:
         """Return the one row of predictions that needs no column."""
 
     def shortfall(self, model: Any) -> str | None:

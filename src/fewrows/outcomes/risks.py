@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.core.arrays import Bools, Floats
 from fewrows.numerics.softmax_newton import fit_score_weights
 from fewrows.outcomes.calibration import CalibrationFit, calibration_metrics
 from fewrows.outcomes.metric import Metric

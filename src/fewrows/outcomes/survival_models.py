@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 import scipy
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
+from fewrows.core.errors import InputError
 from fewrows.numerics.survival import FollowUp, Steps, nelson_aalen, risk_table
 from fewrows.outcomes.answers import finite_answers
 

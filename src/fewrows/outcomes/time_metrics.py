@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.outcomes.calibration import CalibrationFit, CalibrationMeasure, calibration_metrics
 from fewrows.outcomes.censoring import AtHorizon, follow_up_of
 from fewrows.outcomes.intervals import auc_interval, loss_interval

@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
-from fewrows.numerics.parameters import check_between
+from fewrows.core.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.errors import InputError
+from fewrows.core.parameters import check_between
+from fewrows.core.wording import option
 from fewrows.numerics.survival import (
     check_follow_up,
     is_follow_up,
@@ -19,12 +20,11 @@ from fewrows.numerics.survival import (
 )
 from fewrows.outcomes.censoring import AtHorizon, follow_up_of
 from fewrows.outcomes.metric import Metric
-from fewrows.outcomes.protocol import Interest
+from fewrows.outcomes.protocol import OutcomeSettings
 from fewrows.outcomes.risks import Risks
 from fewrows.outcomes.sample_size import SampleSize, least_rows_for_times
 from fewrows.outcomes.survival_models import WithCurves, gives_curves, risk_scores, survival_at
 from fewrows.outcomes.time_metrics import time_calibration, time_metrics
-from fewrows.table.wording import option
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Times:
         return is_follow_up(y) and not (is_classifier(model) or is_regressor(model))
 
     @classmethod
-    def of(cls, model: Any, y: Any, interest: Interest) -> Self:
+    def of(cls, model: Any, y: Any, interest: OutcomeSettings) -> Self:
         """By default the horizon is a round time, which our fitted models remember."""
         interest.refuse_all_but("times to an event", "horizons")
         asked = tuple(dict.fromkeys(check_between("horizon", h, 0) for h in interest.horizons))
@@ -137,7 +137,7 @@ class Times:
             for name, (scores, link) in members.items()
         }
 
-    def guess(self, y: Floats, train: Ints) -> Floats:
+    def null_prediction(self, y: Floats, train: Ints) -> Floats:
         return np.r_[1 - kaplan_meier(*follow_up_of(y[train]))(self.horizons), 0.0]
 
     def shortfall(self, model: Any) -> str | None:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import fewrows
-from fewrows.numerics.description import describe_model
-from fewrows.numerics.parameters import check_between
+from fewrows.core.description import describe_model
+from fewrows.core.parameters import check_between
 from fewrows.numerics.prediction_intervals import OutcomeRange, PredictionIntervals
 from fewrows.report.equation_subject import subject_of
 from fewrows.report.templating import templates

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.core.arrays import Bools, Floats
 from fewrows.table.cells.dates import date_text
 from fewrows.table.columns.model import TypedTable
 

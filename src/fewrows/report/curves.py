@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fewrows.core.arrays import Floats, Ints
 from fewrows.evaluation.result import Result
-from fewrows.numerics.arrays import Floats, Ints
 from fewrows.outcomes.risks import Risks
 
 _GRID = np.linspace(0.0, 1.0, 201)

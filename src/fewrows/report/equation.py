@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
+from fewrows.core.description import describe_model
+from fewrows.core.wording import counted
 from fewrows.evaluation.result import FoldEquations
-from fewrows.numerics.description import describe_model
 from fewrows.report.equation_lines import (
     Line,
     LinePrinter,
@@ -20,7 +21,6 @@ from fewrows.report.equation_lines import (
 )
 from fewrows.report.equation_subject import Subject, subject_of
 from fewrows.report.wording import percent
-from fewrows.table.wording import counted
 
 _LONG = 45  # Lines, beyond which a table is folded away.
 _MAX_WORKED = 200

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.linear.model import CumulativeLink, HazardLink, IdentityLink
 from fewrows.numerics.survival import check_times
 

@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from fewrows.core.description import describe_model
 from fewrows.evaluation.result import Result, Rival
-from fewrows.numerics.description import describe_model
 from fewrows.outcomes.metric import Metric
 from fewrows.report.curves import questions
 
@@ -29,7 +29,7 @@ def metrics_of(result: Result) -> dict[str, Metric]:
     return {**result.outcome.metrics, **result.outcome.calibration}
 
 
-def guess_of(result: Result) -> Rival:
+def null_model_of(result: Result) -> Rival:
     return result.baselines[result.outcome.baseline_names[0]]
 
 
@@ -78,7 +78,7 @@ def standing(result: Result, difference: pd.DataFrame, name: str) -> Standing:
     low, high = sorted(sign * difference[end][name] for end in ("low", "high"))
     if low > 0 or high < 0:
         return "ahead" if low > 0 else "behind"
-    lead = sign * guess_of(result).difference.estimate[name]
+    lead = sign * null_model_of(result).difference.estimate[name]
     return "alike" if max(-low, high) <= _NEGLIGIBLE * lead else "unknown"
 
 
@@ -92,7 +92,7 @@ class Signs(NamedTuple):
 
 
 def signs(result: Result) -> Signs:
-    outcome, gain, test = result.outcome, guess_of(result).difference, result.permutation_test
+    outcome, gain, test = result.outcome, null_model_of(result).difference, result.permutation_test
     ahead = {name for name in gain.index if standing(result, gain, name) == "ahead"}
     ranks = outcome.ranking in ahead or _follows_the_number(result)
     # Alone, the best of several errors would find a merit in noise too often.

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from fewrows.core.description import describe_model
 from fewrows.evaluation.result import Result
-from fewrows.numerics.description import describe_model
 from fewrows.outcomes.choice import outcome_of
 from fewrows.outcomes.protocol import Outcome
 from fewrows.report.characteristics import Characteristic, characteristics

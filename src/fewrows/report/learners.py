@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Ints
-from fewrows.numerics.description import describe_model
+from fewrows.core.arrays import Ints
+from fewrows.core.description import describe_model
+from fewrows.core.errors import InputError
 
 
 def learner_with(plot: str, model: Any, wanted: str) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.numerics.description import describe_model
+from fewrows.core.description import describe_model
 from fewrows.report.charts.chart import Chart
 from fewrows.report.charts.svg import as_svg
 from fewrows.report.plots import learners

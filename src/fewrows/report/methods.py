@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from fewrows import __version__
+from fewrows.core.description import describe_model
+from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result
-from fewrows.numerics.description import describe_model
 from fewrows.report.context import RunContext
 from fewrows.report.evidence import (
     alternatives,
@@ -22,7 +23,6 @@ from fewrows.report.overview import Overview
 from fewrows.report.rivals import rival_name
 from fewrows.report.templating import OutcomeText
 from fewrows.report.wording import led_by, listed, named, upper_first, with_interval
-from fewrows.table.wording import counted
 
 
 def methods_paragraph(found: Findings) -> str:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.core.arrays import Bools, Floats, Ints
+from fewrows.core.wording import some
 from fewrows.outcomes.protocol import Targets
 from fewrows.table.columns.description import contents
 from fewrows.table.columns.model import TypedTable
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
-from fewrows.table.wording import some
 
 MAX_LISTED = 25
 

@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
+from fewrows.core.description import describe_model
+from fewrows.core.files import replacing
 from fewrows.evaluation.result import Result
-from fewrows.files import replacing
-from fewrows.numerics.description import describe_model
 from fewrows.report.evidence import as_presented, evidence
 from fewrows.report.export import versions
 from fewrows.report.findings import Findings

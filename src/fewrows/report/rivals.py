@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result, Rival
 from fewrows.report.evidence import Standing, alternatives, equation_of, evidence, standing
 from fewrows.report.templating import OutcomeText
 from fewrows.report.wording import listed, named, score, with_interval
-from fewrows.table.wording import counted
 
 _OPENINGS: dict[Standing, str] = {
     "ahead": "It is clearly better than",

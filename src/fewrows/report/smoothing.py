@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 from fewrows.numerics.softmax_newton import fit_score_weights
 from fewrows.outcomes.metric import Sampling
 from fewrows.outcomes.risks import Risks

@@ -9,13 +9,13 @@ from typing import Any, Protocol, cast
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result
 from fewrows.outcomes.protocol import Outcome, Targets
 from fewrows.report import curves, evidence, thresholds, wording
 from fewrows.report.charts.svg import as_svg
 from fewrows.report.plots import classes, columns, numbers, scores, times
 from fewrows.report.plots.catalogue import PLOTS
-from fewrows.table.wording import counted
 
 
 class OutcomeText(Protocol):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from fewrows.core.arrays import Bools, Floats
 from fewrows.evaluation.result import Result
-from fewrows.numerics.arrays import Bools, Floats
 from fewrows.outcomes.intervals import rates_interval
 from fewrows.outcomes.metric import Sampling, Score
 from fewrows.outcomes.risks import Risks

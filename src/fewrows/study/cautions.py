@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.errors import Caution, InputError
+from fewrows.core.arrays import Ints
+from fewrows.core.errors import Caution, InputError
+from fewrows.core.wording import counted, option, quoted, some
 from fewrows.evaluation.folds import are_centres
 from fewrows.evaluation.rows import Rows
-from fewrows.numerics.arrays import Ints
 from fewrows.numerics.copies import find_copies, find_relabelled_copies
 from fewrows.outcomes.protocol import Targets
 from fewrows.study.leaks import giveaways, running_numbers
 from fewrows.table.columns.doubts import Doubts, find_odd_targets
 from fewrows.table.columns.follow_up import follow_up_cautions
 from fewrows.table.columns.model import TypedTable
-from fewrows.table.wording import counted, option, quoted, some
 
 _FEW_FOLLOWED, _SMALL_SHARE = 20, 0.1
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewrows.errors import Caution
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
+from fewrows.core.errors import Caution
+from fewrows.core.wording import quoted, some
 from fewrows.table.cells.levels import UNSEEN
 from fewrows.table.columns.encoding import AS_NUMBER
 from fewrows.table.columns.model import TableModel
 from fewrows.table.columns.schema import Schema
 from fewrows.table.columns.summaries import Summaries, summarise
-from fewrows.table.wording import quoted, some
 
 _MOVED = 0.5  # A standardised difference that is plain to see.
 _STANDARD_ERRORS = 3.0

@@ -11,12 +11,13 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from fewrows.errors import InputError
+from fewrows.core.description import describe_model
+from fewrows.core.errors import InputError
+from fewrows.core.wording import warn
 from fewrows.evaluation.procedure import Contender, Procedure
 from fewrows.evaluation.routing import parts_of
 from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.workers import Progress
-from fewrows.numerics.description import describe_model
 from fewrows.outcomes.choice import outcome_of
 from fewrows.report.evidence import is_equation
 from fewrows.study.cautions import examine
@@ -24,7 +25,6 @@ from fewrows.study.evaluation import Evaluation
 from fewrows.study.models import as_the_model_reads, baseline_equation
 from fewrows.study.rivals import checked_rivals
 from fewrows.table.encoder import TableEncoder
-from fewrows.table.wording import warn
 
 
 def evaluate(

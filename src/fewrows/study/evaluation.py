@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, Self
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from fewrows.errors import InputError
+from fewrows.core.arrays import Floats, Ints, Labels
+from fewrows.core.errors import InputError
+from fewrows.core.parameters import check_option
+from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result
 from fewrows.evaluation.training import quietly
-from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.parameters import check_option
 from fewrows.outcomes.classes import Classes
 from fewrows.report.charts.axes import draw
 from fewrows.report.context import RunContext
@@ -23,7 +24,6 @@ from fewrows.report.page import render_for_notebook, write_report
 from fewrows.report.plots.catalogue import PLOTS
 from fewrows.report.verdict import verdict_of
 from fewrows.table.frames import Table
-from fewrows.table.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

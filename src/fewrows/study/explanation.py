@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.description import describe_model
+from fewrows.core.arrays import Floats
+from fewrows.core.description import describe_model
+from fewrows.core.errors import InputError
+from fewrows.core.training import read_new_rows
 from fewrows.numerics.shapley import n_references_for, shapley_values
-from fewrows.numerics.training import read_new_rows
 from fewrows.outcomes.choice import outcome_of
 from fewrows.table.columns.encoding import AS_NUMBER
 from fewrows.table.columns.model import TableModel

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fewrows.errors import Caution
-from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.core.arrays import Bools, Floats, Ints
+from fewrows.core.errors import Caution
+from fewrows.core.wording import quoted, some
 from fewrows.numerics.ranks import rank_test
 from fewrows.outcomes.protocol import Targets
 from fewrows.table.columns.model import TypedTable
-from fewrows.table.wording import quoted, some
 
 _MOST_CHANGES = 0.08  # Of those that chance would give: about 98% of the rows are right.
 _MOST_RANK_ERROR = 0.004  # 1 - Spearman's correlation, between neighbours.

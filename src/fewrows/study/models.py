@@ -3,7 +3,7 @@
 from typing import Any
 
 import fewrows
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.evaluation.routing import parts_of
 from fewrows.outcomes.protocol import Outcome
 from fewrows.table.columns.model import TypedTable, type_table

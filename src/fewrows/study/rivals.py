@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import logit
 from sklearn.base import clone, is_regressor
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.evaluation.procedure import Contender
 from fewrows.outcomes.choice import outcome_of
 from fewrows.outcomes.protocol import Outcome

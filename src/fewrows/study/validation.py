@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from fewrows.auto.recalibration import Recalibrated
-from fewrows.errors import InputError
+from fewrows.core.description import describe_model
+from fewrows.core.errors import InputError
+from fewrows.equation.recalibration import Recalibrated
 from fewrows.evaluation.findings import score_predictions
 from fewrows.evaluation.fold_notes import validation_notes
 from fewrows.evaluation.folds import FoldPlan, plan_folds
 from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.training import Trainer, quietly
-from fewrows.numerics.description import describe_model
 from fewrows.outcomes.choice import outcome_of
 from fewrows.study.cautions import Examined, examine_rows
 from fewrows.study.cohorts import cohort_cautions, compare_cohorts
@@ -87,7 +87,9 @@ def validate(
     plan = FoldPlan(outcome, rows.y, rows.groups, np.zeros_like(everyone)[None], is_fixed=True)
     notes = tuple(validation_notes(plan))
     baselines = {
-        outcome.baseline_names[0]: np.tile(outcome.guess(rows.y, everyone), (1, len(everyone), 1))
+        outcome.baseline_names[0]: np.tile(
+            outcome.null_prediction(rows.y, everyone), (1, len(everyone), 1)
+        )
     }
     with quietly():
         for name, rival in rivals.items():
@@ -122,7 +124,7 @@ def with_recalibration(validation: Evaluation) -> Evaluation:
     rows = _examine(validation.estimator, rows)[0].rows
     plan = plan_folds(outcome, rows.y, rows.groups, n_splits=None, n_repeats=3, seed=0)
     trainer = Trainer(Recalibrated(validation.estimator), rows.X, plan, seed=0)
-    guesses = [np.tile(outcome.guess(rows.y, a), (len(b), 1)) for a, b in plan.splits()]
+    guesses = [np.tile(outcome.null_prediction(rows.y, a), (len(b), 1)) for a, b in plan.splits()]
     baselines = {
         outcome.baseline_names[0]: plan.gather(guesses),
         "original": np.repeat(validation.held_out, len(plan.folds), axis=0),

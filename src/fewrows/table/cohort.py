@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from fewrows.numerics.arrays import Labels
+from fewrows.core.arrays import Labels
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.doubts import Doubts
 from fewrows.table.columns.parsing import parse_rows

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from fewrows.numerics.arrays import Floats, Ints, Labels
+from fewrows.core.arrays import Floats, Ints, Labels
 from fewrows.table.columns.model import TableModel, fit_table
 from fewrows.table.frames import as_table, column_labels
 from fewrows.table.names import numbered

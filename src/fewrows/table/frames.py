@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from fewrows.errors import as_input_error
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.validation import as_array
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.errors import as_input_error
+from fewrows.core.validation import as_array
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.notation import Notation
 from fewrows.table.cells.raw import RawTable

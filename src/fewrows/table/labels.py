@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Labels
+from fewrows.core.arrays import Labels
+from fewrows.core.errors import InputError
+from fewrows.core.wording import quoted, some
 from fewrows.table.cells.distinct import PLACEHOLDERS, Cells
 from fewrows.table.cells.levels import UNSEEN, find_levels, match_levels, spelling_key
 from fewrows.table.cells.numbers import parse_number, parse_numbers
 from fewrows.table.limits import MAX_CLASSES
-from fewrows.table.wording import quoted, some
 
 _LEADING_NUMBER = re.compile(r"[<≤>≥]?=? ?([-−+]?\d+(?:[.,]\d+)*)")
 _GRADE = re.compile(

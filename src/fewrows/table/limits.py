@@ -1,6 +1,6 @@
 """How much input is accepted. Each limit is far above the tables that fewrows is for."""
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 
 MAX_ROWS = 200_000
 """In a table that is read whole. Rows to predict come in chunks and have no limit."""

@@ -5,8 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from fewrows.errors import InputError
-from fewrows.table.wording import quoted, some
+from fewrows.core.errors import InputError
+from fewrows.core.wording import quoted, some
 
 
 def name_key(name: str) -> str:

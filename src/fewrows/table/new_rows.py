@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Ints
+from fewrows.core.arrays import Ints
+from fewrows.core.errors import InputError
+from fewrows.core.wording import quoted
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.columns.matching import match_columns
 from fewrows.table.columns.parsing import ParsedRows, parse_rows
@@ -17,7 +18,6 @@ from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.table_file import TableFile, open_table
 from fewrows.table.names import locate
-from fewrows.table.wording import quoted
 
 _CHUNK_ROWS, _CHUNK_CELLS = 10_000, 2_000_000
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewrows.numerics.arrays import Ints
+from fewrows.core.arrays import Ints
+from fewrows.core.wording import warn
 from fewrows.table.cells.dates import as_datetimes
 from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.cells.raw import RawTable
@@ -21,7 +22,6 @@ from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.table_file import open_table
 from fewrows.table.names import require_columns
-from fewrows.table.wording import warn
 
 
 def read_table(

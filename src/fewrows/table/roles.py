@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.wording import quoted
 from fewrows.table.names import numbered, require_columns
-from fewrows.table.wording import quoted
 
 _OUTCOME = ("target", "event")
 _NO_INPUT = ("id", "group", "versus", "ignore")

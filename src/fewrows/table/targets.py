@@ -6,8 +6,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Bools, Floats, Labels
+from fewrows.core.arrays import Bools, Floats, Labels
+from fewrows.core.errors import InputError
+from fewrows.core.wording import quoted, some
 from fewrows.table.cells.levels import UNSEEN, find_levels, match_levels, spelling_key
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.doubts import find_odd_targets
@@ -21,7 +22,6 @@ from fewrows.table.labels import (
 )
 from fewrows.table.limits import MAX_CLASSES, check_limit
 from fewrows.table.roles import Roles
-from fewrows.table.wording import quoted, some
 
 OutcomeName = Literal["classes", "ordered", "number", "time"]
 
@@ -171,10 +171,10 @@ def _numbers(table: RawTable, meaning: str) -> Floats:
             f"{title} holds numbers, so the rows of these cells were left out: "
             f"{table.cite(_TARGET, unread)}."
         )
-    if len(wild := rows[find_odd_targets(values[rows])]):
-        others = values[np.setdiff1d(rows, wild)]
+    if len(outliers := rows[find_odd_targets(values[rows])]):
+        others = values[np.setdiff1d(rows, outliers)]
         table.notes.append(
-            f"{title} has {table.cite_rows(_TARGET, wild)}, far from its other values "
+            f"{title} has {table.cite_rows(_TARGET, outliers)}, far from its other values "
             f"({others.min():g} to {others.max():g}). Check for a typing mistake, or a code for a "
             "missing value."
         )

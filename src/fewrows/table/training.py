@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewrows.errors import Caution, InputError
-from fewrows.numerics.arrays import Ints, Labels
+from fewrows.core.arrays import Ints, Labels
+from fewrows.core.errors import Caution, InputError
+from fewrows.core.wording import counted, quoted, row_list
 from fewrows.table.cells.levels import find_levels
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import ColumnSummary, describe
@@ -26,7 +27,6 @@ from fewrows.table.names import numbered
 from fewrows.table.roles import Places
 from fewrows.table.roles import Roles as Roles
 from fewrows.table.targets import OutcomeName, Target, read_target
-from fewrows.table.wording import counted, quoted, row_list
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.table.names import numbered
 
 Block = Mapping[str, Sequence[Any]]

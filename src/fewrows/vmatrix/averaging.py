@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.vmatrix.held_out_loss import Criterion
 from fewrows.vmatrix.model import Expansion
 from fewrows.vmatrix.tuning import Basis, KernelPath

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from fewrows.numerics.arrays import Floats, Labels
-from fewrows.numerics.description import Description
-from fewrows.numerics.training import read_new_rows
+from fewrows.core.arrays import Floats, Labels
+from fewrows.core.description import Description
+from fewrows.core.training import read_new_rows
 from fewrows.vmatrix.integrals import Smoothing, Weighting, check_smoothing
 
 

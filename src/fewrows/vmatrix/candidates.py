@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 from fewrows.numerics.scaling import fit_clipped_view, fit_scaling
 from fewrows.vmatrix.kernels import KernelName
 from fewrows.vmatrix.views import View, fit_rank_view

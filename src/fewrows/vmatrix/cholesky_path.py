@@ -8,7 +8,7 @@ block's scores are Y_F - P_FF⁻¹ A_F.
 import numpy as np
 from scipy.linalg import cholesky, get_lapack_funcs
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.vmatrix.paths import PenaltyPath, batch_groups, solve_blocks
 
 # Single precision halves the time. With a unit diagonal, the condition number is at most Σw / γ.

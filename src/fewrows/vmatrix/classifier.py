@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.numerics.arrays import Floats, Labels
-from fewrows.numerics.parameters import check_between, check_positive
-from fewrows.numerics.training import read_classes
-from fewrows.numerics.weights import count_rows
+from fewrows.core.arrays import Floats, Labels
+from fewrows.core.parameters import check_between, check_positive
+from fewrows.core.training import read_classes
+from fewrows.core.weights import count_rows
 from fewrows.vmatrix.base import as_decision
 from fewrows.vmatrix.closed_form import solve_closed_form
 from fewrows.vmatrix.integrals import Smoothing

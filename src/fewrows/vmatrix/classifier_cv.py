@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.numerics.arrays import Floats, Labels
+from fewrows.core.arrays import Floats, Labels
+from fewrows.core.training import read_classes
 from fewrows.numerics.calibration import fit_calibration, smoothed_targets
-from fewrows.numerics.training import read_classes
 from fewrows.vmatrix.base import BaseVClassifier
 from fewrows.vmatrix.candidates import FOR_CLASSES
 from fewrows.vmatrix.held_out_loss import LogLoss
@@ -24,7 +24,7 @@ class VMatrixClassifierCV(BaseVClassifier, SelfTuningMachine):
 
     The candidates are linear and RBF kernels on z-scores, and Laplacian kernels on ranks, each with
     a path of penalties. Their held-out scores, which need no refit, weigh them and calibrate their
-    average. Columns need no scaling, and a wild cell does no harm.
+    average. Columns need no scaling, and an outlier does no harm.
 
     Parameters
     ----------

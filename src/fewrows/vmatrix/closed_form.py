@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lu_factor, lu_solve
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 
 _RANK_TOLERANCE = 1e-10
 

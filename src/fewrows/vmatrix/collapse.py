@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 
 _COLLAPSED_SHARE = 0.25
 _NEGLIGIBLE = 1e-6

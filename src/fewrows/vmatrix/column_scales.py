@@ -10,7 +10,7 @@ import scipy
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 from fewrows.numerics.kernels import squared_distances
 
 _MAX_ROWS = 300

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.core.arrays import Bools, Floats
+from fewrows.core.errors import InputError
 from fewrows.vmatrix.measures import Empirical, Normal, Uniform
 
 _N_NODES = 2048

@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.numerics.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.folds import assign_folds
+from fewrows.core.parameters import check_between, check_option, check_positive
+from fewrows.core.training import TrainingRows, read_classes
+from fewrows.core.validation import draw_seeds
+from fewrows.core.weights import MAX_MEAN_COUNT, as_counts
 from fewrows.numerics.calibration import fit_calibration
-from fewrows.numerics.folds import assign_folds
-from fewrows.numerics.parameters import check_between, check_option, check_positive
-from fewrows.numerics.training import TrainingRows, read_classes
-from fewrows.numerics.validation import draw_seeds
-from fewrows.numerics.weights import MAX_MEAN_COUNT, as_counts
 from fewrows.vmatrix.epsilon_risks import Tube, solve_fredholm, solve_weighted
 from fewrows.vmatrix.integrals import Smoothing
 from fewrows.vmatrix.limits import USE_LOW_RANK, check_memory

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.svm import SVR
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 from fewrows.vmatrix.measures import Empirical
 
 # Given a precomputed kernel, scikit-learn drops rows of zero weight but not their columns, and

@@ -22,7 +22,7 @@ import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
 from scipy.linalg.blas import dtrmm
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.vmatrix.paths import (
     PenaltyPath,
     apply_to_each,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 from fewrows.numerics.stacking import stack_errors
 
 _PRIOR_SLOPE = 4.0

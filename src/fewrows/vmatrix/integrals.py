@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
+from fewrows.core.errors import InputError
+from fewrows.core.parameters import check_flag, check_option, check_positive
 from fewrows.numerics.kernels import squared_distances
-from fewrows.numerics.parameters import check_flag, check_option, check_positive
 from fewrows.vmatrix.collapse import warn_if_collapsed, warn_if_diagonal
 from fewrows.vmatrix.distributions import Distributions, as_measure, is_distribution, quadrature
 from fewrows.vmatrix.kernels import manhattan_distances

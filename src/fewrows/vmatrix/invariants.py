@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import orth
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 from fewrows.numerics.scaling import fit_scaling
 
 Predicate = str | Callable[[Floats], ArrayLike]

@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
+from fewrows.core.records import Record, require
 from fewrows.numerics.kernels import squared_distances
-from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import is_indicator
 
 KernelName = Literal["linear", "poly", "rbf", "laplacian", "matern"]

@@ -1,6 +1,6 @@
 """The size past which a fit is refused, before anything is allocated."""
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 
 _MAX_GIGABYTES = 4
 USE_LOW_RANK = "Use VMatrixClassifierCV, whose low-rank path needs memory linear in the rows."

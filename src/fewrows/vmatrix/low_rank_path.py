@@ -9,7 +9,7 @@ block's residuals are (I - T_FF)⁻¹ times its fitted ones. The landmarks, whic
 import numpy as np
 from scipy.linalg import cholesky, eigh, solve_triangular
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.vmatrix.paths import (
     PenaltyPath,
     apply_to_each,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 from fewrows.vmatrix.integrals import Smoothing, Weighting
 from fewrows.vmatrix.limits import USE_LOW_RANK, check_memory
 from fewrows.vmatrix.measures import Empirical

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 
 # A column that is constant in the reference rows is a spike this wide, relative to the data.
 _SPIKE_WIDTH = 1e-6

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.chunks import in_chunks
+from fewrows.core.records import Record, require
 from fewrows.numerics.calibration import Calibration
-from fewrows.numerics.chunks import in_chunks
 from fewrows.numerics.limits import Limits
-from fewrows.numerics.records import Record, require
 from fewrows.numerics.scaling import Scaling
 from fewrows.vmatrix.kernels import Kernel, compare_rows
 from fewrows.vmatrix.views import View

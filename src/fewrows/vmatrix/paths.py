@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 
 _BATCH_ROWS = 512
 

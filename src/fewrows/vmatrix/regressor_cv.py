@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 
-from fewrows.numerics.arrays import Floats
-from fewrows.numerics.training import read_new_rows, read_numbers
+from fewrows.core.arrays import Floats
+from fewrows.core.training import read_new_rows, read_numbers
 from fewrows.vmatrix.candidates import FOR_NOISY_NUMBERS, FOR_NUMBERS, KernelFamily
 from fewrows.vmatrix.held_out_loss import SquaredError
 from fewrows.vmatrix.matrices import check_reference

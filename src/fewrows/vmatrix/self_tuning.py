@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.parameters import check_between, check_count
+from fewrows.core.training import Target, TrainingRows
+from fewrows.core.validation import draw_seeds
+from fewrows.core.weights import MAX_MEAN_COUNT, as_counts
 from fewrows.numerics.limits import Limits, fit_limits
-from fewrows.numerics.parameters import check_between, check_count
 from fewrows.numerics.scaling import fit_scaling
-from fewrows.numerics.training import Target, TrainingRows
-from fewrows.numerics.validation import draw_seeds
-from fewrows.numerics.weights import MAX_MEAN_COUNT, as_counts
 from fewrows.vmatrix.averaging import Average, average_candidates
 from fewrows.vmatrix.base import BaseVMachine
 from fewrows.vmatrix.candidates import PENALTIES, KernelFamily
@@ -37,7 +37,7 @@ _PATH_COPIES = 12  # Every kernel's held-out scores and losses, and the working 
 
 
 def tame_rows(given: TrainingRows[Target]) -> tuple[TrainingRows[Target], Limits]:
-    """Return the weighted rows with wild cells drawn in to the rest, and limits for new rows."""
+    """Return the weighted rows with outliers drawn in to the rest, and limits for new rows."""
     data = given.with_weight()
     X = fit_limits(data.X, margin=0.0)(data.X)
     return replace(data, X=X, weights=as_counts(data.weights, MAX_MEAN_COUNT)), fit_limits(X)

@@ -6,19 +6,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.calibration import Calibration
-from fewrows.numerics.limits import fit_wild_limits
-from fewrows.numerics.parameters import (
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.errors import InputError
+from fewrows.core.parameters import (
     check_between,
     check_count,
     check_flag,
     check_option,
     check_positive,
 )
+from fewrows.core.training import TrainingRows
+from fewrows.numerics.calibration import Calibration
+from fewrows.numerics.limits import fit_outlier_limits
 from fewrows.numerics.scaling import Scaling, fit_scaling
-from fewrows.numerics.training import TrainingRows
 from fewrows.vmatrix.base import BaseVClassifier
 from fewrows.vmatrix.kernels import Kernel, unit_gamma
 from fewrows.vmatrix.matrices import check_reference
@@ -107,7 +107,7 @@ class SingleKernelClassifier(BaseVClassifier):
         reference = check_reference(X_unlabeled, X if features is None else features, "X_unlabeled")
         scaling = Scaling(np.zeros(rows.shape[1]), np.ones(rows.shape[1]))
         if self.standardize:
-            scaling = fit_scaling(rows, data.weights, fit_wild_limits(rows))
+            scaling = fit_scaling(rows, data.weights, fit_outlier_limits(rows))
         sample, reference = scale_rows(scaling, rows, data.weights, reference)
         kernel = None
         if self._is_precomputed():

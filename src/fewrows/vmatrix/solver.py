@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.vmatrix.cholesky_path import CholeskySolver
 from fewrows.vmatrix.exact_path import ExactSolver
 from fewrows.vmatrix.kernels import Kernel, compare_rows

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
+from fewrows.core.training import TrainingRows
 from fewrows.numerics.scaling import Scaling
-from fewrows.numerics.training import TrainingRows
 from fewrows.vmatrix.measures import Empirical
 
 _HALF_SHRUNK_ROWS = 500

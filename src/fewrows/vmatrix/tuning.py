@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.folds import assign_folds
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.folds import assign_folds
+from fewrows.core.training import TrainingRows
 from fewrows.numerics.scaling import Scaling
-from fewrows.numerics.training import TrainingRows
 from fewrows.vmatrix.candidates import KernelFamily
 from fewrows.vmatrix.column_scales import learn_column_scales
 from fewrows.vmatrix.held_out_loss import Criterion, Losses

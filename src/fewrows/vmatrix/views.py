@@ -8,8 +8,8 @@ from typing import Annotated
 
 import numpy as np
 
-from fewrows.numerics.arrays import Bools, Floats
-from fewrows.numerics.records import Record, require
+from fewrows.core.arrays import Bools, Floats
+from fewrows.core.records import Record, require
 from fewrows.numerics.scaling import ClippedView, Scaling, fit_scaling, is_indicator
 from fewrows.vmatrix.measures import Empirical
 

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 from fewrows.report.charts.marks import PALE, Boxes, Mark, Text, segments
 from fewrows.report.charts.names import LINE, wrap
 

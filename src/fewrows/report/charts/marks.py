@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 
 # Okabe and Ito's palette. A series differs from its neighbours in dashes or marker too.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c8c8c")

@@ -10,7 +10,7 @@ from contourpy import contour_generator
 from markupsafe import Markup
 from numpy.typing import ArrayLike
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 from fewrows.report.charts.chart import Chart
 from fewrows.report.charts.marks import GREY, INK, Band, Boxes, Line, Mark, Points, Region, Text
 from fewrows.report.charts.names import LINE, letters, wrap

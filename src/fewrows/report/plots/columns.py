@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewrows.core.arrays import Floats
 from fewrows.evaluation.result import Effect, FoldEquations, Result
-from fewrows.numerics.arrays import Floats
 from fewrows.report.charts.chart import Axis, Chart, above_histogram, bars, named_rows, padded
 from fewrows.report.charts.marks import (
     BLUE,

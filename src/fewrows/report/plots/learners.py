@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 from fewrows.report.charts.axes import draw
 from fewrows.report.charts.chart import Axis, Chart, bars, named_rows, padded
 from fewrows.report.charts.marks import (

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from fewrows.core.arrays import Floats
 from fewrows.evaluation.result import Result
-from fewrows.numerics.arrays import Floats
 from fewrows.outcomes.numbers import Numbers
 from fewrows.report.charts.chart import Axis, Chart, above_histogram, padded
 from fewrows.report.charts.marks import ORANGE, PALE, Band, Line, Mark, Points, reference, segments

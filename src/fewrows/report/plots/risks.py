@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from fewrows.core.arrays import Floats
 from fewrows.evaluation.result import Result
-from fewrows.numerics.arrays import Floats
 from fewrows.outcomes.metric import Sampling
 from fewrows.outcomes.risks import Risks
 from fewrows.report import curves

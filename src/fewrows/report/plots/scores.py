@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fewrows.core.arrays import Floats
 from fewrows.evaluation.result import Result
-from fewrows.numerics.arrays import Floats
 from fewrows.report.charts.chart import Axis, Chart, named_rows, padded, percent_tick
 from fewrows.report.charts.marks import (
     BLUE,
@@ -20,7 +20,7 @@ from fewrows.report.charts.marks import (
     segments,
 )
 from fewrows.report.curves import questions
-from fewrows.report.evidence import guess_of, metrics_of
+from fewrows.report.evidence import metrics_of, null_model_of
 
 _SHUFFLE_BINS = 25
 _WIDEST = 3.0  # A forest plot cuts an interval this far beyond the estimates, if it has no units.
@@ -92,7 +92,7 @@ def learning_curve(result: Result) -> Chart:
 def score_curve(result: Result, scores: pd.DataFrame, metric: str, label: str) -> Chart:
     """Draw a metric against the count in the first column of ``scores``, beside guessing."""
     about, scores = result.outcome.metrics[metric], scores[scores.metric == metric]
-    x, guess = scores.iloc[:, 0].to_numpy(), guess_of(result).summary.estimate[metric]
+    x, guess = scores.iloc[:, 0].to_numpy(), null_model_of(result).summary.estimate[metric]
     limits = padded([x.min() - 0.3, x.max() + 0.3])
     marks: list[Mark] = [
         Band(x, scores.low, scores.high),

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from fewrows.core.arrays import Floats
 from fewrows.evaluation.result import Result
-from fewrows.numerics.arrays import Floats
 from fewrows.numerics.survival import FollowUp, kaplan_meier
 from fewrows.outcomes.censoring import follow_up_of
 from fewrows.outcomes.times import Times

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 from fewrows.table.cells.distinct import Cells
 
 _CLOCK = re.compile(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.core.arrays import Bools, Floats
 
 _LEAST_IN_ORDER, _LEAST_IN_ANY_ORDER = 15, 24
 _SHARE_IN_ORDER, _SHARE_IN_ANY_ORDER = 0.25, 0.55

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
 
 _SECONDS_A_DAY = 86_400
 _SERIAL_OF_1904, _SERIAL_OF_1970 = 1_462, 25_569

@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from fewrows.numerics.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints
 
 # "None" and "-" are real answers, "Na" is sodium and "Nan" is a name, so none of them is here.
 MISSING_MARKERS = frozenset(

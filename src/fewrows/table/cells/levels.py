@@ -9,9 +9,9 @@ from itertools import count
 
 import numpy as np
 
-from fewrows.numerics.arrays import Ints
+from fewrows.core.arrays import Ints
+from fewrows.core.wording import quoted, some
 from fewrows.table.cells.distinct import Cells
-from fewrows.table.wording import quoted, some
 
 UNSEEN = -1
 

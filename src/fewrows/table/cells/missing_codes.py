@@ -5,10 +5,10 @@ from itertools import compress
 
 import numpy as np
 
+from fewrows.core.wording import quoted, some
 from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.names import locate
-from fewrows.table.wording import quoted, some
 
 
 def blank_codes(table: RawTable, declared: Sequence[str]) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.table.cells.distinct import Cells
 
 _BOUND = re.compile(r"[<>≤≥]=?\s*")

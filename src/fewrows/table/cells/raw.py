@@ -8,8 +8,9 @@ from itertools import compress
 
 import numpy as np
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.core.arrays import Bools, Floats, Ints
+from fewrows.core.errors import InputError
+from fewrows.core.wording import option, quoted, some
 from fewrows.table.cells.clock import mostly_clock_times
 from fewrows.table.cells.counters import are_counters
 from fewrows.table.cells.dates import (
@@ -28,7 +29,6 @@ from fewrows.table.cells.notation import (
     Ruling,
 )
 from fewrows.table.cells.numbers import parse_numbers
-from fewrows.table.wording import option, quoted, some
 
 _FAR = 10  # A mark that is misread moves a number by a factor of 1,000.
 

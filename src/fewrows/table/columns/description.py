@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from fewrows.core.wording import counted, quoted, some
 from fewrows.table.cells.dates import date_text
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
-from fewrows.table.wording import counted, quoted, some
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What looks wrong in a table's cells, whatever the outcome: codes, wild values and subjects."""
+"""What looks wrong in a table's cells, whatever the outcome: codes, outliers and subjects."""
 
 import re
 from collections.abc import Iterator
@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fewrows.errors import Caution
-from fewrows.numerics.arrays import Floats, Ints, Labels
-from fewrows.numerics.wild_values import find_wild_values
+from fewrows.core.arrays import Floats, Ints, Labels
+from fewrows.core.errors import Caution
+from fewrows.core.wording import cite_rows, option, quoted, some
+from fewrows.numerics.outliers import find_outliers
 from fewrows.table.columns.inference import ID_NAME
 from fewrows.table.columns.schema import Schema
-from fewrows.table.wording import cite_rows, option, quoted, some
 
 _NINES = [10**digits - less for digits in range(2, 9) for less in (1, 2, 3)]
 _CODES = np.array([9, 88, 888, 8888, 777, 7777, 99.9, 99.99, 999.9, 999.99, 9999.9, *_NINES])
 _CODES = np.r_[_CODES, -_CODES, -1]
-_WILD_GAP = 30.0  # Inputs have longer natural tails than a target does.
+_OUTLIER_GAP = 30.0  # Inputs have longer natural tails than a target does.
 _NAME_OF_CODES = re.compile(
     r"(?i)(?:^|[\W_])(?:site|cent(?:re|er)|hospital|clinic|ward|batch|plate|operator|region|"
     r"country|race|ethnicity|type|code|category|arm|group|treatment|method)$"
@@ -37,19 +37,22 @@ class Doubts:
     lines: Ints | None = None
 
     def about_cells(self) -> list[Caution]:
-        codes, wild = [], []
+        codes, outliers = [], []
         for j in self._with_a_far_end():
             cells = self.values[:, j]
             found = find_missing_codes(cells[~np.isnan(cells)])
             codes += [self._cite(j, np.flatnonzero(cells == code)) for code in found]
             rest = np.flatnonzero(~np.isnan(cells) & ~np.isin(cells, found))
-            wild += [self._cite(j, rest[[at]]) for at in find_wild_values(cells[rest], _WILD_GAP)]
+            outliers += [
+                self._cite(j, rest[[at]]) for at in find_outliers(cells[rest], _OUTLIER_GAP)
+            ]
         cautions = {
             "missing_codes": codes
             and f"These were read as measurements, but look like codes for a missing value: "
             f"{some(codes)}. If they are, declare them with {option('missing')}.",
-            "wild_cells": wild
-            and f"These lie far from every other value of their column: {some(wild)}. If they are "
+            "wild_cells": outliers
+            and f"These lie far from every other value of their column: {some(outliers)}. "
+            "If they are "
             "typing errors, correct them.",
         }
         return [Caution(kind, text) for kind, text in cautions.items() if text]
@@ -82,7 +85,7 @@ class Doubts:
         ordered = np.sort(self.values[:: 1 + len(self.values) // _MOST_ROWS_SORTED].T[columns])
         count = np.count_nonzero(~np.isnan(ordered), axis=1)
         inner = ordered[np.arange(len(columns)), np.array([count // 10, count - 1 - count // 10])]
-        is_far = high - low > _WILD_GAP / 2 * np.nan_to_num(inner[1] - inner[0])
+        is_far = high - low > _OUTLIER_GAP / 2 * np.nan_to_num(inner[1] - inner[0])
         yield from columns[is_far | np.isin(low, _CODES) | np.isin(high, _CODES)].tolist()
 
     def _is_id(self, j: int) -> bool:
@@ -126,10 +129,10 @@ def _may_be_codes(numbers: Floats) -> bool:
 
 
 def find_odd_targets(values: Floats) -> Ints:
-    """Return the positions of wild values, and of codes for a missing one."""
+    """Return the positions of outliers, and of codes for a missing one."""
     is_odd = np.isin(values, find_missing_codes(values))
     rest = np.flatnonzero(~is_odd)
-    is_odd[rest[find_wild_values(values[rest])]] = True
+    is_odd[rest[find_outliers(values[rest])]] = True
     return np.flatnonzero(is_odd)
 
 

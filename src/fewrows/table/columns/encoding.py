@@ -4,8 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.records import Record, require
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.records import Record, require
 from fewrows.table.columns.schema import Schema
 
 AS_NUMBER = -2

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from fewrows.errors import Caution
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
+from fewrows.core.errors import Caution
+from fewrows.core.wording import quoted
 from fewrows.table.columns.schema import Schema
-from fewrows.table.wording import quoted
 
 _UNITS = r"(?:days?|weeks?|months?|years?|yrs?|hours?)"
 _FOLLOW_UP = re.compile(

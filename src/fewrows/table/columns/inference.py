@@ -8,7 +8,8 @@ from itertools import compress
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats
+from fewrows.core.arrays import Floats
+from fewrows.core.wording import option, quoted
 from fewrows.table.cells.dates import parse_dates, seems_to_lead_with_year
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.levels import find_levels
@@ -18,7 +19,6 @@ from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.measurements import are_measurements, read_measurements
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Kind, Schema, extents
 from fewrows.table.limits import MAX_LEVELS, check_limit
-from fewrows.table.wording import option, quoted
 
 _NUMBER_OF = r"[ _.]?(?:no\.?|nr\.?|number|code|#)?"
 ID_NAME = re.compile(

@@ -5,14 +5,14 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.wording import quoted, some
 from fewrows.table.cells.dates import parse_dates
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.levels import UNSEEN, match_levels
 from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.columns.schema import Schema
 from fewrows.table.names import locate, name_key, require_columns
-from fewrows.table.wording import quoted, some
 
 _MOST_NAMED, _MOST_COMPARED = 5, 100
 _ALIKE = 0.6

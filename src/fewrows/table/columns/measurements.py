@@ -6,12 +6,12 @@ from itertools import compress
 
 import numpy as np
 
-from fewrows.numerics.arrays import Bools, Floats
+from fewrows.core.arrays import Bools, Floats
+from fewrows.core.wording import option, quoted
 from fewrows.table.cells.clock import mostly_clock_times
 from fewrows.table.cells.distinct import PLACEHOLDERS, Cells, as_text
 from fewrows.table.cells.numbers import find_bounds, find_unstated_bounds
 from fewrows.table.cells.raw import RawTable
-from fewrows.table.wording import option, quoted
 
 _WELL = re.compile(r"\d+[Ee]\d+")
 _CODE = re.compile(r"\d*[A-Za-z]\d+")

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.records import Record, require
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.errors import InputError
+from fewrows.core.records import Record, require
+from fewrows.core.wording import warn
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.columns.doubts import Doubts
 from fewrows.table.columns.encoding import AS_NUMBER, IS_MISSING, Encoding, fit_encoding
@@ -21,7 +22,6 @@ from fewrows.table.columns.schema import Schema
 from fewrows.table.columns.summaries import Summaries, summarise
 from fewrows.table.frames import as_table, column_labels, raw_table
 from fewrows.table.names import numbered, require_columns
-from fewrows.table.wording import warn
 
 
 class TableModel(Record):

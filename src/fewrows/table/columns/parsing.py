@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.core.arrays import Bools, Floats, Ints
+from fewrows.core.wording import cite_rows, counted, quoted, some
 from fewrows.table.cells.levels import UNSEEN, match_levels
 from fewrows.table.cells.notation import Notation
 from fewrows.table.cells.numbers import find_bounds, find_unstated_bounds
@@ -16,7 +17,6 @@ from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import contents
 from fewrows.table.columns.schema import UNKNOWN_RANGE, Schema
 from fewrows.table.columns.typed_frames import typed_frame
-from fewrows.table.wording import cite_rows, counted, quoted, some
 
 _FAR = 0.5
 """A value is far outside the training range when it is this many ranges beyond either end."""

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 
-from fewrows.numerics.arrays import Floats, Ints
-from fewrows.numerics.records import Record, require
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.records import Record, require
 
 Kind = Literal[
     "number", "date", "category", "identifier", "free text", "constant", "empty", "not chosen"

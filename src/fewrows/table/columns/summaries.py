@@ -4,8 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
-from fewrows.numerics.arrays import Bools, Floats
-from fewrows.numerics.records import Record, require
+from fewrows.core.arrays import Bools, Floats
+from fewrows.core.records import Record, require
 from fewrows.table.columns.schema import Schema
 
 SHARES = np.arange(1, 16) / 16

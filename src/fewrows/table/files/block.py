@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.table.cells.distinct import Cells, text_of
 from fewrows.table.cells.numbers import parse_number, parse_numbers
 

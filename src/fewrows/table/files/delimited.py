@@ -11,11 +11,11 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.wording import option
 from fewrows.table.files.grid import Grid, Row
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.limits import MAX_CELL_LENGTH, MAX_LINE_LENGTH, check_limit
-from fewrows.table.wording import option
 
 # In order of preference: a comma is the likeliest of them to occur inside a cell.
 _SEPARATORS = "\t;|,"

@@ -9,7 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.wording import option
 from fewrows.table.files.delimited import open_delimited
 from fewrows.table.files.grid import Grid
 from fewrows.table.files.options import ReadOptions
@@ -19,7 +20,6 @@ from fewrows.table.files.statistical import open_statistical
 from fewrows.table.files.transposing import transposed
 from fewrows.table.files.workbook import open_workbook
 from fewrows.table.limits import check_limit
-from fewrows.table.wording import option
 
 Source = str | os.PathLike[str]
 """A path, or "-" for standard input."""

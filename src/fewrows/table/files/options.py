@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fewrows.errors import InputError
-from fewrows.table.wording import option
+from fewrows.core.errors import InputError
+from fewrows.core.wording import option
 
 
 @dataclass(frozen=True, kw_only=True)

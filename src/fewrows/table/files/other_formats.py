@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 
 _EXPORT = "Export the table from the program that made it, as CSV or xlsx."
 _RESAVE = "Open it in a spreadsheet, and save it as xlsx or CSV."

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
 from fewrows.table.files.grid import Grid, Row
 
 _UNNAMED_INDEX = "__index_level_"

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from fewrows.numerics.arrays import Bools, Floats, Ints
+from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.table.cells.distinct import MISSING_MARKERS
 from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.files.block import Block

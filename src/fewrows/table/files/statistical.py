@@ -9,11 +9,11 @@ from typing import Any
 
 import pandas as pd
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.wording import quoted, some
 from fewrows.table.cells.distinct import as_text
 from fewrows.table.files.grid import Grid, Row
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, check_limit
-from fewrows.table.wording import quoted, some
 
 ValueLabels = Mapping[str, Mapping[Any, str]]
 """For each column that has them, the label of each code."""

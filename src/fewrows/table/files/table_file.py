@@ -9,8 +9,9 @@ from itertools import dropwhile, islice
 
 import numpy as np
 
-from fewrows.errors import InputError
-from fewrows.numerics.arrays import Ints
+from fewrows.core.arrays import Ints
+from fewrows.core.errors import InputError
+from fewrows.core.wording import option, quoted, some
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.missing_codes import blank_codes
 from fewrows.table.cells.notation import Notation, Surroundings
@@ -26,7 +27,6 @@ from fewrows.table.files.plain import TextCells
 from fewrows.table.files.transposing import orientation_notes, refuse_samples_in_columns
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 from fewrows.table.names import numbered
-from fewrows.table.wording import option, quoted, some
 
 _TOP_ROWS, _TOP_CELLS = 200, 400_000
 _TOO_LARGE = "fewrows is for small tables: take a sample of the rows, or fewer columns."

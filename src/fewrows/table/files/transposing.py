@@ -6,13 +6,13 @@ from functools import partial
 from itertools import pairwise, zip_longest
 from typing import Any
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.wording import option, quoted, row_list
 from fewrows.table.cells.distinct import text_of
 from fewrows.table.files.grid import Grid, Row, numbered_rows
 from fewrows.table.files.layout.likeness import form_of, likeness_of
 from fewrows.table.limits import MAX_CELLS, check_limit
 from fewrows.table.names import name_key
-from fewrows.table.wording import option, quoted, row_list
 
 _FEWEST_SAMPLES = 8
 _FIX = f"To read each column as a sample, set {option('transpose')}."

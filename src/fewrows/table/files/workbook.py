@@ -16,14 +16,14 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.wording import option, quoted, row_list, some
 from fewrows.table.cells.distinct import text_of
 from fewrows.table.files.grid import Grid, MergedCopy, numbered_rows
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.workbook_markup import Markup, column_letters, read_markup
 from fewrows.table.files.workbook_size import check_workbook_size
 from fewrows.table.names import name_key
-from fewrows.table.wording import option, quoted, row_list, some
 
 _DAMAGE = (
     CalamineError,

@@ -7,14 +7,14 @@ from functools import cache, partial
 from itertools import dropwhile, islice
 from typing import Any
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.wording import option, quoted, row_list
 from fewrows.table.cells.distinct import MISSING_MARKERS, text_of
 from fewrows.table.cells.levels import spelling_key
 from fewrows.table.files.grid import Grid, Row
 from fewrows.table.files.layout.header import Header
 from fewrows.table.files.layout.likeness import column_texts, form_of, holds_levels, likeness_of
 from fewrows.table.names import name_key
-from fewrows.table.wording import option, quoted, row_list
 
 _TOTALS = r"(?:(?:grand|sub|overall|column)[ -]?)?(?:totals?|sum|summe|gesamt|totale|totaal)"
 _NEVER_NAMES = (

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import zip_longest
 
-from fewrows.errors import InputError
+from fewrows.core.errors import InputError
+from fewrows.core.wording import option, quoted, row_list, some
 from fewrows.table.cells.distinct import text_of
 from fewrows.table.files.grid import Row
 from fewrows.table.files.layout.likeness import form_of, likeness_of
 from fewrows.table.names import name_key
-from fewrows.table.wording import option, quoted, row_list, some
 
 _LONGEST_PREAMBLE = 100
 

@@ -1,0 +1,128 @@
+"""A learner's place in a blend, and fitting a table of them side by side."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sklearn.utils.parallel import Parallel, delayed
+from threadpoolctl import ThreadpoolController
+
+from fewrows.blend.repeats import stand_ins
+from fewrows.blend.screening import Screen, cross_screen
+from fewrows.core.arrays import Floats, Ints
+from fewrows.core.parameters import check_option
+from fewrows.core.training import TrainingRows
+from fewrows.core.validation import draw_seeds
+
+_MANY_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Member:
+    """One row of an outcome's table of members."""
+
+    build: Callable[..., Any]
+    """Makes the unfitted learner from ``random_state``."""
+    share: float
+    """Its weight before any row is seen, relative to the others'."""
+    chooses_columns: bool = False
+    """Whether it copes with columns of noise, and so is spared the screen."""
+    target: Any = None
+    """What it is fitted to, if not the target that the others share."""
+    for_many_rows: Callable[[int], dict[str, Any]] | None = None
+    """Gives, for a number of columns, the settings that pay from `_MANY_ROWS` rows."""
+
+    def learner_for(self, rows: TrainingRows[Any], seed: int) -> Any:
+        if self.for_many_rows is None or rows.effective_weights.sum() < _MANY_ROWS:
+            return self.build(random_state=seed)
+        return self.build(random_state=seed, **self.for_many_rows(rows.X.shape[1]))
+
+
+def choose_members(table: Mapping[str, Member], wanted: str | Sequence[str]) -> dict[str, Member]:
+    """Return the named rows of the table, in its order."""
+    names = [wanted] if isinstance(wanted, str) or not np.iterable(wanted) else list(wanted)
+    if not names:
+        raise ValueError(f"members is empty; choose from {', '.join(map(repr, table))}.")
+    for name in names:
+        check_option("each of members", name, table)
+    return {name: member for name, member in table.items() if name in names}
+
+
+def fit_members(
+    table: Mapping[str, Member],
+    names: Sequence[str],
+    rows: TrainingRows[Any],
+    random_state: Any,
+    n_jobs: int | None,
+) -> tuple[dict[str, Any], Ints]:
+    """Return the fitted learners by name, and the columns that the screen hid.
+
+    A learner's seed does not depend on which others take part.
+    """
+    *seeds, screen_seed = draw_seeds(random_state, len(table) + 1)
+    seed_of = dict(zip(table, seeds, strict=True))
+    # The test needs independent rows, and the blend a member that leads back to the columns.
+    may_screen = rows.groups is None and len({table[name].chooses_columns for name in names}) > 1
+    screen = cross_screen(rows, screen_seed) if may_screen else None
+    with _thread_pools().limit(limits=1):
+        fitted = Parallel(n_jobs, prefer="threads")(
+            delayed(_fit_member)(table[name], seed_of[name], rows, screen) for name in names
+        )
+    if rows.groups is not None and not rows.weights.all():
+        sources = stand_ins(rows)  # The fits have seen a copy's twin, so it is no new row to them.
+        for learner in fitted:
+            _set_held_out(learner, held_out_of(learner)[sources])
+    hidden = np.empty(0, np.int64) if screen is None else screen.hidden
+    return dict(zip(names, fitted, strict=True)), hidden
+
+
+def held_out_of(learner: Any) -> Floats:
+    """Return a fitted learner's predictions of its training rows, by fits that left them out."""
+    return getattr(learner, f"{_held_out_name(learner)}_")
+
+
+def answer_of(learner: Any, X: Floats) -> Floats:
+    """Return the same for new rows: probabilities, or numbers."""
+    return getattr(learner, "predict_proba", learner.predict)(X)
+
+
+def _fit_member(member: Member, seed: int, rows: TrainingRows[Any], screen: Screen | None) -> Any:
+    def fit(hidden: Ints | None = None, weights: Floats = rows.weights) -> Any:
+        X = rows.X
+        if hidden is not None:  # A learner ignores for good a column that was constant in training.
+            X = np.where(np.isin(np.arange(X.shape[1]), hidden), 0.0, X)
+        y = rows.y if member.target is None else member.target
+        return member.learner_for(rows, seed).fit(X, y, groups=rows.groups, sample_weight=weights)
+
+    if screen is None or member.chooses_columns:
+        return fit()
+    # The screen has read every label, so the learner's own held-out predictions are too good.
+    learner = fit(screen.hidden)
+    held_out = held_out_of(learner).copy()
+    for test, hidden in screen.folds:
+        if not np.array_equal(hidden, screen.hidden):  # Else these labels changed nothing.
+            held_out[test] = answer_of(fit(hidden, rows.weights * ~test), rows.X[test])
+    _set_held_out(learner, held_out)
+    return learner
+
+
+def _set_held_out(learner: Any, held_out: Floats) -> None:
+    """A learner keeps these in an attribute, or in the field of that name in its record."""
+    name = _held_out_name(learner)
+    if f"{name}_" in vars(learner):
+        setattr(learner, f"{name}_", held_out)
+    else:
+        shape = getattr(learner.model_, name).shape
+        learner.model_ = replace(learner.model_, **{name: held_out.reshape(shape)})
+
+
+def _held_out_name(learner: Any) -> str:
+    return "cv_proba" if hasattr(learner, "predict_proba") else "cv_predictions"
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the loaded libraries takes as long as a small fit, so it is done once."""
+    return ThreadpoolController()

@@ -1,0 +1,1 @@
+"""What every package shares: records, input checks, wording, errors and atomic writes."""

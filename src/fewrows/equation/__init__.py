@@ -1,0 +1,1 @@
+"""The equation to publish: its estimators, its terms and its recalibration."""

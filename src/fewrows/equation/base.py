@@ -1,0 +1,217 @@
+"""What the equations share: encoding the table, choosing its columns and fitting each stage."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
+
+from fewrows.blend.targets import units_of_copies
+from fewrows.core.arrays import Floats, Ints, Labels
+from fewrows.core.description import Description
+from fewrows.core.errors import InputError
+from fewrows.core.parameters import check_count
+from fewrows.core.records import Record
+from fewrows.core.validation import draw_seeds, encode_groups
+from fewrows.core.weights import check_sample_weight
+from fewrows.core.wording import quoted, warn
+from fewrows.equation.terms import equation_frame
+from fewrows.linear.encoded_rows import EncodedRows
+from fewrows.linear.likelihoods import Likelihood
+from fewrows.linear.model import LinearModel
+from fewrows.linear.selection import TEACHER_SHARE
+from fewrows.linear.tuning import RidgeFit
+from fewrows.numerics.prediction_intervals import PredictionIntervals
+from fewrows.table.columns.model import pick_columns
+from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
+from fewrows.table.encoder import TableEncoder, note_input_features
+from fewrows.table.frames import Table, as_table, column_labels, take_rows
+
+RECALIBRATED = "Its intercept and slope were then recalibrated on a new cohort."
+
+
+class Stage(Record):
+    """The equation of the columns chosen so far."""
+
+    linear: LinearModel
+    intervals: PredictionIntervals | None
+
+
+class BaseEquation(BaseEstimator):
+    """Ridge regression on a raw table. An outcome adds its likelihood and its teacher."""
+
+    encoder_: TableEncoder
+    chosen_: Ints
+    taught_: bool
+    recalibrated_: bool
+    stages_: tuple[Stage, ...]
+
+    def __init__(
+        self,
+        *,
+        max_columns: int | None = None,
+        keep: Any = (),
+        categorical: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.max_columns = max_columns
+        self.keep = keep
+        self.categorical = categorical
+        self.random_state = random_state
+
+    @property
+    def columns_(self) -> list[str]:
+        check_is_fitted(self)
+        return [self.encoder_.model_.schema.names[column] for column in self.chosen_]
+
+    @property
+    def equation_(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        return equation_frame(self.encoder_.model_, self.model_, self._ranked_classes())
+
+    @property
+    def model_(self) -> LinearModel:
+        return self.stages_[-1].linear
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        likelihood: Likelihood,
+        groups: ArrayLike | None,
+        sample_weight: ArrayLike | None,
+    ) -> Self:
+        """Fit to the likelihood of ``y``, which is in the form that the teacher takes."""
+        table = as_table(X)
+        check_consistent_length(table, likelihood.strata)
+        weights, units = check_sample_weight(sample_weight, len(y)), encode_groups(groups, len(y))
+        used = weights > 0
+        encoder = TableEncoder(self.categorical).set_output(transform="default")
+        encoded = encoder.fit_transform(
+            table if used.all() else take_rows(table, used.nonzero()[0])
+        )
+        rows = EncodedRows(
+            encoded,
+            encoder.source_columns_,
+            likelihood.take(used),
+            weights[used],
+            units_of_copies(encoded, np.asarray(y)[used]) if units is None else units[used],
+            *draw_seeds(self.random_state, 1),
+        )
+        schema = encoder.model_.schema
+        self._fit_stages(rows, y[used], self._kept(table, schema), schema.used)
+        self.encoder_, self.recalibrated_ = _narrowed(encoder, self.chosen_), False
+        note_input_features(self, table)
+        return self
+
+    def _kept(self, table: Table, schema: Schema) -> list[int]:
+        """Return the usable columns among ``keep``, after checking it against ``max_columns``."""
+        picked = pick_columns(self.keep, column_labels(table), schema.names, "keep")
+        keep = list(dict.fromkeys(picked))
+        most = np.inf if self.max_columns is None else check_count("max_columns", self.max_columns)
+        if len(keep) > most:
+            raise InputError(
+                f"keep names {len(keep)} columns, but max_columns is {self.max_columns}, which "
+                "counts them too. Keep fewer, or allow more."
+            )
+        reasons = {column: WHY_LEFT_OUT.get(schema.kinds[column]) for column in keep}
+        warn(
+            f"Column {quoted(schema.names[column])} cannot be kept: {reason}."
+            for column, reason in reasons.items()
+            if reason
+        )
+        return [column for column in keep if not reasons[column]]
+
+    def _fit_stages(self, rows: EncodedRows, y: Any, keep: list[int], usable: list[int]) -> None:
+        """Set the columns in order of entry, and the equation of each number of them."""
+        count = min(self.max_columns or 0, len(usable))
+        self.taught_, pupil = bool(len(keep) < count), rows
+        if self.taught_:
+            advice = self._teacher_predictions(rows, y)
+            pupil = replace(rows, likelihood=rows.likelihood.taught(advice, TEACHER_SHARE))
+        chosen = pupil.choose(keep, count) if count else usable
+        subsets = [chosen[: size + 1] for size in range(count)] or [rows.sources.tolist()]
+        fits = [pupil.fit(columns) for columns in subsets]
+        intervals = self._fit_intervals(pupil, y, keep, subsets, fits)
+        self.chosen_ = np.array(chosen, np.int64)
+        self.stages_ = tuple(map(Stage, (fit.model for fit in fits), intervals))
+
+    def _fit_intervals(
+        self,
+        rows: EncodedRows,
+        y: Any,
+        keep: list[int],
+        subsets: list[list[int]],
+        fits: list[RidgeFit],
+    ) -> Sequence[PredictionIntervals | None]:
+        """Return each stage's prediction intervals, for an outcome that has them."""
+        return [None] * len(fits)
+
+    def _teacher_predictions(self, rows: EncodedRows, y: Any) -> Floats:
+        """Return the blend's held-out predictions of the rows."""
+        raise NotImplementedError
+
+    def _stages(self) -> list[Self]:
+        """Return the fitted equation of 1, 2, ... ``max_columns`` columns, or else just this one.
+
+        The last is repeated if usable columns ran out, so that every fold gives as many.
+        """
+        check_is_fitted(self)
+        if self.max_columns is None:
+            return [self]
+        stages = []
+        for size in range(1, min(self.max_columns, self.n_features_in_) + 1):
+            stage = copy(self)
+            stage.chosen_, stage.stages_ = self.chosen_[:size], self.stages_[:size]
+            stage.encoder_ = _narrowed(self.encoder_, stage.chosen_)
+            stages.append(stage)
+        return stages
+
+    def _ranked_classes(self) -> Labels | None:
+        """Return the labels in the order in which the link gives their probabilities."""
+        return None
+
+    def _encoded(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return self.encoder_.model_.transform(X, owner=type(self).__name__)
+
+    def _predictions(self, X: Any) -> Floats:
+        encoded = self._encoded(X)
+        return self.model_(encoded)
+
+    def _described_as(self, regression: str) -> Description:
+        selection = (
+            f"Up to {self.max_columns} predictors were chosen by forward selection. The selection "
+            f"and the coefficients were fitted to a target that was {TEACHER_SHARE:.0%} the "
+            f"held-out prediction of a blend of flexible learners and {1 - TEACHER_SHARE:.0%} the "
+            "observed outcome, after projection predictive inference (Piironen, Paasiniemi and "
+            "Vehtari, 2020)."
+        )
+        remarks = [selection] * bool(getattr(self, "taught_", self.max_columns))
+        remarks += [RECALIBRATED] * getattr(self, "recalibrated_", False)
+        return Description(
+            name="equation",
+            title=f"{regression[0].upper()}{regression[1:]} regression",
+            summary=f"{regression} regression with a ridge penalty chosen by cross-validation",
+            explanation="Adds up one effect for each column, so it can be worked out by hand.",
+            reads_tables=True,
+            remarks=tuple(remarks),
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
+        return tags
+
+
+def _narrowed(encoder: TableEncoder, columns: Ints) -> TableEncoder:
+    """Return an encoder that needs, and remembers, only these of its columns."""
+    narrow = copy(encoder)
+    narrow.model_ = encoder.model_.narrowed(columns)
+    return narrow
