@@ -9,9 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
+import pandas as pd
+
 from fewrows.core.errors import InputError
 from fewrows.core.wording import option
 from fewrows.table.files.delimited import open_delimited
+from fewrows.table.files.frame import open_frame
 from fewrows.table.files.grid import Grid
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.other_formats import refuse_other_formats
@@ -21,8 +24,8 @@ from fewrows.table.files.transposing import transposed
 from fewrows.table.files.workbook import open_workbook
 from fewrows.table.limits import check_limit
 
-Source = str | os.PathLike[str]
-"""A path, or "-" for standard input."""
+Source = str | os.PathLike[str] | pd.DataFrame
+"""A path, "-" for standard input, or a frame of any library."""
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _START = 1 << 16
@@ -31,6 +34,10 @@ _START = 1 << 16
 
 @contextmanager
 def open_grid(source: Source, options: ReadOptions, max_bytes: int) -> Iterator[Grid]:
+    if not isinstance(source, str | os.PathLike):
+        grid = open_frame(source, index_first=options.transpose)
+        yield transposed(grid) if options.transpose else grid
+        return
     path = Path(os.path.expanduser(source))  # noqa: PTH111, as Path's fails on Excel's ~$ files
     name = "Standard input" if str(source) == "-" else str(source)
     with ExitStack() as stack:

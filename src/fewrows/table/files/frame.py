@@ -1,0 +1,29 @@
+"""A data frame in place of a file, so that a study reads both by the same rules."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from fewrows.table.files.grid import Grid, Row
+from fewrows.table.frames import Table, checked_table, column_names, to_pandas
+
+
+def open_frame(table: Table, index_first: bool) -> Grid:
+    """An index with a name counts as a column. To transpose the frame, any index comes first."""
+    table = checked_table(table)
+    frame = to_pandas(table).set_axis(column_names(table), axis=1)
+    if all(frame.index.names) or (index_first and not isinstance(frame.index, pd.RangeIndex)):
+        frame = frame.reset_index(drop=frame.index.name in frame, allow_duplicates=True)
+    labelled = frozenset(at for at, dtype in enumerate(frame.dtypes) if dtype == "category")
+    return Grid(
+        "The table", "data frame", partial(_rows, frame), holds_only_data=True, labelled=labelled
+    )
+
+
+def _rows(frame: pd.DataFrame) -> Iterator[Row]:
+    """Yield the names as row 0, and then the data."""
+    yield 0, list(map(str, frame.columns))
+    cells = frame.to_numpy(object, copy=True)
+    cells[frame.isna().to_numpy()] = ""
+    yield from enumerate((row.tolist() for row in cells), 1)
