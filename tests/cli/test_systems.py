@@ -86,7 +86,9 @@ def test_fit_and_predict_write_workbooks_that_match_their_csv(fewrows):
         assert fewrows(f"predict run/model.fewrows study.csv --out new.{suffix}").status == 0
     for stem in ("run/predictions", "new"):
         header, first, *rest = (
-            CalamineWorkbook.from_path(f"{stem}.xlsx").get_sheet_by_index(0).to_python()
+            CalamineWorkbook.from_path(f"{stem}.xlsx")
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .to_python()
         )
         lines = Path(f"{stem}.csv").read_text().splitlines()
         assert (",".join(header), first[0], len(rest)) == (lines[0], "000", len(lines) - 2)

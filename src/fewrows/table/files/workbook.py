@@ -46,7 +46,8 @@ def open_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
             chosen = options.sheet is not None
             title = _named_sheet(book, name, options.sheet) if chosen else _only_table(book, name)
             markup = read_markup(path, title)
-            cells = _cells(book.get_sheet_by_name(title), markup, across=options.transpose)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=markup.merged is None)
+            cells = _cells(sheet, markup, across=options.transpose)
             several = len(book.sheet_names) > 1
     except InputError:
         raise
@@ -85,7 +86,7 @@ def _only_table(book: CalamineWorkbook, name: str) -> str:
     sizes = {}
     for entry in book.sheets_metadata:
         if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(entry.name)
+            sheet = book.get_sheet_by_name(entry.name, load_merged_cells=False)
             sizes[entry.name] = max(sheet.height - 1, 0) * max(sheet.width - 1, 0.01)
     if not any(sizes.values()):
         raise InputError(f"{name} has no sheet with rows of data.")
@@ -107,7 +108,8 @@ def _cells(sheet: CalamineSheet, markup: Markup, across: bool) -> list[list[Any]
     for row, column in markup.uncomputed:
         if row < height and column < width:
             cells[row][column] = ""
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or markup.merged:
+    merged = sheet.merged_cell_ranges if markup.merged is None else markup.merged
+    for (top, left), (bottom, right) in merged:
         if top < height and left < width:
             value = cells[top][left]
             copy = MergedCopy(value) if isinstance(value, str) else value

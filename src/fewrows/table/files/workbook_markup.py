@@ -28,7 +28,8 @@ class Markup:
     counts_from_1904: bool = False
     hidden_rows: list[range] = field(default_factory=list)
     hidden_columns: list[range] = field(default_factory=list)
-    merged: list[tuple[Corner, Corner]] = field(default_factory=list)
+    merged: list[tuple[Corner, Corner]] | None = None
+    """None where calamine reads merged cells itself, which is everywhere but in ods."""
     uncomputed: list[Corner] = field(default_factory=list)
     """The formulas that have no stored result."""
 
@@ -88,6 +89,7 @@ def _sheet_member(archive: ZipFile, book: ElementTree.Element, title: str) -> st
 
 def _ods_markup(xml: IO[bytes], title: str) -> Markup:
     markup, sheet, awaits_text = Markup(), None, False
+    markup.merged = []
     for tag, attributes, rows, columns in ods_elements(xml):
         if tag == "table:null-date":
             markup.counts_from_1904 = attributes.get("table:date-value", "").startswith("1904")
