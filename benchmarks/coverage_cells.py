@@ -5,9 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from lifelines.utils import concordance_index
 from scipy.special import log_ndtr
 from sklearn import metrics
+
+from tests.survival_oracles import concordance
 
 N_COLUMNS = 10
 N_INFORMATIVE = 4
@@ -171,7 +172,7 @@ class TimeCell(Cell):
         """The horizon's are of the uncensored times. Harrell's concordance is of those seen."""
         happened, (risk, score) = y["uncensored"] <= self.horizon, predictions.T
         return {
-            "concordance": concordance_index(y["time"], -score, y["event"]),
+            "concordance": concordance(y["time"], y["event"], score),
             "brier": metrics.brier_score_loss(happened, risk),
             "roc_auc": metrics.roc_auc_score(happened, risk),
         }

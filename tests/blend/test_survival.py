@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from lifelines import CoxPHFitter, KaplanMeierFitter
 
 from fewrows import AutoSurvival, EquationSurvival, InputError
 from fewrows.blend import time_blend
 from fewrows.linear.cox import Cox
 from fewrows.numerics.survival import check_follow_up
 from tests.follow_up import followed_up
+from tests.survival_oracles import cox_regression, kaplan_meier
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def test_curves_lie_between_0_and_1_and_never_rise(model):
 
 def test_the_mean_curve_is_kaplan_meiers(model):
     X, y = followed_up(300, is_tied=True)
-    observed = KaplanMeierFitter().fit(y["time"], y["event"]).predict([0, 3, 10])
+    observed = kaplan_meier(y["time"], y["event"])([0, 3, 10])
     mean = model.predict_survival(X, [0, 3, 10]).mean(axis=0)
     np.testing.assert_allclose(mean, observed, atol=0.04)
 
@@ -51,7 +51,7 @@ def test_without_its_prior_the_stack_is_coxs_model(monkeypatch):
     found = time_blend.stack_hazards(
         scores.to_numpy().T, Cox(check_follow_up(y)), np.array([0.5, 0.5]), np.ones(len(y))
     )
-    expected = CoxPHFitter().fit(scores.join(y), "time", "event").params_
+    expected = cox_regression(scores, y["time"], y["event"]).params
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 

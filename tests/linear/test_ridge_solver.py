@@ -1,11 +1,9 @@
 import cvxpy as cp
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lifelines import CoxPHFitter
-from scipy.optimize import approx_fprime
+from scipy.optimize import approx_fprime, minimize
 from sklearn.linear_model import LogisticRegression, Ridge
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.miscmodels.ordinal_model import OrderedModel
@@ -72,23 +70,33 @@ def test_cox_with_ties_and_zero_times_is_statsmodels(rng):
     assert solve(X, Cox(y), 1e-9)[0][0] == pytest.approx(oracle.params, abs=1e-5)
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_weighted_cox_is_lifelines(rng):
+def test_weighted_cox_with_ties_is_the_optimum_of_efrons_likelihood(rng):
     X, y = tied_times(rng)
     weights = rng.integers(1, 4, len(X)).astype(float)
-    frame = pd.DataFrame(X).add_prefix("x").assign(time=y.time, event=y.event, weight=weights)
-    oracle = CoxPHFitter().fit(frame, "time", "event", weights_col="weight")
-    assert solve(X, Cox(y), 1e-9, weights)[0][0] == pytest.approx(oracle.params_, abs=1e-3)
+
+    def loss(b):
+        risks, total = weights * np.exp(X @ b), -(weights * y.event) @ X @ b
+        for t in np.unique(y.time[y.event]):
+            dying = y.event & (y.time == t)
+            gone = np.linspace(0, risks[dying].sum(), dying.sum(), endpoint=False)
+            total += weights[dying].mean() * np.log(risks[y.time >= t].sum() - gone).sum()
+        return total
+
+    expected = minimize(loss, np.zeros(X.shape[1])).x
+    assert solve(X, Cox(y), 1e-9, weights)[0][0] == pytest.approx(expected, abs=1e-4)
 
 
-def test_baseline_survival_is_lifelines_at_its_knots_and_close_between(rng):
+def test_baseline_survival_is_statsmodels_at_its_knots_and_close_between(rng):
     X, signal = sample(rng, n_rows=300)
     y = FollowUp(np.exp(-signal / 2), rng.random(300) < 0.7)
     _, scores, link = solve(X, Cox(y), 1e-9)
-    frame = pd.DataFrame(X).add_prefix("x").assign(time=y.time, event=y.event)
-    oracle = CoxPHFitter().fit(frame, "time", "event")
-    for times, error in (link.times[1:], 1e-3), (np.quantile(y.time, [0.2, 0.5, 0.8]), 0.03):
-        expected = oracle.predict_survival_function(frame, times).to_numpy().T
+    oracle = PHReg(y.time, X, y.event).fit()
+    event_times, hazard_before, _ = oracle.baseline_cumulative_hazard[0]
+    between = np.quantile(y.time, [0.2, 0.5, 0.8])
+    for times, error in (link.times[link.times < event_times[-1]], 1e-3), (between, 0.03):
+        # statsmodels gives the hazard just before each event, so read it at the next one.
+        hazard = hazard_before[np.searchsorted(event_times, times, side="right")]
+        expected = np.exp(-np.outer(np.exp(X @ oracle.params), hazard))
         assert link.survival(scores[:, 0], times) == pytest.approx(expected, abs=error)
 
 

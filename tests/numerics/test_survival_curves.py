@@ -4,11 +4,11 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lifelines import KaplanMeierFitter, NelsonAalenFitter
-from lifelines.utils import concordance_index
+from statsmodels.duration.survfunc import SurvfuncRight
 
 from fewrows import InputError
 from fewrows.numerics import survival
+from tests import survival_oracles
 
 
 @pytest.fixture
@@ -16,18 +16,19 @@ def tied(rng):
     return rng.integers(0, 12, 80).astype(float), rng.random(80) < 0.6
 
 
-def test_curves_are_lifelines(tied, rng):
+def test_weighted_curves_are_other_libraries_on_repeated_rows(tied, rng):
     weights, times = rng.integers(1, 4, 80), np.arange(0, 14, 0.5)
-    expected = KaplanMeierFitter().fit(*tied, weights=weights).survival_function_at_times(times)
-    assert survival.kaplan_meier(*tied, weights)(times) == pytest.approx(expected.to_numpy())
-    fitter = NelsonAalenFitter(nelson_aalen_smoothing=False).fit(*tied, weights=weights)
-    expected = fitter.cumulative_hazard_at_times(times).to_numpy()
+    repeated = [np.repeat(column, weights) for column in tied]
+    expected = survival_oracles.kaplan_meier(*repeated)(times)
+    assert survival.kaplan_meier(*tied, weights)(times) == pytest.approx(expected)
+    table = SurvfuncRight(*repeated)
+    expected = [(table.n_events / table.n_risk)[table.surv_times <= t].sum() for t in times]
     assert survival.nelson_aalen(*tied, weights)(times) == pytest.approx(expected)
 
 
-def test_concordance_is_lifelines(tied, rng):
+def test_concordance_is_that_of_every_pair(tied, rng):
     (time, event), scores = tied, rng.integers(0, 5, 80).astype(float)
-    expected = concordance_index(time, -scores, event)
+    expected = survival_oracles.concordance(time, event, scores)
     assert survival.concordance(time, event, scores) == pytest.approx(expected)
 
 

@@ -3,8 +3,6 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lifelines import CoxPHFitter, KaplanMeierFitter
-from lifelines.utils import concordance_index
 from scipy.special import expit, logit
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
@@ -12,6 +10,7 @@ from fewrows.numerics.survival import censoring_weights, round_horizon
 from fewrows.outcomes.sample_size import least_rows_for_risks, least_rows_for_times
 from fewrows.outcomes.times import Times
 from tests.follow_up import followed_up
+from tests.survival_oracles import concordance, cox_regression, kaplan_meier
 
 HORIZON = 6.0
 OUTCOME = Times((HORIZON,))
@@ -33,19 +32,18 @@ def test_the_scores_are_those_of_other_libraries(is_tied):
     y, predictions = predicted(700, is_tied=is_tied)
     (time, event), (risk, scores) = y.T, predictions.T
     happened = (event == 1) & (time <= HORIZON)
-    # Censoring a little later makes lifelines count events first at a tie.
-    uncensored = KaplanMeierFitter().fit(1 + time + 1e-6 * (1 - event), 1 - event)
-    chance = uncensored.predict(1 + np.minimum(time, HORIZON) - 1e-9).to_numpy()
+    # Censoring a little later makes events count first at a tie.
+    uncensored = kaplan_meier(1 + time + 1e-6 * (1 - event), 1 - event)
+    chance = uncensored(1 + np.minimum(time, HORIZON) - 1e-9)
     weights = ((event == 1) | (time >= HORIZON)) / chance
     logistic = {"family": sm.families.Binomial(), "freq_weights": weights}
     expected = {
-        "concordance": concordance_index(time, -scores, event),
+        "concordance": concordance(time, event, scores),
         "brier": brier_score_loss(happened, risk, sample_weight=weights),
         "roc_auc": roc_auc_score(happened, risk, sample_weight=weights),
         "slope": sm.GLM(happened, sm.add_constant(logit(risk)), **logistic).fit().params[1],
         "intercept": sm.GLM(happened, risk**0, offset=logit(risk), **logistic).fit().params[0],
-        "observed_to_expected": (1 - KaplanMeierFitter().fit(time, event).predict(HORIZON))
-        / risk.mean(),
+        "observed_to_expected": (1 - kaplan_meier(time, event)(HORIZON)) / risk.mean(),
     }
     found = {name: score(name, y, predictions).estimate for name in METRICS}
     assert found == pytest.approx(expected, abs=1e-4)
@@ -86,8 +84,9 @@ def test_the_default_horizon_is_round(longest, horizon):
 
 def test_the_sample_size_takes_the_r2_that_cox_regression_finds():
     X, y = followed_up(3000)
-    fit = CoxPHFitter().fit(X.join(y), "time", "event")
-    r2 = 1 - np.exp(-fit.log_likelihood_ratio_test().test_statistic / len(y))
-    found = least_rows_for_times(100, fit.concordance_index_, y["event"].mean(), 0.3)
+    fit = cox_regression(X, y["time"], y["event"])
+    r2 = 1 - np.exp(-2 * (fit.llf - fit.model.loglike(0 * fit.params)) / len(y))
+    c = concordance(y["time"], y["event"], X @ fit.params)
+    found = least_rows_for_times(100, c, y["event"].mean(), 0.3)
     assert found == pytest.approx(least_rows_for_risks(100, r2, 0.85, 0.3), rel=0.2)
     assert least_rows_for_times(10, 0.49, 0.5, 0.3) is None

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from lifelines import KaplanMeierFitter
 
 from fewrows import EquationSurvival, validate
 from fewrows.report.export import as_plain_data
@@ -8,15 +7,16 @@ from fewrows.report.plots.times import kaplan_meier_curves, risk_groups
 from fewrows.report.thresholds import threshold_table
 from tests.follow_up import followed_up
 from tests.report.conftest import findings_of, page_of
+from tests.survival_oracles import kaplan_meier
 
 
 def test_each_third_has_its_kaplan_meier_curve_and_its_numbers_at_risk(times):
     high = times.predictions.nlargest(50, "risk_5")
-    expected = KaplanMeierFitter().fit(high["time"], high["event"])
+    expected = kaplan_meier(high["time"], high["event"])
     curve = next(mark for mark in kaplan_meier_curves(times).marks if mark.label == "high")
-    np.testing.assert_allclose(curve.y[::2], expected.predict(curve.x[::2]), atol=1e-12)
+    np.testing.assert_allclose(curve.y[::2], expected(curve.x[::2]), atol=1e-12)
     group = risk_groups(times).set_index("group").loc["high"]
-    assert group.observed == pytest.approx(1 - expected.predict(5))
+    assert group.observed == pytest.approx(1 - expected(5))
     assert group.at_risk == {t: (high["time"] >= float(t)).sum() for t in group.at_risk}
 
 
