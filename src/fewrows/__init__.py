@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from fewrows.vmatrix.regressor_cv import VMatrixRegressorCV as VMatrixRegressorCV
     from fewrows.vmatrix.scoring import v_accuracy_score as v_accuracy_score
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported on first use, so that `fewrows --help` loads no scientific library.
 _MODULE_OF = {

@@ -15,7 +15,7 @@ from fewrows.modelfile.versions import FORMAT_VERSION
 from tests.estimators import ESTIMATORS, fitted, method_of, sample_for
 from tests.modelfile.schema import current_schema
 
-RELEASED = {1: "9a6fca181a2e5462"}
+RELEASED = {1: "9a6fca181a2e5462", 2: "0e241efbc28fab41"}
 
 # The command line also writes these, with an origin.
 RECALIBRATED = {f"{name}_recalibrated": name for name in ESTIMATORS if name.startswith("auto")}
@@ -50,7 +50,7 @@ def freeze(name, folder):
         "classes": getattr(model, "classes_", X.index[:0]).tolist(),
     }
     write_model_file(model, folder / f"{name}.fewrows", origin)
-    (folder / f"{name}.json").write_text(json.dumps(expected) + "\n")
+    (folder / f"{name}.json").write_text(json.dumps(expected) + "\n", "utf-8", newline="\n")
 
 
 def main():
@@ -62,7 +62,7 @@ def main():
     for name in TO_FREEZE:
         freeze(name, folder)
     schema = json.dumps(current_schema(), indent=1, sort_keys=True)
-    (SCHEMAS / f"v{FORMAT_VERSION}.json").write_text(schema + "\n")
+    (SCHEMAS / f"v{FORMAT_VERSION}.json").write_text(schema + "\n", "utf-8", newline="\n")
     print(f"Version {FORMAT_VERSION} has the digest {digest(FORMAT_VERSION)}")
 
 

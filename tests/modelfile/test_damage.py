@@ -145,7 +145,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(path, monkeypatch):
 def test_a_file_can_name_nothing_but_estimators_and_their_records(path, model):
     document = {"format": 1, "written_by": "", "origin": None, "model": model}
     container.write_container(path, document, [bytes(8)])
-    with pytest.raises(InputError, match="not a fewrows model file"):
+    with pytest.raises(InputError, match="cannot rebuild the model"):
         fewrows.load(path)
 
 

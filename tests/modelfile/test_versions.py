@@ -9,8 +9,7 @@ from fewrows.core.arrays import Floats
 from fewrows.core.errors import InputError
 from fewrows.core.records import Record
 from fewrows.modelfile import archive, hints
-from fewrows.modelfile.changes import Added, Gained, Lost, Renamed, Widened, downgrade, upgrade
-from fewrows.modelfile.codec import Part
+from fewrows.modelfile.changes import Gained, Lost, Renamed, Widened
 from fewrows.modelfile.container import read_container
 from fewrows.modelfile.versions import FORMAT_VERSION, STEPS
 from fewrows.numerics.limits import Limits
@@ -20,7 +19,7 @@ from tests.modelfile.schema import current_schema, saved_classes
 
 
 def assert_gives_its_recorded_answers(model, path):
-    expected = json.loads(path.with_suffix(".json").read_text())
+    expected = json.loads(path.with_suffix(".json").read_text("utf-8"))
     predict = getattr(model, expected["method"])
     answers = predict(pd.DataFrame(expected["X"]), **expected["keywords"])
     np.testing.assert_allclose(answers, expected["answers"], rtol=1e-6, atol=1e-9)
@@ -54,9 +53,10 @@ def test_no_two_classes_share_a_wire_name():
 
 @pytest.mark.parametrize("path", sorted(SCHEMAS.iterdir()), ids=lambda path: path.stem)
 def test_the_declared_changes_lead_from_each_snapshot_to_the_source(path):
-    later = [change for v in STEPS if v > int(path.stem[1:]) for change in STEPS[v]]
-    actual = current_schema(unknown={c.owner for c in later if isinstance(c, Added)})
-    expected = json.loads(path.read_text())
+    version, expected = int(path.stem[1:]), json.loads(path.read_text("utf-8"))
+    later = [change for v in STEPS if v > version for change in STEPS[v]]
+    new_classes = current_schema().keys() - expected.keys() if version < FORMAT_VERSION else ()
+    actual = current_schema(unknown=new_classes)
     for change in (change for change in later if change.owner in expected):
         if isinstance(change, Gained | Widened):  # These may be of any type.
             expected[change.owner][change.field] = actual[change.owner].get(change.field)
@@ -107,34 +107,13 @@ def test_a_record_can_gain_lose_and_rename_a_field_and_old_files_predict_the_sam
         assert_gives_its_recorded_answers(fewrows.load(path), path)
 
 
-EXAMPLE_STEPS = {
-    2: [Renamed("A", "old", "kind"), Gained("A", "shift", np.zeros(2)), Added("B")],
-    3: [Widened("A", "kind", lambda kind: kind == "new"), Lost("C", "gone")],
-}
-
-
-@pytest.mark.parametrize(
-    ("kind", "shift", "others", "version"),
-    [("", 0, "", 1), ("", 1, "", 2), ("", 0, "B", 2), ("new", 0, "", 3), ("", 0, "BC", 3)],
-)
-def test_a_model_goes_down_to_the_lowest_version_that_holds_it(kind, shift, others, version):
-    values = {"kind": kind, "shift": np.full(2, float(shift))}
-    parts = [Part("A", dict(values)), *(Part(name, {}) for name in others)]
-    assert downgrade(parts, EXAMPLE_STEPS) == version
-    assert set(parts[0].values) == ({"old"} if version == 1 else set(values))
-    upgrade(parts, version, EXAMPLE_STEPS)
-    np.testing.assert_equal(parts[0].values, values)
-
-
-def test_save_keeps_version_1_for_a_model_that_needs_no_more(tmp_path):
+def test_a_model_is_saved_in_the_newest_version(tmp_path):
     fewrows.save(fewrows.load(FROZEN / "v1" / "vmatrix.fewrows"), tmp_path / "again")
-    written, frozen = map(read_container, (tmp_path / "again", FROZEN / "v1" / "vmatrix.fewrows"))
-    assert written[0] | {"written_by": ""} == frozen[0] | {"written_by": ""}
-    assert written[1] == frozen[1]
+    assert read_container(tmp_path / "again")[0]["format"] == FORMAT_VERSION
 
 
-@pytest.mark.parametrize(("n_grades", "version"), [(2, 1), (3, 2)])
-def test_a_ranker_of_several_grades_needs_version_2(n_grades, version, tmp_path):
-    ranker = fewrows.DeepBoostRanker(n_bags=1, n_rounds=2).fit(np.eye(6), np.arange(6) % n_grades)
-    fewrows.save(ranker, tmp_path / "ranker")
-    assert read_container(tmp_path / "ranker")[0]["format"] == version
+def test_a_fault_of_ours_is_not_blamed_on_the_file(monkeypatch):
+    monkeypatch.setattr(hints, "_conforms", lambda value, hint: False)
+    with pytest.raises(InputError, match=r"is intact.*the fault is in fewrows") as raised:
+        fewrows.load(FROZEN / "v1" / "vmatrix.fewrows")
+    assert "damaged" not in str(raised.value).rpartition(".fewrows")[2]

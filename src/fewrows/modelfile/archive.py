@@ -15,14 +15,14 @@ from fewrows.core.files import replacing
 from fewrows.core.records import Record, require
 from fewrows.equation.recalibration import Recalibrated
 from fewrows.modelfile.assembly import assemble, take_apart
-from fewrows.modelfile.changes import downgrade, upgrade
-from fewrows.modelfile.codec import Decoder, Encoder, Part
+from fewrows.modelfile.changes import upgrade
+from fewrows.modelfile.codec import Decoder, Encoder
 from fewrows.modelfile.container import read_container, write_container
 from fewrows.modelfile.probe import check_parts_agree
-from fewrows.modelfile.versions import STEPS
+from fewrows.modelfile.versions import FORMAT_VERSION, STEPS
 
 # What zipfile, json, NumPy and the records raise for content that makes no sense.
-_SIGNS_OF_DAMAGE = (
+_BAD_CONTENT = (
     ArithmeticError,
     AttributeError,
     BadZipFile,
@@ -98,11 +98,10 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 def write_model_file(model: Any, path: Path, origin: Origin | None = None) -> None:
     check_is_fitted(model)
-    parts: list[Part] = []
-    plain_origin, plain_model = take_apart([origin, model], "this model", parts)
+    plain_origin, plain_model = take_apart([origin, model], "this model")
     encoder = Encoder()
     document = {
-        "format": downgrade(parts, STEPS),
+        "format": FORMAT_VERSION,
         "written_by": fewrows.__version__,
         "origin": encoder.encode(plain_origin),
         "model": encoder.encode(plain_model),
@@ -113,17 +112,29 @@ def write_model_file(model: Any, path: Path, origin: Origin | None = None) -> No
 def read_model_file(path: Path) -> ModelFile:
     try:
         document, blocks = read_container(path)
-        decoder = Decoder(blocks)
-        origin, model = decoder.decode([document["origin"], document["model"]])
-        upgrade(decoder.parts, document["format"], STEPS)
-        origin, model = assemble(origin, Origin), assemble(model, Recalibrated)
-        require(isinstance(origin, Origin | None), "origin has the wrong type")
-        check_parts_agree(model)
-        return ModelFile(model, origin, document["format"], str(document["written_by"]))
     except (InputError, FileNotFoundError, IsADirectoryError, PermissionError):
         raise
-    except _SIGNS_OF_DAMAGE as error:
+    except _BAD_CONTENT as error:
         raise InputError(
             f"{path} is not a fewrows model file, or is damaged ({error}). "
             "Copy it again from its source, or fit the model again."
         ) from error
+    try:
+        return _rebuild(document, blocks)
+    except _BAD_CONTENT as error:
+        # The checksum has passed, so the file is as its writer left it.
+        raise InputError(
+            f"{path} is intact, but fewrows {fewrows.__version__} cannot rebuild the model in it "
+            f"({error}). Unless another program wrote the file, the fault is in fewrows: keep the "
+            "file, upgrade fewrows, and report this message if it remains."
+        ) from error
+
+
+def _rebuild(document: dict[str, Any], blocks: list[bytes]) -> ModelFile:
+    decoder = Decoder(blocks)
+    origin, model = decoder.decode([document["origin"], document["model"]])
+    upgrade(decoder.parts, document["format"], STEPS)
+    origin, model = assemble(origin, Origin), assemble(model, Recalibrated)
+    require(isinstance(origin, Origin | None), "origin has the wrong type")
+    check_parts_agree(model)
+    return ModelFile(model, origin, document["format"], str(document["written_by"]))

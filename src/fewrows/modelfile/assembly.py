@@ -11,27 +11,26 @@ from fewrows.modelfile import hints
 from fewrows.modelfile.codec import NUMBER_TYPES, TEXT_TYPES, Part
 
 
-def take_apart(value: Any, name: str, parts: list[Part]) -> Any:
-    """Return ``value`` as plain values and parts, which also join ``parts``.
+def take_apart(value: Any, name: str) -> Any:
+    """Return ``value`` as plain values and parts.
 
     ``name`` is for the error, should the value have no such form.
     """
     match value:
         case np.number() | np.bool_():
-            return take_apart(value.item(), name, parts)
+            return take_apart(value.item(), name)
         case None | bool() | int() | float() | str():
             return value
         case list() | range():
-            return [take_apart(item, name, parts) for item in value]
+            return [take_apart(item, name) for item in value]
         case tuple():
-            return tuple(take_apart(list(value), name, parts))
+            return tuple(take_apart(list(value), name))
         case dict():
-            return dict(take_apart(list(value.items()), name, parts))
+            return dict(take_apart(list(value.items()), name))
         case np.ndarray() | pd.Index() | pd.Series():
             return _plain_array(np.asarray(value), name)
-    values = {key: take_apart(item, key, parts) for key, item in _values(value, name).items()}
-    parts.append(Part(hints.wire_name(type(value)), values, not isinstance(value, Record)))
-    return parts[-1]
+    values = {key: take_apart(item, key) for key, item in _values(value, name).items()}
+    return Part(hints.wire_name(type(value)), values, not isinstance(value, Record))
 
 
 def assemble(value: Any, hint: Any) -> Any:
@@ -57,7 +56,7 @@ def assemble(value: Any, hint: Any) -> Any:
 
 def _plain_array(array: np.ndarray[Any, Any], name: str) -> np.ndarray[Any, Any]:
     if array.dtype.kind in TEXT_TYPES:
-        return np.array(take_apart(array.tolist(), name, []), dtype=array.dtype)
+        return np.array(take_apart(array.tolist(), name), dtype=array.dtype)
     if array.dtype.newbyteorder("<").str not in NUMBER_TYPES:
         raise InputError(f"Cannot save {name}: a model file holds no {array.dtype} values.")
     return array

@@ -1,29 +1,12 @@
-"""The ways in which the format can change, each with its way there and its way back.
+"""How a saved class can change. ``apply`` brings an older file's values up to date."""
 
-``apply`` brings a part's values up to date. ``undo`` takes them back, and says whether the
-older version can hold them.
-"""
-
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fewrows.modelfile.codec import Encoder, Part
+from fewrows.modelfile.codec import Part
 
 Values = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Added:
-    """A new record or estimator."""
-
-    owner: str
-
-    def apply(self, values: Values) -> None:
-        pass
-
-    def undo(self, values: Values) -> bool:
-        return False
 
 
 @dataclass(frozen=True)
@@ -35,29 +18,18 @@ class Gained:
     before: Any
 
     def apply(self, values: Values) -> None:
-        values[self.field] = self._before(values)
-
-    def undo(self, values: Values) -> bool:
-        now, before = Encoder(), Encoder()
-        same_form = now.encode(values.pop(self.field)) == before.encode(self._before(values))
-        return same_form and now.blocks == before.blocks
-
-    def _before(self, values: Values) -> Any:
-        return self.before(values) if callable(self.before) else self.before
+        values[self.field] = self.before(values) if callable(self.before) else self.before
 
 
 @dataclass(frozen=True)
 class Lost:
-    """A field that is no longer kept, and that older releases cannot do without."""
+    """A field that is no longer kept."""
 
     owner: str
     field: str
 
     def apply(self, values: Values) -> None:
         del values[self.field]
-
-    def undo(self, values: Values) -> bool:
-        return False
 
 
 @dataclass(frozen=True)
@@ -71,27 +43,19 @@ class Renamed:
     def apply(self, values: Values) -> None:
         values[self.field] = values.pop(self.old)
 
-    def undo(self, values: Values) -> bool:
-        values[self.old] = values.pop(self.field)
-        return True
-
 
 @dataclass(frozen=True)
 class Widened:
-    """A field that may now hold more. ``is_new`` tells a value that older releases don't know."""
+    """A field whose type allows more than before, so that older values still fit it."""
 
     owner: str
     field: str
-    is_new: Callable[[Any], bool]
 
     def apply(self, values: Values) -> None:
         pass
 
-    def undo(self, values: Values) -> bool:
-        return not self.is_new(values[self.field])
 
-
-Change = Added | Gained | Lost | Renamed | Widened
+Change = Gained | Lost | Renamed | Widened
 History = Mapping[int, Sequence[Change]]
 
 
@@ -101,15 +65,3 @@ def upgrade(parts: list[Part], version: int, steps: History) -> None:
         for part in parts:
             if part.name == change.owner:
                 change.apply(part.values)
-
-
-def downgrade(parts: list[Part], steps: History) -> int:
-    """Take the parts back to the lowest version that can hold them all, and return it."""
-    for version in reversed(list(steps)):
-        older = [(part, dict(part.values)) for part in parts]
-        for change in reversed(steps[version]):
-            if not all(change.undo(values) for part, values in older if part.name == change.owner):
-                return version
-        for part, values in older:
-            part.values = values
-    return 1

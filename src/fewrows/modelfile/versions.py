@@ -1,7 +1,7 @@
 """The history of the format: for each version, what has changed since the one before.
 
 A field is a record's field, or an estimator's parameter or fitted attribute. Changes apply in
-order. The step of a released version is never edited.
+order, and a new class needs none. Add to the last step: the others are released.
 """
 
 from fewrows.modelfile import changes as c
@@ -16,46 +16,24 @@ STEPS: c.History = {
         c.Gained("Origin", "missing", ()),
         c.Gained("Origin", "equation", None),
         # Tables
-        c.Added("Summaries"),
         c.Gained("TableModel", "summaries", None),
+        c.Widened("Schema", "kinds"),
         # Blends
         c.Gained("AutoClassifier", "order", None),
         c.Gained("AutoClassifier", "limits_", None),
-        c.Added("Repeats"),
         c.Gained("AutoClassifier", "repeats_", None),
         c.Gained("Blend", "class_shares", None),
-        *map(c.Added, ["AutoRegressor", "NumberBlend", "TargetScale", "OrdinalMember"]),
-        *map(c.Added, ["RidgeClassifierMember", "RidgeRegressorMember"]),
-        *map(c.Added, ["ClassDensityClassifier", "DensityAverage", "ClassDensities"]),
-        *map(c.Added, ["Covariances", "DensityFeatures"]),
-        # Equations
-        *map(c.Added, ["PredictionIntervals", "OutcomeRange", "NoiseScale"]),
-        *map(c.Added, ["EquationClassifier", "EquationRegressor", "EquationSurvival", "Stage"]),
-        *map(c.Added, ["LinearModel", "Limits", "Recalibrated", "Recalibration"]),
-        *map(c.Added, ["CumulativeLink", "SoftmaxLink", "IdentityLink", "HazardLink"]),
-        c.Widened("Schema", "kinds", lambda kinds: "not chosen" in kinds),
-        # Survival
-        *map(
-            c.Added, ["AutoSurvival", "TimeBlend", "RidgeSurvivalMember", "SmoothKernelRegressor"]
-        ),
         # DeepBoost
-        c.Added("DeepBoostRegressor"),
-        c.Added("ValuedEnsemble"),
         c.Gained("DeepBoostClassifier", "random_splits", False),
         c.Gained("DeepBoostRanker", "random_splits", False),
-        c.Widened("DeepBoostRanker", "classes_", lambda grades: len(grades) > 2),
         # V-matrix machines
-        c.Added("VMatrixRegressorCV"),
-        c.Added("KernelRegression"),
         c.Gained("Scaling", "limits", None),
         c.Gained("KernelAverage", "limits", None),
-        c.Widened("Expansion", "view", lambda view: view.name == "Scaling"),
-        c.Widened("Kernel", "name", lambda name: name == "matern"),
+        c.Widened("Expansion", "view"),
+        c.Widened("Kernel", "name"),
         # Mixtures
-        c.Added("MixtureOfExpertsRegressorCV"),
-        c.Added("TunedGaussianMixtureAverage"),
-        c.Added("PrecomputedKernel"),
-        c.Added("CallableKernel"),  # It may be fitted, but is never saved.
+        c.Widened("FeatureMap", "kernel"),
     ],
+    3: [],
 }
 FORMAT_VERSION = max(STEPS)
