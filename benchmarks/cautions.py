@@ -28,7 +28,7 @@ def findings(path: Path, roles: Roles) -> dict[str, str]:
     outcome = outcome_of(make_model(table.outcome, "equation"), table.y)
     rows = Rows.read(table.features, outcome, table.y, None, None)
     examined = examine(rows, type_table(table.features)[0], None, leaves_out_codes=True)
-    found = dict([*examined.cautions, *table.cautions])
+    found = {c.kind: c.text for c in (*examined.cautions, *table.cautions)}
     left_out = [note for note in table.notes if "like an identifier" in note]
     found |= {"asks about codes": " ".join(examined.notes), "left out": " ".join(left_out)}
     return {kind: text for kind, text in found.items() if text}

@@ -133,7 +133,7 @@ def test_a_caution_comes_before_any_praise_wherever_the_verdict_is(binary):
     for text in (verdict(result), repr(result), data["verdict"], page.text):
         assert text.index("Caution") < text.index(warning) < text.index("beats")
     assert warning in page.text[page.text.index("The analysis used") :]
-    assert data["cautions"] == [{"kind": "leak", "text": warning}]
+    assert [(c["kind"], c["text"]) for c in data["cautions"]] == [("leak", warning)]
 
 
 def test_a_number_that_is_only_shifted_in_a_new_cohort_needs_recalibrating(rng):
@@ -157,3 +157,9 @@ def test_a_clear_lead_in_ranking_over_an_existing_score_is_not_hidden(rare):
     result = with_gap(rare, "age", log_loss=(0.0, -0.5, 0.5), roc_auc=(0.1, 0.05, 0.15))
     assert "better or worse than “age”" in verdict(result)
     assert "Against “age” it is clearly ahead on ROC AUC" in verdict(result)
+
+
+def test_a_handled_caution_follows_a_finding_that_stands(binary):
+    text = verdict(replace(binary, cautions=(Caution("leak", "It was left out.", handled=True),)))
+    assert "mislead" not in text
+    assert text.index("beats") < text.index("It was left out.")

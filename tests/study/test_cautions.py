@@ -38,9 +38,13 @@ def noise(rng):
     return pd.DataFrame(rng.normal(size=(60, 3)).round(2), columns=list("uvw"))
 
 
+def texts(result):
+    return {caution.kind: caution.text for caution in result.cautions}
+
+
 def cautions_of(estimator, X, y):
     with warnings.catch_warnings(action="ignore", category=TableWarning):
-        return dict(evaluate(estimator, X, y, **QUICK).cautions)
+        return texts(evaluate(estimator, X, y, **QUICK))
 
 
 def read(frame, folder, options=None, **roles):
@@ -64,7 +68,7 @@ def test_own_splits_never_train_on_a_held_out_rows_copy(noise):
     X, y, model = pd.concat([noise, noise]), np.tile(SORTED, 2), KNeighborsClassifier(1)
     result = evaluate(model, X, y, cv=KFold(3, shuffle=True, random_state=0), importance=False)
     assert result.summary.low["roc_auc"] < 0.5
-    assert "copied_rows" in dict(result.cautions)
+    assert "copied_rows" in texts(result)
     with pytest.raises(InputError, match="only on copies"):
         evaluate(model, X, y, cv=KFold(2))
 
@@ -73,13 +77,13 @@ def test_copies_that_differ_in_one_column_are_found(noise):
     X = pd.concat([noise.assign(sheet=0.0), noise.assign(sheet=0.01)])
     result = evaluate(KNeighborsClassifier(1), X, np.tile(SORTED, 2), **QUICK)
     assert (result.folds[:, :60] == result.folds[:, 60:]).all()
-    assert "in all but column 'sheet'" in dict(result.cautions)["copied_rows"]
+    assert "in all but column 'sheet'" in texts(result)["copied_rows"]
 
 
 def test_copies_within_and_across_centres(noise):
     X, y = pd.concat([noise, noise]), np.tile(SORTED, 2)
     result = evaluate(GaussianNB(), X, y, np.arange(120) % 3, importance=False)
-    assert "intervals are too narrow" in dict(result.cautions)["copied_rows"]
+    assert "intervals are too narrow" in texts(result)["copied_rows"]
     with pytest.raises(InputError, match="link all the groups"):
         evaluate(GaussianNB(), X, y, np.arange(120) // 60)
 
@@ -242,7 +246,7 @@ def test_a_validation_is_cautioned_and_gains_nothing_from_copies(noise, model):
     X, y = noise[1::2].copy(), SORTED[1::2]
     X.iloc[:2, 0] = 999
     once, twice = validate(model, X, y), validate(model, pd.concat([X, X]), np.tile(y, 2))
-    assert list(dict(twice.cautions)) == ["copied_rows", "missing_codes"]
+    assert list(texts(twice)) == ["copied_rows", "missing_codes"]
     assert twice.summary.low["accuracy"] == pytest.approx(once.summary.low["accuracy"], abs=0.01)
 
 
@@ -266,8 +270,8 @@ def test_codes_and_outliers_are_named_with_their_rows_until_declared(noise, tmp_
     noise.loc[[3, 8], "u"], noise.loc[5, "v"], noise.loc[0, "w"] = 999, 1e9, 999
     noise = noise.assign(site=np.arange(60) % 4 + 1, y=SORTED)
     table = read(noise, tmp_path)
-    assert "999 in 'u' (rows 5, 10)" in dict(table.cautions)["missing_codes"]
-    assert "1000000000 in 'v' (row 7)" in dict(table.cautions)["wild_cells"]
+    assert "999 in 'u' (rows 5, 10)" in texts(table)["missing_codes"]
+    assert "1000000000 in 'v' (row 7)" in texts(table)["wild_cells"]
     assert "'site' holds 1 to 4" in table.notes[0]
     assert read(noise, tmp_path, ReadOptions(missing=["999"])).features.isna().sum().tolist() == [
         2,
@@ -321,4 +325,4 @@ def test_a_horizon_that_few_rows_reach_is_cautioned():
         evaluate(EquationSurvival(), X, y, horizon=late, **QUICK),
         validate(model, X, y, horizon=late),
     ):
-        assert f"rest on {(y['time'] > late).sum()} row" in dict(result.cautions)["late_horizon"]
+        assert f"rest on {(y['time'] > late).sum()} row" in texts(result)["late_horizon"]

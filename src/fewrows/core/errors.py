@@ -1,8 +1,9 @@
 """The one kind of error that is the user's to fix, and the one kind of warning about a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 
 class InputError(ValueError):
@@ -13,11 +14,16 @@ class TableWarning(UserWarning):
     """Part of a table was left out, or was read in a way that is worth checking."""
 
 
-class Caution(NamedTuple):
-    """Something that undermines a result, and so belongs in its verdict."""
+@dataclass(frozen=True)
+class Caution:
+    """Something that undermines a result, or would have, and so belongs in its verdict."""
 
     kind: str
     text: str
+    remedy: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """Changes to the plan, such as ``{"ignore": ["pfs"]}``. A list adds to the plan's own."""
+    handled: bool = False
+    """Whether the cause was dealt with, so that the scores stand. ``remedy`` then undoes that."""
 
 
 @contextmanager

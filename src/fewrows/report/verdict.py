@@ -54,9 +54,9 @@ def verdict_of(result: Result) -> Verdict:
     )
     paragraphs = tuple(" ".join(sentences) for sentences in topics if sentences)
     finding = _setting(result) + _finding(shown, text)
-    if not result.cautions:
-        return Verdict(upper_first(finding), (), "", paragraphs)
     cautions = tuple(caution.text for caution in result.cautions)
+    if all(caution.handled for caution in result.cautions):
+        return Verdict(upper_first(finding), cautions, "", paragraphs)
     headline = "Caution: these scores may mislead."
     return Verdict(headline, cautions, f"Taken at face value: {finding}", paragraphs)
 
