@@ -117,3 +117,11 @@ def test_tiny_and_degenerate_tables_give_finite_results(n_rows, n_columns, n_val
     assert np.isfinite(model.predict(1e6 * X + 1, return_std=True)).all()
     if n_values == 1:
         np.testing.assert_allclose(model.predict(X), y, atol=1e-3 * size)
+
+
+def test_rounding_error_does_not_steer_the_fit(linear):
+    X, y = linear
+    y = y + 80 * np.abs(X[:, 3])
+    expected = RegressorCV().fit(X, y).predict(X)
+    found = RegressorCV().fit(0.7 * X, 3 * y).predict(0.7 * X) / 3
+    np.testing.assert_allclose(found, expected, atol=0.005 * y.std())

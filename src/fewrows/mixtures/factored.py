@@ -71,12 +71,14 @@ def _balanced_factors(
     """Return H and F of equal norm with H F ≈ coef.
 
     A pair of zero factors is a saddle that descent never leaves, so any pair shorter than
-    ``floor`` is given that length, and F a random direction.
+    ``floor`` is given that length and random directions. The SVD's own will not do: for a zero
+    singular value, rounding error decides them.
     """
     U, singular_values, F = np.linalg.svd(coef, full_matrices=False)
     lengths = np.sqrt(singular_values[:max_rank])
-    F = F[:max_rank]
+    U, F = U[:, :max_rank], F[:max_rank]
     n_alive = np.count_nonzero(lengths >= floor)
     lengths[n_alive:] = floor
     F[n_alive:] = rng.standard_normal(F[n_alive:].shape) / np.sqrt(F.shape[1])
-    return U[:, :max_rank] * lengths, lengths[:, None] * F
+    U[:, n_alive:] = rng.standard_normal(U[:, n_alive:].shape) / np.sqrt(len(U))
+    return U * lengths, lengths[:, None] * F

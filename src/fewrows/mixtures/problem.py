@@ -66,7 +66,8 @@ class Examples(NamedTuple):
         Random starts then cannot tell a weight from a repeated row, or one order from another.
         """
         kept = np.flatnonzero(self.weights)
-        table = np.ascontiguousarray(np.column_stack([self.X, self.y])[kept])
+        # Big-endian bytes sort by sign and size, so neither units nor rounding change the order.
+        table = np.ascontiguousarray(np.column_stack([self.X, self.y])[kept], dtype=">f8")
         as_bytes = table.view(np.dtype((np.void, table.strides[0]))).ravel()
         _, first, copy_of = np.unique(as_bytes, return_index=True, return_inverse=True)
         weights = np.bincount(copy_of, self.weights[kept]).astype(np.float64)
