@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from fewrows import AutoSurvival
 from fewrows.blend import classifier, regressor, survival
 from fewrows.blend.members import answer_of, held_out_of
-from fewrows.numerics.survival import concordance
+from fewrows.numerics.survival import FollowUp, concordance
 
 N_FRESH = 600
 N_DRAWS = 3
@@ -70,7 +70,7 @@ def test_held_out_concordance_tracks_the_concordance_on_fresh_rows(draw):
         fresh = model._member_predictions(X[new])
 
         def lead_over_truth(scores, rows, follow_up=(time, event), signal=signal):
-            scored = [part[rows] for part in follow_up]
+            scored = FollowUp.of(*follow_up).take(rows)
             return concordance(*scored, scores) - concordance(*scored, signal[rows])
 
         gaps.append(

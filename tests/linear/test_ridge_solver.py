@@ -60,7 +60,7 @@ def test_linear_regression_is_scikit_learns(n_columns, rng):
 
 def tied_times(rng):
     X, signal = sample(rng)
-    return X, FollowUp(np.floor(4 * np.exp(-signal / 3)), rng.random(len(X)) < 0.7)
+    return X, FollowUp.of(np.floor(4 * np.exp(-signal / 3)), rng.random(len(X)) < 0.7)
 
 
 def test_cox_with_ties_and_zero_times_is_statsmodels(rng):
@@ -88,7 +88,7 @@ def test_weighted_cox_with_ties_is_the_optimum_of_efrons_likelihood(rng):
 
 def test_baseline_survival_is_statsmodels_at_its_knots_and_close_between(rng):
     X, signal = sample(rng, n_rows=300)
-    y = FollowUp(np.exp(-signal / 2), rng.random(300) < 0.7)
+    y = FollowUp.of(np.exp(-signal / 2), rng.random(300) < 0.7)
     _, scores, link = solve(X, Cox(y), 1e-9)
     oracle = PHReg(y.time, X, y.event).fit()
     event_times, hazard_before, _ = oracle.baseline_cumulative_hazard[0]
@@ -124,7 +124,7 @@ def test_a_row_of_zero_weight_is_absent_and_slopes_are_derivatives(seed, kind):
         class_likelihood(y, 4),
         class_likelihood(y, 4, ordered=True),
         Squared.of(y / 3),
-        Cox(FollowUp(y.astype(float), rng.random(12) < 0.7)),
+        Cox(FollowUp.of(y.astype(float), rng.random(12) < 0.7)),
     ][kind]
     weights, size = used * rng.uniform(0.5, 2, (1, 12)), 12 * likelihood.n_outputs
     point = rng.normal(size=size + likelihood.n_gaps)

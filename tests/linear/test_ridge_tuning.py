@@ -18,7 +18,7 @@ LIKELIHOODS = {
     "three": lambda s: class_likelihood(np.digitize(s, [-0.5, 0.5]), 3),
     "ordered": lambda s: class_likelihood(np.digitize(s, [-0.5, 0.5]), 3, ordered=True),
     "number": Squared.of,
-    "time": lambda s: Cox(FollowUp(np.exp(-s), np.arange(len(s)) % 4 > 0)),
+    "time": lambda s: Cox(FollowUp.of(np.exp(-s), np.arange(len(s)) % 4 > 0)),
 }
 each_outcome = pytest.mark.parametrize("outcome", LIKELIHOODS)
 
@@ -143,4 +143,4 @@ def test_members_ignore_rows_of_zero_weight_and_still_predict_them(rng):
         alone = getattr(member.fit(X[:60], y[:60]), held_out)
         weighted = getattr(member.fit(X, y, sample_weight=weights), held_out)
         assert weighted[:60] == pytest.approx(alone)
-        assert concordance(-signal, np.ones(80, bool), last(weighted)) > 0.75
+        assert concordance(*FollowUp.of(-signal, np.ones(80)), last(weighted)) > 0.75

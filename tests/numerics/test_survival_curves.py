@@ -8,6 +8,7 @@ from statsmodels.duration.survfunc import SurvfuncRight
 
 from fewrows import InputError
 from fewrows.numerics import survival
+from fewrows.numerics.survival import FollowUp
 from tests import survival_oracles
 
 
@@ -20,25 +21,25 @@ def test_weighted_curves_are_other_libraries_on_repeated_rows(tied, rng):
     weights, times = rng.integers(1, 4, 80), np.arange(0, 14, 0.5)
     repeated = [np.repeat(column, weights) for column in tied]
     expected = survival_oracles.kaplan_meier(*repeated)(times)
-    assert survival.kaplan_meier(*tied, weights)(times) == pytest.approx(expected)
+    assert survival.survival_curve(FollowUp.of(*tied), weights)(times) == pytest.approx(expected)
     table = SurvfuncRight(*repeated)
     expected = [(table.n_events / table.n_risk)[table.surv_times <= t].sum() for t in times]
-    assert survival.nelson_aalen(*tied, weights)(times) == pytest.approx(expected)
+    assert survival.nelson_aalen(FollowUp.of(*tied), weights)(times) == pytest.approx(expected)
 
 
 def test_concordance_is_that_of_every_pair(tied, rng):
     (time, event), scores = tied, rng.integers(0, 5, 80).astype(float)
     expected = survival_oracles.concordance(time, event, scores)
-    assert survival.concordance(time, event, scores) == pytest.approx(expected)
+    assert survival.concordance(*FollowUp.of(time, event), scores) == pytest.approx(expected)
 
 
 @settings(max_examples=50, derandomize=True)
 @given(st.lists(st.tuples(st.integers(0, 6), st.booleans()), max_size=15), st.integers(0, 6))
 def test_censoring_weights_give_back_kaplan_meier(rows, horizon):
     time, event = np.array([*rows, (7, False)], float).T
-    weights = survival.censoring_weights(time, event == 1, horizon)
+    weights = survival.censoring_weights(FollowUp.of(time, event), horizon)
     assert weights.mean() == pytest.approx(1)
-    alive = survival.kaplan_meier(time, event == 1)(horizon)
+    alive = survival.survival_curve(FollowUp.of(time, event))(horizon)
     assert np.mean(weights * ((time > horizon) | (event == 0))) == pytest.approx(alive)
 
 
@@ -52,7 +53,7 @@ def test_censoring_weights_give_back_kaplan_meier(rows, horizon):
     ],
 )
 def test_every_form_of_y_reads_alike(y):
-    time, event = survival.check_follow_up(y)
+    time, event, _ = survival.check_follow_up(y)
     assert (time.tolist(), event.tolist()) == ([0, 2.5], [True, False])
 
 
@@ -61,7 +62,7 @@ def test_every_form_of_y_reads_alike(y):
     [
         ([1, -2], [1, 1], "time is -2 at position 1"),
         ([1, None], [1, 1], "time is missing at position 1"),
-        ([1, 2], [1, 2], "event is 2 at position 1"),
+        ([1, 2], [1, 3], "event is 3 at position 1"),
         ([1, 2], ["dead", "alive"], "event must hold numbers"),
         (pd.to_timedelta([1, 2], "D"), [1, 1], "durations"),
         ([1, 2], [0, 0], "no events"),

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from fewrows.numerics.survival import censoring_weights, round_horizon
+from fewrows.numerics.survival import FollowUp, censoring_weights, round_horizon
 from fewrows.outcomes.sample_size import least_rows_for_risks, least_rows_for_times
 from fewrows.outcomes.times import Times
 from tests.follow_up import followed_up
@@ -72,14 +72,14 @@ def test_pairs_are_made_within_folds_which_count_by_their_rows():
 @settings(max_examples=60, derandomize=True)
 def test_the_default_horizon_has_an_event_before_it_and_follow_up_to_it(rows):
     time, event = np.array([*rows, (7, True)], dtype=float).T
-    horizon = round_horizon(time, event == 1)
+    horizon = round_horizon(FollowUp.of(time, event))
     assert time[event == 1].min() <= horizon <= time.max()
-    assert censoring_weights(time, event == 1, horizon).mean() == pytest.approx(1)
+    assert censoring_weights(FollowUp.of(time, event), horizon).mean() == pytest.approx(1)
 
 
 @pytest.mark.parametrize(("longest", "horizon"), [(2600, 1500), (52, 30), (0.5, 0.3), (14, 10)])
 def test_the_default_horizon_is_round(longest, horizon):
-    assert round_horizon(np.linspace(0, longest, 101), np.ones(101, bool)) == horizon
+    assert round_horizon(FollowUp.of(np.linspace(0, longest, 101), np.ones(101))) == horizon
 
 
 def test_the_sample_size_takes_the_r2_that_cox_regression_finds():

@@ -10,7 +10,7 @@ from fewrows.core.records import Record, require
 from fewrows.core.training import TrainingRows
 from fewrows.linear.cox import Cox
 from fewrows.linear.model import HazardLink
-from fewrows.numerics.survival import FollowUp, kaplan_meier, log_rank_scores
+from fewrows.numerics.survival import FollowUp, log_rank_scores, on_leaving, survival_curve
 
 _TOTAL_SPREAD, _SPREAD = 0.15, 0.12  # Of the normal prior: the weights' sum about 1, and each one.
 _STRETCH = 1.5  # The first order falls short, since a bounded score levels off at high risks.
@@ -40,10 +40,10 @@ def hazard_targets(follow_up: FollowUp, weights: Floats) -> Floats:
     order its mean rises with the log hazard ratio by its covariance with the log-rank score, which
     it is divided by.
     """
-    time, event = follow_up
-    survival = kaplan_meier(time, event, weights)
-    scores = survival(time) + event * survival.just_before(time) - 1
-    slope = np.average(scores * log_rank_scores(time, event, weights), weights=weights)
+    survival = survival_curve(follow_up, weights)
+    at_the_end = on_leaving(survival, follow_up, weights)
+    scores = at_the_end + follow_up.event * survival.just_before(follow_up.time) - 1
+    slope = np.average(scores * log_rank_scores(follow_up, weights), weights=weights)
     return _STRETCH * scores / (slope or 1.0)
 
 

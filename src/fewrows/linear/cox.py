@@ -1,4 +1,7 @@
-"""Cox's partial likelihood, with Efron's rule for ties, and its baseline hazard."""
+"""Cox's partial likelihood, with Efron's rule for ties, and its baseline hazard.
+
+With competing events it is Fine and Gray's; see `numerics.survival`.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,7 +11,13 @@ import numpy as np
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.linear.likelihoods import Loss, LossFunction
 from fewrows.linear.model import HazardLink
-from fewrows.numerics.survival import FollowUp, nelson_aalen, round_horizon
+from fewrows.numerics.survival import (
+    FollowUp,
+    nelson_aalen,
+    on_leaving,
+    round_horizon,
+    staying_weights,
+)
 
 _N_KNOTS = 25
 _TINY = 1e-300
@@ -29,79 +38,106 @@ class Cox:
         return self.follow_up.event.astype(np.int64)
 
     def loss(self, weights: Floats) -> LossFunction:
-        time, event = self.follow_up
-        if self.expected_events is None:
-            return _RiskSets(time, weights, weights * event, efron=True).loss
-        return _RiskSets(time, weights, weights * self.expected_events, efron=False).loss
+        return RiskSets(self.follow_up, weights, self.expected_events).loss
 
     def link(self, scores: Floats, log_gaps: Floats, weights: Floats) -> HazardLink:
         """Return Efron's baseline at a few quantiles of the event times, and so nothing per row."""
-        time, event = self.follow_up
-        sets = _RiskSets(time, weights[None], (weights * event)[None], efron=True)
+        time, event, _ = self.follow_up
+        sets = RiskSets(self.follow_up, weights[None])
         hazard = np.cumsum(sets.hazard_steps(np.exp(np.clip(scores[:, sets.order], -300, 300)))[0])
         seen = np.sort(time[event])
         picked = np.linspace(0, len(seen) - 1, min(len(seen), _N_KNOTS)).round().astype(np.int64)
         knots = np.unique(np.r_[0.0, seen[picked], time.max()])
         reached = np.searchsorted(time[sets.order], knots, side="right")
-        return HazardLink(knots, np.r_[0.0, hazard][reached], round_horizon(time, event))
+        horizon = round_horizon(self.follow_up)
+        return HazardLink(knots, np.r_[0.0, hazard][reached], horizon)
 
     def taught(self, predictions: Floats, share: float) -> Self:
         """Move each row's event towards the number that these log hazard ratios expect of it."""
-        time, event = self.follow_up
-        expected = nelson_aalen(time, event, scores=predictions)(time) * np.exp(predictions)
-        return replace(self, expected_events=share * expected + (1 - share) * event)
+        hazard = nelson_aalen(self.follow_up, scores=predictions)
+        expected = on_leaving(hazard, self.follow_up) * np.exp(predictions)
+        return replace(self, expected_events=share * expected + (1 - share) * self.follow_up.event)
 
     def take(self, rows: Bools) -> Self:
         expected = None if self.expected_events is None else self.expected_events[rows]
         return type(self)(self.follow_up.take(rows), expected)
 
 
-class _RiskSets:
+class RiskSets:
     """The rows in order of time, and what the loss needs of their ties under each model's weights.
 
     With r = weight · exp(score), the l-th of d events at one time (l from 0) adds to the loss
     their mean weight · log(Σ r over the rows at risk - l / d · Σ r over those events), less its
-    own weight · score. Without ``efron``, l / d is left out, which is Breslow's rule.
+    own weight · score. With a teacher's ``fractions`` of events, l / d is left out, which is
+    Breslow's rule.
     """
 
-    def __init__(self, time: Floats, weights: Floats, events: Floats, efron: bool) -> None:
-        self.order = np.argsort(time, kind="stable")
+    def __init__(
+        self, follow_up: FollowUp, weights: Floats, fractions: Floats | None = None
+    ) -> None:
+        self.order = np.argsort(follow_up.time, kind="stable")
         self.place = np.argsort(self.order)
-        _, self.starts, self.tie = np.unique(time[self.order], True, True)
+        ordered = follow_up.take(self.order)
+        _, self.starts, self.tie = np.unique(ordered.time, True, True)
         self.first = self.starts[self.tie]
-        self.last = np.r_[self.starts[1:], len(time)][self.tie] - 1
-        self.weights, self.events = weights[:, self.order], events[:, self.order]
+        self.last = np.r_[self.starts[1:], len(self.order)][self.tie] - 1
+        self.weights = weights[:, self.order]
+        self.events = self.weights * (ordered.event if fractions is None else fractions[self.order])
         self.dies = (self.events > 0).astype(np.float64)
         count = np.maximum(self._within_ties(self.dies), 1.0)
         earlier = np.cumsum(self.dies, axis=1) - self.dies
-        self.gone = efron * self.dies * (earlier - earlier[:, self.first]) / count
+        self.gone = (fractions is None) * self.dies * (earlier - earlier[:, self.first]) / count
         self.mean_weight = self.dies * self._within_ties(self.events) / count
-        self.has_ties = bool(self.gone.any())
+        self.has_ties, self.has_competing = bool(self.gone.any()), bool(ordered.competing.any())
+        if self.has_competing:
+            by_model = [staying_weights(ordered, own) for own in self.weights]
+            self.uncensored, self.staying = np.swapaxes(by_model, 0, 1)
 
     def loss(self, scores: Floats, log_gaps: Floats) -> Loss:
         scores = scores[:, 0].take(self.order, axis=1)
         scores -= scores.max(axis=1, keepdims=True)
         risks = self.weights * np.exp(scores)
-        at_risk = self._at_risk(risks)
-        steps = self.mean_weight / at_risk
-        hazard = np.cumsum(steps, axis=1).take(self.last, axis=1)
-        if self.has_ties:
-            hazard -= self.dies * self._within_ties(steps * self.gone)
-        expected = risks * hazard
+        at_risk = np.maximum(self.over_rows_at_risk(risks), _TINY)
+        expected = risks * self.while_at_risk(self.mean_weight / at_risk)
         value = np.vecdot(self.mean_weight, np.log(at_risk)) - np.vecdot(self.events, scores)
         slope = (expected - self.events).take(self.place, axis=1)
         return Loss(value, slope[:, None], expected.take(self.place, axis=1), log_gaps)
 
     def hazard_steps(self, ratios: Floats) -> Floats:
         """Return what each row's event adds to the baseline, given the rows' hazard ratios."""
-        return self.mean_weight / self._at_risk(self.weights * ratios)
+        return self.mean_weight / np.maximum(self.over_rows_at_risk(self.weights * ratios), _TINY)
 
-    def _at_risk(self, risks: Floats) -> Floats:
-        total = np.cumsum(risks[:, ::-1], axis=1)[:, ::-1].take(self.first, axis=1)
+    def over_rows_at_risk(self, values: Floats) -> Floats:
+        """Return, for each row's event, the sum of ``values`` over the rows then at risk."""
+        total = _sums_from(values).take(self.first, axis=1)
         if self.has_ties:
-            total -= self.gone * self._within_ties(self.dies * risks)
-        return np.maximum(total, _TINY)
+            total -= self.gone * self._within_ties(self.dies * values)
+        if self.has_competing:
+            before = _sums_to(self.staying * values).take(self.first, axis=1)
+            total += self.uncensored * before
+        return total
+
+    def while_at_risk(self, steps: Floats) -> Floats:
+        """Return, for each row, the sum of ``steps`` over the events for which it was at risk."""
+        total = _sums_to(steps).take(self.last + 1, axis=1)
+        if self.has_ties:
+            total -= self.dies * self._within_ties(steps * self.gone)
+        if self.has_competing:
+            total += self.staying * _sums_from(self.uncensored * steps).take(self.last + 1, axis=1)
+        return total
 
     def _within_ties(self, values: Floats) -> Floats:
         """Return, for each row, the sum over the rows that share its time."""
         return np.add.reduceat(values, self.starts, axis=1).take(self.tie, axis=1)
+
+
+def _sums_to(values: Floats) -> Floats:
+    """Return values[:, :k].sum(axis=1) for each k from 0 to the number of rows."""
+    sums = np.zeros((len(values), values.shape[1] + 1))
+    np.cumsum(values, axis=1, out=sums[:, 1:])
+    return sums
+
+
+def _sums_from(values: Floats) -> Floats:
+    """Return values[:, k:].sum(axis=1) for each such k."""
+    return _sums_to(values[:, ::-1])[:, ::-1]

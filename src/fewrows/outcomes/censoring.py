@@ -9,8 +9,8 @@ from fewrows.numerics.survival import FollowUp, censoring_curve, censoring_weigh
 
 
 def follow_up_of(y: Floats) -> FollowUp:
-    """Read encoded targets, whose columns are the time and 1 for an event."""
-    return FollowUp(y[:, 0], y[:, 1] == 1)
+    """Read encoded targets, whose columns are the time and its code."""
+    return FollowUp.of(y[:, 0], y[:, 1])
 
 
 class AtHorizon(NamedTuple):
@@ -23,8 +23,8 @@ class AtHorizon(NamedTuple):
 
     @classmethod
     def of(cls, y: Floats, horizon: float) -> "AtHorizon":
-        time, event = follow_up = follow_up_of(y)
-        weights = censoring_weights(time, event, horizon)
+        time, event, _ = follow_up = follow_up_of(y)
+        weights = censoring_weights(follow_up, horizon)
         return cls(follow_up, horizon, event & (time <= horizon), weights)
 
     @property
@@ -43,15 +43,14 @@ class AtHorizon(NamedTuple):
         remain, so its influence is the mean q(u) of their terms, less the q(u) that it could expect
         at each u that it was exposed to: ∫ q dM, for the martingale M of its censoring.
         """
-        time, event = self.follow_up
-        curve = censoring_curve(time, event)
+        time, curve = self.follow_up.time, censoring_curve(self.follow_up)
         times = curve.times[curve.times < self.horizon]
         hazards = 1 - curve(times) / curve.just_before(times)
         order = np.argsort(time)
         first_later = np.searchsorted(time[order], times, side="right")
         remaining = np.r_[np.cumsum(shares[order][::-1])[::-1], 0.0][first_later]
         means = remaining / np.maximum(len(time) - first_later, 1)
-        is_lost = ~event & (time < self.horizon)
+        is_lost = self.follow_up.censored & (time < self.horizon)
         n_before = np.searchsorted(times, time)
         expected = np.r_[0.0, np.cumsum(means * hazards)][n_before + is_lost]
         return is_lost * np.r_[means, 0.0][n_before] - expected

@@ -55,15 +55,15 @@ class WithCurves:
     @classmethod
     def of(cls, model: Any, scores: Floats, follow_up: FollowUp) -> Self:
         center, spread = scores.mean(), scores.std() or 1.0
-        z, n_events = (scores - center) / spread, risk_table(*follow_up)[1]
+        z, n_events = (scores - center) / spread, risk_table(follow_up)[1]
 
         def loss(slope: float) -> float:
             """Breslow's, with a standard normal prior that keeps the slope finite."""
-            steps = np.diff(nelson_aalen(*follow_up, scores=slope * z).values)
+            steps = np.diff(nelson_aalen(follow_up, scores=slope * z).values)
             return slope**2 / 2 - slope * z[follow_up.event].sum() - n_events @ np.log(steps)
 
         slope = scipy.optimize.minimize_scalar(loss, bounds=(0.0, _STEEPEST)).x
-        return cls(model, center, slope / spread, nelson_aalen(*follow_up, scores=slope * z))
+        return cls(model, center, slope / spread, nelson_aalen(follow_up, scores=slope * z))
 
     def predict(self, X: Any) -> Floats:
         return risk_scores(self.model, X)

@@ -63,11 +63,9 @@ def time_calibration(horizon: float) -> dict[str, Metric]:
 
 def _concordance(y: Floats, held_out: Floats, folds: Ints) -> Score:
     """Harrell's. A row that is censored at the time of an event has outlasted it."""
-    time, event = follow_up_of(y)
-    place = 2 * np.unique(time, return_inverse=True)[1] + ~event
-    return pair_score(
-        Pairs(place, event.astype(np.float64), np.ones(len(y))), held_out[..., -1], folds
-    )
+    follow_up = follow_up_of(y)
+    pairs = Pairs(follow_up.places, follow_up.event.astype(np.float64), np.ones(len(y)))
+    return pair_score(pairs, held_out[..., -1], folds)
 
 
 def _auc(horizon: float, y: Floats, held_out: Floats, folds: Ints) -> Score:
@@ -97,7 +95,7 @@ def _on_the_logit(known: AtHorizon, risk: Floats, with_slope: bool) -> Calibrati
 
 
 def _observed_to_expected(known: AtHorizon, risk: Floats) -> CalibrationFit:
-    """Kaplan and Meier's risk, which is the weighted share of events, over the mean risk."""
+    """The observed risk, which is the weighted share of events, over the mean risk."""
     expected = risk.sum() if known.is_reached and risk.any() else np.nan
     observed = known.weights * known.happened
     ratio = observed.sum() / expected

@@ -12,11 +12,12 @@ from fewrows.core.errors import InputError
 from fewrows.core.parameters import check_between
 from fewrows.core.wording import option
 from fewrows.numerics.survival import (
+    FollowUp,
     check_follow_up,
     is_follow_up,
-    kaplan_meier,
     log_rank_scores,
     round_horizon,
+    survival_curve,
 )
 from fewrows.outcomes.censoring import AtHorizon, follow_up_of
 from fewrows.outcomes.metric import Metric
@@ -29,7 +30,7 @@ from fewrows.outcomes.time_metrics import time_calibration, time_metrics
 
 @dataclass(frozen=True)
 class Times:
-    """A target is a time and 1 for an event. Predictions are the risks, then the risk score."""
+    """A target is a time and its code. Predictions are the risks, then the risk score."""
 
     horizons: tuple[float, ...]
     """The times by which risks are given. The first is the one that is scored."""
@@ -53,7 +54,7 @@ class Times:
         interest.refuse_all_but("times to an event", "horizons")
         asked = tuple(dict.fromkeys(check_between("horizon", h, 0) for h in interest.horizons))
         if y is not None:
-            return cls(asked or (round_horizon(*check_follow_up(y)),))
+            return cls(asked or (round_horizon(check_follow_up(y)),))
         link = getattr(getattr(model, "model_", None), "link", None)
         if link is not None:
             _refuse_past(max(asked, default=0.0), link.times[-1], "the model's training rows")
@@ -84,8 +85,8 @@ class Times:
 
     def encode(self, y: Any) -> Floats:
         """Also refuse rows that cannot tell the risk at the horizon."""
-        time, event = check_follow_up(y)
-        targets = np.column_stack([time, event])
+        time, event, _ = follow_up = check_follow_up(y)
+        targets = np.column_stack([time, follow_up.codes])
         _refuse_past(self.horizon, time.max(), "these rows")
         if time[event].min() > self.horizon:
             raise InputError(
@@ -100,14 +101,15 @@ class Times:
         return targets
 
     def decode(self, y: Floats) -> Any:
-        """Return scikit-survival's array, which our models take too."""
-        decoded = np.empty(len(y), [("event", bool), ("time", np.float64)])
-        decoded["time"], decoded["event"] = follow_up_of(y)
+        """Return scikit-survival's array, which our models take too, also with the code 2."""
+        code = np.int64 if follow_up_of(y).competing.any() else bool
+        decoded = np.empty(len(y), [("event", code), ("time", np.float64)])
+        decoded["time"], decoded["event"] = y.T
         return decoded
 
     def strata(self, y: Floats) -> Ints:
         """The event flag alone would leave too small a stratum where few rows are censored."""
-        time, event = follow_up_of(y)
+        time, event, _ = follow_up_of(y)
         return (event & (time <= self.horizon)).astype(np.int64)
 
     def name_strata(self, strata: Ints) -> str:
@@ -116,12 +118,12 @@ class Times:
         return f'the outcome "{"" if strata[0] else "no "}{self._question}"'
 
     def named_sets(self, y: Floats) -> dict[str, Bools]:
-        event = follow_up_of(y).event
-        sets = {"event": event, "censored": ~event}
+        codes = follow_up_of(y).codes
+        sets = {"event": codes == 1, "competing event": codes == 2, "censored": codes == 0}
         return {name: rows for name, rows in sets.items() if rows.any()}
 
     def rankable(self, y: Floats) -> Floats:
-        return log_rank_scores(*follow_up_of(y))
+        return log_rank_scores(follow_up_of(y))
 
     def estimate(self, model: Any, X: Any) -> Floats:
         return 1 - survival_at(model, X, np.array(self.horizons))
@@ -138,7 +140,7 @@ class Times:
         }
 
     def null_prediction(self, y: Floats, train: Ints) -> Floats:
-        return np.r_[1 - kaplan_meier(*follow_up_of(y[train]))(self.horizons), 0.0]
+        return np.r_[1 - survival_curve(follow_up_of(y[train]))(self.horizons), 0.0]
 
     def shortfall(self, model: Any) -> str | None:
         if gives_curves(model):
@@ -165,8 +167,8 @@ class Times:
     def sample_size(
         self, y: Floats, n_terms: int, ours: Mapping[str, float], guess: Mapping[str, float]
     ) -> SampleSize:
-        time, event = follow_up_of(y)
-        risk = 1 - float(kaplan_meier(time, event)(self.horizon))
+        _, event, _ = follow_up = follow_up_of(y)
+        risk = 1 - float(survival_curve(follow_up)(self.horizon))
         least = least_rows_for_times(n_terms, ours["concordance"], event.mean(), risk)
         return SampleSize(n_terms, int(event.sum()), least)
 
@@ -182,12 +184,13 @@ class Times:
 
     def facts(self, y: Floats) -> dict[str, Any]:
         """The median follow-up is by the reverse Kaplan-Meier method, and None if not reached."""
-        time, event = follow_up_of(y)
-        known, survival = AtHorizon.of(y, self.horizon), kaplan_meier(time, event)
+        time, event, competing = rows = follow_up_of(y)
+        known, survival = AtHorizon.of(y, self.horizon), survival_curve(rows)
         follow_up = {
             "n_events": int(event.sum()),
-            "n_censored": int((~event).sum()),
-            "median": kaplan_meier(time, ~event).first_at_or_below(0.5),
+            "n_competing": int(competing.sum()),
+            "n_censored": int(rows.censored.sum()),
+            "median": survival_curve(FollowUp.of(time, rows.censored)).first_at_or_below(0.5),
             "longest": float(time.max()),
             "median_survival": survival.first_at_or_below(0.5),
             "n_events_by_horizon": int(known.happened.sum()),

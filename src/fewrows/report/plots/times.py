@@ -7,7 +7,7 @@ import pandas as pd
 
 from fewrows.core.arrays import Floats
 from fewrows.evaluation.result import Result
-from fewrows.numerics.survival import FollowUp, kaplan_meier
+from fewrows.numerics.survival import FollowUp, survival_curve
 from fewrows.outcomes.censoring import follow_up_of
 from fewrows.outcomes.times import Times
 from fewrows.report.charts.chart import Axis, Chart, percent_tick, plain_tick, round_values
@@ -22,15 +22,16 @@ _SHOWN_SHARE = 0.98  # The last few rows would stretch the axis and tell little.
 def risk_groups(result: Result) -> pd.DataFrame:
     """Return each group's rows and events, its risk at the horizon, and its numbers at risk."""
     horizon, times, lines = _horizon(result), _ticks(result), []
-    for name, (time, event), risks in _groups(result):
-        survival = float(kaplan_meier(time, event)(horizon))
+    for name, follow_up, risks in _groups(result):
+        time, survival = follow_up.time, float(survival_curve(follow_up)(horizon))
+        is_known = time.max() >= horizon or not follow_up.censored[time == time.max()].any()
         lines.append(
             {
                 "group": name,
                 "n_rows": len(time),
-                "n_events": int(event.sum()),
+                "n_events": int(follow_up.event.sum()),
                 "predicted": risks.mean(),
-                "observed": 1 - survival if time.max() >= horizon or not survival else np.nan,
+                "observed": 1 - survival if is_known else np.nan,
                 "at_risk": {f"{t:z.10g}": int((time >= t).sum()) for t in times},
             }
         )
@@ -38,15 +39,21 @@ def risk_groups(result: Result) -> pd.DataFrame:
 
 
 def kaplan_meier_curves(result: Result) -> Chart:
-    """Draw each group's curve as far as it was followed, above the numbers at risk."""
+    """Draw each group's curve as far as it was followed, above the numbers at risk.
+
+    With competing events the curves are of the cumulative incidence, and so rise.
+    """
     horizon, ticks, end = _horizon(result), _ticks(result), _end(result)
+    rises = follow_up_of(result.y).competing.any()
     marks: list[Mark] = [Line([0, 0, end], [1, 0, 0], colour=GREY, width=0.8)]
     heights = {share: percent_tick(share) for share in round_values(0.0, 1.0, most=6)}
     heights[-1.2 * _LINE] = "At risk"
-    for k, (name, (time, event), _) in enumerate(_groups(result)):
-        curve, last = kaplan_meier(time, event), min(time.max(), end)
+    for k, (name, follow_up, _) in enumerate(_groups(result)):
+        time = follow_up.time
+        curve, last = survival_curve(follow_up), min(time.max(), end)
         times = np.r_[0.0, curve.times[curve.times <= last], last]
-        steps = np.repeat(times, 2)[1:-1], np.repeat(curve.values[: len(times) - 1], 2)
+        shares = 1 - curve.values if rises else curve.values
+        steps = np.repeat(times, 2)[1:-1], np.repeat(shares[: len(times) - 1], 2)
         colour, row = _COLOURS.get(name, BLUE), -(k + 2.2) * _LINE
         marks.append(Line(*steps, colour=colour, dashes=DASHES[k], width=1.5, label=name))
         marks += [
@@ -55,7 +62,8 @@ def kaplan_meier_curves(result: Result) -> Chart:
         heights[row] = name
     marks.append(reference([horizon] * 2, [0, 1], "horizon"))
     x = Axis("Time", limits=(-0.05 * end, 1.04 * end), names={t: plain_tick(t) for t in ticks})
-    y = Axis("Free of the event", limits=(min(heights) - 0.7 * _LINE, 1.03), names=heights)
+    title = "Cumulative incidence" if rises else "Free of the event"
+    y = Axis(title, limits=(min(heights) - 0.7 * _LINE, 1.03), names=heights)
     return Chart(marks, x, y, height=230)
 
 
