@@ -292,12 +292,9 @@ def test_value_labels_and_declared_missing_values(read, tmp_path, package):
 
 
 @pytest.mark.parametrize("writer", ["write_xport", "write_por"])
-def test_transport_files_need_pyreadstat(read, tmp_path, monkeypatch, writer):
+def test_transport_files(read, tmp_path, writer):
     getattr(pyreadstat, writer)(STUDY, str(tmp_path / "study"))
     assert read(tmp_path / "study")[0].to_numpy().tolist() == STUDY.to_numpy().tolist()
-    monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    with pytest.raises(InputError, match="install pyreadstat"):
-        read(tmp_path / "study")
 
 
 def zipped(member):

@@ -39,7 +39,7 @@ SAME = {
     "split header": ("id,Values,,sex,outcome\n,age,crp,,\n" + DATA, "names from rows 1, 2"),
     "units": (HEADER + ",years,mg/L,,\n" + DATA, "row 2 as units"),
     "one unit": (HEADER + ",,µmol/L,,\n" + DATA, "row 2 as units"),
-    "odd units": (HEADER + ",summers,titre,,\n" + DATA, "row 2 as units"),
+    "odd units": (HEADER + ",summers,titre,,\n" + DATA, "row 2 as a second header"),
     "full units": (HEADER + "code,(y),[mg/L],M/F,state\n" + DATA, "row 2 as units"),
     "questions": (HEADER + "Code,How old?,Blood test,Your sex,Result\n" + DATA, "row 2 as"),
     "header again": (f"{HEADER}{FIRST}\n{HEADER}{REST}", "header in row 3"),
@@ -246,7 +246,7 @@ def test_a_second_axis_is_no_sample_but_a_rising_sample_is(read, row, n_rows, op
     spectra = "".join(f"S{i}" + f",{i / 2}" * 5 + "\n" for i in range(8))
     frame, notes = read(f"nm,900,910,920,930,940\n{row}\n{spectra}", **options)
     assert len(frame) == n_rows
-    assert ("row 2 as units or a second header" in notes) == (n_rows == 8)
+    assert ("row 2 as a second header" in notes) == (n_rows == 8)
 
 
 @pytest.mark.parametrize("separator", [" ", "\t", ";"])

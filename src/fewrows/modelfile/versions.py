@@ -5,6 +5,7 @@ order, and a new class needs none. Add to the last step: the others are released
 """
 
 from fewrows.modelfile import changes as c
+from fewrows.modelfile.codec import Part
 
 STEPS: c.History = {
     2: [
@@ -34,6 +35,8 @@ STEPS: c.History = {
         # Mixtures
         c.Widened("FeatureMap", "kernel"),
     ],
-    3: [],
+    3: [
+        c.Gained("Schema", "codebook", lambda _: Part("Codebook", {"columns": {}})),
+    ],
 }
 FORMAT_VERSION = max(STEPS)

@@ -14,6 +14,7 @@ from sklearn.utils import check_array
 from fewrows.core.arrays import Floats, Ints
 from fewrows.core.errors import as_input_error
 from fewrows.core.validation import as_array
+from fewrows.table.cells.codebook import Codebook
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.notation import Notation
 from fewrows.table.cells.raw import RawTable
@@ -106,9 +107,14 @@ def raw_table(
     if numeric:
         numbers[:, numeric if others else slice(None)] = block
     cells = {index: Cells.of(column) for index, column in others.items()}
-    declared = frozenset(index for index, column in others.items() if _is_categorical(column.dtype))
+    categoricals = frozenset(
+        index for index, column in others.items() if _is_categorical(column.dtype)
+    )
     notation = Notation(lambda: [cells.values()], given)
-    return RawTable(names, numbers, cells, notation, declared, may_be_counters=integers)
+    entries = dict(Codebook.of(table).columns)
+    return RawTable(
+        names, numbers, cells, notation, categoricals, declared=entries, may_be_counters=integers
+    )
 
 
 def _wrap(frame: Table) -> nw.DataFrame[Any]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fewrows.core.arrays import Ints
 from fewrows.core.wording import warn
+from fewrows.table.cells.codebook import Codebook
 from fewrows.table.cells.dates import as_datetimes
 from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.cells.raw import RawTable
@@ -96,7 +97,9 @@ def read_table(
     others = sorted(needing_a_closer_look(table).union(forced))
     columns = {table.names[i]: _series(table, i, i in forced) for i in others}
     warn(file.notes + table.notes)
-    return frame_with(table.numbers, table.names, columns)
+    return Codebook.of_declared(table.declared).attach(
+        frame_with(table.numbers, table.names, columns)
+    )
 
 
 def _series(table: RawTable, index: int, is_category: bool) -> Any:

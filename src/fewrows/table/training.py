@@ -11,6 +11,7 @@ import pandas as pd
 from fewrows.core.arrays import Ints, Labels
 from fewrows.core.errors import Caution, InputError
 from fewrows.core.wording import counted, quoted, row_list
+from fewrows.table.cells.codebook import Codebook
 from fewrows.table.cells.levels import find_levels
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import ColumnSummary, describe
@@ -60,6 +61,8 @@ class TrainingTable:
     n_unlabelled: int
     columns: list[ColumnSummary]
     """Every column that could be an input, whether it is used or not."""
+    codebook: Codebook
+    """What the file declares about any of its columns. ``codebook.title(name)`` is for pages."""
     notes: list[str]
     cautions: tuple[Caution, ...] = ()
     """What would undermine an estimate, with the file's own row numbers."""
@@ -120,6 +123,7 @@ class LabelledRows:
             group_column=self._name(places.group),
             n_unlabelled=int((~target.known).sum()),
             columns=describe(schema),
+            codebook=Codebook.of_declared(self.file.declared),
             notes=list(dict.fromkeys(self.notes)),
         )
 
@@ -170,7 +174,11 @@ def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> T
         raise InputError(" ".join([f"{file.grid.name} has no column to learn from.", *rows.notes]))
     doubts = Doubts(schema, values, rows.block.lines)
     rows.notes += doubts.about_codes()
-    table = rows.table(typed_frame(schema, values, schema.used), schema)
+    # Other columns' value labels may be people's names, which must not reach the model file.
+    modelled = [positions[column] for column in schema.used] + places.target + places.event
+    others = set(rows.names).difference(rows.names[position] for position in modelled)
+    saved = replace(schema, codebook=schema.codebook.without(others))
+    table = rows.table(typed_frame(saved, values, schema.used), schema)
     if len(table.added) == len(schema.used):
         raise InputError("--added names every column, which leaves no model to compare with.")
     return replace(table, cautions=tuple(_cautions(table, doubts)))

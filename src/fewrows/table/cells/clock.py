@@ -1,4 +1,4 @@
-"""Times of day and durations, as seconds."""
+"""Times of day and durations, as seconds or in a declared unit."""
 
 import math
 import re
@@ -7,6 +7,7 @@ from datetime import timedelta
 import numpy as np
 
 from fewrows.core.arrays import Floats
+from fewrows.table.cells.codebook import Declaration
 from fewrows.table.cells.distinct import Cells
 
 _CLOCK = re.compile(
@@ -14,6 +15,18 @@ _CLOCK = re.compile(
     r"\s?(?:(?P<half>[ap])\.?m\.?|h)?",
     re.IGNORECASE,
 )
+_SECONDS = {"minutes": 60, "hours": 3_600, "days": 86_400, "weeks": 604_800}
+_SECONDS |= {"months": 2_629_800, "years": 31_557_600}
+DURATION_UNITS = ("seconds", *_SECONDS)
+
+
+def seconds_in(column: Declaration) -> int:
+    """Return the length of the unit in which a column's durations are counted."""
+    return _SECONDS.get(column.unit, 1) if column.format == "duration" else 1
+
+
+def has_durations(cells: Cells) -> bool:
+    return any(issubclass(kind, timedelta) for kind in set(map(type, cells.values)))
 
 
 def _clock_times(cells: Cells) -> Floats:

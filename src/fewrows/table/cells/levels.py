@@ -30,6 +30,9 @@ class Levels:
     """The level of each of the column's distinct values."""
     respelled: dict[str, str]
 
+    def reordered(self, names: tuple[str, ...]) -> "Levels":
+        return Levels(names, match_levels(self.names, names)[self.of_value], self.respelled)
+
     def notes(self, column: str) -> list[str]:
         pairs = [f"{quoted(rare)} as {quoted(usual)}" for rare, usual in self.respelled.items()]
         return [f"In column {quoted(column)}, read {some(pairs)}."] if pairs else []

@@ -11,7 +11,8 @@ import numpy as np
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.errors import InputError
 from fewrows.core.wording import option, quoted, some
-from fewrows.table.cells.clock import mostly_clock_times
+from fewrows.table.cells.clock import has_durations, mostly_clock_times, seconds_in
+from fewrows.table.cells.codebook import NOTHING_DECLARED, Declaration
 from fewrows.table.cells.counters import are_counters
 from fewrows.table.cells.dates import (
     can_lead_with_year,
@@ -49,6 +50,8 @@ class RawTable:
     notes: list[str] = field(default_factory=list)
     labelled: frozenset[int] = frozenset()
     """The columns that a file marks as categories. They are never numbers, but may be IDs."""
+    declared: dict[str, Declaration] = field(default_factory=dict)
+    """What the file declares, by name. Use `declaration` to look a column up."""
     may_be_counters: Sequence[int] = ()
     """The columns that may be running numbers: any of a file's, and a frame's integers."""
     measured: frozenset[int] = frozenset()
@@ -61,6 +64,9 @@ class RawTable:
         if index in self.cells:
             return self.cells[index]
         return self.as_written(index) if self.as_written else Cells.of(self.numbers[:, index])
+
+    def declaration(self, index: int) -> Declaration:
+        return self.declared.get(self.names[index], NOTHING_DECLARED)
 
     @cached_property
     def counters(self) -> set[int]:
@@ -81,8 +87,9 @@ class RawTable:
         """
         values, ruling = self.column(index).values, self._settle(DECIMAL, index)
         numbers = parse_numbers(values, ruling.answer)
-        if (times := mostly_clock_times(self.column(index), numbers)) is not None:
-            return times
+        times = mostly_clock_times(self.column(index), numbers)
+        if times is not None or has_durations(self.column(index)):
+            return (numbers if times is None else times) / seconds_in(self.declaration(index))
         if known_range and ruling.basis in ("custom", "other columns"):
             others = parse_numbers(values, "," if ruling.answer == "." else ".")
             low, high = known_range

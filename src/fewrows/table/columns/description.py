@@ -10,6 +10,8 @@ from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
 @dataclass(frozen=True)
 class ColumnSummary:
     name: str
+    title: str
+    """With the label and the unit that the file declares."""
     kind: str
     missing: int
     levels: tuple[str, ...]
@@ -23,6 +25,7 @@ def describe(schema: Schema) -> list[ColumnSummary]:
     return [
         ColumnSummary(
             name=name,
+            title=schema.codebook.title(name),
             kind=schema.kinds[column],
             missing=int(schema.missing[column]),
             levels=schema.levels[column],

@@ -10,6 +10,7 @@ import numpy as np
 
 from fewrows.core.arrays import Floats
 from fewrows.core.wording import option, quoted
+from fewrows.table.cells.codebook import Codebook
 from fewrows.table.cells.dates import parse_dates, seems_to_lead_with_year
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.levels import find_levels
@@ -69,9 +70,9 @@ def infer_schema(
     for index in np.flatnonzero(missing == len(values)).tolist():
         kinds[index] = "empty"
     decimal, date_order = map(table.notation.shown, (DECIMAL, DATE_ORDER))
-    names = tuple(table.names)
+    names, codebook = tuple(table.names), Codebook.of_declared(table.declared)
     schema = Schema(
-        names, named, tuple(kinds), tuple(levels), low, high, missing, decimal, date_order
+        names, named, tuple(kinds), tuple(levels), low, high, missing, decimal, date_order, codebook
     )
     return schema, values
 
@@ -164,6 +165,8 @@ def _category(
 ) -> TypedColumn:
     name, cells = table.names[index], table.column(index)
     levels = find_levels(cells)
+    if table.declaration(index).value_labels:
+        levels = levels.reordered(table.declaration(index).in_order(levels.names))
     count = len(levels.names)
     values = cells.by_row(levels.of_value)
     if forced:

@@ -1,6 +1,7 @@
 """A column's cells as measurements: numbers, limits of detection and clock times."""
 
 import re
+from dataclasses import replace
 from datetime import timedelta
 from itertools import compress
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from fewrows.core.arrays import Bools, Floats
 from fewrows.core.wording import option, quoted
-from fewrows.table.cells.clock import mostly_clock_times
+from fewrows.table.cells.clock import DURATION_UNITS, has_durations, mostly_clock_times
 from fewrows.table.cells.distinct import PLACEHOLDERS, Cells, as_text
 from fewrows.table.cells.numbers import find_bounds, find_unstated_bounds
 from fewrows.table.cells.raw import RawTable
@@ -24,7 +25,8 @@ def are_measurements(cells: Cells, numbers: Floats) -> bool:
     if (times := mostly_clock_times(cells, numbers)) is not None:
         is_time = np.isfinite(times)
         share = cells.counts @ is_time / cells.counts.sum()
-        return bool(is_time.sum() >= _FEWEST_CLOCK_TIMES and share >= 0.9)
+        is_clear = is_time.sum() >= _FEWEST_CLOCK_TIMES or has_durations(cells)
+        return bool(is_clear and share >= 0.9)
     bounds = find_bounds(cells) | (find_unstated_bounds(cells) != 0)
     exact = ~np.isnan(numbers) & ~bounds
     if exact.all() or not exact.any():
@@ -42,6 +44,8 @@ def are_measurements(cells: Cells, numbers: Floats) -> bool:
 def read_measurements(table: RawTable, index: int) -> Floats:
     """Return a training column's distinct values as numbers, with notes on all but plain ones."""
     name, cells = quoted(table.names[index]), table.column(index)
+    if table.lines is not None and has_durations(cells):
+        _choose_duration_unit(table, index)
     numbers = table.read_numbers(index)
     if bounds := np.flatnonzero(find_bounds(cells)).tolist():
         table.notes.append(
@@ -59,12 +63,22 @@ def read_measurements(table: RawTable, index: int) -> Floats:
     return _with_unstated_bounds(table, index, numbers)
 
 
+def _choose_duration_unit(table: RawTable, index: int) -> None:
+    """Count long durations in days and short ones in seconds, unless a unit is declared."""
+    name, column = table.names[index], table.declaration(index)
+    longest = max(abs(v) for v in table.column(index).values if isinstance(v, timedelta))
+    usual = "days" if longest >= timedelta(days=2) else "seconds"
+    unit = column.unit if column.unit in DURATION_UNITS else usual
+    table.declared[name] = replace(column, format="duration", unit=unit)
+    table.notes.append(f"Column {quoted(name)} holds durations, which were read as {unit}.")
+
+
 def _notation_notes(name: str, cells: Cells, numbers: Floats) -> list[str]:
     """Show how a column of times or of what may be codes was read, by its first number."""
     read = np.isfinite(numbers)
     for at in np.flatnonzero(read)[:1].tolist():
         text, number = as_text(cells.values[at]), numbers[at]
-        if ":" in text and not isinstance(cells.values[at], timedelta):
+        if ":" in text and not has_durations(cells):
             return [
                 f"Column {name} holds times, which were read as seconds: {quoted(text)} is "
                 f"{number:,.10g}."

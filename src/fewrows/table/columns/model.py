@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -56,6 +57,7 @@ class TableModel(Record):
             levels=tuple(() if d else v for d, v in zip(dropped, schema.levels, strict=True)),
             low=np.where(dropped, 0.0, schema.low),
             high=np.where(dropped, 0.0, schema.high),
+            codebook=schema.codebook.without(compress(schema.names, dropped)),
         )
         kept = ~dropped[encoding.source]
         outputs = Encoding(encoding.source[kept], encoding.shows[kept], encoding.fill[kept])

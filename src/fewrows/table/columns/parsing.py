@@ -10,9 +10,15 @@ import pandas as pd
 
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.wording import cite_rows, counted, quoted, some
-from fewrows.table.cells.levels import UNSEEN, match_levels
+from fewrows.table.cells.distinct import Cells
+from fewrows.table.cells.levels import UNSEEN, match_levels, spelling_key
 from fewrows.table.cells.notation import Notation
-from fewrows.table.cells.numbers import find_bounds, find_unstated_bounds
+from fewrows.table.cells.numbers import (
+    find_bounds,
+    find_unstated_bounds,
+    parse_number,
+    parse_numbers,
+)
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import contents
 from fewrows.table.columns.schema import UNKNOWN_RANGE, Schema
@@ -140,6 +146,9 @@ class ParsedRows:
 
 def parse_rows(table: RawTable, schema: Schema) -> ParsedRows:
     """Read a table that holds the schema's used columns. No column's type is guessed again."""
+    table.declared = schema.codebook.columns
+    for index, column in enumerate(schema.used if table.declared else ()):
+        _apply_declaration(table, index, schema.levels[column])
     values = table.numbers.copy()
     filled = ~np.isnan(values)
     as_text = {*table.cells, *_perhaps_thousands(table, schema)}
@@ -158,6 +167,29 @@ def parse_rows(table: RawTable, schema: Schema) -> ParsedRows:
     unread = filled & ~np.isfinite(values)
     values[unread] = np.nan
     return ParsedRows(schema, table, values, unread)
+
+
+def _apply_declaration(table: RawTable, index: int, levels: tuple[str, ...]) -> None:
+    """Take the training file's codes for its labels, or the reverse, and its missing codes."""
+    declared = table.declaration(index)
+    if not (declared.value_labels or declared.missing_codes or declared.missing_range):
+        return
+    cells, labels = table.column(index), declared.value_labels
+    if levels:
+        is_new = match_levels(cells.texts, levels) == UNSEEN
+        meanings = {spelling_key(code): label for code, label in labels.items()}
+    else:
+        is_new = np.isnan(parse_numbers(cells.values, "."))
+        meanings = {spelling_key(label): code for code, label in labels.items()}
+    low, high = declared.missing_range or (np.nan, np.nan)
+    gaps, values = set(map(spelling_key, declared.missing_codes)), []
+    for value, text, unknown in zip(cells.values, cells.texts, is_new, strict=True):
+        key = spelling_key(text)
+        is_gap = (key in gaps or low <= parse_number(value) <= high) and (unknown or not levels)
+        values.append("" if is_gap else meanings.get(key, value) if unknown else value)
+    if values != cells.values:
+        table.cells[index] = Cells(values, cells.codes).without({""})
+        table.numbers[:, index] = np.nan
 
 
 def _perhaps_thousands(table: RawTable, schema: Schema) -> list[int]:

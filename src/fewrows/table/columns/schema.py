@@ -7,6 +7,7 @@ import numpy as np
 
 from fewrows.core.arrays import Floats, Ints
 from fewrows.core.records import Record, require
+from fewrows.table.cells.codebook import Codebook
 
 Kind = Literal[
     "number", "date", "category", "identifier", "free text", "constant", "empty", "not chosen"
@@ -41,6 +42,8 @@ class Schema(Record):
     """How many training cells were missing."""
     decimal: str | None
     date_order: str | None
+    codebook: Codebook = Codebook()
+    """What the training file declared about these columns, and about the outcome's."""
 
     def check(self) -> None:
         lengths = {len(self.kinds), len(self.levels), len(self.low), len(set(self.names))}

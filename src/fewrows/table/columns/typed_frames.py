@@ -21,7 +21,7 @@ def typed_frame(schema: Schema, values: Floats, columns: Sequence[int]) -> pd.Da
             typed[name] = pd.Categorical.from_codes(codes, schema.levels[column])
         elif schema.kinds[column] == "date":
             typed[name] = as_datetimes(values[:, column])
-    return frame_with(values.take(columns, axis=1), names, typed)
+    return schema.codebook.attach(frame_with(values.take(columns, axis=1), names, typed))
 
 
 def frame_with(numbers: Floats, names: Sequence[str], others: dict[str, Any]) -> pd.DataFrame:

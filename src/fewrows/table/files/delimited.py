@@ -13,7 +13,7 @@ from charset_normalizer import from_bytes
 
 from fewrows.core.errors import InputError
 from fewrows.core.wording import option
-from fewrows.table.files.grid import Grid, Row
+from fewrows.table.files.grid import Grid, Row, windows_1252_note
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.limits import MAX_CELL_LENGTH, MAX_LINE_LENGTH, check_limit
 
@@ -31,10 +31,7 @@ _BLOCK = 1 << 20
 def open_delimited(path: Path, name: str, options: ReadOptions) -> Grid:
     encoding, notes = options.encoding or _encoding(path, name), []
     if encoding == "Windows-1252" and not options.encoding:
-        notes.append(
-            f"{name} is not Unicode, and was read as Windows-1252. If its letters look wrong, "
-            f"set {option('encoding')}."
-        )
+        notes.append(windows_1252_note(name))
     head = list(islice(_lines(path, name, encoding), 100))
     head = head[: 10 + _BLOCK // max([1, *map(len, head)])]
     if any(line.count("\0") > len(line) / 3 for line in head[:1]):

@@ -5,6 +5,8 @@ from functools import partial
 
 import pandas as pd
 
+from fewrows.table.cells.codebook import Codebook
+from fewrows.table.cells.distinct import text_of
 from fewrows.table.files.grid import Grid, Row
 from fewrows.table.frames import Table, checked_table, column_names, to_pandas
 
@@ -12,12 +14,22 @@ from fewrows.table.frames import Table, checked_table, column_names, to_pandas
 def open_frame(table: Table, index_first: bool) -> Grid:
     """An index with a name counts as a column. To transpose the frame, any index comes first."""
     table = checked_table(table)
+    codebook = Codebook.of(table)
     frame = to_pandas(table).set_axis(column_names(table), axis=1)
     if all(frame.index.names) or (index_first and not isinstance(frame.index, pd.RangeIndex)):
         frame = frame.reset_index(drop=frame.index.name in frame, allow_duplicates=True)
-    labelled = frozenset(at for at, dtype in enumerate(frame.dtypes) if dtype == "category")
+    levels = {
+        str(name): codebook[str(name)].with_levels(list(map(text_of, t.categories)), t.ordered)
+        for name, t in frame.dtypes.items()
+        if t == "category"
+    }
     return Grid(
-        "The table", "data frame", partial(_rows, frame), holds_only_data=True, labelled=labelled
+        "The table",
+        "data frame",
+        partial(_rows, frame),
+        holds_only_data=True,
+        declared=codebook.columns | levels,
+        categories=frozenset(levels),
     )
 
 

@@ -1,8 +1,11 @@
 """What every format is reduced to."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from fewrows.core.wording import option
+from fewrows.table.cells.codebook import Declaration
 
 Row = tuple[int, list[Any]]
 """The row's number as the user sees it, and its cells. A blank row has no cells."""
@@ -28,10 +31,18 @@ class Grid:
     """Notes on why cells are empty that should not be."""
     holds_only_data: bool = False
     """Whether the format rules out anything but one header and the data."""
-    labelled: frozenset[int] = frozenset()
+    declared: Mapping[str, Declaration] = field(default_factory=dict)
+    categories: frozenset[str] = frozenset()
     """The columns that the file marks as categories."""
     counts_from_1904: bool = False
     """Whether a day number is one of a workbook from an old Mac."""
+
+
+def windows_1252_note(name: str) -> str:
+    return (
+        f"{name} is not Unicode, and was read as Windows-1252. If its letters look wrong, set "
+        f"{option('encoding')}."
+    )
 
 
 def without_copies(cells: list[Any]) -> list[Any]:

@@ -7,12 +7,13 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import IO, TypeAlias
 
 import pandas as pd
 
 from fewrows.core.errors import InputError
 from fewrows.core.wording import option
+from fewrows.table.columns.schema import Schema
 from fewrows.table.files.delimited import open_delimited
 from fewrows.table.files.frame import open_frame
 from fewrows.table.files.grid import Grid
@@ -21,10 +22,11 @@ from fewrows.table.files.other_formats import refuse_other_formats
 from fewrows.table.files.parquet import open_parquet
 from fewrows.table.files.statistical import open_statistical
 from fewrows.table.files.transposing import transposed
+from fewrows.table.files.value_labels import with_value_labels
 from fewrows.table.files.workbook import open_workbook
 from fewrows.table.limits import check_limit
 
-Source = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 """A path, "-" for standard input, or a frame of any library."""
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -33,7 +35,9 @@ _START = 1 << 16
 
 
 @contextmanager
-def open_grid(source: Source, options: ReadOptions, max_bytes: int) -> Iterator[Grid]:
+def open_grid(
+    source: Source, options: ReadOptions, max_bytes: int, schema: Schema | None
+) -> Iterator[Grid]:
     if not isinstance(source, str | os.PathLike):
         grid = open_frame(source, index_first=options.transpose)
         yield transposed(grid) if options.transpose else grid
@@ -50,7 +54,7 @@ def open_grid(source: Source, options: ReadOptions, max_bytes: int) -> Iterator[
                 path = Path(stack.enter_context(TemporaryDirectory())) / "table"
                 _copy(pipe, path, max_bytes)
             check_limit(path.stat().st_size, max_bytes, "bytes", name)
-            grid = _open(path, name, options)
+            grid = _open(path, name, options, schema)
         except FileNotFoundError:
             raise InputError(f"There is no such file as {name}. Check the path.") from None
         except OSError as error:
@@ -66,7 +70,7 @@ def _copy(pipe: IO[bytes], path: Path, max_bytes: int) -> None:
                 return
 
 
-def _open(path: Path, name: str, options: ReadOptions) -> Grid:
+def _open(path: Path, name: str, options: ReadOptions, schema: Schema | None) -> Grid:
     with path.open("rb") as file:
         start = file.read(_START)
     refuse_other_formats(path, name, start)
@@ -76,5 +80,6 @@ def _open(path: Path, name: str, options: ReadOptions) -> Grid:
         raise InputError(f"{name} is not a workbook, so leave out {option('sheet')}.")
     if start.startswith(b"PAR1\x15"):
         return open_parquet(path, name, index_first=options.transpose)
-    statistical = open_statistical(path, name, start, options.encoding)
-    return statistical or open_delimited(path, name, options)
+    if statistical := open_statistical(path, name, start, options.encoding):
+        return with_value_labels(statistical, schema)
+    return open_delimited(path, name, options)

@@ -9,7 +9,7 @@ from fewrows.core.wording import option
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """The keywords of ``read_table``, which describes them. None leaves it to the file."""
+    """The options of the same names. None leaves it to the file."""
 
     sheet: str | int | None = None
     encoding: str | None = None
@@ -19,6 +19,7 @@ class ReadOptions:
     date_order: str | None = None
     transpose: bool = False
     missing: Sequence[str] = ()
+    unit: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", "\\t"):
@@ -39,6 +40,7 @@ class ReadOptions:
             ("header_row", row_number, "a row number, or 0 if there is no header"),
             ("decimal", self.decimal in (None, ".", ","), "'.' or ','"),
             ("date_order", self.date_order in (None, "dmy", "mdy", "ymd"), "'dmy', 'mdy' or 'ymd'"),
+            ("unit", all("=" in entry for entry in self.unit), "COLUMN=UNIT, as in 'sbp=mmHg'"),
         ):
             if not valid:
                 given = getattr(self, keyword)

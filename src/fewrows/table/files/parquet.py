@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from fewrows.core.errors import InputError
+from fewrows.table.cells.codebook import Declaration
+from fewrows.table.cells.distinct import text_of
+from fewrows.table.cells.units import split_unit
 from fewrows.table.files.grid import Grid, Row
 
 _UNNAMED_INDEX = "__index_level_"
@@ -16,6 +19,7 @@ def open_parquet(path: Path, name: str, index_first: bool) -> Grid:
     """pandas stores a frame's index last. To transpose it, those names must come first."""
     with _opened(path, name) as file:
         schema = file.schema_arrow
+        declared = {field.name: _declaration(file, field) for field in schema}
     names = [title for title in schema.names if not title.startswith(_UNNAMED_INDEX)]
     about = schema.pandas_metadata or {}
     if index_first:
@@ -25,10 +29,26 @@ def open_parquet(path: Path, name: str, index_first: bool) -> Grid:
     columns = about.get("columns", [])
     categorical = {c.get("field_name") for c in columns if c.get("pandas_type") == "categorical"}
     categorical |= {field.name for field in schema if hasattr(field.type, "index_type")}
-    labelled = frozenset(at for at, title in enumerate(names) if title in categorical)
     return Grid(
-        name, "Parquet", partial(_rows, path, name, names), holds_only_data=True, labelled=labelled
+        name,
+        "Parquet",
+        partial(_rows, path, name, names),
+        holds_only_data=True,
+        declared=declared,
+        categories=frozenset(categorical),
     )
+
+
+def _declaration(file: Any, field: Any) -> Declaration:
+    """Arrow has no standard keys for a label and a unit, so these are the customary ones."""
+    about = {key: text.decode(errors="replace") for key, text in (field.metadata or {}).items()}
+    label, unit = split_unit(about.get(b"label", ""))
+    declaration = Declaration(label, about.get(b"unit") or about.get(b"units") or unit)
+    if hasattr(field.type, "index_type"):
+        for batch in file.iter_batches(1, columns=[field.name]):
+            levels = list(map(text_of, batch.column(0).dictionary.to_pylist()))
+            return declaration.with_levels(levels, field.type.ordered)
+    return declaration
 
 
 @contextmanager

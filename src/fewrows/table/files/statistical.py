@@ -1,116 +1,162 @@
-"""Stata, SPSS and SAS files, with their value labels. Values declared missing are missing."""
+"""Stata, SPSS and SAS files, with all that they declare about their variables."""
 
+import codecs
+import math
 import re
+import struct
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from fewrows.core.errors import InputError
-from fewrows.core.wording import quoted, some
-from fewrows.table.cells.distinct import as_text
-from fewrows.table.files.grid import Grid, Row
+from fewrows.core.wording import option
+from fewrows.table.cells.codebook import Declaration
+from fewrows.table.cells.distinct import as_text, tidy
+from fewrows.table.cells.units import split_unit
+from fewrows.table.files.grid import Grid, Row, windows_1252_note
+from fewrows.table.files.time_formats import format_name, time_format
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, check_limit
-
-ValueLabels = Mapping[str, Mapping[Any, str]]
-"""For each column that has them, the label of each code."""
 
 _SAS_START = rb"\0{12}\xc2\xea\x81[\x60\x63]\xb3\x14\x11\xcf"
 _FORMATS = (
-    (rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01[\0-\x08]", "Stata", None),
+    (rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01", "Stata", "read_dta"),
     (rb"\$FL[23]@\(#\)", "SPSS", "read_sav"),
     (rb".{40}ASCII SPSS PORT FILE", "SPSS portable", "read_por"),
     (_SAS_START, "SAS", "read_sas7bdat"),
     (rb"HEADER RECORD\*{7}LIB", "SAS transport", "read_xport"),
 )
+_NAMES_NO_ENCODING = rb"<stata_dta><header><release>117|[\x66-\x73]"
+"""Stata before version 14, which ReadStat takes for Windows-1252."""
 
 
 def open_statistical(path: Path, name: str, start: bytes, encoding: str | None) -> Grid | None:
     """Return None if the file's ``start`` is that of no statistics package."""
-    for form, package, reader in _FORMATS:
-        if re.match(form, start, re.DOTALL):
-            check_limit(path.stat().st_size, MAX_BYTES, "bytes", name)
-            try:
-                frame, labels = (
-                    _read_stata(path)
-                    if reader is None
-                    else _read_other(path, name, reader, encoding)
-                )
-            except InputError:
-                raise
-            except Exception as error:  # Both libraries raise all kinds at a damaged file.
-                raise InputError(
-                    f"{name} cannot be read as a {package} file ({error}). Save it again, or "
-                    "export it as CSV."
-                ) from None
-            check_limit(frame.size, MAX_CELLS, "cells", name)
-            return _grid(name, package, frame, labels)
-    return None
-
-
-def _read_stata(path: Path) -> tuple[pd.DataFrame, ValueLabels]:
-    with warnings.catch_warnings(action="ignore"), pd.read_stata(path, iterator=True) as file:
-        frame = file.read(convert_categoricals=False)
-        sets = file.value_labels()
-        # pandas applies no labels if two codes share one, and has no public name for this list.
-        chosen = dict(zip(frame.columns, file._lbllist, strict=True))
-    return frame, {column: sets[name] for column, name in chosen.items() if name in sets}
-
-
-def _read_other(
-    path: Path, name: str, reader: str, encoding: str | None
-) -> tuple[pd.DataFrame, ValueLabels]:
+    found = [row[1:] for row in _FORMATS if re.match(row[0], start, re.DOTALL)]
+    if not found:
+        return None
+    package, reader = found[0]
+    check_limit(path.stat().st_size, MAX_BYTES, "bytes", name)
     try:
-        import pyreadstat
-    except ImportError:
-        raise InputError(
-            f"{name} is an SPSS or SAS file. To read it, install pyreadstat, which is the stats "
-            "extra: pip install pyreadstat"
-        ) from None
-    given = {"encoding": encoding} if encoding and reader != "read_por" else {}
-    read: Callable[..., Any] = partial(getattr(pyreadstat, reader), str(path), **given)
-    about = read(metadataonly=True)[1]
-    check_limit((about.number_rows or 0) * about.number_columns, MAX_CELLS, "cells", name)
-    frame, about = read()
-    sets = dict(about.value_labels)
-    # SAS keeps its value labels in a catalog beside the data.
-    catalogs = (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat"))
-    for catalog in filter(Path.is_file, catalogs if "sas" in reader else ()):
-        sets |= pyreadstat.read_sas7bcat(str(catalog), **given)[1].value_labels
-    return frame, {
-        column: sets[key] for column, key in about.variable_to_label.items() if key in sets
+        with warnings.catch_warnings(action="ignore"):
+            frame, about = _read(path, name, reader, encoding)
+    except InputError:
+        raise
+    except Exception as error:  # pyreadstat raises all kinds at a damaged file.
+        is_encoding = isinstance(error, UnicodeError) or re.search(
+            "encoding|character set", str(error)
+        )
+        if is_encoding and reader == "read_xport" and not encoding:
+            grid = open_statistical(path, name, start, "cp1252")
+            return grid and replace(grid, notes=[windows_1252_note(name), *grid.notes])
+        fix = (
+            f"Name the encoding of its text, such as cp1252, with {option('encoding')}."
+            if is_encoding
+            else "Save it again, or export it as CSV."
+        )
+        raise InputError(f"{name} cannot be read as a {package} file ({error}). {fix}") from None
+    check_limit(frame.size, MAX_CELLS, "cells", name)
+    weight = _weight(start, about) if reader == "read_sav" else None
+    variables = {title: _variable(package, about, title, frame[title]) for title in frame}
+    declared = {
+        title: replace(declaration, is_weight=title == weight)
+        for title, (declaration, _) in variables.items()
     }
+    columns = [cells for _, cells in variables.values()]
+    is_guess = not encoding and re.match(_NAMES_NO_ENCODING, start)
+    notes = [windows_1252_note(name)] if is_guess and not str(variables).isascii() else []
+    rows = partial(_rows, list(variables), columns)
+    return Grid(name, f"{package} file", rows, notes, holds_only_data=True, declared=declared)
 
 
-def _grid(name: str, package: str, frame: pd.DataFrame, labels: ValueLabels) -> Grid:
-    columns, labelled, notes = [], set(), []
-    for position, (title, column) in enumerate(frame.items()):
-        cells, label_of = _cells(column), labels.get(title, {})
-        codes = set(cells) - {""}
-        named = sorted(codes.intersection(label_of))
-        if len(named) > 2 * (len(codes) - len(named)):
-            cells = [label_of.get(cell) or cell for cell in cells]
-            labelled.add(position)
-        elif named:  # such as the two ends of a scale
-            pairs = some([f"{as_text(code)} is {quoted(label_of[code])}" for code in named])
-            notes.append(
-                f"Column {quoted(title)} has labels for only some of its values ({pairs}), so "
-                "its values were read and not the labels."
-            )
-        columns.append(cells)
-    rows = partial(_rows, list(frame.columns), columns)
-    return Grid(
-        name, f"{package} file", rows, notes, holds_only_data=True, labelled=frozenset(labelled)
+def _read(path: Path, name: str, reader: str, encoding: str | None) -> tuple[Any, Any]:
+    """Return pyreadstat's frame and metadata, with dates as the numbers that the file stores."""
+    import pyreadstat
+
+    given = {"encoding": _iconv_name(encoding)} if encoding and reader != "read_por" else {}
+    read = partial(getattr(pyreadstat, reader), str(path), disable_datetime_conversion=True)
+    # pyreadstat lists SPSS's missing codes only when it is asked to leave them in the data.
+    listing = {"user_missing": True} if reader == "read_sav" else {}
+    header = read(metadataonly=True, **listing, **given)[1]
+    check_limit((header.number_rows or 0) * header.number_columns, MAX_CELLS, "cells", name)
+    frame, about = read(**given)
+    about.missing_ranges = header.missing_ranges
+    if reader in ("read_sas7bdat", "read_xport"):  # SAS keeps its value labels in a catalog.
+        sets: dict[str, Any] = {}
+        for catalog in (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat")):
+            if catalog.is_file():
+                sets |= pyreadstat.read_sas7bcat(str(catalog), **given)[1].value_labels
+        by_name = {format_name(key): labels for key, labels in sets.items()}
+        about.variable_value_labels = {
+            title: by_name.get(format_name(key), {})
+            for title, key in about.original_variable_types.items()
+        }
+    return frame, about
+
+
+def _iconv_name(encoding: str) -> str:
+    name = codecs.lookup(encoding).name.replace("_", "-").removesuffix("-sig")
+    return name.replace("iso8859", "iso-8859").replace("mac-roman", "macintosh")
+
+
+def _variable(package: str, about: Any, title: str, column: Any) -> tuple[Declaration, list[Any]]:
+    """Return what is declared about a variable, and its cells."""
+    storage = about.readstat_variable_types[title]
+    if storage == "float":  # Stata shows 0.1 for what, as a double, is 0.10000000149.
+        cells = column.to_numpy(np.float32).astype(str).astype(float).tolist()
+    else:
+        cells = column.tolist()
+    cells = ["" if is_gap else cell for cell, is_gap in zip(cells, column.isna(), strict=True)]
+    times = storage != "string" and time_format(package, about.original_variable_types[title])
+    gaps = [(gap["lo"], gap["hi"]) for gap in about.missing_ranges.get(title, ())]
+    labels = {
+        as_text(code): tidy(label)
+        for code, label in about.variable_value_labels.get(title, {}).items()
+        # Among numbers, a letter is one of Stata's or SAS's own missing values, such as .a
+        if isinstance(code, str) == (storage == "string")
+        and not any(low <= code <= high for low, high in gaps)
+        and tidy(label)
+    }
+    label, unit = split_unit(about.column_names_to_labels.get(title) or "")
+    declaration = Declaration(
+        label=label,
+        unit=unit,
+        value_labels=dict(sorted(labels.items(), key=lambda pair: _rank(pair[0]))),
+        is_ordinal=about.variable_measure.get(title) == "ordinal",
+        format=times.kind if times else "",
+        missing_codes=tuple(as_text(low) for low, high in gaps if low == high),
+        missing_range=next((gap for gap in gaps if gap[0] != gap[1]), ()),
     )
+    return declaration, [cell if cell == "" else times(cell) for cell in cells] if times else cells
 
 
-def _cells(column: pd.Series) -> list[Any]:
-    if column.dtype == "float32":  # Stata shows 0.1 for what, as a double, is 0.10000000149.
-        column = pd.Series(column.to_numpy().astype(str).astype(float))
-    return column.astype(object).where(column.notna(), "").tolist()
+def _rank(code: str) -> tuple[float, str]:
+    return float(code) if re.fullmatch(r"-?\d+(?:\.\d+)?", code) else math.inf, code
+
+
+def _weight(start: bytes, about: Any) -> str | None:
+    """Find the variable of SPSS's WEIGHT BY, which pyreadstat does not report.
+
+    The header gives its place in a row, counting slots of 8 bytes from 1.
+    """
+    layout, _, _, place = struct.unpack_from("<4i", start, 64)
+    if layout not in (2, 3):  # The file is big-endian.
+        (place,) = struct.unpack_from(">i", start, 76)
+    places = accumulate(map(_slots, about.original_variable_types.values()), initial=1)
+    return dict(zip(places, about.column_names, strict=False)).get(place)
+
+
+def _slots(spss_format: str | None) -> int:
+    """A string of over 255 bytes is stored in segments, each of 32 slots for 252 of its bytes."""
+    text = re.fullmatch(r"A(\d+)", spss_format or "")
+    width = int(text[1]) if text else 8
+    full_segments = (width - 1) // 252 if width > 255 else 0
+    return 32 * full_segments + math.ceil((width - 252 * full_segments) / 8)
 
 
 def _rows(names: list[str], columns: list[list[Any]]) -> Iterator[Row]:

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import cache
 from itertools import dropwhile, islice
 
@@ -12,6 +13,7 @@ import numpy as np
 from fewrows.core.arrays import Ints
 from fewrows.core.errors import InputError
 from fewrows.core.wording import option, quoted, some
+from fewrows.table.cells.codebook import NOTHING_DECLARED, Declaration
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.missing_codes import blank_codes
 from fewrows.table.cells.notation import Notation, Surroundings
@@ -26,7 +28,7 @@ from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.plain import TextCells
 from fewrows.table.files.transposing import orientation_notes, refuse_samples_in_columns
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
-from fewrows.table.names import numbered
+from fewrows.table.names import numbered, require_columns
 
 _TOP_ROWS, _TOP_CELLS = 200, 400_000
 _TOO_LARGE = "fewrows is for small tables: take a sample of the rows, or fewer columns."
@@ -49,6 +51,9 @@ class TableFile:
         self.names = [name or f"column {i}" for i, name in enumerate(self._header.names, 1)]
         """As in the file, so they may repeat."""
         self.notes = [*grid.notes, *self._faults, *self._header.notes]
+        self._distinct_names = numbered(self.names)
+        self.declared = self._declarations(schema)
+        """By distinct name. Reading a column of durations adds the unit chosen for it."""
 
     def whole(self) -> tuple[Block, list[int]]:
         """Return every row, and the positions of the columns that have a name or a value."""
@@ -98,14 +103,15 @@ class TableFile:
         """Return some columns, ready to be typed. They settle their own notation by default."""
         column = cache(lambda index: block.cells(positions[index]))
         everything = range(len(positions))
-        names = numbered(self.names)
+        names = [self._distinct_names[position] for position in positions]
         table = RawTable(
-            names=[names[position] for position in positions],
+            names=names,
             numbers=block.numbers.take(positions, axis=1),
             cells={i: column(i) for i in np.flatnonzero(~block.is_plain.take(positions)).tolist()},
             notation=notation or self.notation(lambda: [map(column, everything)]),
             lines=block.lines,
-            labelled=frozenset(i for i in everything if positions[i] in self.grid.labelled),
+            labelled=frozenset(i for i in everything if names[i] in self.grid.categories),
+            declared=self.declared,
             may_be_counters=everything,
             counts_from_1904=self.grid.counts_from_1904,
             as_written=column,
@@ -117,6 +123,20 @@ class TableFile:
     def _point_is_usual(self) -> bool:
         """Semicolons are the mark of a country that writes a thousand as 1.000."""
         return self.grid.separator != ";"
+
+    def _declarations(self, schema: Schema | None) -> dict[str, Declaration]:
+        """The user's units prevail over the file's. A model's entries prevail over both."""
+        declared, names = dict(self.grid.declared), self._distinct_names
+        units = dict(zip(names, self._header.units, strict=False))
+        given = [entry.rpartition("=") for entry in self._options.unit if schema is None]
+        places = require_columns(
+            [name.strip() for name, _, _ in given], names, "which --unit names"
+        )
+        units |= {names[at]: unit.strip() for at, (_, _, unit) in zip(places, given, strict=True)}
+        for name, unit in units.items():
+            if unit:
+                declared[name] = replace(declared.get(name, NOTHING_DECLARED), unit=unit)
+        return declared | (schema.codebook.columns if schema else {})
 
     def _plain_blocks(self, size: int) -> Iterator[Block | None]:
         """Yield runs of lines that are plainly all data, and None for the first that may not be."""
@@ -180,7 +200,8 @@ def open_table(
 
     The ``names`` that it should hold, or the schema's, help to tell the header from other rows.
     """
-    with open_grid(source, options, sys.maxsize if schema and not whole else MAX_BYTES) as grid:
+    max_bytes = sys.maxsize if schema and not whole else MAX_BYTES
+    with open_grid(source, options, max_bytes, schema) as grid:
         yield TableFile(grid, options, names, schema)
 
 

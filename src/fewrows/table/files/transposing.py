@@ -47,7 +47,8 @@ def transposed(grid: Grid) -> Grid:
         notes=notes,
         line_runs=None,
         holds_only_data=False,
-        labelled=frozenset(),
+        declared={},
+        categories=frozenset(),
     )
 
 

@@ -1,7 +1,7 @@
 """Finding the column names among titles, notes, group names and units."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import zip_longest
@@ -9,6 +9,7 @@ from itertools import zip_longest
 from fewrows.core.errors import InputError
 from fewrows.core.wording import option, quoted, row_list, some
 from fewrows.table.cells.distinct import text_of
+from fewrows.table.cells.units import as_unit
 from fewrows.table.files.grid import Row
 from fewrows.table.files.layout.likeness import form_of, likeness_of
 from fewrows.table.names import name_key
@@ -23,6 +24,8 @@ class Header:
     last_row: int
     """The number of the last row before the data."""
     notes: list[str]
+    units: Sequence[str] = ()
+    """From a row of units; empty for a column without one."""
 
 
 class FirstRows:
@@ -79,15 +82,20 @@ def given_header(top: FirstRows, file: str, number: int) -> Header:
 
 
 def _header(top: FirstRows, names: list[str], rows: range, end: int, notes: list[str]) -> Header:
-    above, below = range(rows.start), range(rows.stop, end)
-    for skipped, what in ((above, "above the header"), (below, "as units or a second header")):
+    below = range(rows.stop, end)
+    unit_rows = [at for at in below if top.likeness(at).is_units]
+    for skipped, what in (
+        (range(rows.start), "Skipped {} above the header"),
+        ([at for at in below if at not in unit_rows], "Skipped {} as a second header"),
+        (unit_rows, "Read {} as units"),
+    ):
         if skipped:
-            first = quoted(" ".join(filter(None, top.texts(skipped.start))))
-            numbers = row_list(top.numbers[skipped.start : skipped.stop])
-            notes.append(f"Skipped {numbers} {what} ({first}).")
+            first = quoted(" ".join(filter(None, top.texts(skipped[0]))))
+            notes.append(f"{what.format(row_list([top.numbers[at] for at in skipped]))} ({first}).")
     if notes:
         notes[-1] += f" If that is wrong, set {option('header_row')}."
-    return Header(names, top.numbers[end - 1], notes)
+    units = list(map(as_unit, top.texts(unit_rows[0]))) if unit_rows else []
+    return Header(names, top.numbers[end - 1], notes, units)
 
 
 def _first_wide_row(top: FirstRows) -> int:

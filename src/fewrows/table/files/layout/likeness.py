@@ -14,14 +14,10 @@ from fewrows.table.cells.dates import parse_date
 from fewrows.table.cells.distinct import MISSING_MARKERS, PLACEHOLDERS, text_of
 from fewrows.table.cells.levels import spelling_key
 from fewrows.table.cells.numbers import parse_number, parse_numbers
+from fewrows.table.cells.units import is_unit
 from fewrows.table.files.grid import without_copies
 
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|(?:in )?(?:[^\d\s]*[%°‰].*|[\w^*×·μ ]+(?:/[\w^. ]+)+|[$€£]"
-    r"|[kdcmμunp]?(?:g|m|l|s|mol|hz|pa|v|w|j|iu|u)\^?[23]?|mmhg|bpm|ppm|ppb|kcal|fl|lbs?|ft|in|db"
-    r"|(?:year|yr|month|week|day|hour|hr|minute|min|second|sec|unit|count|point|score)s?"
-    r"|[ydhckf]|usd|eur|gbp|ratio|percent|a\.u|[dmy]{2,4}[-./][dmy]{2}[-./][dmy]{2,4})"
-)
+_LIKE_A_UNIT = re.compile(r"[(\[].*[)\]]|[dmy]{2,4}[-./][dmy]{2}[-./][dmy]{2,4}", re.IGNORECASE)
 _EDGE, _CELLS = 100, 3_000
 """Of a wide table, only so many columns at each end are compared, and about so many cells."""
 
@@ -65,7 +61,7 @@ class Likeness:
     def is_units(self) -> bool:
         if self.familiar or set(self.numbers) - {"1"}:
             return False
-        units = sum(bool(_UNIT.fullmatch(spelling_key(word))) for word in self.words)
+        units = sum(is_unit(word) or bool(_LIKE_A_UNIT.fullmatch(word)) for word in self.words)
         return self.only_dashes or units >= max(1, len(self.words) / 2, len(self.numbers))
 
     @property
