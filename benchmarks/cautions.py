@@ -7,7 +7,7 @@ from benchmarks.common import data_parser, print_table
 from fewrows.evaluation.rows import Rows
 from fewrows.outcomes.choice import outcome_of
 from fewrows.study.cautions import examine
-from fewrows.study.models import make_model
+from fewrows.study.kinds import KINDS
 from fewrows.table.columns.model import type_table
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.roles import Roles
@@ -25,7 +25,7 @@ ROLES = {
 def findings(path: Path, roles: Roles) -> dict[str, str]:
     """Return what `fewrows fit` would say, by kind, without fitting."""
     table = read_training_table(path, roles, ReadOptions())
-    outcome = outcome_of(make_model(table.outcome, "equation"), table.y)
+    outcome = outcome_of(KINDS[table.outcome].estimator("equation"), table.y)
     rows = Rows.read(table.features, outcome, table.y, None, None)
     examined = examine(rows, type_table(table.features)[0], None, leaves_out_codes=True)
     found = {c.kind: c.text for c in (*examined.cautions, *table.cautions)}

@@ -24,7 +24,7 @@ from fewrows.evaluation.folds import FoldPlan, plan_folds
 from fewrows.evaluation.scoring import Scores
 from fewrows.evaluation.training import Trainer, quietly
 from fewrows.outcomes.choice import outcome_of
-from fewrows.study.models import make_model
+from fewrows.study.kinds import KINDS
 
 FRESH_ROWS = 5_000
 
@@ -37,7 +37,7 @@ def run_draw(kind: str, cell: Cell, seed: int, path: Path) -> None:
     rng = np.random.default_rng([seed, zlib.crc32(cell.key.encode())])
     X, y, groups = cell.draw_table(rng)
     X_fresh, y_fresh = cell.draw_fresh(FRESH_ROWS, rng)
-    estimator = make_model(cell.outcome, kind)
+    estimator = KINDS[cell.outcome].estimator(kind)
     outcome = outcome_of(estimator, y, horizon=cell.horizon)
     plan = plan_folds(outcome, outcome.encode(y), groups, n_splits=5, n_repeats=3, seed=seed)
 

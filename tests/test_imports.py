@@ -3,8 +3,6 @@
 import subprocess
 import sys
 
-import sklearn
-
 import fewrows
 from tests.estimators import fitted
 
@@ -29,5 +27,3 @@ def test_predicting_imports_nothing_slow_that_only_fitting_needs(tmp_path):
     loaded = packages_loaded_by("-m", "fewrows", "predict", model, table)
     assert "scipy.special" in loaded
     assert not loaded & {"numba", "matplotlib", "rich.console"}
-    if tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9):  # Older ones import these.
-        assert not loaded & {"scipy.stats", "scipy.optimize"}

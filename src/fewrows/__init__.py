@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from fewrows.study.cross_validation import evaluate as evaluate
     from fewrows.study.evaluation import Evaluation as Evaluation
     from fewrows.study.explanation import explain as explain
+    from fewrows.study.opening import open_study as open_study
+    from fewrows.study.run import run_study as run_study
+    from fewrows.study.study import Study as Study
     from fewrows.study.validation import validate as validate
     from fewrows.table.encoder import TableEncoder as TableEncoder
     from fewrows.table.reading import read_table as read_table
@@ -69,6 +72,7 @@ _MODULE_OF = {
     "MixtureOfExpertsRegressorCV": "mixtures.regressor_cv",
     "MultiTaskClassifier": "mixtures.multitask",
     "MultiTaskRegressor": "mixtures.multitask",
+    "Study": "study.study",
     "TableEncoder": "table.encoder",
     "TableWarning": "core.errors",
     "VMatrixClassifier": "vmatrix.classifier",
@@ -77,10 +81,12 @@ _MODULE_OF = {
     "evaluate": "study.cross_validation",
     "explain": "study.explanation",
     "load": "modelfile.archive",
+    "open_study": "study.opening",
     "plot_complexity": "report.plots.learners",
     "plot_margins": "report.plots.learners",
     "plot_shared_features": "report.plots.learners",
     "read_table": "table.reading",
+    "run_study": "study.run",
     "save": "modelfile.archive",
     "v_accuracy_score": "vmatrix.scoring",
     "v_matrix": "vmatrix.matrices",

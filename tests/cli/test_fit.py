@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from fewrows import load
-from fewrows.cli.console import command_line
-from fewrows.cli.requests import FitRequest
+from fewrows.core.command_line import command_line
+from fewrows.study.plan import Plan
 
 DOCS = Path(__file__).parents[2] / "docs"
 FIT = "fit study.csv --target result --out run"
@@ -50,6 +50,12 @@ def test_fit_writes_a_model_a_report_and_held_out_results(fewrows, study):
         ("fit one_class.csv --target result", "one class"),
         (f"{FIT} --positive maybe", "the classes are '+', '-1'"),
         (f"{FIT} --jobs 0", "--jobs"),
+        (f"{FIT} --target grade", "--target takes one value, but was given 'result' and 'grade'"),
+        (f"{FIT} --out other", "--out takes one value"),
+        (f"{FIT} --order a,b --order b,a", "--order takes one value"),
+        (f"{FIT} --repeats 1.5", "--repeats must be a whole number"),
+        (f"{FIT} --repeats 0", "--repeats must be from 1 to 100"),
+        (f"{FIT} --model forest", "--model must be one of auto, equation"),
         (f"{FIT} --thorough --no-evaluate", "--thorough"),
         ("fit study.csv --target result --out study.csv", "must be a folder"),
         ("fit predictions.csv --target result --out .", "overwrite the input"),
@@ -70,11 +76,11 @@ def test_a_failed_run_leaves_the_earlier_one(fewrows, monkeypatch, failure):
     fewrows(QUICK)
     before = snapshot("run")
 
-    def write_half(model, path, origin):
+    def write_half(model, path):
         path.write_bytes(b"PK")
         raise failure
 
-    monkeypatch.setattr("fewrows.cli.fit.write_model_file", write_half)
+    monkeypatch.setattr("fewrows.study.outputs.write_model_file", write_half)
     assert fewrows(f"{QUICK} --ignore grade").status in (2, 130)
     assert snapshot("run") == before
 
@@ -90,8 +96,7 @@ def test_an_earlier_models_scores_are_set_aside(fewrows):
 
 
 def test_the_command_in_the_report_holds_every_setting():
-    request = FitRequest(
-        table="my study.csv",
+    plan = Plan(
         target="y",
         ignore=["a b", "c"],
         threshold=0.0,
@@ -100,7 +105,7 @@ def test_the_command_in_the_report_holds_every_setting():
         header_row=0,
         transpose=True,
     )
-    assert request.command("fit") == command_line(
+    assert plan.command("my study.csv") == command_line(
         shlex.split(
             "fewrows fit 'my study.csv' --target y --ignore 'a b' --ignore c --model auto "
             "--threshold 0 --repeats 3 --thorough --seed 0 --header-row 0 --transpose"

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+from fewrows.cli.requests import DemoName
 
 from fewrows import load, validate
 from fewrows.cli import demo
 from fewrows.cli.console import show_paragraphs
-from fewrows.cli.requests import DemoName
 from fewrows.report.equation import describe_equation
 from tests.modelfile.freeze import FROZEN
 from tests.report.conftest import Page

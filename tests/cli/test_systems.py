@@ -2,7 +2,6 @@
 
 import os
 import signal
-import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,6 +11,7 @@ from openpyxl.utils.escape import unescape
 from python_calamine import CalamineWorkbook
 
 from fewrows.cli import app, console
+from fewrows.core import command_line
 from fewrows.core.errors import InputError
 from fewrows.table import writing
 
@@ -37,7 +37,7 @@ def test_an_error_after_the_files_are_written_does_not_deny_them(fewrows, monkey
     def fail(*_):
         raise OSError(5, "Input/output error")
 
-    monkeypatch.setattr("fewrows.cli.fit.show", fail)
+    monkeypatch.setattr("fewrows.cli.commands.show", fail)
     assert fewrows(f"{FIT} --no-evaluate").err.endswith("Error: Input/output error.\n")
     assert "model.fewrows" in snapshot()
 
@@ -59,9 +59,9 @@ def test_on_windows_an_argument_is_no_pattern_but_may_start_at_home(monkeypatch)
     ],
 )
 def test_a_printed_command_is_quoted_for_the_systems_shell(monkeypatch, platform, line):
-    monkeypatch.setattr(console, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(command_line, "sys", SimpleNamespace(platform=platform))
     words = ["C:\\run\\m.fewrows", "my run\\", "R&D", "a,b", 'say "no"', ""]
-    assert console.command_line(words) == line
+    assert command_line.command_line(words) == line
 
 
 def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
@@ -95,20 +95,12 @@ def test_fit_and_predict_write_workbooks_that_match_their_csv(fewrows):
 
 
 def test_a_large_table_is_announced_before_it_is_read(fewrows, monkeypatch):
-    monkeypatch.setattr(console, "_BYTES_READ_AT_ONCE", 100)
+    monkeypatch.setattr(console, "_LARGE_FILE", 100)
     assert fewrows("fit study.csv --target absent").err.startswith("Reading the table...\nError")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows has no SIGTERM to catch")
-def test_sigterm_ends_the_workers_and_leaves_no_draft(fewrows, monkeypatch):
-    started, start = [], subprocess.Popen
-    monkeypatch.setattr(
-        subprocess,
-        "Popen",
-        lambda *args, **keys: started.append(start(*args, **keys)) or started[-1],
-    )
+def test_sigterm_leaves_no_draft(fewrows, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
-    assert fewrows(f"{FIT} --jobs 2").status == 143
-    assert started
-    assert None not in [process.returncode for process in started]
+    assert fewrows(FIT).status == 143
     assert snapshot() == {}

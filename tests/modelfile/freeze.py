@@ -10,8 +10,9 @@ import shutil
 from pathlib import Path
 
 from fewrows.equation.recalibration import recalibrate
-from fewrows.modelfile.archive import Origin, write_model_file
+from fewrows.modelfile.archive import write_model_file
 from fewrows.modelfile.versions import FORMAT_VERSION
+from fewrows.table.origin import Origin, set_origin
 from tests.estimators import ESTIMATORS, fitted, method_of, sample_for
 from tests.modelfile.schema import current_schema
 
@@ -37,10 +38,10 @@ def digest(version):
 
 
 def freeze(name, folder):
-    model, origin = fitted(RECALIBRATED.get(name, name)), None
+    model = fitted(RECALIBRATED.get(name, name))
     if name in RECALIBRATED:
         model = recalibrate(model, *sample_for(model, seed=2)[:2])
-        origin = Origin("outcome", "sample", equation=fitted("equation"))
+        set_origin(model, Origin("outcome", "sample", equation=fitted("equation")))
     X, _, keywords = sample_for(model, n_rows=4, seed=1)
     expected = {
         "method": method_of(model),
@@ -49,7 +50,7 @@ def freeze(name, folder):
         "answers": getattr(model, method_of(model))(X, **keywords).tolist(),
         "classes": getattr(model, "classes_", X.index[:0]).tolist(),
     }
-    write_model_file(model, folder / f"{name}.fewrows", origin)
+    write_model_file(model, folder / f"{name}.fewrows")
     (folder / f"{name}.json").write_text(json.dumps(expected) + "\n", "utf-8", newline="\n")
 
 

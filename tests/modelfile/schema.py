@@ -8,7 +8,7 @@ import numpy as np
 import fewrows
 from fewrows.equation.recalibration import Recalibrated
 from fewrows.modelfile import hints
-from fewrows.modelfile.archive import Origin
+from fewrows.table.origin import Origin
 
 
 def saved_classes():

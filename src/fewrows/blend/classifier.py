@@ -22,6 +22,7 @@ from fewrows.mixtures.classifier_cv import MixtureOfExpertsClassifierCV
 from fewrows.mixtures.density_classifier import ClassDensityClassifier
 from fewrows.table.frames import as_table
 from fewrows.table.labels import look_alike_notes
+from fewrows.table.origin import predicted_labels
 from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
 
 
@@ -156,9 +157,8 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
         return self
 
     def predict(self, X: Any) -> Labels:
-        """Return each row's most probable label."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        """Return each row's most probable label or, from a study with a threshold, that one's."""
+        return predicted_labels(self, self.predict_proba(X))
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's probabilities, in the order of ``classes_``.

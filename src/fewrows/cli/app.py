@@ -1,20 +1,37 @@
 """The commands. Each imports its work when called, so that --help is instant."""
 
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from inspect import signature
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 import typer
 
-import fewrows
-from fewrows.cli import requests
+from fewrows import __version__
 from fewrows.cli.console import note, plain_messages, progress_bar
-from fewrows.cli.options import GroupedCommand
-from fewrows.cli.process import ending_cleanly, importing_quickly
+from fewrows.cli.options import GroupedCommand, argument, only_one, out_option, with_flags
 from fewrows.core.errors import InputError
+from fewrows.study.plan import Plan, PredictionPlan, Reading, ValidationPlan
+
+_Table = Annotated[
+    str, argument("A CSV, Excel, ods, Stata, SPSS, SAS or Parquet file; - for stdin.", "TABLE")
+]
+_ModelFile = Annotated[Path, argument("A model file.", "MODEL")]
+_Folder = Annotated[list[Path] | None, out_option("The folder to write to.", "DIR")]
+_File = Annotated[
+    list[Path] | None, out_option("A .csv or .xlsx file, in place of standard output.", "FILE")
+]
+
+
+class Demo(StrEnum):
+    CLASSES = "classes"
+    NUMBER = "number"
+    SURVIVAL = "survival"
+
 
 app = typer.Typer(
     add_completion=False,
@@ -30,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if sys.platform == "win32":  # Its shells leave ~ to us. Typer would expand s[1].csv as well.
         words = [str(Path(w).expanduser()) if w.startswith(("~/", "~\\")) else w for w in words]
     try:
-        with plain_messages(), ending_cleanly():
+        with plain_messages(), _ending_cleanly():
             app(words, prog_name="fewrows", windows_expand_args=False)
     except (InputError, OSError) as error:
         note(f"Error: {_explained(error) if isinstance(error, OSError) else error}")
@@ -46,27 +63,33 @@ def _explained(error: OSError) -> str:
 
 
 @contextmanager
-def _starting() -> Iterator[None]:
-    with progress_bar("Starting", logged=False), importing_quickly():
+def _ending_cleanly() -> Iterator[None]:
+    """Let SIGTERM unwind as Ctrl-C does, so that workers are stopped and drafts removed."""
+    if threading.current_thread() is not threading.main_thread():
         yield
+        return
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _commands() -> Any:
+    with progress_bar("Starting", logged=False):
+        from fewrows.cli import commands
+    return commands
 
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"fewrows {fewrows.__version__}")
+        print(f"fewrows {__version__}")
         raise typer.Exit
 
 
-def _command(run: Callable[[Any], None]) -> None:
-    """Add a command whose arguments and options are the fields of its request."""
-    kind = get_type_hints(run)["request"]
-
-    def parsed(**values: Any) -> None:
-        run(kind(**values))
-
-    parsed.__signature__ = signature(kind)  # type: ignore[attr-defined]
-    parsed.__annotations__ = get_type_hints(kind.__init__, include_extras=True)
-    app.command(run.__name__, cls=GroupedCommand, help=run.__doc__)(parsed)
+def _command(run: Callable[..., None]) -> None:
+    name = run.__name__.replace("_", "-")
+    app.command(name, cls=GroupedCommand, help=run.__doc__)(with_flags(run))
 
 
 @app.callback()
@@ -82,46 +105,49 @@ def _fewrows(
 
 
 @_command
-def fit(request: requests.FitRequest) -> None:
+def fit(table: _Table, *, plan: Plan, out: _Folder = None) -> None:
     """Fit a model, estimate its error, and write a report."""
-    from fewrows.cli.cores import early_crew
+    from fewrows.study.cores import n_processes, workers_starting
 
-    with early_crew(request.jobs, wanted=request.evaluate and not request.scheduler) as crew:
-        with _starting():
-            from fewrows.cli.fit import run_fit
-        run_fit(request, crew)
+    folder = only_one("--out", out) or Path("fewrows-run")
+    with workers_starting(n_processes(plan)):
+        _commands().fit(plan, table, folder)
 
 
 @_command
-def predict(request: requests.PredictRequest) -> None:
+def predict(model: _ModelFile, table: _Table, *, plan: PredictionPlan, out: _File = None) -> None:
     """Write a prediction, and any warnings, for each new row."""
-    with _starting():
-        from fewrows.cli.predict import run_predict
-    run_predict(request)
+    _commands().predict(plan, model, table, only_one("--out", out))
 
 
 @_command
-def validate(request: requests.ValidateRequest) -> None:
+def validate(
+    model: _ModelFile, table: _Table, *, plan: ValidationPlan, out: _Folder = None
+) -> None:
     """Score a saved model on a new cohort, with no refit."""
-    with _starting():
-        from fewrows.cli.validate import run_validate
-    run_validate(request)
+    _commands().validate(plan, model, table, only_one("--out", out) or Path("fewrows-validation"))
 
 
 @_command
-def inspect(request: requests.InspectRequest) -> None:
+def inspect(
+    file: Annotated[str, argument("A table or a model file.", "TABLE|MODEL")], *, plan: Reading
+) -> None:
     """Show how a table is read, or what a model file holds."""
-    with _starting():
-        from fewrows.cli.inspect import run_inspect
-    run_inspect(request)
+    from fewrows.cli.inspect import inspect
+
+    inspect(plan, file)
 
 
 @_command
-def demo(request: requests.DemoRequest) -> None:
+def demo(
+    outcome: Annotated[Demo, argument("The kind of outcome.", "[classes|number|survival]")] = (
+        Demo.CLASSES
+    ),
+    out: _Folder = None,
+) -> None:
     """Write an example table to a CSV file, and run fit on it."""
-    from fewrows.cli.cores import early_crew
+    from fewrows.study.cores import n_processes, workers_starting
 
-    with early_crew(None, wanted=True) as crew:
-        with _starting():
-            from fewrows.cli.demo import run_demo
-        run_demo(request, crew)
+    folder = only_one("--out", out) or Path("fewrows-demo")
+    with workers_starting(n_processes(Plan(target=""))):
+        _commands().demo(outcome.value, folder)

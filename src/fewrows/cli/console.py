@@ -1,21 +1,21 @@
 """Results go to standard output; progress and notes to standard error."""
 
 import io
-import re
-import shlex
 import shutil
-import subprocess
 import sys
 import textwrap
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from fewrows.core.command_line import command_line
+from fewrows.study.observer import Observer, Progress
+
 _MAX_WIDTH = 100
-_BYTES_READ_AT_ONCE = 10**6
+_LARGE_FILE = 10**6
 
 
 def show(text: str = "") -> None:
@@ -34,11 +34,6 @@ def note(text: str) -> None:
     print(_wrapped(text, sys.stderr.isatty()), file=sys.stderr)
 
 
-def note_all(texts: Iterable[str]) -> None:
-    for text in texts:
-        note(f"Note: {text}")
-
-
 def show_next(*words: str) -> None:
     """Print the command to run next, on one line so that it can be copied."""
     print("Next:", printable(command_line(words)))
@@ -47,19 +42,6 @@ def show_next(*words: str) -> None:
 def printable(text: str) -> str:
     """Spell out the control characters that a table's text could send to the terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def command_line(words: Iterable[str]) -> str:
-    """Join the words into a line that this system's shell splits into the same words."""
-    return " ".join(map(_windows_word if sys.platform == "win32" else shlex.quote, words))
-
-
-def _windows_word(word: str) -> str:
-    """Use double quotes, which both cmd.exe and PowerShell remove."""
-    if re.fullmatch(r"[\w+:./\\-]+", word):
-        return word
-    # list2cmdline knows how to escape, but quotes only a word that has a space.
-    return '"' + subprocess.list2cmdline([f" {word}"])[2:]
 
 
 def _wrapped(text: str, for_terminal: bool) -> str:
@@ -85,7 +67,7 @@ def plain_messages() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(description: str, *, logged: bool = True) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(description: str, *, logged: bool = True) -> Iterator[Progress]:
     """Yield ``update(done, total)``. Away from a terminal, a ``logged`` step gets one line."""
     if not sys.stderr.isatty():
         if logged:
@@ -93,16 +75,30 @@ def progress_bar(description: str, *, logged: bool = True) -> Iterator[Callable[
         yield lambda done, total: None
         return
     from rich.console import Console
-    from rich.progress import Progress, TimeElapsedColumn
+    from rich.progress import Progress as Bar
+    from rich.progress import TimeElapsedColumn
 
-    columns = (*Progress.get_default_columns()[:-1], TimeElapsedColumn())
+    columns = (*Bar.get_default_columns()[:-1], TimeElapsedColumn())
     console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+    with Bar(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def working_on(table: str, description: str) -> AbstractContextManager[object]:
-    """Show a step that goes through a table; in a log, only if the file is large."""
-    large = Path(table).is_file() and Path(table).stat().st_size > _BYTES_READ_AT_ONCE
-    return progress_bar(description, logged=large)
+class Terminal(Observer):
+    def step(self, title: str) -> AbstractContextManager[Progress]:
+        return progress_bar(title)
+
+    def reading(
+        self, table: object, title: str = "Reading the table"
+    ) -> AbstractContextManager[object]:
+        """A log gets a line only if the file is large."""
+        file = Path(str(table))
+        return progress_bar(title, logged=file.is_file() and file.stat().st_size > _LARGE_FILE)
+
+    def notes(self, texts: Iterable[str]) -> None:
+        for text in texts:
+            note(f"Note: {text}")
+
+    def compiling(self) -> None:
+        note("Compiling the learners for this computer. Later runs skip this step.")

@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
-from fewrows.cli.console import printable, show, working_on
-from fewrows.cli.requests import InspectRequest
+from fewrows.cli.console import Terminal, printable, show
 from fewrows.core.description import describe_model
 from fewrows.core.wording import counted, quoted
 from fewrows.modelfile.archive import ModelFile, read_model_file
 from fewrows.modelfile.container import is_model_file
+from fewrows.study.plan import Reading
 from fewrows.table.columns.description import ColumnSummary, describe
 from fewrows.table.encoder import TableEncoder
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.inspection import inspect_table
+from fewrows.table.origin import origin_of
 
 _MAX_NAME_WIDTH = 40
 _ORIGIN_TITLES = {
@@ -26,12 +27,12 @@ _ORIGIN_TITLES = {
 }
 
 
-def run_inspect(request: InspectRequest) -> None:
-    if is_model_file(Path(request.file)):
-        _show_model(read_model_file(Path(request.file)))
+def inspect(plan: Reading, file: str) -> None:
+    if is_model_file(Path(file)):
+        _show_model(read_model_file(Path(file)))
         return
-    with working_on(request.file, "Reading the table"):
-        table = inspect_table(request.file, request.settings(ReadOptions))
+    with Terminal().reading(file):
+        table = inspect_table(file, plan.settings(ReadOptions))
     show(f"{table.format}: {counted(table.n_rows, 'row')}, {counted(len(table.columns), 'column')}")
     _show_columns(table.columns)
     for text in table.notes:
@@ -39,10 +40,10 @@ def run_inspect(request: InspectRequest) -> None:
 
 
 def _show_model(file: ModelFile) -> None:
-    model, origin, about = file.model, file.origin, describe_model(file.model)
+    model, origin, about = file.model, origin_of(file.model), describe_model(file.model)
     show(f"{model!r}, saved by fewrows {file.written_by} in format {file.format_version}")
     for name, title in _ORIGIN_TITLES.items():
-        if (value := getattr(origin, name, None)) not in (None, ""):
+        if (value := getattr(origin, name)) not in (None, ""):
             show(f"{title}: {quoted(value) if isinstance(value, str) else value}")
     if hasattr(model, "classes_"):
         show(f"Classes: {', '.join(quoted(str(label)) for label in model.classes_)}")

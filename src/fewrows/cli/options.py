@@ -1,33 +1,15 @@
-"""Options under the questions that they answer, and those of every command that reads a table."""
+"""A plan's options as a command's flags, under the questions that they answer."""
 
-from dataclasses import dataclass, fields
-from enum import StrEnum
-from typing import Annotated, Any, ClassVar, TypeVar
+from collections.abc import Callable
+from dataclasses import MISSING
+from inspect import Parameter, signature
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from fewrows.cli.console import command_line
-
-Settings = TypeVar("Settings")
-
-
-class Question(StrEnum):
-    """The headings of --help, in order."""
-
-    OUTCOME = "What is to be predicted?"
-    COLUMNS = "Which columns are not plain measurements?"
-    MODEL = "Which model?"
-    STUDY = "What else should the study answer?"
-    EFFORT = "How thoroughly, and on which cores?"
-    OUTPUT = "What is written, and where?"
-    READING = "Is the file misread? (`fewrows inspect TABLE` shows)"
-
-    def option(self, text: str, metavar: str | None = None, *names: str, **settings: Any) -> Any:
-        return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=self, **settings)
-
-    def flag(self, text: str, name: str) -> Any:
-        return self.option(text, None, name)
+from fewrows.core.errors import InputError
+from fewrows.study.options import Field, Question, fields_of
 
 
 class GroupedCommand(TyperCommand):
@@ -51,55 +33,57 @@ def argument(text: str, metavar: str) -> Any:
     return typer.Argument(help=text, metavar=metavar, show_default=False)
 
 
-_reading = Question.READING.option
+def out_option(text: str, metavar: str) -> Any:
+    """``--out`` is no part of a plan. It arrives as a list, for `only_one` to check."""
+    return typer.Option("--out", help=text, metavar=metavar, rich_help_panel=Question.OUTPUT)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """What a command was asked to do. Each field is an option, or an argument, of that name."""
+def only_one(flag: str, values: list[Any] | None) -> Any:
+    """Return an option's value, or None. A parser would let a second one silently win."""
+    if values and len(values) > 1:
+        given = " and ".join(repr(str(value)) for value in values)
+        raise InputError(f"{flag} takes one value, but was given {given}.")
+    return values[0] if values else None
 
-    sheet: Annotated[str | None, _reading("A workbook's sheet, by name or number.", "SHEET")] = None
-    encoding: Annotated[str | None, _reading("The text encoding, such as cp1250.", "NAME")] = None
-    separator: Annotated[str | None, _reading("The character between cells, or 'tab'.", "CHAR")] = (
-        None
+
+def with_flags(run: Callable[..., None]) -> Callable[..., None]:
+    """Return a command that has a flag for each option of its parameter ``plan``."""
+    own = dict(signature(run).parameters)
+    if "plan" not in own:
+        return run
+    plan_type = own.pop("plan").annotation
+    options = fields_of(plan_type)
+
+    def command(**values: Any) -> None:
+        given = {field.name: _value(field, values.pop(field.name)) for field in options}
+        run(plan=plan_type(**given), **values)
+
+    parameters = [*own.values(), *map(_parameter, options)]
+    command.__signature__ = signature(run).replace(parameters=parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+def _value(field: Field, parsed: Any) -> Any:
+    is_whole = field.type is bool or (field.is_repeatable and not field.option.is_listed)
+    return parsed if is_whole else only_one(field.flag, parsed)
+
+
+def _parameter(field: Field) -> Parameter:
+    """Values arrive as lists of text, which the plan reads."""
+    option, text, flag = field.option, field.option.help, field.flag
+    default = Parameter.empty if field.default is MISSING else None
+    if field.type is bool:
+        default = field.default
+        flag = f"{flag.replace('no-', '', 1)}/{flag}" if default else flag
+    elif field.is_repeatable and not option.is_listed:
+        text += " Repeatable."
+    elif field.default not in (None, (), MISSING):
+        text += f" By default {field.default}."
+    declared = typer.Option(
+        flag, help=text, metavar=option.takes, rich_help_panel=option.question, show_default=False
     )
-    header_row: Annotated[int | None, _reading("The row of column names; 0 for none.", "N")] = None
-    decimal: Annotated[str | None, _reading("The decimal mark: '.' or ','.", "MARK")] = None
-    date_order: Annotated[str | None, _reading("dmy, mdy or ymd, for 01/02/24.", "ORDER")] = None
-    transpose: Annotated[bool, Question.READING.flag("Each column is a sample.", "--transpose")] = (
-        False
+    hint = bool if field.type is bool else list[str] | None
+    return Parameter(
+        field.name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[hint, declared]
     )
-
-    missing: Annotated[
-        list[str] | None, _reading("Means missing, as 999 or age=99 may. Repeatable.", "CODE")
-    ] = None
-
-    positional: ClassVar[tuple[str, ...]]
-    incidental: ClassVar = ("out", "xlsx", "jobs", "scheduler")
-    """The options that cannot change a result."""
-    always_stated: ClassVar = ("model", "repeats", "seed")
-    """Those whose defaults a later release might change."""
-
-    def settings(self, kind: type[Settings], **others: Any) -> Settings:
-        """Return a dataclass filled from the options that are given and share its fields' names."""
-        given = {field.name: getattr(self, field.name, None) for field in fields(kind)}  # type: ignore[arg-type]
-        return kind(**{name: value for name, value in given.items() if value is not None} | others)
-
-    def command(self, name: str) -> str:
-        """Return the command that repeats the run, less what cannot change its results."""
-        words = ["fewrows", name, *(str(getattr(self, field)) for field in self.positional)]
-        own_first = sorted(fields(self), key=lambda field: field.name in Request.__annotations__)
-        for field in own_first:
-            value = getattr(self, field.name)
-            stated = value != field.default or field.name in self.always_stated
-            if stated and field.name not in (*self.positional, *self.incidental):
-                words += _words(field.name.replace("_", "-"), value)
-        return command_line(words)
-
-
-def _words(option: str, value: Any) -> list[str]:
-    if isinstance(value, bool):
-        return [f"--{option}" if value else f"--no-{option}"]
-    values = value if isinstance(value, list) else [value]
-    texts = (str(v).removesuffix(".0") if isinstance(v, float) else str(v) for v in values)
-    return [word for text in texts for word in (f"--{option}", text)]

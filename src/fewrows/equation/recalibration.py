@@ -22,6 +22,7 @@ from fewrows.linear.model import HazardLink
 from fewrows.linear.recalibration import Recalibration, fit_recalibration
 from fewrows.numerics.prediction_intervals import PredictionIntervals, fit_prediction_intervals
 from fewrows.numerics.survival import check_follow_up, check_times
+from fewrows.table.origin import predicted_labels
 
 _SHARED = ("classes_", "order", "encoder_", "categorical")
 _SMALLEST_PROBABILITY = 1e-12
@@ -73,7 +74,7 @@ class Recalibrated(BaseEstimator):
 
     def predict(self, X: Any) -> Any:
         if self._has_classes():
-            return self.classes_[self.predict_proba(X).argmax(axis=1)]
+            return predicted_labels(self, self.predict_proba(X))
         return self._predictions(X)
 
     @available_if(_has_classes)  # type: ignore[untyped-decorator]

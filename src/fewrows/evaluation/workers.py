@@ -1,6 +1,7 @@
 """Handing out the fits: to this process, to local processes, or to a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -10,9 +11,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from fewrows.core.errors import InputError
-from fewrows.evaluation.crew import Task as Task
-from fewrows.evaluation.crew import current_crew
 
+Task = Callable[[], Any]
 Progress = Callable[[int, int], object]
 
 
@@ -23,20 +23,20 @@ def run_tasks(
     tasks = [partial(_run_alone, task) for batch in batches for task in batch]
     report = progress or (lambda done, total: None)
     report(0, len(tasks))
-    results: dict[int, Any] = {}
-    for index, result in _finished(tasks, n_jobs):
-        results[index] = result
-        report(len(results), len(tasks))
-    in_order = (results[index] for index in range(len(tasks)))
+    results = []
+    try:
+        # The data travels inside the function. An argument would be scattered to one Dask worker,
+        # and be lost for good if that worker stopped.
+        for result in Parallel(n_jobs, return_as="generator")(delayed(task)() for task in tasks):
+            results.append(result)
+            report(len(results), len(tasks))
+    except BrokenExecutor as error:
+        raise InputError(
+            "The system stopped one of the processes, most likely for want of memory. Fewer "
+            "--jobs need less."
+        ) from error
+    in_order = iter(results)
     return [[next(in_order) for _ in batch] for batch in batches]
-
-
-def _finished(tasks: Sequence[Task], n_jobs: int | None) -> Iterator[tuple[int, Any]]:
-    if crew := current_crew.get():
-        return crew.run(tasks)
-    # The data travels inside the function. An argument would be scattered to one Dask worker,
-    # and be lost for good if that worker stopped.
-    return enumerate(Parallel(n_jobs, return_as="generator")(delayed(task)() for task in tasks))
 
 
 def _run_alone(task: Task) -> Any:

@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 import fewrows
 from fewrows.core.errors import InputError
 from fewrows.core.files import replacing
-from fewrows.core.records import Record, require
+from fewrows.core.records import require
 from fewrows.equation.recalibration import Recalibrated
 from fewrows.modelfile.assembly import assemble, take_apart
 from fewrows.modelfile.changes import upgrade
@@ -20,6 +19,7 @@ from fewrows.modelfile.codec import Decoder, Encoder
 from fewrows.modelfile.container import read_container, write_container
 from fewrows.modelfile.probe import check_parts_agree
 from fewrows.modelfile.versions import FORMAT_VERSION, STEPS
+from fewrows.table.origin import NO_ORIGIN, Origin, origin_of, set_origin
 
 # What zipfile, json, NumPy and the records raise for content that makes no sense.
 _BAD_CONTENT = (
@@ -36,28 +36,8 @@ _BAD_CONTENT = (
 )
 
 
-class Origin(Record):
-    """What ``fewrows fit`` was told about the table, for the commands that read its model."""
-
-    target: str
-    id_column: str | None = None
-    positive: str | None = None
-    threshold: float | None = None
-    event_column: str | None = None
-    event_code: str | None = None
-    horizon: float | None = None
-    missing: tuple[str, ...] = ()
-    equation: BaseEstimator | None = None
-    """The equation that was fitted beside the model, so that a validation can score both."""
-
-    def check(self) -> None:
-        if self.equation is not None:
-            check_parts_agree(self.equation)
-
-
 class ModelFile(NamedTuple):
     model: Any
-    origin: Origin | None
     format_version: int
     written_by: str
 
@@ -83,6 +63,9 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Any:
     """Return the estimator in a model file, without running any code from it.
 
+    A study's model keeps its missing codes, threshold, positive class and horizon until it is
+    fitted again, so it answers as ``fewrows predict`` does.
+
     Parameters
     ----------
     path : str or path
@@ -96,8 +79,9 @@ def load(path: str | os.PathLike[str]) -> Any:
     return read_model_file(Path(path)).model
 
 
-def write_model_file(model: Any, path: Path, origin: Origin | None = None) -> None:
+def write_model_file(model: Any, path: Path) -> None:
     check_is_fitted(model)
+    origin = None if origin_of(model) is NO_ORIGIN else origin_of(model)
     plain_origin, plain_model = take_apart([origin, model], "this model")
     encoder = Encoder()
     document = {
@@ -137,4 +121,8 @@ def _rebuild(document: dict[str, Any], blocks: list[bytes]) -> ModelFile:
     origin, model = assemble(origin, Origin), assemble(model, Recalibrated)
     require(isinstance(origin, Origin | None), "origin has the wrong type")
     check_parts_agree(model)
-    return ModelFile(model, origin, document["format"], str(document["written_by"]))
+    if origin is not None:
+        if origin.equation is not None:
+            check_parts_agree(origin.equation)
+        set_origin(model, origin)
+    return ModelFile(model, document["format"], str(document["written_by"]))

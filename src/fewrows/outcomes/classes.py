@@ -23,6 +23,7 @@ from fewrows.outcomes.metric import Metric
 from fewrows.outcomes.protocol import OutcomeSettings
 from fewrows.outcomes.risks import Risks, risk_calibration
 from fewrows.outcomes.sample_size import SampleSize, least_rows_for_risks
+from fewrows.table.labels import respelled
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,8 @@ class Classes:
         labels, positive, threshold = classes.tolist(), interest.positive, interest.threshold
         ranks = check_order(getattr(model, "order", None), classes)
         order = None if ranks is None else np.argsort(ranks)
+        if positive is not None:
+            positive = respelled(np.array([positive], dtype=object), classes)[0]
         if positive is not None and positive not in labels:
             listed = ", ".join(map(repr, labels))
             raise InputError(f"The positive class {positive!r} is none of the labels: {listed}.")
@@ -90,7 +93,7 @@ class Classes:
         return len(self.classes)
 
     def encode(self, y: Any) -> Ints:
-        return index_labels(check_labels(y), self.classes)
+        return index_labels(respelled(check_labels(y), self.classes), self.classes)
 
     def decode(self, y: Ints) -> Labels:
         return self.classes[y]

@@ -1,7 +1,11 @@
 """The report as one HTML file that fetches nothing, and its short form for a notebook."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
 
 from fewrows.core.description import describe_model
 from fewrows.core.files import replacing
@@ -47,11 +51,17 @@ def render_report(found: Findings) -> str:
     )
 
 
-def render_for_notebook(evaluation: Result) -> str:
+def render_for_notebook(evaluation: Result, plots: Sequence[str] = ()) -> str:
     """Return the verdict and the scores, in markup that takes on the notebook's own style."""
     parts = evaluation.outcome, evaluation.y, as_presented(evaluation)
     names = common_names(*parts) | _of_evaluation(evaluation, outcome_text(*parts))
-    return templates().get_template("notebook.html").render(names)
+    return templates().get_template("notebook.html").render(names, plots=plots)
+
+
+def render_saved_for_notebook(verdict: str, summary: pd.DataFrame) -> str:
+    """Return as much of that as a folder's scores hold."""
+    page = Markup('<div class="tex2jax_ignore mathjax_ignore"><p>{}</p>{}</div>')
+    return str(page.format(verdict, Markup(summary.to_html(float_format="{:.3f}".format))))
 
 
 def _of_evaluation(result: Result, text: OutcomeText) -> dict[str, Any]:

@@ -73,6 +73,8 @@ class Evaluation(Result):
     """
 
     _table: Table
+    _found: Findings | None = None
+    """All that its study found, if it is part of one."""
 
     @classmethod
     def of(cls, result: Result, X: Table) -> Self:
@@ -143,15 +145,18 @@ class Evaluation(Result):
         """
         if model is not None:
             self._check_delivered(model)
-        y, context = self.outcome.decode(self.y), RunContext(command=self._call())
-        equation = None
+        write_report(path, self._found or self._findings(model))
+
+    def _findings(self, model: Any) -> Findings:
+        """Outside a study, no equation has been fitted to all the rows yet."""
+        y, equation = self.outcome.decode(self.y), None
         if self.equations is not None:
             with quietly():
                 equation = clone(self.equations.estimator).fit(self._table, y, self.groups)
-        found = Findings(
+        context = RunContext(command=self._call())
+        return Findings(
             self._table, y, evaluation=self, model=model, equation=equation, context=context
         )
-        write_report(path, found)
 
     def _check_delivered(self, model: Any) -> None:
         """Refuse a model that the scores are not about."""

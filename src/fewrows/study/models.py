@@ -1,32 +1,42 @@
-"""Our own estimators for each outcome."""
+"""Making any estimator fit for a study, and giving it the equation as a baseline."""
 
 from typing import Any
 
-import fewrows
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import make_pipeline
+
+from fewrows.core.description import describe_model
 from fewrows.core.errors import InputError
-from fewrows.evaluation.routing import parts_of
+from fewrows.core.validation import encode_groups
+from fewrows.evaluation.routing import fit_copy, parts_of
+from fewrows.outcomes.choice import outcome_of
 from fewrows.outcomes.protocol import Outcome
+from fewrows.study.kinds import KINDS, Kind
 from fewrows.table.columns.model import TypedTable, type_table
+from fewrows.table.encoder import TableEncoder
 from fewrows.table.frames import Table
-
-_SUFFIXES = {
-    "classes": "Classifier",
-    "ordered": "Classifier",
-    "number": "Regressor",
-    "time": "Survival",
-}
+from fewrows.table.training import TrainingTable
 
 
-def make_model(outcome: str, kind: str, **parameters: Any) -> Any:
-    """Return the "equation", the "auto" blend or the blend of one member, for an outcome's name.
+def for_raw_tables(estimator: Any, kind: Kind, table: TrainingTable) -> Any:
+    """Return a copy of the user's estimator, behind an encoder unless it picks its own columns."""
+    if type(outcome_of(estimator, table.y)) is not kind.outcome:
+        raise InputError(f"The outcome is {kind.title}, which --model cannot predict.")
+    if describe_model(estimator).reads_tables:
+        return clone(estimator).set_params(**({"order": table.order} if table.order else {}))
+    if any(isinstance(part, ColumnTransformer | TableEncoder) for part in parts_of(estimator)):
+        return clone(estimator)
+    return make_pipeline(TableEncoder().set_output(transform="default"), clone(estimator))
 
-    A parameter of None is left out, so that ``order=None`` suits every outcome.
-    """
-    given = {name: value for name, value in parameters.items() if value is not None}
-    if kind not in ("equation", "auto"):
-        given["members"] = (kind,)
-    family = "Equation" if kind == "equation" else "Auto"
-    return getattr(fewrows, family + _SUFFIXES[outcome])(**given)
+
+def fit_foreign(estimator: Any, table: TrainingTable, outcome: Outcome, seed: int) -> Any:
+    """Fit another package's estimator on all the rows, just as each fold does on its own."""
+    strata, groups = (
+        outcome.strata(outcome.encode(table.y)),
+        encode_groups(table.groups, len(table.y)),
+    )
+    return fit_copy(estimator, table.features, table.y, strata, groups, seed)
 
 
 def as_the_model_reads(estimator: Any, X: Table) -> tuple[Any, TypedTable, list[str]]:
@@ -43,6 +53,6 @@ def as_the_model_reads(estimator: Any, X: Table) -> tuple[Any, TypedTable, list[
 def baseline_equation(estimator: Any, outcome: Outcome, categorical: Any, seed: Any) -> Any:
     """Return the equation in all the columns, which reads them as the estimator does."""
     order = getattr(estimator, "order", None) if outcome.name == "ordered" else None
-    return make_model(
-        outcome.name, "equation", order=order, categorical=categorical, random_state=seed
+    return KINDS[outcome.name].estimator(
+        "equation", order=order, categorical=categorical, random_state=seed
     )

@@ -87,6 +87,15 @@ def look_alike_notes(classes: Labels) -> list[str]:
     return [f"The labels {some(pairs)} look alike, but are kept as separate classes."] * bool(pairs)
 
 
+def respelled(labels: Labels, classes: Labels) -> Labels:
+    """Return each label as the class that it spells, if any: a file's class "1" is a frame's 1."""
+    given, known = labels.tolist(), classes.tolist()
+    others = list(set(given).difference(known))
+    found = match_levels([str(label) for label in others], list(map(str, known))).tolist()
+    same = {label: known[at] for label, at in zip(others, found, strict=True) if at != UNSEEN}
+    return np.array([same.get(label, label) for label in given], dtype=object) if same else labels
+
+
 def find_label(text: str, classes: Labels | Sequence[Any], option: str) -> int:
     """Return the position of the class that a user named in an option, however they spelled it."""
     names = [str(label) for label in classes]

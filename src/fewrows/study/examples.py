@@ -1,4 +1,4 @@
-"""``fewrows demo``: the main job on an example table."""
+"""The example tables of ``fewrows demo`` and of the app."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,12 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer, load_diabetes
 
-from fewrows.cli.console import note
-from fewrows.cli.fit import run_fit
-from fewrows.cli.requests import DemoName, DemoRequest, FitRequest
 from fewrows.core.errors import InputError
-from fewrows.core.files import NOTHING_CHANGED, replacing
-from fewrows.evaluation.crew import Crew
+from fewrows.core.files import replacing
 
 
 class Example(NamedTuple):
@@ -21,6 +17,17 @@ class Example(NamedTuple):
     make_table: Callable[[], Any]
     source: str
     options: dict[str, Any]
+
+    def write(self, folder: Path) -> Path:
+        """Write the table as CSV, unless it is there already, and return its path."""
+        path, content = folder / self.file_name, self.make_table().to_csv(index=False).encode()
+        if not path.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as draft:
+                draft.write_bytes(content)
+        elif path.read_bytes() != content:
+            raise InputError(f"{path} exists, and is not the demo's table. Choose another --out.")
+        return path
 
 
 def _breast_cancer() -> Any:
@@ -57,46 +64,22 @@ def _simulated_trial(n_rows: int = 400) -> Any:
 
 
 EXAMPLES = {
-    DemoName.CLASSES: Example(
+    "classes": Example(
         "breast_cancer.csv",
         _breast_cancer,
         "the Wisconsin diagnostic study (Wolberg, Street and Mangasarian)",
         {"target": "diagnosis", "positive": "malignant"},
     ),
-    DemoName.NUMBER: Example(
+    "number": Example(
         "diabetes.csv",
         _diabetes,
         "the progression of diabetes in a year (Efron, Hastie, Johnstone and Tibshirani)",
         {"target": "progression"},
     ),
-    DemoName.SURVIVAL: Example(
+    "survival": Example(
         "simulated_trial.csv",
         _simulated_trial,
         "a simulated trial. None of its patients is real",
         {"target": "months", "event": "relapsed", "horizon": 36},
     ),
 }
-
-
-def run_demo(request: DemoRequest, crew: Crew) -> None:
-    example = EXAMPLES[request.outcome]
-    path = request.out / example.file_name
-    _write_table(example.make_table().to_csv(index=False).encode(), path)
-    fitting = FitRequest(table=str(path), out=request.out, **example.options)
-    note(f"Wrote {path}: {example.source}.")
-    note(f"Running: {fitting.command('fit')}")
-    try:
-        run_fit(fitting, crew)
-    except OSError as error:
-        notes = getattr(error, "__notes__", [])
-        error.__notes__ = [text for text in notes if text != NOTHING_CHANGED]  # The table was.
-        raise
-
-
-def _write_table(content: bytes, path: Path) -> None:
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as draft:
-            draft.write_bytes(content)
-    elif path.read_bytes() != content:
-        raise InputError(f"{path} exists, and is not the demo's table. Choose another --out.")

@@ -1,0 +1,118 @@
+"""A study's folder: the names of its files, its saved plan, and writing it safely."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from fewrows import __version__
+from fewrows.core.errors import InputError
+from fewrows.core.files import refuse_to_overwrite, replacing_all
+from fewrows.study.options import BasePlan, fields_of
+from fewrows.study.plan import Plan, ValidationPlan
+
+MODEL, EQUATION, CALCULATOR = "model.fewrows", "equation.fewrows", "calculator.html"
+REPORT, EVALUATION, PLAN = "report.html", "evaluation.json", "plan.json"
+PREDICTIONS, WORKBOOK = "predictions.csv", "predictions.xlsx"
+NAMES = (REPORT, PREDICTIONS, WORKBOOK, EVALUATION, MODEL, EQUATION, CALCULATOR, PLAN)
+
+PLAN_FORMAT = 1
+_PLAN_TYPES = {plan_type.verb: plan_type for plan_type in (Plan, ValidationPlan)}
+
+Files = dict[str, Callable[[Path], object]]
+"""By name, what writes each file to a given path."""
+
+
+def write_text(content: str, path: Path) -> None:
+    path.write_text(content, encoding="utf-8", errors="backslashreplace")
+
+
+def write_json(data: Any, path: Path) -> None:
+    write_text(json.dumps(data, indent=2, allow_nan=False) + "\n", path)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_text(encoding="utf-8")))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged, or is not from fewrows ({error}).") from None
+
+
+def write_plan(plan: BasePlan, table_name: str | None, path: Path) -> None:
+    """Write every option that shapes the result, since a later release may change a default."""
+    saved = [field for field in fields_of(type(plan)) if field.option.changes_result]
+    options = {field.name: getattr(plan, field.name) for field in saved}
+    document: dict[str, Any] = {"format": PLAN_FORMAT, "written_by": __version__}
+    document |= {"command": plan.verb, "table": table_name, "options": options}
+    if not isinstance(options.get("model", ""), str):
+        document["estimator"] = repr(options.pop("model"))
+    write_json(document, path)
+
+
+def read_plan(folder: Path) -> BasePlan | None:
+    """Return None for a folder from a release that saved no plan."""
+    if not (folder / PLAN).exists():
+        return None
+    document = read_json(folder / PLAN)
+    try:
+        if document["format"] > PLAN_FORMAT:
+            raise InputError(f"{folder} is from a newer fewrows. Upgrade fewrows to open it.")
+        return _PLAN_TYPES[document["command"]](**document["options"])
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{folder / PLAN} is damaged, or is not from fewrows ({error}).") from None
+
+
+def check_folder(folder: Path, verb: str, names: Sequence[str], inputs: Iterable[Path]) -> None:
+    """Refuse a place that a run's files cannot or must not go to, before any work is done."""
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not nearest.is_dir():
+        raise InputError(f"--out must be a folder, but {nearest} is a file.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"The folder {nearest} is not writable. Choose another --out.")
+    outputs = [folder / name for name in names]
+    refuse_to_overwrite(inputs, outputs)
+    if any(map(Path.exists, outputs)) and (earlier := verb_of(folder)) != verb:
+        raise InputError(
+            f"{folder} holds the results of fewrows {earlier}, which this run would overwrite. "
+            "Choose another --out."
+        )
+
+
+def write_folder(folder: Path, verb: str, files: Files, inputs: Sequence[Path]) -> list[str]:
+    """Write every file or none. Return notes on an earlier run's files that were set aside."""
+    check_folder(folder, verb, list(files), inputs)
+    paths = [folder / name for name in files]
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    renaming = _set_aside(folder, files, inputs) if verb_of(folder) == verb else {}
+    with replacing_all(paths, renaming) as drafts:
+        for write, draft in zip(files.values(), drafts, strict=True):
+            write(draft)
+    return [
+        f"{old.name} is older than this model, so it is now {new.name}."
+        for old, new in renaming.items()
+    ]
+
+
+def verb_of(folder: Path) -> str:
+    """Tell which command wrote a folder. One from before plans were saved says so in its scores."""
+    if (plan := read_plan(folder)) is not None:
+        return plan.verb
+    scores = read_json(folder / EVALUATION) if (folder / EVALUATION).is_file() else {}
+    return (ValidationPlan if scores.get("settings", {}).get("is_validation") else Plan).verb
+
+
+def _set_aside(folder: Path, files: Files, inputs: Sequence[Path]) -> Mapping[Path, Path]:
+    """Find new names for the files that would remain, and pass for this run's."""
+    stale = [folder / name for name in NAMES if name not in files and (folder / name).is_file()]
+    return {
+        path: next(name for name in _earlier_names(path) if not name.exists())
+        for path in stale
+        if not any(source.is_file() and path.samefile(source) for source in inputs)
+    }
+
+
+def _earlier_names(path: Path) -> Iterable[Path]:
+    return (path.with_stem(f"{path.stem}.earlier{n if n > 1 else ''}") for n in count(1))

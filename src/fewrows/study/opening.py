@@ -1,0 +1,106 @@
+"""Opening a study's folder, from this release or an earlier one."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fewrows.core.errors import Caution, InputError
+from fewrows.modelfile.archive import load
+from fewrows.report.page import render_saved_for_notebook
+from fewrows.study import folder as names
+from fewrows.study.study import NOT_EVALUATED, Study
+
+
+@dataclass(frozen=True, eq=False)
+class SavedRival:
+    summary: pd.DataFrame
+    difference: pd.DataFrame
+
+
+class SavedEvaluation:
+    """The tables of an `Evaluation`, under the same names, as far as a folder's files hold them."""
+
+    def __init__(self, data: dict[str, Any], folder: Path) -> None:
+        self.summary, self.calibration = (
+            _summary(data["metrics"]),
+            _summary(data.get("calibration")),
+        )
+        self.baselines, self.members = _rivals(data.get("baselines")), _rivals(data.get("members"))
+        self.subgroups, self.cohorts = _lines(data.get("subgroups")), _lines(data.get("cohorts"))
+        importance = _lines(data.get("importance"))
+        self.importance = None if importance is None else importance.set_index("column")
+        self.cautions = tuple(Caution(**caution) for caution in data.get("cautions", ()))
+        self.notes = tuple(data.get("notes", ()))
+        self._folder = folder
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The lines of predictions.csv, where a row has its number in the table's file."""
+        path, texts = self._folder / names.PREDICTIONS, ["label", "group"]
+        if "label" in pd.read_csv(path, nrows=0):
+            texts.append("prediction")
+        return pd.read_csv(
+            path, dtype=dict.fromkeys(texts, str), keep_default_na=False, na_values=[""]
+        )
+
+    def __repr__(self) -> str:
+        return str(self.summary.to_string(float_format="{:.3f}".format))
+
+
+def open_study(folder: str | os.PathLike[str]) -> Study:
+    """Return the study in a folder that ``fewrows fit``, `Study.write` or the app wrote.
+
+    A validation's folder opens too, and so does one from an earlier release, as far as its
+    files go.
+
+    Parameters
+    ----------
+    folder : str or path
+
+    Returns
+    -------
+    Study
+    """
+    folder = Path(folder)
+    present = {name: folder / name for name in names.NAMES if (folder / name).is_file()}
+    if not present.keys() & {names.MODEL, names.EQUATION, names.EVALUATION}:
+        raise InputError(f"{folder} is no study's folder: it has no model file and no scores.")
+    data = names.read_json(folder / names.EVALUATION) if names.EVALUATION in present else None
+    try:
+        evaluation = None if data is None else SavedEvaluation(data, folder)
+        verdict = NOT_EVALUATED if data is None else str(data["verdict"])
+        associations = _lines(((data or {}).get("associations") or {}).get("terms"))
+    except (AttributeError, KeyError, TypeError) as error:
+        raise InputError(f"{folder / names.EVALUATION} is damaged ({error!r}).") from None
+    return Study(
+        model=load(present[names.MODEL]) if names.MODEL in present else None,
+        equation=load(present[names.EQUATION]) if names.EQUATION in present else None,
+        evaluation=evaluation,
+        associations=associations,
+        plan=names.read_plan(folder),
+        paragraphs=(verdict,),
+        files={name: partial(shutil.copyfile, path) for name, path in present.items()},
+        verb=names.verb_of(folder),
+        as_html=evaluation and partial(render_saved_for_notebook, verdict, evaluation.summary),
+    )
+
+
+def _summary(by_metric: dict[str, Any] | None) -> pd.DataFrame:
+    columns = ["estimate", "low", "high"]
+    return pd.DataFrame.from_dict(by_metric or {}, "index", columns=columns).astype(float)
+
+
+def _rivals(by_name: dict[str, Any] | None) -> dict[str, SavedRival]:
+    return {
+        name: SavedRival(_summary(rival["metrics"]), _summary(rival["difference"]))
+        for name, rival in (by_name or {}).items()
+    }
+
+
+def _lines(lines: list[dict[str, Any]] | None) -> pd.DataFrame | None:
+    return None if lines is None else pd.DataFrame(lines)

@@ -1,0 +1,324 @@
+"""The plans: all that a user can ask of a study, a validation or a prediction."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Annotated
+
+from fewrows.core.errors import InputError
+from fewrows.study.options import BasePlan, Option, Question, fields_of
+
+OUTCOME, COLUMNS, MODEL, STUDY, EFFORT, OUTPUT, READING = Question
+
+Text, Texts = str | None, tuple[str, ...]
+
+EQUATION_NAMES = ("equation", "logistic", "linear", "cox")
+
+_Group = Annotated[
+    Text, Option(COLUMNS, "Person or centre", "The subject or centre that a row belongs to.", "COL")
+]
+_By = Annotated[
+    Texts,
+    Option(
+        STUDY, "Subgroups", "Does it work in each of these subgroups?", "COL", needs_evaluation=True
+    ),
+]
+_Workbook = Annotated[
+    bool,
+    Option(
+        OUTPUT,
+        "Workbook",
+        "Also write predictions.xlsx.",
+        needs_evaluation=True,
+        changes_result=False,
+    ),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(BasePlan):
+    """How to read a file, wherever the file itself does not show it."""
+
+    verb = "inspect"
+
+    sheet: Annotated[
+        Text, Option(READING, "Sheet", "A workbook's sheet, by name or number.", "SHEET")
+    ] = None
+    encoding: Annotated[
+        Text, Option(READING, "Encoding", "The text encoding, such as cp1250.", "NAME")
+    ] = None
+    separator: Annotated[
+        Text, Option(READING, "Separator", "The character between cells, or 'tab'.", "CHAR")
+    ] = None
+    header_row: Annotated[
+        int | None, Option(READING, "Header row", "The row of column names; 0 for none.", "N")
+    ] = None
+    decimal: Annotated[
+        Text, Option(READING, "Decimal mark", "The decimal mark: '.' or ','.", "MARK")
+    ] = None
+    date_order: Annotated[
+        Text, Option(READING, "Order of dates", "dmy, mdy or ymd, for 01/02/24.", "ORDER")
+    ] = None
+    transpose: Annotated[
+        bool, Option(READING, "Samples in columns", "Each column is a sample.")
+    ] = False
+    missing: Annotated[
+        Texts, Option(READING, "Missing codes", "Means missing, as 999 or age=99 may.", "CODE")
+    ] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan(Reading):
+    """A study of one table."""
+
+    verb = "fit"
+
+    target: Annotated[
+        str, Option(OUTCOME, "Outcome", "The column to predict: a class, number or time.", "COL")
+    ]
+    outcome: Annotated[
+        Text,
+        Option(
+            OUTCOME,
+            "Kind of outcome",
+            "classes, ordered or number, if misjudged.",
+            "KIND",
+            choices=("classes", "ordered", "number"),
+            outcomes=("classes", "ordered", "number"),
+        ),
+    ] = None
+    order: Annotated[
+        Texts,
+        Option(
+            OUTCOME,
+            "Order of the classes",
+            "The classes, from lowest to highest.",
+            "A,B,C",
+            is_listed=True,
+            outcomes=("ordered",),
+        ),
+    ] = ()
+    positive: Annotated[
+        Text,
+        Option(
+            OUTCOME,
+            "Event",
+            "The class of interest, or the code of an event.",
+            "LABEL",
+            outcomes=("classes", "ordered", "time"),
+        ),
+    ] = None
+    event: Annotated[
+        Text,
+        Option(
+            OUTCOME,
+            "Event column",
+            "Says whose event was seen; the target is then a time.",
+            "COL",
+            outcomes=("number", "time"),
+        ),
+    ] = None
+    horizon: Annotated[
+        float | None,
+        Option(OUTCOME, "Horizon", "The time by which risk is judged.", "T", outcomes=("time",)),
+    ] = None
+
+    id: Annotated[Text, Option(COLUMNS, "ID column", "Names the rows in predictions.", "COL")] = (
+        None
+    )
+    group: _Group = None
+    ignore: Annotated[Texts, Option(COLUMNS, "Left out", "Leave this column out.", "COL")] = ()
+    categorical: Annotated[
+        Texts, Option(COLUMNS, "Categories", "This column's numbers are codes.", "COL")
+    ] = ()
+
+    model: Annotated[
+        str,
+        Option(
+            MODEL,
+            "Model",
+            "auto (the blend), equation (or logistic, linear, cox), deepboost, vmatrix or mixture.",
+            "NAME",
+            choices=("auto", *EQUATION_NAMES, "deepboost", "vmatrix", "mixture"),
+            takes_estimator=True,
+            always_stated=True,
+        ),
+    ] = "auto"
+    max_columns: Annotated[
+        int | None,
+        Option(
+            MODEL,
+            "Most columns",
+            "The equation uses at most this many columns.",
+            "K",
+            bounds=(1, inf),
+        ),
+    ] = None
+    keep: Annotated[
+        Texts, Option(MODEL, "Always kept", "The equation must use this column.", "COL")
+    ] = ()
+
+    added: Annotated[
+        Texts,
+        Option(
+            STUDY, "New markers", "Does this marker add anything?", "COL", needs_evaluation=True
+        ),
+    ] = ()
+    versus: Annotated[
+        Text,
+        Option(
+            STUDY, "Existing score", "Does the model beat this score?", "COL", needs_evaluation=True
+        ),
+    ] = None
+    by: _By = ()
+    threshold: Annotated[
+        float | None,
+        Option(
+            STUDY,
+            "Threshold",
+            "What if we act from this risk? Saved with the model.",
+            "P",
+            outcomes=("classes",),
+        ),
+    ] = None
+
+    repeats: Annotated[
+        int,
+        Option(
+            EFFORT,
+            "Repeats",
+            "How often the cross-validation is repeated.",
+            "N",
+            bounds=(1, 100),
+            always_stated=True,
+        ),
+    ] = 3
+    evaluate: Annotated[bool, Option(EFFORT, "Evaluation", "Estimate the error.")] = True
+    thorough: Annotated[
+        bool,
+        Option(
+            EFFORT,
+            "Thorough",
+            "Add a permutation test and a learning curve.",
+            needs_evaluation=True,
+        ),
+    ] = False
+    seed: Annotated[
+        int,
+        Option(
+            EFFORT,
+            "Seed",
+            "Seeds the folds and the fits.",
+            "N",
+            bounds=(0, 2**32 - 1),
+            always_stated=True,
+        ),
+    ] = 0
+    jobs: Annotated[
+        int | None,
+        Option(EFFORT, "Processes", "Processes; -1 for one per core.", "N", changes_result=False),
+    ] = None
+    scheduler: Annotated[
+        Text,
+        Option(
+            EFFORT,
+            "Dask cluster",
+            "Evaluate on this Dask cluster.",
+            "ADDRESS",
+            needs_evaluation=True,
+            changes_result=False,
+        ),
+    ] = None
+
+    xlsx: _Workbook = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
+            raise InputError("--jobs must be 1 or more, or -1 for one process per core.")
+        if self.horizon is not None and self.event is None:
+            raise InputError("--horizon is for a time to an event, so give --event too.")
+        if self.model == "mixture" and self.event is not None:
+            raise InputError("The mixture cannot predict a time. Set --model to auto or cox.")
+        for field in fields_of(type(self)):
+            if field.option.needs_evaluation and getattr(self, field.name) and not self.evaluate:
+                raise InputError(f"{field.flag} is for the evaluation, so leave out --no-evaluate.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidationPlan(Reading):
+    """A fitted model, scored on a new cohort. What is not given is as in the model's own study."""
+
+    verb = "validate"
+
+    target: Annotated[
+        Text, Option(OUTCOME, "Outcome", "The outcome, if not named as at fit.", "COL")
+    ] = None
+    event: Annotated[
+        Text,
+        Option(
+            OUTCOME, "Event column", "The event, if not named as at fit.", "COL", outcomes=("time",)
+        ),
+    ] = None
+    positive: Annotated[
+        Text,
+        Option(
+            OUTCOME,
+            "Event",
+            "The class or event code, if not the one at fit.",
+            "LABEL",
+            outcomes=("classes", "ordered", "time"),
+        ),
+    ] = None
+    horizon: Annotated[
+        float | None,
+        Option(OUTCOME, "Horizon", "The time, if not the one at fit.", "T", outcomes=("time",)),
+    ] = None
+    group: _Group = None
+    by: _By = ()
+    recalibrate: Annotated[
+        bool, Option(OUTPUT, "Recalibrate", "Also write the model, tuned to this cohort.")
+    ] = False
+    xlsx: _Workbook = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictionPlan(Reading):
+    """A fitted model, applied to new rows. What is not given is as in the model's own study."""
+
+    verb = "predict"
+
+    threshold: Annotated[
+        float | None,
+        Option(
+            OUTCOME,
+            "Threshold",
+            "Of two classes, say the positive one from this probability.",
+            "P",
+            outcomes=("classes",),
+        ),
+    ] = None
+    positive: Annotated[
+        Text,
+        Option(
+            OUTCOME,
+            "Event",
+            "The class of interest, if not the one at fit.",
+            "LABEL",
+            outcomes=("classes", "ordered"),
+        ),
+    ] = None
+    horizon: Annotated[
+        tuple[float, ...],
+        Option(OUTCOME, "Horizons", "Give the risk by this time.", "T", outcomes=("time",)),
+    ] = ()
+    explain: Annotated[
+        bool, Option(OUTPUT, "Explanations", "Split each prediction among the columns.")
+    ] = False
+    id: Annotated[
+        Text, Option(OUTPUT, "ID column", "The column to copy, if not the one at fit.", "COL")
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.positive is not None and self.threshold is None and not self.explain:
+            raise InputError("--positive changes nothing here without --threshold or --explain.")

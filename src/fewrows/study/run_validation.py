@@ -1,0 +1,99 @@
+"""Carrying out a validation's plan: read a new cohort, and score a fitted model on it."""
+
+from dataclasses import replace
+
+from fewrows.core.errors import InputError
+from fewrows.core.wording import counted
+from fewrows.equation.recalibration import recalibrate
+from fewrows.evaluation.training import quietly
+from fewrows.outcomes.choice import outcome_of
+from fewrows.report.findings import Findings
+from fewrows.study import outputs
+from fewrows.study.observer import Observer
+from fewrows.study.plan import ValidationPlan
+from fewrows.study.prediction import Predictor
+from fewrows.study.study import Study
+from fewrows.study.validation import validate, with_recalibration
+from fewrows.table.cohort import read_cohort
+from fewrows.table.files.opening import Source
+from fewrows.table.origin import NO_ORIGIN, set_origin
+from fewrows.table.roles import Roles
+from fewrows.table.training import TrainingTable
+
+
+def carry_out_validation(
+    plan: ValidationPlan,
+    predictor: Predictor,
+    source: Source,
+    observer: Observer,
+    model_file: str | None = None,
+) -> Study:
+    with observer.reading(source):
+        table = _read(plan, predictor, source)
+    observer.notes(table.notes)
+    model, origin = predictor.model, predictor.origin
+    X, equation = predictor.input_from(table.features, table.lines), origin.equation
+    asked = {"positive": None if table.event_column else plan.positive, "horizon": plan.horizon}
+    _, equation_name = outcome_of(model, **asked).baseline_names
+    with observer.step("Scoring"), quietly():  # Reading the table has given the notes.
+        evaluation = validate(
+            model,
+            X,
+            table.y,
+            table.groups,
+            table.by if plan.by else None,
+            compare={} if equation is None else {equation_name: equation},
+            **asked,
+        )
+        evaluation = replace(evaluation, cautions=table.joined_cautions(evaluation.cautions))
+        updated = None
+        if plan.recalibrate:
+            evaluation, updated = with_recalibration(evaluation), recalibrate(model, X, table.y)
+            if origin is not NO_ORIGIN:
+                set_origin(updated, replace(origin, equation=None))  # That one was not updated.
+    found = Findings(
+        table.features,
+        table.y,
+        evaluation=evaluation,
+        model=model,
+        equation=equation,
+        updated=updated,
+        context=outputs.context_of(table, source, _repeating(plan, source, model_file)),
+    )
+    delivered = model if updated is None else updated
+    study = outputs.study_of(
+        found, table, plan, source, delivered, delivered if found.is_equation else equation
+    )
+    is_ours = bool(outputs.model_file(model))
+    return replace(
+        study,
+        headline=f"Scored {model_file or 'the model'} on {counted(len(table.y), 'new row')}, "
+        "with no refit.",
+        files=study.files | (outputs.model_file(updated) if is_ours else {}),
+        inputs=study.inputs + tuple(filter(None, [model_file and outputs.file_of(model_file)])),
+        schema=None if is_ours else predictor.schema,
+    )
+
+
+def _read(plan: ValidationPlan, predictor: Predictor, source: Source) -> TrainingTable:
+    origin = predictor.origin
+    if not (target := plan.target or origin.target):
+        raise InputError("This model was saved from Python, so name the outcome with --target.")
+    roles = plan.settings(
+        Roles,
+        target=target,
+        event=plan.event or origin.event_column,
+        positive=plan.positive or origin.event_code,
+        id=origin.id_column,
+    )
+    classes = getattr(predictor.model, "classes_", None)
+    return read_cohort(source, predictor.schema, roles, predictor.read_options(plan), classes)
+
+
+def _repeating(plan: ValidationPlan, source: Source, model_file: str | None) -> str:
+    """Return the command that repeats the validation or, if none can, the Python."""
+    if model_file is not None:
+        return plan.command(model_file, str(source))
+    file = outputs.file_of(source)
+    table = "table" if file is None else repr(str(file))
+    return f"study.validate({', '.join(filter(None, [table, plan.keywords()]))})"

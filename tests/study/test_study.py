@@ -1,0 +1,151 @@
+"""A study from Python: the same as from the command line, and as its folder holds it."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from fewrows import InputError, TableWarning, open_study, run_study
+from fewrows.cli.app import main
+from fewrows.evaluation.workers import run_tasks
+from fewrows.study.options import as_keyword, fields_named, fields_of, reworded
+from fewrows.study.plan import Plan
+
+QUICK = {"model": "equation", "repeats": 1, "jobs": 1}
+
+
+def patients(seed=0, n_rows=70):
+    rng = np.random.default_rng(seed)
+    glucose, age = rng.normal(120, 25, n_rows).round(), rng.normal(50, 9, n_rows).round(1)
+    ill = (glucose + rng.normal(0, 15, n_rows) > 125).astype(int)
+    sex = rng.choice(["f", "m"], n_rows)
+    glucose[:6] = 999
+    return pd.DataFrame({"glucose": glucose, "age": age, "sex": sex, "ill": ill})
+
+
+def command(line):
+    with pytest.raises(SystemExit) as exit_:
+        main(line.split())
+    return exit_.value.code
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    patients().to_csv("old.csv", index=False)
+    patients(1).to_csv("new.csv", index=False)
+
+
+@pytest.fixture(scope="module")
+def study():
+    with pytest.warns(TableWarning, match="Read '999' as missing"):
+        return run_study(patients(), "ill", missing=[999], threshold=0.2, positive=1, **QUICK)
+
+
+pytestmark = pytest.mark.filterwarnings("ignore::fewrows.TableWarning")
+
+
+def test_python_writes_the_very_files_of_the_command_line():
+    found = run_study("old.csv", "ill", missing="glucose=999", added=["age"], **QUICK)
+    assert sorted(os.listdir()) == ["new.csv", "old.csv"]  # noqa: PTH208
+    found.write("python")
+    options = "--missing glucose=999 --added age --model equation --repeats 1 --jobs 1"
+    assert command(f"fit old.csv --target ill {options} --out shell") == 0
+    assert contents("python") == contents("shell")
+    assert found.verdict == json.loads(contents("shell")["evaluation.json"])["verdict"]
+
+
+def test_a_frame_gives_the_scores_of_its_file(study):
+    from_file = run_study(Path("old.csv"), "ill", missing=[999], threshold=0.2, **QUICK)
+    pd.testing.assert_frame_equal(study.evaluation.summary, from_file.evaluation.summary)
+
+
+def test_a_folder_opens_as_the_study_that_wrote_it(study):
+    study.write("run")
+    opened = open_study("run")
+    assert (opened.verdict, opened.plan.stated()) == (study.verdict, study.plan.stated())
+    pd.testing.assert_frame_equal(opened.evaluation.summary, study.evaluation.summary)
+    pd.testing.assert_frame_equal(opened.predict("new.csv"), study.predict("new.csv"))
+    for name in ("label", "prediction"):
+        assert list(opened.evaluation.predictions[name]) == list(study.evaluation.predictions[name])
+    opened.write("copy")
+    assert contents("copy") == contents("run")
+    assert "<svg" in study._repr_html_()
+    assert "roc_auc" in opened._repr_html_()
+
+
+@pytest.mark.parametrize("has_plan", [True, False])
+def test_a_run_never_overwrites_one_of_another_kind(study, has_plan):
+    study.write("run")
+    validation = study.validate("new.csv", recalibrate=True)
+    validation.write("second")
+    if not has_plan:
+        Path("run/plan.json").unlink()
+        Path("second/plan.json").unlink()
+    before = contents("run"), contents("second")
+    assert command("validate second/model.fewrows new.csv --out run") == 2
+    assert command("fit old.csv --target ill --out second --jobs 1") == 2
+    with pytest.raises(InputError, match="results of fewrows fit"):
+        validation.write("run")
+    assert (contents("run"), contents("second")) == before
+    assert open_study("second").verdict == validation.verdict
+
+
+def test_another_packages_estimator_gets_all_but_the_model_file(study):
+    study.write("run")
+    with pytest.warns(TableWarning, match="writes all but that"):
+        found = run_study(
+            "old.csv", "ill", missing=[999], **QUICK | {"model": LogisticRegression()}
+        )
+    found.write("run")
+    assert not Path("run/model.fewrows").exists()
+    assert {"report.html", "calculator.html", "equation.fewrows"} < set(contents("run"))
+    assert found.evaluation.summary.estimate["roc_auc"] > 0.75
+    assert found.validate("new.csv").evaluation.summary.estimate["roc_auc"] > 0.75
+    assert found.predict("new.csv").p_1[6:].corr(patients(1).glucose[6:]) > 0.8
+    assert open_study("run").model is None
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"group": "ward"}, "which group= names"),
+        (
+            {"by": "sex", "evaluate": False},
+            "by= is for the evaluation, so leave out evaluate=False",
+        ),
+        ({"group": ["sex", "age"]}, "group= takes one value"),
+        ({"max_columns": 0}, "max_columns= must be 1 or more"),
+        ({"model": Ridge()}, "The outcome is classes, which model= cannot predict"),
+    ],
+)
+def test_an_error_names_the_keyword(options, message):
+    with pytest.raises(InputError, match=message):
+        run_study("old.csv", "ill", **QUICK | options)
+
+
+def test_a_flag_in_the_users_own_text_is_left_alone():
+    message = "The row's column '--id' isn't the one which --group names."
+    assert [field.name for field in fields_named(message, Plan)] == ["group"]
+    assert reworded(message, Plan, as_keyword) == message.replace("--group", "group=")
+
+
+@given(st.lists(st.text('ab ,"', min_size=1).map(str.strip).filter(bool), min_size=1))
+def test_an_order_survives_being_typed_as_one_list(labels):
+    (order,) = (field for field in fields_of(Plan) if field.name == "order")
+    assert Plan(target="y", order=order.words(labels)[1]).order == tuple(labels)
+
+
+def test_a_worker_that_dies_ends_in_a_message():
+    with pytest.raises(InputError, match="want of memory"):
+        run_tasks([[lambda: os._exit(1)] * 2], 2, None)
