@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
-from fewrows.cli.requests import DemoName
 
 from fewrows import load, validate
 from fewrows.cli import demo
 from fewrows.cli.console import show_paragraphs
-from fewrows.report.equation import describe_equation
+from fewrows.equation.published import publish
+from fewrows.report.equation import tables
 from tests.modelfile.freeze import FROZEN
 from tests.report.conftest import Page
 
@@ -207,8 +207,8 @@ def test_a_recalibrated_equation_is_judged_and_printed(fewrows, kind):
     assert "The updated model" in out
     report = Page(Path("second/report.html").read_text("utf-8")).text
     saved, updated = report.split("The recalibrated equation")
-    terms = describe_equation(load("second/model.fewrows")).scores[0].lines
-    coefficient = next(line.coefficient.lstrip("−") for line in terms if line.column == "dose")
+    terms = tables(publish(load("second/model.fewrows")))[0].lines
+    coefficient = next(line.coefficient.lstrip("−") for line in terms if line.term == "dose")
     assert coefficient in updated
     assert coefficient not in saved.split("What is the equation?")[1]
 

@@ -28,12 +28,12 @@ const measure = ({contentWindow: view, contentDocument: page}, index) => {
       const option = options.find(option => option.text === text) ?? options.at(-1);
       control.value = text && option ? option.value : text;
     }
-    page.querySelector("form").dispatchEvent(new view.Event("input"));
+    page.querySelector("form").dispatchEvent(new view.Event("focusout"));
     return {
       value: Number(page.getElementById("result").dataset.value),
       interval: Object.values(page.getElementById("interval")?.dataset ?? {}).map(Number),
-      classes: all("#classes td[data-value]").map(cell => Number(cell.dataset.value)),
-      contributions: all("[data-column]").map(box => Number(box.dataset.contribution)),
+      classes: all("#classes b").map(cell => Number(cell.dataset.value)),
+      contributions: all(".contribution").map(box => Number(box.dataset.contribution)),
       answer: page.getElementById("answer").textContent,
       warnings: all("form .warning").map(warning => warning.textContent).join(""),
     };
@@ -41,7 +41,7 @@ const measure = ({contentWindow: view, contentDocument: page}, index) => {
   return {
     answers,
     overflow: page.documentElement.scrollWidth - view.innerWidth,
-    fetched: view.performance.getEntriesByType("resource").length + all("img, b").length,
+    fetched: view.performance.getEntriesByType("resource").length + all("img, bdi b").length,
     unreachable: all("input, select").filter(c => c.labels.length !== 1 || c.tabIndex < 0).length,
     text: all("bdi, option").map(element => element.textContent),
   };
@@ -60,7 +60,8 @@ def type_in(pages, tables, folder):
 
 
 def patients():
-    return pd.concat([clinic()[0], new_patients()])
+    """Return all but those whose age is absurd, who get no answer."""
+    return pd.concat([clinic()[0], new_patients().drop([3, 4])])
 
 
 @cache
@@ -75,7 +76,7 @@ def views(tmp_path_factory):
     model, X = diabetes()
     awkward = pd.DataFrame({NAME: [LEVEL, "b"] * 10, "dose": np.arange(20.0)})
     awkward = EquationClassifier().fit(awkward, [LEVEL] * 10 + ["b"] * 10)
-    doses = [{"dose": text} for text in ("2.5", "2,5", "1,234", "3 mg", "22", "999")]
+    doses = [{"dose": text} for text in ("2.5", "2,5", "1,234", "3 mg", "22", "999", "-63", "")]
     cases = {
         outcome: (
             render_calculator(fitted_equation(outcome), horizon=HORIZON),
@@ -128,19 +129,21 @@ def test_contributions_lead_from_the_average_row_to_the_answer(views):
 
 @needs_browser
 def test_odd_entries_are_read_as_meant_or_named(views):
-    point, comma, either, unit, outside, far = views["awkward"]["answers"]
+    point, comma, decimals, unit, outside, far, negative, blank = views["awkward"]["answers"]
     assert point["value"] == comma["value"] > 0.5 > outside["value"]
     assert not point["warnings"]
     assert "At or above the threshold of 20%" in point["answer"]
-    assert "1 field is empty" in point["answer"]
-    assert either["value"] is unit["value"] is None
-    assert "1234 or 1.234" in either["warnings"]
-    assert "threshold" not in unit["answer"]
-    assert outside["warnings"] == "Outside the training range."
-    assert "counts as 28.5" in far["warnings"]
+    assert f"{NAME} as the average of its levels" in point["answer"]
+    assert decimals["value"] > point["value"]  # 1,234 cannot be thousands here.
+    assert outside["warnings"].startswith("Outside the range")
+    for withheld in unit, far, negative:
+        assert withheld["value"] is None
+        assert "corrected: dose." in withheld["answer"]
+        assert "threshold" not in withheld["answer"]
+    assert blank["value"] is None
     (late,) = views["late"]["answers"]
     assert late["value"] is None
-    assert "Enter a time from 0 to" in late["warnings"]
+    assert "Enter a time above 0 and up to" in late["warnings"]
 
 
 @needs_browser

@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from fewrows.blend.targets import units_of_copies
-from fewrows.core.arrays import Floats, Ints, Labels
+from fewrows.core.arrays import Floats, Ints
 from fewrows.core.description import Description
 from fewrows.core.errors import InputError
 from fewrows.core.parameters import check_count
@@ -21,7 +21,7 @@ from fewrows.core.records import Record
 from fewrows.core.validation import draw_seeds, encode_groups
 from fewrows.core.weights import check_sample_weight
 from fewrows.core.wording import quoted, warn
-from fewrows.equation.terms import equation_frame
+from fewrows.equation.published import publish
 from fewrows.linear.encoded_rows import EncodedRows
 from fewrows.linear.likelihoods import Likelihood
 from fewrows.linear.model import LinearModel
@@ -73,7 +73,7 @@ class BaseEquation(BaseEstimator):
     @property
     def equation_(self) -> pd.DataFrame:
         check_is_fitted(self)
-        return equation_frame(self.encoder_.model_, self.model_, self._ranked_classes())
+        return publish(self).frame()
 
     @property
     def model_(self) -> LinearModel:
@@ -173,9 +173,9 @@ class BaseEquation(BaseEstimator):
             stages.append(stage)
         return stages
 
-    def _ranked_classes(self) -> Labels | None:
+    def _ranked_labels(self) -> list[Any]:
         """Return the labels in the order in which the link gives their probabilities."""
-        return None
+        return []
 
     def _encoded(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -193,8 +193,9 @@ class BaseEquation(BaseEstimator):
             "observed outcome, after projection predictive inference (Piironen, Paasiniemi and "
             "Vehtari, 2020)."
         )
-        remarks = [selection] * bool(getattr(self, "taught_", self.max_columns))
-        remarks += [RECALIBRATED] * getattr(self, "recalibrated_", False)
+        remarks = [selection] if getattr(self, "taught_", self.max_columns) else []
+        if getattr(self, "recalibrated_", False):
+            remarks.append(RECALIBRATED)
         return Description(
             name="equation",
             title=f"{regression[0].upper()}{regression[1:]} regression",

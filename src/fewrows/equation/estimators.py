@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-import fewrows
+from fewrows.blend.classifier import AutoClassifier
+from fewrows.blend.regressor import AutoRegressor
+from fewrows.blend.survival import AutoSurvival
 from fewrows.blend.targets import weights_as_groups_notes, winsorize_outliers
 from fewrows.core.arrays import Floats, Ints, Labels
 from fewrows.core.description import Description
@@ -125,14 +127,14 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
         """Return each row's probabilities, in the order of ``classes_``."""
         return self._predictions(X)[:, self.ranks_]
 
-    def _ranked_classes(self) -> Labels:
-        return self.classes_[self.ranks_.argsort()]
+    def _ranked_labels(self) -> list[Any]:
+        return self.classes_[self.ranks_.argsort()].tolist()
 
     def _teacher_predictions(self, rows: EncodedRows, y: Ints) -> Floats:
         seen, proba = np.unique(y), cast(ClassLikelihood, rows.likelihood).targets.T.copy()
         if len(seen) > 1:
             order = None if self.order is None else seen.tolist()
-            proba[:, seen] = _fit_teacher(fewrows.AutoClassifier(order=order), rows, y)
+            proba[:, seen] = _fit_teacher(AutoClassifier(order=order), rows, y)
         return proba
 
     def _describe(self) -> Description:
@@ -209,7 +211,7 @@ class EquationRegressor(RegressorMixin, BaseEquation):
         return intervals(encoded, self.model_(encoded), coverage)
 
     def _teacher_predictions(self, rows: EncodedRows, y: Floats) -> Floats:
-        return _fit_teacher(fewrows.AutoRegressor(), rows, y) if np.ptp(y) else y
+        return _fit_teacher(AutoRegressor(), rows, y) if np.ptp(y) else y
 
     def _fit_intervals(
         self,
@@ -304,17 +306,14 @@ class EquationSurvival(BaseEquation):
         return concordance(*check_follow_up(y), self.predict(X))
 
     def _teacher_predictions(self, rows: EncodedRows, y: Any) -> Floats:
-        return _fit_teacher(fewrows.AutoSurvival(), rows, y)
+        return _fit_teacher(AutoSurvival(), rows, y)
 
     def _describe(self) -> Description:
         return self._described_as("Cox")
 
 
 def _fit_teacher(blend: Any, rows: EncodedRows, y: Any) -> Floats:
-    """Return its held-out predictions.
-
-    Callers name the blend through ``fewrows``, so that only teaching imports Numba.
-    """
+    """Fit the blend, and return its held-out predictions."""
     blend.set_params(random_state=rows.seed)
     with warnings.catch_warnings(action="ignore", category=TableWarning):  # Already given.
         return blend.fit(rows.X, y, rows.groups, sample_weight=rows.weights)._held_out()

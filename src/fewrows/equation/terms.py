@@ -1,130 +1,131 @@
-"""An equation as a table, from which a reader can recompute a prediction by hand.
+"""An equation's predictors and their terms, in the columns' own units.
 
 The fit gives each level of a category a coefficient, so that the penalty favours none of them. Here
-the commonest level becomes the reference, and its coefficient moves into the intercept.
+one level becomes the reference, and its coefficient moves into the intercept.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, cast
 
 import numpy as np
-import pandas as pd
 
-from fewrows.core.arrays import Floats, Ints, Labels
-from fewrows.linear.model import CumulativeLink, HazardLink, IdentityLink, LinearModel, SoftmaxLink
+from fewrows.core.arrays import Floats, Ints
+from fewrows.equation.contrasts import Step, reference_level, round_step
+from fewrows.linear.model import LinearModel
 from fewrows.table.columns.encoding import AS_NUMBER, IS_MISSING
 from fewrows.table.columns.model import TableModel
+from fewrows.table.columns.summaries import Summaries
 
-_Row = dict[str, Any]
-_NAMES = ["term", "kind", "column", "level"]
-_CELLS = ["mean", "fill", "lowest", "highest"]
-
-
-def equation_frame(table: TableModel, model: LinearModel, classes: Labels | None) -> pd.DataFrame:
-    """Return ``equation_``. ``classes`` are in the order of the link's probabilities."""
-    labels = [] if classes is None else classes.tolist()
-    coefficients, intercepts = model.coefficients, model.intercepts
-    if isinstance(model.link, SoftmaxLink):  # The first class becomes the reference.
-        rows = [
-            row | {"class": labels[k]}
-            for k in range(min(1, len(labels) - 1), len(labels))
-            for row in _score(
-                table, model, coefficients[k] - coefficients[0], intercepts[k] - intercepts[0]
-            )
-        ]
-        return _frame(rows, ["class", *_NAMES], "odds_ratio")
-    intercept, *terms = _score(table, model, coefficients[0], intercepts[0])
-    match model.link:
-        case CumulativeLink(cuts):
-            rows = [
-                intercept | {"class": label, "coefficient": intercept["coefficient"] - cut}
-                for label, cut in zip(labels[1:], cuts, strict=True)
-            ]
-            shared = {"class": labels[1] if len(cuts) == 1 else None}
-            return _frame(rows + [row | shared for row in terms], ["class", *_NAMES], "odds_ratio")
-        case HazardLink(times, hazards):
-            baseline = [
-                {"term": f"survival at {t:g}", "kind": "baseline", "time": t, "survival": s}
-                for t, s in zip(times, np.exp(-hazards), strict=True)
-            ]
-            return _frame(
-                [intercept, *terms, *baseline], _NAMES, "hazard_ratio", "time", "survival"
-            )
-        case IdentityLink(possible):
-            ends = {"lowest": possible.low, "highest": possible.high}
-            return _frame(
-                [intercept, *terms, {"term": "prediction", "kind": "range"} | ends], _NAMES
-            )
+Cell = float | str | None
+"""A number, a date in days since 1970, a level, or None if it is missing."""
 
 
-def _frame(rows: list[_Row], names: list[str], ratio: str = "", *more: str) -> pd.DataFrame:
-    frame = pd.DataFrame(
-        {name: pd.Series([row.get(name) for row in rows], dtype=object) for name in names}
-        | {
-            name: [row.get(name, np.nan) for row in rows]
-            for name in ["coefficient", *_CELLS, *more]
-        }
-    )
-    if ratio:
-        with np.errstate(over="ignore"):
-            ratios = np.exp(frame["coefficient"].where(frame["kind"] != "intercept"))
-        frame.insert(len(names) + 1, ratio, ratios)
-    return frame
+@dataclass(frozen=True, eq=False)
+class Term:
+    kind: Literal["number", "date", "reference", "level", "missing", "other"]
+    name: str
+    coefficients: Floats
+    """One for each score, or a single one that the scores share."""
+    mean: float
+    """Its average value in the training rows."""
+    level: str | None = None
 
 
-def _score(
-    table: TableModel, model: LinearModel, coefficients: Floats, intercept: float
-) -> list[_Row]:
-    """Return the intercept and the terms of one linear predictor."""
-    schema, source = table.schema, table.encoding.source
-    terms: list[_Row] = []
-    for column in schema.used:
-        outputs = np.arange(*np.searchsorted(source, [column, column + 1]))
-        if schema.kinds[column] == "category":
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """One column of the table, and the terms that it gives."""
+
+    name: str
+    kind: str
+    terms: tuple[Term, ...]
+    example: Cell
+    """Its cell in the worked example."""
+    levels: tuple[str, ...] = ()
+    range: tuple[float, float] = (0.0, 0.0)
+    """Of the training rows. This and the fields below are for numbers and dates."""
+    limits: tuple[float, float] | None = None
+    """A value beyond a limit counts as the limit."""
+    fill: float | None = None
+    """What a missing cell counts as."""
+    step: Step | None = None
+    """The difference for which a ratio is printed."""
+    is_binary: bool = False
+    """Whether it took no value but the two ends of its range."""
+
+    def values(self, cell: Cell) -> list[float]:
+        """Return what each term's coefficient is multiplied by."""
+        values = [self._value(term, cell) for term in self.terms]
+        if self.terms[-1].kind == "other":
+            values[-1] = float(not any(values))
+        return values
+
+    def _value(self, term: Term, cell: Cell) -> float:
+        if term.kind == "missing":
+            return float(cell is None)
+        if self.limits is None or self.fill is None:
+            return float(cell is not None and cell == term.level)
+        return float(np.clip(self.fill if cell is None else float(cell), *self.limits))
+
+
+def predictors_of(
+    table: TableModel, model: LinearModel, references: Mapping[str, str]
+) -> tuple[list[Predictor], Floats]:
+    """Return the predictors in the table's order, and what the references add to the intercepts."""
+    predictors, shift = [], np.zeros(len(model.coefficients))
+    for column in table.schema.used:
+        outputs = np.arange(*np.searchsorted(table.encoding.source, [column, column + 1]))
+        if table.schema.kinds[column] == "category":
             levels = outputs[table.encoding.shows[outputs] >= 0]
-            reference = int(levels[model.means[levels].argmax()])
-            intercept += coefficients[reference]
-            found = _category(table, model, coefficients, outputs, reference)
+            name, known = table.schema.names[column], table.schema.levels[column]
+            names = [known[level] for level in table.encoding.shows[levels]]
+            at = reference_level(name, names, model.means[levels].tolist(), references.get(name))
+            reference = int(levels[at])
+            shift += model.coefficients[:, reference]
+            predictors.append(_category(table, model, column, outputs, reference))
         else:
-            found = (
-                _term(table, model, output, coefficients[output]) for output in outputs.tolist()
-            )
-        terms += found
-    return [{"term": "intercept", "kind": "intercept", "coefficient": intercept}, *terms]
+            predictors.append(_measurement(table, model, column, outputs))
+    return predictors, shift
 
 
 def _category(
-    table: TableModel, model: LinearModel, coefficients: Floats, outputs: Ints, reference: int
-) -> Iterator[_Row]:
-    """Yield the reference level, the other levels, and what any value beyond those adds."""
-    shift = coefficients[reference]
-    first = _term(table, model, reference, 0.0)
-    yield first | {"kind": "reference"}
-    for output in outputs[outputs != reference]:
-        yield _term(table, model, output, coefficients[output] - shift)
-    name, knows_gaps = first["column"], IS_MISSING in table.encoding.shows[outputs]
-    yield {
-        "term": f"{name} is {'' if knows_gaps else 'missing or '}any other level",
-        "kind": "other",
-        "column": name,
-        "coefficient": -shift,
-        "mean": max(0.0, 1 - model.means[outputs].sum()),
-    }
+    table: TableModel, model: LinearModel, column: int, outputs: Ints, reference: int
+) -> Predictor:
+    """The reference comes first, and last what a cell adds that has no term of its own."""
+    name, levels = table.schema.names[column], table.schema.levels[column]
+    shift, terms = model.coefficients[:, reference], []
+    for output in [reference, *outputs[outputs != reference]]:
+        fitted = model.coefficients[:, output] - shift, float(model.means[output])
+        if (shows := table.encoding.shows[output]) == IS_MISSING:
+            terms.append(Term("missing", f"{name} is missing", *fitted))
+        else:
+            label = f"{name}={levels[shows]}"
+            terms.append(Term("level" if terms else "reference", label, *fitted, levels[shows]))
+    gaps = "" if terms[-1].kind == "missing" else "missing or "
+    share = max(0.0, round(1 - model.means[outputs].sum(), 12))
+    terms.append(Term("other", f"{name} is {gaps}any other level", -shift, share))
+    example = max(terms, key=lambda term: term.mean * (term.kind == "level")).level
+    return Predictor(name, "category", tuple(terms), example, levels)
 
 
-def _term(table: TableModel, model: LinearModel, output: int, coefficient: float) -> _Row:
-    column, shows = table.encoding.source[output], table.encoding.shows[output]
-    name = table.schema.names[column]
-    row = {"column": name, "coefficient": coefficient, "mean": model.means[output]}
-    if shows == IS_MISSING:
-        return row | {"term": f"{name} is missing", "kind": "missing"}
-    if shows != AS_NUMBER:
-        level = table.schema.levels[column][shows]
-        return row | {"term": f"{name}={level}", "kind": "level", "level": level}
-    return row | {
-        "term": name,
-        "kind": table.schema.kinds[column],
-        "fill": table.encoding.fill[output],
-        "lowest": model.limits.lowest[output],
-        "highest": model.limits.highest[output],
-    }
+def _measurement(table: TableModel, model: LinearModel, column: int, outputs: Ints) -> Predictor:
+    schema, first = table.schema, outputs[0]
+    name, kind, terms = schema.names[column], schema.kinds[column], []
+    for output in outputs:
+        fitted = model.coefficients[:, output], float(model.means[output])
+        if table.encoding.shows[output] == AS_NUMBER:
+            terms.append(Term("date" if kind == "date" else "number", name, *fitted))
+        else:
+            terms.append(Term("missing", f"{name} is missing", *fitted))
+    seen = float(schema.low[column]), float(schema.high[column])
+    if terms[0].kind == "missing":  # A tick box: only whether it is filled in says anything.
+        return Predictor(name, kind, tuple(terms), seen[0], range=seen)
+    fill = float(table.encoding.fill[first])
+    limits = float(model.limits.lowest[first]), float(model.limits.highest[first])
+    summaries = cast(Summaries, table.summaries)  # Only models older than the equations lack them.
+    mean, sd = summaries.mean[column], summaries.sd[column]
+    step = round_step(sd, summaries.quantiles[:, column], kind == "date")
+    # Only a column of two values reaches Bhatia and Davis's bound on the variance.
+    variance = sd**2 * (1 - 1 / (summaries.n_rows - schema.missing[column]))
+    is_binary = bool(np.isclose(variance, (mean - seen[0]) * (seen[1] - mean), atol=0))
+    return Predictor(name, kind, tuple(terms), fill, (), seen, limits, fill, step, is_binary)

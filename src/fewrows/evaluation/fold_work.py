@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fewrows.core.arrays import Floats, Ints
 from fewrows.evaluation.effects import N_MEASURED, measure_effects
@@ -18,7 +17,6 @@ from fewrows.table.frames import take_rows
 
 @dataclass(frozen=True, eq=False)
 class FoldEquation:
-    terms: pd.DataFrame
     columns: list[Any]
     by_size: list[Floats]
     """The predictions after each column that it chose."""
@@ -95,7 +93,6 @@ class FoldWork:
             baselines=baselines,
             members=outcome.predict_members(model, held_out),
             equation=FoldEquation(
-                equation.equation_,
                 list(equation.columns_),
                 [outcome.predict(stage, held_out) for stage in stages],
             ),

@@ -161,7 +161,6 @@ def _join_equations(found: list[FoldFindings], work: FoldWork) -> FoldEquations:
     return FoldEquations(
         clone((work.trainer if work.equation is None else work.rivals[work.equation]).estimator),
         work.equation,
-        [equation.terms for equation in equations],
         [equation.columns for equation in equations],
         stack_summaries(by_size, "n_columns") if by_size else None,
     )

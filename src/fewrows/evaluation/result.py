@@ -101,7 +101,6 @@ class FoldEquations:
     """An unfitted copy."""
     name: str | None
     """Its key among the baselines, or None if it is the estimator itself."""
-    terms: list[pd.DataFrame]
     columns: list[list[Any]]
     by_size: pd.DataFrame | None
     """If it chooses columns: n_columns, metric, estimate, low and high."""

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fewrows import __version__
+from fewrows.equation.published import PublishedEquation
 from fewrows.evaluation.result import Effect, Result, Rival
 from fewrows.report.curves import questions
 from fewrows.report.findings import Findings
@@ -42,7 +43,7 @@ def as_plain_data(found: Findings) -> dict[str, Any]:
         **_risks(shown),
         **found.text.numbers,
         **_columns(result),
-        "equation": found.equation and found.equation.as_plain_data(),
+        "equation": found.equation and _equation(found.equation),
         **_sample(result),
         "cohorts": result.cohorts,
         "recalibrated": result.recalibrated and _scores(result.recalibrated),
@@ -52,7 +53,7 @@ def as_plain_data(found: Findings) -> dict[str, Any]:
         "settings": _settings(result),
         "versions": versions(),
     }
-    return {key: _plain(value) for key, value in data.items()}
+    return {key: plain(value) for key, value in data.items()}
 
 
 def _scores(result: Result) -> dict[str, Any]:
@@ -96,6 +97,14 @@ def _columns(result: Result) -> dict[str, Any]:
     }
 
 
+def _equation(equation: PublishedEquation) -> dict[str, Any]:
+    rows = [
+        {key: value for key, value in row.items() if plain(value) is not None}
+        for row in equation.rows()
+    ]
+    return {"columns": equation.columns, "penalty": equation.penalty, "terms": rows}
+
+
 def _effect(result: Result, column: Any, effect: Effect) -> dict[str, Any]:
     curves = {
         label: {"mean": folds.mean(axis=0), "min": folds.min(axis=0), "max": folds.max(axis=0)}
@@ -128,7 +137,7 @@ def _settings(result: Result) -> dict[str, Any]:
     }
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Turn frames into lists of lines, records into objects, and what is not finite into null."""
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("records")
@@ -137,7 +146,7 @@ def _plain(value: Any) -> Any:
     elif is_dataclass(value) or hasattr(value, "_asdict"):
         value = vars(value) if is_dataclass(value) else value._asdict()
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_plain, value))
+        return list(map(plain, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value

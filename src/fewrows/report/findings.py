@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any
 
 from fewrows.core.description import describe_model
+from fewrows.equation.published import PublishedEquation, publish
 from fewrows.evaluation.result import Result
 from fewrows.outcomes.choice import outcome_of
 from fewrows.outcomes.protocol import Outcome
 from fewrows.report.characteristics import Characteristic, characteristics
 from fewrows.report.context import RunContext
-from fewrows.report.equation import PrintedEquation, describe_equation
 from fewrows.report.evidence import as_presented, is_equation
 from fewrows.report.overview import Overview, describe
 from fewrows.report.templating import OutcomeText, outcome_text
@@ -67,24 +67,18 @@ class Findings:
         return characteristics(self._table, self.outcome.named_sets(self.targets), ranked)
 
     @cached_property
-    def equation(self) -> PrintedEquation | None:
-        return self._printed(self._equation)
+    def equation(self) -> PublishedEquation | None:
+        return self._published(self._equation)
 
     @cached_property
-    def updated_equation(self) -> PrintedEquation | None:
-        return self._printed(self._updated_equation)
+    def updated_equation(self) -> PublishedEquation | None:
+        return self._published(self._updated_equation)
 
-    def _printed(self, equation: Any) -> PrintedEquation | None:
+    def _published(self, equation: Any) -> PublishedEquation | None:
         if equation is None:
             return None
         chosen = self.outcome.settings()
-        return describe_equation(
-            equation,
-            self.evaluation.equations if self.evaluation else None,
-            target=self.context.target,
-            positive=chosen.get("positive"),
-            horizon=chosen.get("horizon"),
-        )
+        return publish(equation, positive=chosen.get("positive"), horizon=chosen.get("horizon"))
 
     @cached_property
     def _table(self) -> TypedTable:

@@ -10,6 +10,7 @@ from fewrows.core.description import describe_model
 from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result
 from fewrows.report.context import RunContext
+from fewrows.report.equation import methods_sentence
 from fewrows.report.evidence import (
     alternatives,
     as_presented,
@@ -39,7 +40,7 @@ def methods_paragraph(found: Findings) -> str:
         _model(found.estimator, data),
     ]
     if found.equation is not None and not found.is_equation:
-        sentences.append(found.equation.sentence)
+        sentences.append(methods_sentence(found.equation))
     if result is None:
         return " ".join([*sentences, "Its performance was not estimated."])
     design = _validation if found.is_validation else _cross_validation

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result
 from fewrows.outcomes.protocol import Outcome, Targets
-from fewrows.report import curves, evidence, thresholds, wording
+from fewrows.report import curves, equation, evidence, thresholds, wording
 from fewrows.report.charts.svg import as_svg
 from fewrows.report.plots import classes, columns, numbers, scores, times
 from fewrows.report.plots.catalogue import PLOTS
@@ -94,6 +94,7 @@ def templates() -> Environment:
         classes=classes,
         columns=columns,
         curves=curves,
+        equations=equation,
         evidence=evidence,
         number_plots=numbers,
         plot=_plot,

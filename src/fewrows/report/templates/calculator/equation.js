@@ -1,10 +1,11 @@
-// The arithmetic. A row maps each column to a number, a level's index, or NaN for a missing cell.
+// The arithmetic of equation/terms.py and equation/links.py.
+// A cell is a number, a level's name, true for a level that has no term, or null if it is missing.
 
-const {subject, threshold, encoding, model, intervals} =
+const {predictors, intercepts, link, noise, threshold} =
   JSON.parse(document.getElementById("equation").textContent);
 
 const sum = values => values.reduce((total, value) => total + value, 0);
-const clip = (value, low, high) => Math.min(Math.max(value, low), high);
+const clip = (value, low, high) => Math.min(Math.max(value, low ?? -Infinity), high ?? Infinity);
 const sigmoid = value => 1 / (1 + Math.exp(-value));
 
 function interpolate(x, knots, values) {
@@ -14,53 +15,75 @@ function interpolate(x, knots, values) {
   return values[next - 1] + share * (values[next] - values[next - 1]);
 }
 
-function encode(row) {
-  return encoding.source.map((column, term) => {
-    const cell = row.get(column) ?? NaN, shows = encoding.shows[term];
-    if (Number.isNaN(cell)) return encoding.fill[term];
-    return shows === encoding.asNumber ? cell : Number(shows >= 0 && cell === shows);
+function termValues({terms, fill, limits}, cell) {
+  const values = terms.map(({kind, level}) => {
+    if (kind === "missing") return Number(cell === null);
+    if (!limits) return Number(cell !== null && cell === level);
+    return clip(cell ?? fill, ...limits);
   });
+  if (terms.at(-1).kind === "other") values[terms.length - 1] = Number(!values.some(Boolean));
+  return values;
 }
 
-const limited = terms =>
-  terms.map((value, term) => clip(value, model.limits.lowest[term], model.limits.highest[term]));
+// Returns what each predictor adds to a score: in all, or beyond what it adds for the average row.
+const parts = (cells, score, fromAverage) => predictors.map((predictor, j) =>
+  sum(termValues(predictor, cells[j]).map((value, t) => {
+    const {coefficients, mean} = predictor.terms[t];
+    return (coefficients[score] ?? coefficients[0]) * (fromAverage ? value - mean : value);
+  })));
 
-function scoresOf(terms) {
-  const values = limited(terms);
-  return model.coefficients.map((coefficients, output) =>
-    model.intercepts[output] + sum(values.map((value, term) => coefficients[term] * value)));
+const scoresOf = cells => intercepts.map((intercept, k) => intercept + sum(parts(cells, k, false)));
+
+function predictionInterval(cells, prediction) {
+  const byName = new Map(predictors.flatMap((predictor, j) => {
+    const values = termValues({...predictor, limits: predictor.limits && []}, cells[j]);
+    return predictor.terms.map(({name}, t) => [name, values[t]]);
+  }));
+  const inputs = [prediction, ...noise.terms.map(name => byName.get(name))];
+  const scale = Math.exp(sum(inputs.map((x, j) => interpolate(x, noise.knots[j], noise.log_factors[j]))));
+  return noise.multiples.map(times => clip(prediction + times * scale, link.possible.low, link.possible.high));
 }
 
-// Returns what each column adds to one score, beyond what it adds for the average training row.
-function contributions(terms, output) {
-  const byColumn = new Map();
-  limited(terms).forEach((value, term) => {
-    const column = encoding.source[term];
-    const amount = model.coefficients[output][term] * (value - model.means[term]);
-    byColumn.set(column, (byColumn.get(column) ?? 0) + amount);
-  });
-  return byColumn;
-}
+// For each link: the headline's `value` and what it is `of`; the classes that the bars lie
+// `between`, and the words at their `ends`; and any `shares` of the classes, or `interval`.
+const predict = {
+  two: ([score]) => ({value: sigmoid(score), of: link.labels[1]}),
 
-function probabilities(scores) {
-  if (subject.form === "several") {
-    const weights = scores.map(score => Math.exp(score - Math.max(...scores)));
-    return weights.map(weight => weight / sum(weights));
-  }
-  const atLeast = [1, ...model.link.cuts.map(cut => sigmoid(scores[0] - cut)), 0];
-  return subject.labels.map((_, k) => atLeast[k] - atLeast[k + 1]);
-}
+  ordered(scores) {
+    const atLeast = [1, ...scores.map(sigmoid), 0];
+    const shares = link.labels.map((_, k) => atLeast[k] - atLeast[k + 1]);
+    const shown = link.positive ?? shares.indexOf(Math.max(...shares)), isTail = link.positive > 0;
+    const ends = [link.labels[0], link.labels.at(-1)].map(label => `towards ${label}`);
+    return {
+      value: (isTail ? atLeast : shares)[shown], of: link.labels[shown] + (isTail ? " or above" : ""),
+      between: shown ? [0, 1] : [1, 0], ends: shown ? ends : ends.reverse(), shares,
+    };
+  },
 
-const possible = value => clip(value, model.link.possible.low, model.link.possible.high);
+  several(scores) {
+    const weights = [0, ...scores].map(score => Math.exp(score - Math.max(0, ...scores)));
+    const shares = link.labels.map((_, k) => weights[k] / sum(weights.slice(0, link.labels.length)));
+    const shown = link.positive ?? shares.indexOf(Math.max(...shares));
+    // The class shown is set against the likeliest of the others.
+    const others = shares.map((share, k) => k === shown ? -1 : share);
+    const rival = others.indexOf(Math.max(...others));
+    const ends = [rival, shown].map(k => `towards ${link.labels[k]}`);
+    return {value: shares[shown], of: link.labels[shown], between: [rival, shown], ends, shares};
+  },
 
-function predictionInterval(terms, prediction) {
-  const inputs = [prediction, ...intervals.columns.map(term => terms[term])];
-  const scale = Math.exp(sum(
-    inputs.map((input, j) => interpolate(input, intervals.knots[j], intervals.log_factors[j]))));
-  return intervals.multiples.map(multiple => possible(prediction + multiple * scale));
-}
+  number([score], cells) {
+    const value = clip(score, link.possible.low, link.possible.high);
+    return {value, interval: predictionInterval(cells, value)};
+  },
 
-function riskBy(time, score) {
-  const hazard = interpolate(time, model.link.times, model.link.cumulative_hazard);
-  return -Math.expm1(-Math.exp(score + Math.log(hazard)));
+  time([score], _, time) {
+    const hazard = interpolate(time, link.baseline.times, link.baseline.cumulative_hazard);
+    return {value: -Math.expm1(-Math.exp(score + Math.log(hazard))), of: String(time)};
+  },
+}[link.name];
+
+// Returns how far each predictor moves the score of one class against another's. Class 0 has none.
+function contributions(cells, between = [0, 1]) {
+  const [from, to] = between.map(k => k ? parts(cells, k - 1, true) : predictors.map(() => 0));
+  return to.map((amount, j) => amount - from[j]);
 }
