@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 
 from fewrows import load, validate
-from fewrows.cli import demo
 from fewrows.cli.console import show_paragraphs
 from fewrows.equation.published import publish
 from fewrows.report.equation import tables
+from fewrows.study.examples import EXAMPLES
 from tests.modelfile.freeze import FROZEN
 from tests.report.conftest import Page
 
@@ -122,7 +122,7 @@ def test_a_study_goes_from_fit_to_predict_to_validate(fewrows, kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_reviewers_questions_and_thorough_reach_the_findings(fewrows, monkeypatch, kind):
-    monkeypatch.setattr("fewrows.cli.fit._THOROUGH_PERMUTATIONS", 2)
+    monkeypatch.setattr("fewrows.study.run._THOROUGH_PERMUTATIONS", 2)
     questions = "--added dose --versus score --by sex --thorough"
     succeed(fewrows, f"{write_cohorts(kind)} --model equation {questions}")
     found = scores("run")
@@ -257,12 +257,12 @@ def test_a_question_that_does_not_fit_the_outcome_is_refused(fewrows, kind, line
     assert message in err.splitlines()[-1]
 
 
-@pytest.mark.parametrize("name", DemoName)
+@pytest.mark.parametrize("name", EXAMPLES)
 def test_a_demo_writes_its_table_and_fits_it(fewrows, monkeypatch, name):
-    example = demo.EXAMPLES[name]
+    example = EXAMPLES[name]
     options = example.options | {"evaluate": False}
     quick = example._replace(make_table=lambda: example.make_table()[::5], options=options)
-    monkeypatch.setitem(demo.EXAMPLES, name, quick)
+    monkeypatch.setitem(EXAMPLES, name, quick)
     err = succeed(fewrows, f"demo {name} --out here").err
     assert ("simulated" in err) == (name == "survival")
     assert len(succeed(fewrows, f"predict here/model.fewrows here/{example.file_name}").table) > 70

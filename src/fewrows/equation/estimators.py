@@ -33,6 +33,7 @@ from fewrows.numerics.prediction_intervals import (
 )
 from fewrows.numerics.survival import check_follow_up, check_times, concordance
 from fewrows.table.labels import look_alike_notes
+from fewrows.table.origin import predicted_labels
 
 _ONE_VALUE = "y has one value only, so the equation predicts that value whatever a row holds."
 
@@ -120,8 +121,7 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
 
     def predict(self, X: Any) -> Labels:
         """Return each row's most probable label."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        return predicted_labels(self, self.predict_proba(X))
 
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's probabilities, in the order of ``classes_``."""
