@@ -179,3 +179,103 @@ def test_what_a_cohort_lacks_is_named(cohort, change, message):
 def test_python_suggests_a_renamed_column_too():
     with pytest.raises(InputError, match=r"'chest_pain' for 'cp' \(their values are alike\)"):
         ENCODER.transform(TRAINING.rename(columns={"cp": "chest_pain"}).assign(other="x"))
+
+
+def drawn(kind, rng, n=200):
+    return {
+        "counts": rng.poisson(np.exp(0.7 + 0.8 * rng.normal(size=n))),
+        "counts with many zeros": rng.poisson(4, n) * (rng.random(n) < 0.5),
+        "mostly zero": np.where(np.arange(n) < 9, rng.lognormal(4, 1, n).round(2), 0),
+        "a scale piled at its ends": np.clip(rng.normal(5, 3, n).round(), 0, 10).astype(int),
+        "an even scale": rng.integers(0, 11, n),
+        "by fives": 5 * rng.binomial(20, 0.6, n),
+        "grades": rng.binomial(6, 0.4, n),
+        "balanced codes": np.arange(n) % 12 + 1,
+        "random codes": rng.integers(1, 9, n),
+        "uneven codes": rng.choice(10, n, p=np.array([9, 2, 14, 3, 3, 20, 2, 8, 30, 9]) / 100),
+        "long codes": rng.choice([101, 102, 205, 310, 311, 412, 650, 820], n),
+    }[kind].tolist()
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["counts", "counts with many zeros", "mostly zero", "a scale piled at its ends",
+     "an even scale", "by fives"],
+)  # fmt: skip
+def test_counts_and_long_scales_are_a_number_unless_overruled(target, rng, kind):
+    values = drawn(kind, rng)
+    table, notes = target(values)
+    assert (table.outcome, table.y.tolist()) == ("number", values)
+    assert "add --outcome classes" in notes
+    assert target(values, categorical=["y"])[0].outcome == "classes"
+
+
+@pytest.mark.parametrize(
+    "kind", ["grades", "balanced codes", "random codes", "uneven codes", "long codes"]
+)
+def test_short_grades_and_codes_are_classes(target, rng, kind):
+    assert target(drawn(kind, rng))[0].outcome == "classes"
+
+
+@pytest.fixture
+def followed(write, rng):
+    """Read times whose column of flags has a name, and marks either the events or the rest."""
+
+    def followed(name, marks_events, end=None, **roles):
+        event, exit = rng.exponential(30, 150), end or rng.uniform(20, 60, 150)
+        frame = pd.DataFrame({"x": rng.random(150), "t": np.minimum(event, exit).round(1)})
+        frame[name] = 1 * ((event < exit) == marks_events)
+        roles = Roles(target="t", event=name, **roles)
+        table = read_training_table(write(frame.to_csv(index=False)), roles, ReadOptions())
+        return table.y["event"].tolist() == (event < exit).tolist(), table.event_code
+
+    return followed
+
+
+@pytest.mark.parametrize(
+    ("name", "end", "reason"),
+    [
+        ("CNSR", None, "its name"),
+        ("isAlive", None, "its name"),
+        ("elossa", None, "longer times"),
+        ("event", 36, "share the longest time"),
+    ],
+)
+def test_a_flag_that_may_mark_the_censored_rows_is_asked_about(followed, name, end, reason):
+    with pytest.raises(InputError, match=f"{reason}.*--positive 0 or --positive 1"):
+        followed(name, False, end)
+    assert followed(name, False, end, positive="0") == (True, "0")
+
+
+def test_a_flag_that_marks_the_events_is_taken_as_it_is(followed):
+    assert followed("kuollut", True) == followed("license_lost", True, 36) == (True, None)
+    assert followed("cens", True, positive="1") == (True, "1")
+
+
+def test_dropping_rows_never_leaves_only_the_events(target):
+    times = [3, 9, 4, 8]
+    for events, positive in (([1, "", 1, ""], None), (["dead", "", "dead", ""], "dead")):
+        with pytest.raises(InputError, match=r"nothing in 2 rows.*--censored blank"):
+            target(times, events, positive=positive)
+        table, _ = target(times, events, positive=positive, censored=["Blank"])
+        assert table.y["event"].tolist() == [True, False] * 2
+    with pytest.raises(InputError, match="2 rows with no time as censored"):
+        target([3, "", 4, ""], [1, 0, 1, 0])
+
+
+def test_a_plus_marks_a_censored_time(target):
+    times = ["3.5", "9.5+", "4", "8 +", "12+", "5", "6"]
+    table, _ = target(times, [1, 0, 1, "", 0, 1, 1])
+    assert table.y["time"].tolist() == [3.5, 9.5, 4, 8, 12, 5, 6]
+    assert table.y["event"].tolist() == ["+" not in time for time in times]
+    with pytest.raises(InputError, match=r"row 3.*as censored with a \+"):
+        target(times, [1, 1, 1, 0, 0, 1, 1])
+    with pytest.raises(InputError, match=r"a \+ in 3 rows.*--event"):
+        target(times)
+
+
+@pytest.mark.parametrize("gap", ["[Not Available]", "Unknown", "unbekannt"])
+def test_an_unknown_status_is_missing(target, gap):
+    table, _ = target([1, 2, 3], ["dead", gap, "alive"], positive="dead")
+    assert table.y.to_dict("list") == {"time": [1, 3], "event": [True, False]}
+    assert target(["a", "b", gap] * 2)[0].n_unlabelled == (2 if "[" in gap else 0)

@@ -31,7 +31,7 @@ def read_cohort(
 
     def read(table: RawTable, is_category: bool) -> Target:
         if roles.event is not None:
-            return read_times(table, roles.positive)
+            return read_times(table, roles.positive, roles.censored)
         return read_number(table) if classes is None else read_known_classes(table, classes)
 
     with open_table(source, options, roles.landmarks, schema, whole=True) as file:

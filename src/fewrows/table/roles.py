@@ -28,6 +28,7 @@ class Roles:
     order: Sequence[str] = ()
     event: str | None = None
     positive: str | None = None
+    censored: Sequence[str] = ()
     id: str | None = None
     group: str | None = None
     versus: str | None = None

@@ -1,5 +1,7 @@
 """A table's outcome: classes, ordered classes, a number, or a time to an event."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,25 +10,29 @@ import pandas as pd
 
 from fewrows.core.arrays import Bools, Floats, Labels
 from fewrows.core.errors import InputError
-from fewrows.core.wording import quoted, some
-from fewrows.table.cells.levels import UNSEEN, find_levels, match_levels, spelling_key
+from fewrows.core.wording import counted, quoted, some
+from fewrows.table.cells.distinct import Cells
+from fewrows.table.cells.levels import UNSEEN, find_levels, match_levels
+from fewrows.table.cells.no_answer import means_no_answer
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.doubts import find_odd_targets
 from fewrows.table.columns.measurements import read_measurements
+from fewrows.table.events import read_events
 from fewrows.table.labels import (
     find_label,
     find_order,
-    look_continuous,
     other_outcome_notes,
     without_placeholders,
 )
 from fewrows.table.limits import MAX_CLASSES, check_limit
 from fewrows.table.roles import Roles
+from fewrows.table.scales import look_like_amounts
 
 OutcomeName = Literal["classes", "ordered", "number", "time"]
 
 _TARGET, _EVENT = 0, 1
-_YES, _NO = {"1", "true", "yes"}, {"0", "false", "no"}
+_PLUS = re.compile(r"(?<=\d) ?\+$")
+_LEAST_CENSORED, _MOST_CLASSES_UNSAID = 3, 20
 
 
 @dataclass(frozen=True)
@@ -46,21 +52,28 @@ def read_target(roles: Roles, table: RawTable, is_category: bool) -> Target:
     ``is_category`` says that the user vouches for the values being classes.
     """
     if roles.event is not None:
-        return read_times(table, roles.positive)
+        return read_times(table, roles.positive, roles.censored)
     if not is_category:
-        table.cells[_TARGET] = without_placeholders(table.column(_TARGET))
+        table.cells[_TARGET] = _labelled(table.column(_TARGET))
     outcome = roles.outcome or ("ordered" if roles.order else "classes" if is_category else None)
-    if outcome == "number" or (outcome is None and _is_continuous(table)):
+    if outcome == "number" or (outcome is None and _is_amount(table)):
         if roles.positive is not None:
             raise InputError(
                 f"{_title(table)} is read as a number, so leave out --positive. For classes add "
                 "--outcome classes, and for a time to an event, --event."
+            )
+        if outcome is None and len(table.column(_TARGET).values) <= _MOST_CLASSES_UNSAID:
+            table.notes.append(
+                f"{_title(table)} was read as a number. If its values are codes, add --outcome "
+                "classes; if grades, --outcome ordered."
             )
         return read_number(table)
     labels, classes = _read_classes(table, is_vouched_for=outcome is not None)
     if outcome is None:
         table.notes += other_outcome_notes(_title(table), classes)
     order = find_order(_title(table), classes, roles.order) if outcome == "ordered" else None
+    if order:
+        table.notes.append(f"The order of the classes is {' < '.join(map(quoted, order))}.")
     positive = roles.positive and classes[find_label(roles.positive, classes, "--positive")]
     known = table.column(_TARGET).codes >= 0
     return Target(outcome or "classes", labels, known, order, positive)
@@ -71,7 +84,7 @@ def read_known_classes(table: RawTable, classes: Labels) -> Target:
     names = [str(label) for label in classes.tolist()]
     cells = table.column(_TARGET)
     if (match_levels(cells.texts, names) == UNSEEN).any():
-        cells = table.cells[_TARGET] = without_placeholders(cells)
+        cells = table.cells[_TARGET] = _labelled(cells)
     _require_values(table)
     found = match_levels(cells.texts, names)
     if unknown := np.flatnonzero(found == UNSEEN).tolist():
@@ -86,19 +99,31 @@ def read_known_classes(table: RawTable, classes: Labels) -> Target:
 
 
 def read_number(table: RawTable) -> Target:
+    has_plus = _take_plus_signs(table)
     values = _numbers(table, "a number to predict")
+    if len(np.unique(values[has_plus])) >= _LEAST_CENSORED:
+        raise InputError(
+            f"{_title(table)} has a + in {counted(has_plus.sum(), 'row')}, as censored times do. "
+            "Add a column with 0 in those rows and 1 in the others, and name it with --event."
+        )
     known = np.isfinite(values)
     return Target("number", values[known], known)
 
 
-def read_times(table: RawTable, positive: str | None) -> Target:
+def read_times(table: RawTable, positive: str | None, censored: Sequence[str] = ()) -> Target:
+    has_plus = _take_plus_signs(table)
     times = _numbers(table, "a length of time, such as days from entry to the end of follow-up")
     if (negative := times < 0).any():
         raise InputError(
             f"{_title(table)} has times below zero: {table.cite_rows(_TARGET, negative)}. Correct "
             "them, or empty those cells to leave the rows out."
         )
-    events, positive = _events(table, positive)
+    events, positive = read_events(table, times, has_plus, positive, censored)
+    if (clash := has_plus & (events == 1)).any():
+        raise InputError(
+            f"{_title(table)} marks {table.cite_rows(_TARGET, clash)} as censored with a +, but "
+            "there is an event there. Correct those rows, or name the event's code with --positive."
+        )
     known = np.isfinite(times + events)
     if not events[known].any():
         raise InputError(
@@ -118,11 +143,31 @@ def _require_values(table: RawTable) -> None:
         raise InputError(f"{_title(table)} is empty. Fill it in, or choose another --target.")
 
 
-def _is_continuous(table: RawTable) -> bool:
+def _labelled(cells: Cells) -> Cells:
+    """A bare "Unknown" may be a class. In brackets it is a database's word for a gap."""
+    gaps = {text for text in cells.texts if text[0] in "[(<" and means_no_answer(text)}
+    return without_placeholders(cells.without(gaps))
+
+
+def _without_plus_signs(cells: Cells) -> Cells:
+    values = [_PLUS.sub("", value) if isinstance(value, str) else value for value in cells.values]
+    return Cells(values, cells.codes)
+
+
+def _take_plus_signs(table: RawTable) -> Bools:
+    """Leave 114.9 in place of 114.9+, and mark the rows that had the sign."""
     cells = table.column(_TARGET)
-    # Merging spellings is slow, and cannot bring so many values down to a few.
-    is_many = len(cells.values) > 10 * MAX_CLASSES
-    return look_continuous(cells.texts if is_many else find_levels(cells).names, cells.counts.sum())
+    has_plus = cells.by_row([bool(_PLUS.search(text)) for text in cells.texts]) == 1
+    if has_plus.any():
+        table.notes.append(
+            f"{_title(table)} has {table.cite_rows(_TARGET, has_plus)}, read without the +."
+        )
+        table.cells[_TARGET] = _without_plus_signs(cells)
+    return has_plus
+
+
+def _is_amount(table: RawTable) -> bool:
+    return look_like_amounts(_without_plus_signs(table.column(_TARGET)))
 
 
 def _read_classes(table: RawTable, is_vouched_for: bool) -> tuple[Labels, tuple[str, ...]]:
@@ -179,39 +224,3 @@ def _numbers(table: RawTable, meaning: str) -> Floats:
             "missing value."
         )
     return values
-
-
-def _events(table: RawTable, positive: str | None) -> tuple[Floats, str | None]:
-    """Return 1, 0 or NaN by row, and the event's code unless the column speaks for itself."""
-    cells = without_placeholders(table.column(_EVENT))
-    levels, title = find_levels(cells), f"The --event column {quoted(table.names[_EVENT])}"
-    codes = levels.names
-    listed = some([quoted(code) for code in codes], shown=8)
-    if not codes:
-        raise InputError(f"{title} is empty. Put 1 where the event happened, and 0 elsewhere.")
-    keys = [spelling_key(code) for code in codes]
-    if set(keys) <= _YES | _NO and (positive is None or spelling_key(positive) in _YES):
-        return cells.by_row(np.isin(keys, list(_YES))[levels.of_value]), None
-    if len(codes) > MAX_CLASSES or look_continuous(codes, cells.counts.sum()):
-        raise InputError(
-            f"{title} has {len(codes):,} different values, like times. Give the times as --target, "
-            "and as --event the column that says whether the event happened."
-        )
-    if positive is None:
-        raise InputError(
-            f"{title} has the codes {listed}. Say which one is the event with --positive, or "
-            "recode the column as 1 for an event and 0 for none."
-        )
-    if (event := int(match_levels([positive.strip()], codes)[0])) == UNSEEN:
-        raise InputError(
-            f"{title} has the codes {listed}, so no row has the event {quoted(positive)}. Name "
-            "this file's code for the event with --positive."
-        )
-    if len(codes) > 2:
-        others = some([quoted(code) for code in codes if code != codes[event]])
-        table.notes.append(
-            f"{title} has {len(codes)} codes. {quoted(codes[event])} is the event, and {others} "
-            "count as censored. Competing risks are not modelled, so if one of those rules the "
-            "event out, the risks are too high."
-        )
-    return cells.by_row(levels.of_value == event), codes[event]
