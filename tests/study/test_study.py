@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from fewrows import InputError, TableWarning, open_study, run_study
+from fewrows import InputError, TableWarning, load, open_study, run_study, save, validate
 from fewrows.cli.app import main
 from fewrows.evaluation.workers import run_tasks
 from fewrows.study.options import as_keyword, fields_named, fields_of, reworded
@@ -82,6 +82,23 @@ def test_a_folder_opens_as_the_study_that_wrote_it(study):
     assert contents("copy") == contents("run")
     assert "<svg" in study._repr_html_()
     assert "roc_auc" in opened._repr_html_()
+
+
+def test_one_file_gives_one_answer_whichever_way_it_is_asked(study):
+    study.write("run")
+    assert command("predict run/model.fewrows new.csv --out new_predictions.csv") == 0
+    expected = pd.read_csv("new_predictions.csv", dtype={"prediction": str})
+    assert list(study.predict(patients(1))) == list(expected)
+    assert (expected.p_1.between(0.2, 0.5) & (expected.prediction == "1")).any()
+    save(load("run/model.fewrows"), "again.fewrows")
+    X, y = patients(1).drop(columns="ill"), patients(1).ill
+    for model in (study.model, *map(load, ["run/equation.fewrows", "again.fewrows"])):
+        np.testing.assert_allclose(model.predict_proba(X)[:, 1], expected.p_1)
+        assert list(model.predict(X)) == list(expected.prediction)
+    scores = study.validate("new.csv").evaluation.summary
+    pd.testing.assert_frame_equal(validate(model, X, y).summary, scores)
+    refitted = model.fit(X, y)
+    assert list(refitted.predict(X)) == list(refitted.predict_proba(X).argmax(axis=1))
 
 
 @pytest.mark.parametrize("has_plan", [True, False])

@@ -37,6 +37,7 @@ STEPS: c.History = {
     ],
     3: [
         c.Gained("Schema", "codebook", lambda _: Part("Codebook", {"columns": {}})),
+        c.Gained("TableModel", "missing_codes", ()),
     ],
 }
 FORMAT_VERSION = max(STEPS)

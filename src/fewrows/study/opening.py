@@ -86,7 +86,9 @@ def open_study(folder: str | os.PathLike[str]) -> Study:
         paragraphs=(verdict,),
         files={name: partial(shutil.copyfile, path) for name, path in present.items()},
         verb=names.verb_of(folder),
-        as_html=evaluation and partial(render_saved_for_notebook, verdict, evaluation.summary),
+        as_html=partial(render_saved_for_notebook, verdict, evaluation.summary)
+        if evaluation
+        else None,
     )
 
 

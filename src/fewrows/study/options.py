@@ -11,7 +11,6 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, MISSING, dataclass, fields
 from enum import StrEnum
-from functools import cache
 from typing import Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 from fewrows.core.command_line import command_line
@@ -127,8 +126,7 @@ class Field(NamedTuple):
         return [word for text in texts for word in (self.flag, text)]
 
 
-@cache
-def fields_of(plan_type: Any) -> tuple[Field, ...]:
+def fields_of(plan_type: type["BasePlan"]) -> tuple[Field, ...]:
     """Return a plan's options, in the order of their questions."""
     hints, found = get_type_hints(plan_type, include_extras=True), []
     for field in fields(plan_type):

@@ -64,7 +64,7 @@ def study_of(
         files=_files_of_findings(found, table, plan),
         verb=plan.verb,
         inputs=tuple(filter(None, [file_of(source)])),
-        as_html=result and partial(render_for_notebook, result, plots),
+        as_html=partial(render_for_notebook, result, plots) if result else None,
     )
 
 

@@ -9,7 +9,8 @@ from fewrows.study.options import BasePlan, Option, Question, fields_of
 
 OUTCOME, COLUMNS, MODEL, STUDY, EFFORT, OUTPUT, READING = Question
 
-Text, Texts = str | None, tuple[str, ...]
+Text = str | None
+Texts = tuple[str, ...]
 
 EQUATION_NAMES = ("equation", "logistic", "linear", "cox")
 

@@ -1,6 +1,7 @@
 """Carrying out a validation's plan: read a new cohort, and score a fitted model on it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from fewrows.core.errors import InputError
 from fewrows.core.wording import counted
@@ -70,7 +71,7 @@ def carry_out_validation(
         headline=f"Scored {model_file or 'the model'} on {counted(len(table.y), 'new row')}, "
         "with no refit.",
         files=study.files | (outputs.model_file(updated) if is_ours else {}),
-        inputs=study.inputs + tuple(filter(None, [model_file and outputs.file_of(model_file)])),
+        inputs=study.inputs + ((Path(model_file),) if model_file else ()),
         schema=None if is_ours else predictor.schema,
     )
 

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from fewrows.core.arrays import Floats, Labels
+from fewrows.core.description import describe_model
 from fewrows.core.records import Record
 from fewrows.table.labels import find_label
 
@@ -38,6 +39,8 @@ def origin_of(model: Any) -> Origin:
 def set_origin(model: Any, origin: Origin) -> None:
     """Give a fitted model, and any equation beside it, an origin that lasts until the next fit."""
     model.origin_ = origin
+    if describe_model(model).reads_tables:
+        model.encoder_.model_ = replace(model.encoder_.model_, missing_codes=origin.missing)
     if origin.equation is not None:
         set_origin(origin.equation, replace(origin, equation=None))
 

@@ -14,6 +14,7 @@ from fewrows.core.errors import InputError
 from fewrows.core.records import Record, require
 from fewrows.core.wording import warn
 from fewrows.table.cells.distinct import Cells
+from fewrows.table.cells.missing_codes import blank_codes
 from fewrows.table.columns.doubts import Doubts
 from fewrows.table.columns.encoding import AS_NUMBER, IS_MISSING, Encoding, fit_encoding
 from fewrows.table.columns.inference import infer_schema, left_out_notes
@@ -30,6 +31,8 @@ class TableModel(Record):
     encoding: Encoding
     summaries: Summaries | None
     """None in a file of format 1."""
+    missing_codes: tuple[str, ...] = ()
+    """Those that the model's study was given, which new rows may use too."""
 
     def check(self) -> None:
         source, shows = self.encoding.source, self.encoding.shows
@@ -85,7 +88,9 @@ class TableModel(Record):
                 f"{len(schema.names)} features as input."
             )
         given = {"decimal": schema.decimal, "date_order": schema.date_order}
-        return parse_rows(raw_table(table, positions, names, given), schema)
+        raw = raw_table(table, positions, names, given)
+        blank_codes(raw, self.missing_codes)
+        return parse_rows(raw, schema)
 
     def read(self, X: Any, owner: str = "TableEncoder") -> ParsedRows:
         """Parse new rows, with a warning for cells that are unreadable or unlike training."""
