@@ -107,6 +107,10 @@ def test_the_weight_is_found_after_a_string_of_any_width(saved, width):
     path.write_bytes(content)
     with open_table(path, ReadOptions()) as file:
         assert Codebook(file.declared).weight == "n"
+    with pytest.raises(InputError, match="add --ignore 'n'"):
+        read_training_table(path, Roles(target="status"), ReadOptions())
+    unweighted = read_training_table(path, Roles(target="status", ignore=["n"]), ReadOptions())
+    assert "n" not in unweighted.features
 
 
 DAY = datetime(2020, 7, 1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 from fewrows import InputError, TableEncoder
@@ -279,3 +280,55 @@ def test_an_unknown_status_is_missing(target, gap):
     table, _ = target([1, 2, 3], ["dead", gap, "alive"], positive="dead")
     assert table.y.to_dict("list") == {"time": [1, 3], "event": [True, False]}
     assert target(["a", "b", gap] * 2)[0].n_unlabelled == (2 if "[" in gap else 0)
+
+
+@pytest.mark.parametrize(
+    "labels", [["6 months", "1 year", "2 years"], ["1 Jahr", "2 Jahre", "3 Monate"]]
+)
+def test_numbers_in_several_units_show_no_order(target, labels):
+    with pytest.raises(InputError, match="--order"):
+        target(labels * 3, outcome="ordered")
+
+
+@pytest.mark.parametrize(
+    "order", [["1 year", "2 years", "10 years"], ["0 nil", "1 bad", "2 awful"]]
+)
+def test_the_order_used_is_shown(target, order):
+    assert " < ".join(map(repr, order)) in target(order[::-1] * 3, outcome="ordered")[1]
+
+
+@pytest.fixture
+def declaring(tmp_path):
+    def declaring(labels, measure="nominal", **roles):
+        frame = pd.DataFrame({"x": np.arange(24) % 5 / 2, "y": np.resize(list(labels), 24)})
+        path, about = tmp_path / "table.sav", {"y": measure}
+        pyreadstat.write_sav(
+            frame, path, variable_value_labels={"y": labels}, variable_measure=about
+        )
+        return read_training_table(path, Roles(target="y", **roles), ReadOptions())
+
+    return declaring
+
+
+def test_a_files_codes_give_the_order(declaring):
+    labels = {1: "2 a year", 2: "1 a month", 3: "3 a week", 9: "Don't know"}
+    for table in declaring(labels, outcome="ordered"), declaring(labels, "ordinal"):
+        assert (table.order, table.n_unlabelled) == (("2 a year", "1 a month", "3 a week"), 6)
+    assert declaring(labels).outcome == "classes"
+    with pytest.raises(InputError, match="--order"):
+        declaring({"L": "low", "M": "middle", "H": "high"}, outcome="ordered")
+
+
+def test_the_positive_class_is_the_files_one(declaring):
+    assert declaring({0: "Healthy", 1: "Diseased"}).positive == "Diseased"
+    assert declaring({0: "Healthy", 1: "Diseased"}, positive="0").positive == "Healthy"
+    assert declaring({1: "Yes", 2: "No"}).positive is None
+
+
+def test_only_an_ordered_categorical_of_a_frame_has_an_order():
+    def read(ordered):
+        y = pd.Categorical(["low", "mid", "high"] * 4, ["low", "mid", "high"], ordered)
+        frame = pd.DataFrame({"x": np.arange(12) % 5 / 2, "y": y})
+        return read_training_table(frame, Roles(target="y"), ReadOptions())
+
+    assert (read(True).order, read(False).order) == (("low", "mid", "high"), None)

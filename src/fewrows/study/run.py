@@ -215,4 +215,6 @@ def _headline(found: Findings) -> str:
     (n_rows, n_columns), event = found.X.shape, found.context.event
     target = found.context.target if event is None else f"the time to {quoted(event)}"
     size = f"{counted(n_rows, 'row')} and {counted(n_columns, 'column')}"
-    return f"Learned to predict {target} from {size}."
+    positive = found.outcome.settings().get("positive")
+    named = "" if positive is None else f" The positive class is {quoted(str(positive))}."
+    return f"Learned to predict {target} from {size}.{named}"

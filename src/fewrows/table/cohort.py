@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from fewrows.core.arrays import Labels
+from fewrows.core.errors import Caution
+from fewrows.core.wording import quoted
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.doubts import Doubts
 from fewrows.table.columns.parsing import parse_rows
@@ -47,5 +49,9 @@ def read_cohort(
     values = parsed.all_columns()
     doubts = Doubts(schema.describing(values), values, rows.block.lines)
     table = rows.table(parsed.frame(), replace(schema, missing=doubts.schema.missing))
-    table = replace(table, cautions=tuple(doubts.about_cells()))
+    cautions = doubts.about_cells()
+    if weight := table.codebook.weight:
+        text = f"The file weights its rows by column {quoted(weight)}, but each was counted once."
+        cautions.append(Caution("weights", text))
+    table = replace(table, cautions=tuple(cautions))
     return replace(table, outcome="ordered", order=tuple(roles.order)) if roles.order else table

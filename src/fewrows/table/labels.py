@@ -9,12 +9,15 @@ import numpy as np
 from fewrows.core.arrays import Labels
 from fewrows.core.errors import InputError
 from fewrows.core.wording import quoted, some
+from fewrows.table.cells.codebook import Declaration
 from fewrows.table.cells.distinct import PLACEHOLDERS, Cells
 from fewrows.table.cells.levels import UNSEEN, find_levels, match_levels, spelling_key
 from fewrows.table.cells.numbers import parse_number, parse_numbers
-from fewrows.table.limits import MAX_CLASSES
+from fewrows.table.cells.units import is_unit
 
 _LEADING_NUMBER = re.compile(r"[<≤>≥]?=? ?([-−+]?\d+(?:[.,]\d+)*)")
+_WORD = re.compile(r"[^\W\d_][\w ]*")
+_RANK = re.compile(r"\d+ ?[-_.):=] ?[^\W\d]")
 _GRADE = re.compile(
     r"(?:very )?(?:none|absent|low|mild|slight|medium|moderate|average|intermediate|high|severe"
     r"|poor|fair|good|excellent|best|small|large)|(?:stage|grade)[ _]?\d\w?"
@@ -29,19 +32,6 @@ def without_placeholders(cells: Cells) -> Cells:
         return cells
     among_numbers = len(others) > 1 and np.isfinite(parse_numbers(others, ".")).mean() > 0.8
     return cells.without(PLACEHOLDERS if among_numbers else {".", ".."})
-
-
-def look_continuous(classes: Sequence[str], n_rows: int) -> bool:
-    """Whether the distinct values of a target are too many numbers to be classes."""
-    count, numbers = len(classes), parse_numbers(classes, ".")
-    if not count or np.isfinite(numbers).mean() <= 0.8:
-        return False
-    numbers = numbers[np.isfinite(numbers)]
-    fractional = (numbers != np.floor(numbers)).any()
-    numbered = numbers.min() in (0, 1) and np.ptp(numbers) < count
-    return count > max(5, n_rows / 2) or count > (
-        10 if fractional else MAX_CLASSES if numbered else 20
-    )
 
 
 def other_outcome_notes(target: str, classes: Sequence[str]) -> list[str]:
@@ -59,11 +49,29 @@ def other_outcome_notes(target: str, classes: Sequence[str]) -> list[str]:
     return [f"{target} was read as {len(classes)} classes in no order. {offer}"]
 
 
-def find_order(target: str, classes: Sequence[str], given: Sequence[str]) -> tuple[str, ...]:
-    """Sort the classes from lowest to highest: as ``given``, or by their leading numbers."""
+def declared_order(column: Declaration, classes: Sequence[str]) -> tuple[str, ...]:
+    """Sort the classes by a file's codes or ranks. Levels that are merely listed have no order."""
+    labels = column.value_labels
+    codes = [code for code, label in labels.items() if code != label]
+    is_ranked = np.isfinite(parse_numbers(codes, ".")).all() if codes else column.is_ordinal
+    return column.in_order(classes) if is_ranked and set(classes) <= {*labels.values()} else ()
+
+
+def declared_positive(column: Declaration, classes: Sequence[str]) -> str | None:
+    """Of two classes, return the one that the file codes as 1 against 0, or ranks higher."""
+    order = declared_order(column, classes)
+    codes = {code for code, label in column.value_labels.items() if label in classes}
+    is_coded = any(map(str.isdecimal, codes))  # In surveys 1 is often yes, and 2 no.
+    return order[1] if len(order) == 2 and (codes == {"0", "1"} or not is_coded) else None
+
+
+def find_order(
+    target: str, classes: Sequence[str], given: Sequence[str], column: Declaration
+) -> tuple[str, ...]:
+    """Sort the classes from lowest to highest: as given, as declared, or by their numbers."""
     listed = some([quoted(name) for name in classes], shown=12)
     if not given:
-        if order := _by_leading_number(classes):
+        if order := declared_order(column, classes) or _by_leading_number(classes):
             return order
         raise InputError(
             f"{target} has the classes {listed}, whose order they do not show. List them from "
@@ -115,4 +123,16 @@ def _by_leading_number(classes: Sequence[str]) -> tuple[str, ...]:
             number = parse_number(start[1])
         ranks[number, name.startswith((">", "≥")) - name.startswith(("<", "≤"))] = name
     is_clear = len(ranks) == len(classes) and np.isfinite(list(ranks)).all()
-    return tuple(ranks[rank] for rank in sorted(ranks)) if is_clear else ()
+    if is_clear and _share_a_scale(classes, [number for number, _ in ranks]):
+        return tuple(ranks[rank] for rank in sorted(ranks))
+    return ()
+
+
+def _share_a_scale(classes: Sequence[str], numbers: Sequence[float]) -> bool:
+    """Numbers compare if they have one unit, or are ranks; 6 months and 1 year do not."""
+    words = [word.casefold() for name in classes for word in _WORD.findall(name)[:1]]
+    singulars = {word[0] + word[1:].rstrip("sen") for word in words}
+    if len(singulars) <= 1 or all(map(_RANK.match, classes)):
+        return True
+    count_up = np.ptp(numbers) == len(numbers) - 1
+    return bool(count_up and len(singulars) == len(words) and not any(map(is_unit, words)))

@@ -19,6 +19,8 @@ from fewrows.table.columns.doubts import find_odd_targets
 from fewrows.table.columns.measurements import read_measurements
 from fewrows.table.events import read_events
 from fewrows.table.labels import (
+    declared_order,
+    declared_positive,
     find_label,
     find_order,
     other_outcome_notes,
@@ -53,8 +55,10 @@ def read_target(roles: Roles, table: RawTable, is_category: bool) -> Target:
     """
     if roles.event is not None:
         return read_times(table, roles.positive, roles.censored)
+    declared = table.declaration(_TARGET)
     if not is_category:
-        table.cells[_TARGET] = _labelled(table.column(_TARGET))
+        is_graded = not roles.order and (roles.outcome == "ordered" or declared.is_ordinal)
+        table.cells[_TARGET] = _labelled(table.column(_TARGET), is_graded)
     outcome = roles.outcome or ("ordered" if roles.order else "classes" if is_category else None)
     if outcome == "number" or (outcome is None and _is_amount(table)):
         if roles.positive is not None:
@@ -69,12 +73,16 @@ def read_target(roles: Roles, table: RawTable, is_category: bool) -> Target:
             )
         return read_number(table)
     labels, classes = _read_classes(table, is_vouched_for=outcome is not None)
+    if outcome is None and declared.is_ordinal and len(declared_order(declared, classes)) > 2:
+        outcome = "ordered"
     if outcome is None:
         table.notes += other_outcome_notes(_title(table), classes)
-    order = find_order(_title(table), classes, roles.order) if outcome == "ordered" else None
-    if order:
+    order, positive = None, None if roles.order else declared_positive(declared, classes)
+    if outcome == "ordered":
+        order = find_order(_title(table), classes, roles.order, declared)
         table.notes.append(f"The order of the classes is {' < '.join(map(quoted, order))}.")
-    positive = roles.positive and classes[find_label(roles.positive, classes, "--positive")]
+    if roles.positive:
+        positive = classes[find_label(_as_label(table, roles.positive), classes, "--positive")]
     known = table.column(_TARGET).codes >= 0
     return Target(outcome or "classes", labels, known, order, positive)
 
@@ -84,7 +92,7 @@ def read_known_classes(table: RawTable, classes: Labels) -> Target:
     names = [str(label) for label in classes.tolist()]
     cells = table.column(_TARGET)
     if (match_levels(cells.texts, names) == UNSEEN).any():
-        cells = table.cells[_TARGET] = _labelled(cells)
+        cells = table.cells[_TARGET] = _labelled(cells, not any(map(means_no_answer, names)))
     _require_values(table)
     found = match_levels(cells.texts, names)
     if unknown := np.flatnonzero(found == UNSEEN).tolist():
@@ -138,14 +146,21 @@ def _title(table: RawTable) -> str:
     return f"The target column {quoted(table.names[_TARGET])}"
 
 
+def _as_label(table: RawTable, text: str) -> str:
+    """A class may be named by its code in the file."""
+    labels = table.declaration(_TARGET).value_labels
+    is_code = text in labels and labels[text] in table.column(_TARGET).texts
+    return labels[text] if is_code and text not in labels.values() else text
+
+
 def _require_values(table: RawTable) -> None:
     if not table.column(_TARGET).values:
         raise InputError(f"{_title(table)} is empty. Fill it in, or choose another --target.")
 
 
-def _labelled(cells: Cells) -> Cells:
-    """A bare "Unknown" may be a class. In brackets it is a database's word for a gap."""
-    gaps = {text for text in cells.texts if text[0] in "[(<" and means_no_answer(text)}
+def _labelled(cells: Cells, is_strict: bool) -> Cells:
+    """A bare "Unknown" may be a class, but is no grade. In brackets it always means a gap."""
+    gaps = {t for t in cells.texts if (is_strict or t[0] in "[(<") and means_no_answer(t)}
     return without_placeholders(cells.without(gaps))
 
 
@@ -167,7 +182,9 @@ def _take_plus_signs(table: RawTable) -> Bools:
 
 
 def _is_amount(table: RawTable) -> bool:
-    return look_like_amounts(_without_plus_signs(table.column(_TARGET)))
+    return _TARGET not in table.labelled and look_like_amounts(
+        _without_plus_signs(table.column(_TARGET))
+    )
 
 
 def _read_classes(table: RawTable, is_vouched_for: bool) -> tuple[Labels, tuple[str, ...]]:

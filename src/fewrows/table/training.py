@@ -163,7 +163,13 @@ class LabelledRows:
 def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> TrainingTable:
     with open_table(source, options, roles.landmarks) as file:
         rows = LabelledRows(file, roles, partial(read_target, roles))
-    places = rows.places
+    places, weight = rows.places, Codebook(file.declared).weight
+    if weight in rows.names and rows.names.index(weight) not in places.ignore:
+        raise InputError(
+            f"The file weights its rows by column {quoted(weight)}, and a study cannot use "
+            "weights. If they are counts, repeat each row that many times. To count each row "
+            f"once, add --ignore {quoted(weight)}."
+        )
     positions = sorted({*rows.present, *places.added, *places.keep} - places.not_inputs)
     inputs = rows.raw(positions)
     vouched, forced = {*places.keep, *places.added}, set(places.categorical)
