@@ -9,8 +9,15 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from fewrows.blend.members import Member, answer_of, choose_members, fit_members, held_out_of
+from fewrows.blend.members import (
+    Member,
+    answer_of,
+    choose_members,
+    fit_members,
+    held_out_of,
+)
 from fewrows.blend.repeats import Repeats, fit_repeats
+from fewrows.blend.specialists import earned_shares, suited_members
 from fewrows.blend.targets import weights_as_groups_notes
 from fewrows.core.arrays import Floats, Ints
 from fewrows.core.description import Description, describe_model
@@ -48,8 +55,11 @@ class BaseAuto(BaseEstimator):
         groups: ArrayLike | None,
         sample_weight: ArrayLike | None,
         n_classes: int = 0,
-    ) -> TrainingRows[Any]:
-        """Learn how to encode the table, and return its rows; ``y`` holds codes or numbers."""
+    ) -> tuple[TrainingRows[Any], Floats]:
+        """Learn how to encode the table, and return its rows, and their columns before clipping.
+
+        ``y`` holds codes or numbers.
+        """
         table = as_table(X)
         check_consistent_length(table, y)
         units, weights = encode_groups(groups, len(y)), check_sample_weight(sample_weight, len(y))
@@ -62,17 +72,19 @@ class BaseAuto(BaseEstimator):
             encoded = encoder.fit(take_rows(table, used)).transform(table)
         self.encoder_, self.limits_ = encoder, fit_limits(encoded[used])
         note_input_features(self, table)
-        return TrainingRows(self.limits_(encoded), y, weights, units, n_classes)
+        return TrainingRows(self.limits_(encoded), y, weights, units, n_classes), encoded
 
     def _fit_members(
-        self, rows: TrainingRows[Any], table: Mapping[str, Member]
+        self, rows: TrainingRows[Any], unclipped: Floats, table: Mapping[str, Member]
     ) -> tuple[dict[str, Floats], Floats]:
         """Set ``members_``, and return their held-out predictions and their prior shares."""
-        chosen = self._chosen(table)
-        self.members_, self.noise_columns_ = fit_members(
-            table, list(chosen), rows, self.random_state, self.n_jobs
+        chosen = suited_members(self._chosen(table), unclipped[rows.weights > 0])
+        fitted, self.noise_columns_ = fit_members(
+            table, list(chosen), rows, unclipped, self.random_state, self.n_jobs
         )
-        return self._members_held_out(), np.array([member.share for member in chosen.values()])
+        shares = earned_shares(chosen, {name: held_out_of(fitted[name]) for name in chosen}, rows)
+        self.members_ = {name: fitted[name] for name in shares}
+        return self._members_held_out(), np.array(list(shares.values()))
 
     def _chosen(self, table: Mapping[str, Member]) -> dict[str, Member]:
         return choose_members(table, self.members)
@@ -96,9 +108,12 @@ class BaseAuto(BaseEstimator):
 
     def _answers(self, encoded: Floats, *, everyone: bool = False) -> dict[str, Floats]:
         """Return the answers of the members that have weight, or of every one."""
-        rows = self._limited(encoded)
-        asked = [name for name, weight in self.member_weights_.items() if weight or everyone]
-        return {name: answer_of(self.members_[name], rows) for name in asked}
+        clipped = self._limited(encoded)
+        return {
+            name: answer_of(self.members_[name], encoded if self._members[name].suits else clipped)
+            for name, weight in self.member_weights_.items()
+            if weight or everyone
+        }
 
     def _blended(self, encoded: Floats, repeats: Repeats | None) -> Floats:
         blend = self.model_(self._answers(encoded))
@@ -109,9 +124,12 @@ class BaseAuto(BaseEstimator):
 
     def _describe(self) -> Description:
         learners = vars(self).get("members_") or {
-            name: member.build() for name, member in self._chosen(self._members).items()
+            name: member.build()
+            for name, member in self._chosen(self._members).items()
+            if member.suits is None
         }
         members = tuple(map(describe_model, learners.values()))
+        remarks = tuple(remark for member in members for remark in member.remarks)
         n_hidden = len(getattr(self, "noise_columns_", ()))
         screen = (
             f"A rank test ({'Kruskal-Wallis' if is_classifier(self) else 'Spearman'}) screened the "
@@ -125,7 +143,7 @@ class BaseAuto(BaseEstimator):
             holds_rows=any(member.holds_rows for member in members),
             reads_tables=True,
             members=members,
-            remarks=(screen,) if n_hidden else (),
+            remarks=(*remarks, screen) if n_hidden else remarks,
         )
 
     def __sklearn_tags__(self) -> Tags:

@@ -24,6 +24,7 @@ from fewrows.table.frames import as_table
 from fewrows.table.labels import look_alike_notes
 from fewrows.table.origin import predicted_labels
 from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
+from fewrows.vmatrix.spectra import SpectraClassifier, has_spectra
 
 
 def _sharper_trees(n_columns: int) -> dict[str, Any]:
@@ -39,6 +40,7 @@ MEMBERS = {
     "mixture": Member(partial(MixtureOfExpertsClassifierCV, n_starts=1), 0.13),
     "densities": Member(ClassDensityClassifier, 0.2),
     "ordinal": Member(OrdinalMember, 1.0),
+    "spectra": Member(SpectraClassifier, 1.0, suits=has_spectra),
 }
 Classifier = (
     DeepBoostClassifier
@@ -46,6 +48,7 @@ Classifier = (
     | MixtureOfExpertsClassifierCV
     | ClassDensityClassifier
     | OrdinalMember
+    | SpectraClassifier
 )
 
 
@@ -59,8 +62,8 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
     Parameters
     ----------
     members : sequence of str, default=all
-        The learners to blend: "deepboost", "vmatrix", "mixture", "densities" and, if there is an
-        ``order``, "ordinal".
+        The learners to blend: "deepboost", "vmatrix", "mixture", "densities"; "ordinal", which
+        needs an ``order``; and "spectra", which takes part if a run of columns traces a curve.
     categorical : list of str, int or bool, default=None
         Columns to treat as categories although they hold numbers: names, positions or a mask.
     random_state : int, RandomState or None, default=0
@@ -146,9 +149,9 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
         classes, codes = encode_labels(check_labels(y))
         members = _members_for(check_order(self.order, classes))
         warn(look_alike_notes(classes))
-        given = self._read(table, codes, groups, sample_weight, len(classes))
+        given, unclipped = self._read(table, codes, groups, sample_weight, len(classes))
         rows = without_copies(given)
-        held_out, shares = self._fit_members(rows, members)
+        held_out, shares = self._fit_members(rows, unclipped, members)
         self.classes_, self.model_ = (
             classes,
             fit_blend(held_out, shares, codes, rows.effective_weights),

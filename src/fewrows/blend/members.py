@@ -33,6 +33,11 @@ class Member:
     """What it is fitted to, if not the target that the others share."""
     for_many_rows: Callable[[int], dict[str, Any]] | None = None
     """Gives, for a number of columns, the settings that pay from `_MANY_ROWS` rows."""
+    suits: Callable[[Floats], bool] | None = None
+    """Set for a specialist, which takes part only if this is true of the training rows' columns.
+
+    A specialist gets the columns unclipped and unscreened, since it transforms them first.
+    """
 
     def learner_for(self, rows: TrainingRows[Any], seed: int) -> Any:
         if self.for_many_rows is None or rows.effective_weights.sum() < _MANY_ROWS:
@@ -54,6 +59,7 @@ def fit_members(
     table: Mapping[str, Member],
     names: Sequence[str],
     rows: TrainingRows[Any],
+    unclipped: Floats,
     random_state: Any,
     n_jobs: int | None,
 ) -> tuple[dict[str, Any], Ints]:
@@ -61,17 +67,22 @@ def fit_members(
 
     A learner's seed does not depend on which others take part.
     """
-    *seeds, screen_seed = draw_seeds(random_state, len(table) + 1)
-    seed_of = dict(zip(table, seeds, strict=True))
-    # The test needs independent rows, and the blend a member that leads back to the columns.
-    may_screen = rows.groups is None and len({table[name].chooses_columns for name in names}) > 1
+    general = [name for name, member in table.items() if member.suits is None]
+    *seeds, screen_seed = draw_seeds(random_state, len(general) + 1)
+    seed_of = dict.fromkeys(table, seeds[0]) | dict(zip(general, seeds, strict=True))
+    # Screen only ungrouped rows, and only if one member (the trees) still sees every column.
+    choosy = {table[name].chooses_columns for name in names if name in general}
+    may_screen = rows.groups is None and len(choosy) > 1
     screen = cross_screen(rows, screen_seed) if may_screen else None
+    inputs = {True: (rows, screen), False: (replace(rows, X=unclipped), None)}
     with _thread_pools().limit(limits=1):
         fitted = Parallel(n_jobs, prefer="threads")(
-            delayed(_fit_member)(table[name], seed_of[name], rows, screen) for name in names
+            delayed(_fit_member)(table[name], seed_of[name], *inputs[name in general])
+            for name in names
         )
     if rows.groups is not None and not rows.weights.all():
-        sources = stand_ins(rows)  # The fits have seen a copy's twin, so it is no new row to them.
+        # A duplicate was in the training data, so give it its original's held-out prediction.
+        sources = stand_ins(rows)
         for learner in fitted:
             _set_held_out(learner, held_out_of(learner)[sources])
     hidden = np.empty(0, np.int64) if screen is None else screen.hidden
@@ -102,7 +113,7 @@ def _fit_member(member: Member, seed: int, rows: TrainingRows[Any], screen: Scre
     learner = fit(screen.hidden)
     held_out = held_out_of(learner).copy()
     for test, hidden in screen.folds:
-        if not np.array_equal(hidden, screen.hidden):  # Else these labels changed nothing.
+        if not np.array_equal(hidden, screen.hidden):  # Else the fold's labels had no say.
             held_out[test] = answer_of(fit(hidden, rows.weights * ~test), rows.X[test])
     _set_held_out(learner, held_out)
     return learner

@@ -23,6 +23,7 @@ from fewrows.deepboost.regressor import DeepBoostRegressor
 from fewrows.linear.members import RidgeRegressorMember
 from fewrows.mixtures.regressor_cv import MixtureOfExpertsRegressorCV
 from fewrows.vmatrix.regressor_cv import VMatrixRegressorCV
+from fewrows.vmatrix.spectra import SpectraRegressor, has_spectra
 
 MEMBERS = {
     "deepboost": Member(
@@ -34,9 +35,14 @@ MEMBERS = {
     "vmatrix": Member(VMatrixRegressorCV, 0.3),
     "mixture": Member(MixtureOfExpertsRegressorCV, 0.2),
     "linear": Member(RidgeRegressorMember, 0.25),
+    "spectra": Member(SpectraRegressor, 1.0, suits=has_spectra),
 }
 Regressor = (
-    DeepBoostRegressor | VMatrixRegressorCV | MixtureOfExpertsRegressorCV | RidgeRegressorMember
+    DeepBoostRegressor
+    | VMatrixRegressorCV
+    | MixtureOfExpertsRegressorCV
+    | RidgeRegressorMember
+    | SpectraRegressor
 )
 
 
@@ -49,8 +55,8 @@ class AutoRegressor(RegressorMixin, BaseAuto):
 
     Parameters
     ----------
-    members : sequence of {"deepboost", "vmatrix", "mixture", "linear"}, default=all
-        The learners to blend.
+    members : sequence of {"deepboost", "vmatrix", "mixture", "linear", "spectra"}, default=all
+        The learners to blend. "spectra" takes part if a run of columns traces a curve.
     categorical : list of str, int or bool, default=None
         Columns to treat as categories although they hold numbers: names, positions or a mask.
     random_state : int, RandomState or None, default=0
@@ -124,7 +130,7 @@ class AutoRegressor(RegressorMixin, BaseAuto):
         -------
         self
         """
-        rows = self._read(X, check_numbers(y), groups, sample_weight)
+        rows, unclipped = self._read(X, check_numbers(y), groups, sample_weight)
         used = rows.weights > 0
         typical = np.median(check_numbers(rows.y[used]))
         numbers, notes = winsorize_outliers(np.where(used, rows.y, typical))
@@ -132,7 +138,7 @@ class AutoRegressor(RegressorMixin, BaseAuto):
         given = replace(rows, y=numbers)
         rows = without_copies(given)
         scale = choose_scale(rows.with_weight(), *draw_seeds(self.random_state, 1))
-        held_out, shares = self._fit_members(replace(rows, y=scale(numbers)), MEMBERS)
+        held_out, shares = self._fit_members(replace(rows, y=scale(numbers)), unclipped, MEMBERS)
         self.model_ = fit_number_blend(held_out, shares, rows, scale)
         self.repeats_ = self._repeats(given, rows)
         return self

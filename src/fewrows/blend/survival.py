@@ -18,6 +18,7 @@ from fewrows.linear.members import RidgeSurvivalMember
 from fewrows.linear.model import HazardLink
 from fewrows.numerics.survival import check_follow_up, check_times, concordance
 from fewrows.vmatrix.regressor_cv import SmoothKernelRegressor
+from fewrows.vmatrix.spectra import SpectraRegressor, has_spectra
 
 # Censored times are noisy, so the trees are few, shallow and strongly shrunk.
 _trees = partial(
@@ -35,6 +36,7 @@ MEMBERS = {
     "deepboost": Member(_trees, 0.45, chooses_columns=True),
     "vmatrix": Member(_kernels, 0.3),
     "linear": Member(RidgeSurvivalMember, 0.25),
+    "spectra": Member(SpectraRegressor, 1.0, suits=has_spectra),
 }
 
 
@@ -46,8 +48,9 @@ class AutoSurvival(BaseAuto):
 
     Parameters
     ----------
-    members : sequence of {"deepboost", "vmatrix", "linear"}, default=all
-        The learners to blend. "linear" is Cox regression.
+    members : sequence of {"deepboost", "vmatrix", "linear", "spectra"}, default=all
+        The learners to blend. "linear" is Cox regression. "spectra" takes part if a run of columns
+        traces a curve.
     categorical : list of str, int or bool, default=None
         Columns to treat as categories although they hold numbers: names, positions or a mask.
     random_state : int, RandomState or None, default=0
@@ -78,7 +81,9 @@ class AutoSurvival(BaseAuto):
     _members = MEMBERS
     _blend_summary = "a proportional-hazards model on the risk scores"
 
-    members_: dict[str, DeepBoostRegressor | SmoothKernelRegressor | RidgeSurvivalMember]
+    members_: dict[
+        str, DeepBoostRegressor | SmoothKernelRegressor | RidgeSurvivalMember | SpectraRegressor
+    ]
     model_: TimeBlend
 
     def __init__(
@@ -119,11 +124,12 @@ class AutoSurvival(BaseAuto):
         self
         """
         follow_up = check_follow_up(y)
-        rows = without_copies(self._read(X, follow_up.time, groups, sample_weight))
+        given, unclipped = self._read(X, follow_up.time, groups, sample_weight)
+        rows = without_copies(given)
         check_follow_up(follow_up.take(rows.weights > 0))
         rows = replace(rows, y=hazard_targets(follow_up, rows.weights))
         table = MEMBERS | {"linear": replace(MEMBERS["linear"], target=follow_up)}
-        self.model_ = fit_time_blend(*self._fit_members(rows, table), rows, follow_up)
+        self.model_ = fit_time_blend(*self._fit_members(rows, unclipped, table), rows, follow_up)
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -14,7 +14,7 @@ from fewrows.vmatrix.candidates import FOR_CLASSES
 from fewrows.vmatrix.held_out_loss import LogLoss
 from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.model import KernelAverage
-from fewrows.vmatrix.self_tuning import SelfTuningMachine, tame_rows
+from fewrows.vmatrix.self_tuning import SelfTuningMachine
 
 _SMOOTHING = 0.15  # Platt's usual amount leaves the model timid where classes separate.
 
@@ -65,6 +65,7 @@ class VMatrixClassifierCV(BaseVClassifier, SelfTuningMachine):
 
     classes_: Labels
     model_: KernelAverage
+    _families = FOR_CLASSES
 
     def fit(
         self,
@@ -94,11 +95,11 @@ class VMatrixClassifierCV(BaseVClassifier, SelfTuningMachine):
         self
         """
         given = read_classes(self, X, y, sample_weight, groups)
-        data, limits = tame_rows(given)
+        data, limits = self._tuning_rows(given)
         reference = check_reference(X_unlabeled, X, "X_unlabeled")
         criterion = LogLoss(smoothed_targets(data.y, data.weights, data.n_classes), data.weights)
         shrinkage = self._shrinkage(data, reference)
-        average = self._average(FOR_CLASSES, criterion, data, reference, shrinkage)
+        average = self._average(criterion, data, reference, shrinkage)
         calibration = fit_calibration(average.held_out, data.y, data.weights, smoothing=_SMOOTHING)
         model = KernelAverage(
             n_features=self.n_features_in_,

@@ -63,6 +63,16 @@ class SquaredError(NamedTuple):
         return np.column_stack([stack_errors(E, weights, prior, _PRIOR_ROWS) for E, prior in pairs])
 
 
+class CautiousSquaredError(SquaredError):
+    """For many like kernels, among which the best on few rows is often the luckiest."""
+
+    def sharpness(self, n_rows: float) -> float:
+        return min(0.07 * n_rows, 40.0)
+
+    def combine(self, scores: Floats, shares: Floats, weights: Floats) -> Floats:
+        return shares
+
+
 Criterion = LogLoss | SquaredError
 
 

@@ -1,7 +1,7 @@
 """The self-tuning V-matrix machine for numbers."""
 
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,11 +10,11 @@ from sklearn.utils import Tags
 
 from fewrows.core.arrays import Floats
 from fewrows.core.training import read_new_rows, read_numbers
-from fewrows.vmatrix.candidates import FOR_NOISY_NUMBERS, FOR_NUMBERS, KernelFamily
+from fewrows.vmatrix.candidates import FOR_NOISY_NUMBERS, FOR_NUMBERS
 from fewrows.vmatrix.held_out_loss import SquaredError
 from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.model import KernelRegression
-from fewrows.vmatrix.self_tuning import SelfTuningMachine, tame_rows
+from fewrows.vmatrix.self_tuning import SelfTuningMachine
 from fewrows.vmatrix.training import target_columns
 
 
@@ -52,7 +52,8 @@ class VMatrixRegressorCV(RegressorMixin, SelfTuningMachine):
     """
 
     model_: KernelRegression
-    _families: ClassVar[tuple[KernelFamily, ...]] = FOR_NUMBERS
+    _families = FOR_NUMBERS
+    _criterion = SquaredError
     _max_rows_for_v = 0
 
     def fit(
@@ -82,7 +83,7 @@ class VMatrixRegressorCV(RegressorMixin, SelfTuningMachine):
         self
         """
         given = read_numbers(self, X, y, sample_weight, groups)
-        data, limits = tame_rows(given)
+        data, limits = self._tuning_rows(given)
         if len(data.X) < 2:
             raise ValueError("Tuning needs two rows or more that have weight; got 1 sample.")
         Y = target_columns(data)
@@ -91,8 +92,8 @@ class VMatrixRegressorCV(RegressorMixin, SelfTuningMachine):
         data = replace(data, y=(Y - center) / scale)
         reference = check_reference(X_unlabeled, X, "X_unlabeled")
         shrinkage = self._shrinkage(data, reference)
-        criterion = SquaredError(data.y, data.weights)
-        average = self._average(self._families, criterion, data, reference, shrinkage)
+        criterion = self._criterion(data.y, data.weights)
+        average = self._average(criterion, data, reference, shrinkage)
         model = KernelRegression(
             n_features=self.n_features_in_,
             limits=limits,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -36,17 +36,11 @@ _WEIGHING_FOLDS = 5
 _PATH_COPIES = 12  # Every kernel's held-out scores and losses, and the working arrays of one.
 
 
-def tame_rows(given: TrainingRows[Target]) -> tuple[TrainingRows[Target], Limits]:
-    """Return the weighted rows with outliers drawn in to the rest, and limits for new rows."""
-    data = given.with_weight()
-    X = fit_limits(data.X, margin=0.0)(data.X)
-    return replace(data, X=X, weights=as_counts(data.weights, MAX_MEAN_COUNT)), fit_limits(X)
-
-
 class SelfTuningMachine(BaseVMachine):
     """An average of V-matrix machines, weighted by their exact held-out loss."""
 
     model_: KernelSum
+    _families: ClassVar[Sequence[KernelFamily]]
     _max_rows_for_v = FEW_ROWS
 
     def __init__(
@@ -85,9 +79,23 @@ class SelfTuningMachine(BaseVMachine):
     def _typical_row(self) -> Floats:
         return self.model_.expansions[0].view.center
 
+    def _tuning_rows(
+        self, given: TrainingRows[Target]
+    ) -> tuple[TrainingRows[Target], Limits | None]:
+        """Return the rows that have weight, with outliers clipped, and the limits for new rows."""
+        data = given.with_weight()
+        X, limits = self._clip_outliers(data.X)
+        return replace(data, X=X, weights=as_counts(data.weights, MAX_MEAN_COUNT)), limits
+
+    def _clip_outliers(self, X: Floats) -> tuple[Floats, Limits | None]:
+        clipped = fit_limits(X, margin=0.0)(X)
+        return clipped, fit_limits(clipped)
+
+    def _families_for(self, X: Floats) -> Sequence[KernelFamily]:
+        return self._families
+
     def _average(
         self,
-        families: Sequence[KernelFamily],
         criterion: Criterion,
         data: TrainingRows[Any],
         reference: Floats | None,
@@ -103,6 +111,7 @@ class SelfTuningMachine(BaseVMachine):
         if (groups := data.tuning_groups) is None:
             groups = np.arange(len(data.X))
         solver = PathSolver(V, target_columns(data), groups, landmarks)
+        families = self._families_for(data.X)
         paths = follow_paths(families, solver, data, criterion, seed)
         folds = folds_of_groups(groups, _WEIGHING_FOLDS, seed)
         average = average_candidates(paths, criterion, folds)

@@ -4,16 +4,20 @@ A view is a record that can be called on rows, and has ``n_features`` and a typi
 To add one, write its record and its ``fit_`` function, and list it in ``View``.
 """
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 
-from fewrows.core.arrays import Bools, Floats
+from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.records import Record, require
+from fewrows.numerics.limits import fit_limits
 from fewrows.numerics.scaling import ClippedView, Scaling, fit_scaling, is_indicator
+from fewrows.numerics.spectra import Preprocessing
 from fewrows.vmatrix.measures import Empirical
 
 _MAX_KNOTS = 2000
+_OTHERS_VARIANCE = 0.1  # Of all the columns beside a spectrum, whose own is 1.
 
 
 class RankView(Record):
@@ -54,4 +58,48 @@ def fit_rank_view(X: Floats, weights: Floats) -> RankView:
     return RankView(X.shape[1], numeric, knots, ranks, fit_scaling(ranked, weights))
 
 
-View = Scaling | ClippedView | RankView
+class SpectralView(Record):
+    """Each spectrum, preprocessed, and then some ``others`` of the columns; all scaled."""
+
+    n_features: int
+    spectra: tuple[Preprocessing, ...]
+    others: Annotated[Ints, "others"]
+    after: Scaling
+    center: Annotated[Floats, "features"]
+
+    def check(self) -> None:
+        read = np.concatenate([self.others, *(spectrum.columns for spectrum in self.spectra)])
+        require(((read >= 0) & (read < self.n_features)).all(), "a view must read columns")
+        width = len(self.others) + sum(len(spectrum.middles) for spectrum in self.spectra)
+        require(self.after.n_features == width, "one scale per column")
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.after(np.hstack(_spectral_parts(X, self.spectra, self.others)))
+
+
+def fit_spectral_view(
+    X: Floats, weights: Floats, *, spectra: tuple[Preprocessing, ...], others: Ints, autoscale: bool
+) -> SpectralView:
+    """Give each spectrum a total variance of 1; with ``autoscale``, its points share that evenly.
+
+    Outliers are limited only now, since clipping single columns would bend a curve.
+    """
+    parts = _spectral_parts(X, spectra, others)
+    viewed = np.hstack(parts)
+    after = fit_scaling(viewed, weights, fit_limits(viewed))
+    scales = after.scale.copy()
+    *by_spectrum, of_others = np.split(scales, np.cumsum([part.shape[1] for part in parts[:-1]]))
+    for scale in by_spectrum:
+        varies = np.isfinite(scale)
+        even = np.sqrt(varies.sum()) * scale[varies]
+        scale[varies] = even if autoscale else np.linalg.norm(scale[varies])
+    of_others *= np.sqrt(len(others) / _OTHERS_VARIANCE)
+    center = np.average(X, axis=0, weights=weights)
+    return SpectralView(X.shape[1], spectra, others, replace(after, scale=scales), center)
+
+
+def _spectral_parts(X: Floats, spectra: tuple[Preprocessing, ...], others: Ints) -> list[Floats]:
+    return [*(preprocess(X) for preprocess in spectra), X[:, others]]
+
+
+View = Scaling | ClippedView | RankView | SpectralView
