@@ -30,6 +30,10 @@ def wide(rng):
     return X, factor, np.arange(60), None
 
 
+def general(outcome):
+    return [name for name, member in outcome.MEMBERS.items() if member.suits is None]
+
+
 def loss(answers, y):
     if answers.ndim == 1:
         return np.mean((answers - y) ** 2)
@@ -39,7 +43,7 @@ def loss(answers, y):
 @pytest.mark.parametrize("draw", [discrete, duplicated, wide])
 @pytest.mark.parametrize(
     ("outcome", "name"),
-    [(outcome, name) for outcome in (classifier, regressor) for name in outcome.MEMBERS],
+    [(outcome, name) for outcome in (classifier, regressor) for name in general(outcome)],
     ids=lambda value: getattr(value, "__name__", value).rpartition(".")[2],
 )
 def test_held_out_loss_tracks_the_loss_on_fresh_rows(outcome, name, draw):
@@ -77,7 +81,7 @@ def test_held_out_concordance_tracks_the_concordance_on_fresh_rows(draw):
             [
                 lead_over_truth(held_out_of(model.members_[name]), train)
                 - lead_over_truth(fresh[name][0], new)
-                for name in survival.MEMBERS
+                for name in general(survival)
             ]
         )
     assert all(-0.09 < gap < 0.03 for gap in np.mean(gaps, axis=0))

@@ -1,7 +1,8 @@
 """The self-tuning V-matrix machine for numbers."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from sklearn.utils import Tags
 
 from fewrows.core.arrays import Floats
 from fewrows.core.training import read_new_rows, read_numbers
-from fewrows.vmatrix.candidates import FOR_NOISY_NUMBERS, FOR_NUMBERS
+from fewrows.vmatrix.candidates import FOR_NOISY_NUMBERS, FOR_NUMBERS, KernelFamily
 from fewrows.vmatrix.held_out_loss import SquaredError
 from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.model import KernelRegression
@@ -52,7 +53,7 @@ class VMatrixRegressorCV(RegressorMixin, SelfTuningMachine):
     """
 
     model_: KernelRegression
-    _families = FOR_NUMBERS
+    _families: ClassVar[Sequence[KernelFamily]] = FOR_NUMBERS
     _criterion = SquaredError
     _max_rows_for_v = 0
 
