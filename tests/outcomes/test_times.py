@@ -25,7 +25,8 @@ class Scorer(BaseEstimator):
 
 
 class Timer(Scorer):
-    _predict_risk_score = False
+    def __init__(self, rank_ratio=0.0):
+        self.rank_ratio = rank_ratio
 
     def predict(self, X):
         return -super().predict(X)

@@ -1,30 +1,20 @@
 """The one way in which this package compiles a function."""
 
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Fields = tuple[Any, ...]
 """A named tuple as a plain one, which Numba accepts in half the time: it reads no names."""
 
-# No function is called through a C pointer, and that wrapper takes time to compile.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-class _MendingCache(FunctionCache):
-    """Compiles again where a file is damaged, as it is after a crash or on a full disk."""
-
-    def load_overload(self, signature: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(signature, target_context)
-        except Exception:  # The files are pickles, and a damaged one can raise anything.
-            self.flush()
-            return None
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
 def jit(function: Function) -> Function:
@@ -33,16 +23,28 @@ def jit(function: Function) -> Function:
     The cache watches only the caller's file, so compiled functions that call each other
     belong in one module.
     """
-    compiled: Any = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):
-        compiled._cache = _MendingCache(function)  # What cache=True does, with Numba's own class.
+    try:
+        compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # No cache folder is writable.
+        return numba.njit(**_OPTIONS)(function)
+    if compiled is not function:  # NUMBA_DISABLE_JIT leaves it as it is.
+        _discard_unfinished(Path(compiled.stats.cache_path))
     return compiled
+
+
+@cache
+def _discard_unfinished(folder: Path) -> None:
+    """Delete cache files that a crash cut short, on which Numba would fail at every run."""
+    for path in folder.glob("*.nb[ci]"):
+        with suppress(OSError):  # Another process may be doing the same.
+            if not path.read_bytes().endswith(pickle.STOP):
+                path.unlink()
 
 
 def subroutine(function: Function) -> Function:
     """Mark a helper that compiled functions call, and that creates no array.
 
     It needs no wrapper and no reference counts, so it compiles faster and costs less to call.
-    Called from Python, it runs as Python.
+    Called from Python, it runs as Python. ``register_jitable`` documents the option ``_nrt``.
     """
     return register_jitable(_nrt=False, error_model="numpy")(function)

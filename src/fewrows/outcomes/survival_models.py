@@ -11,22 +11,23 @@ from fewrows.core.errors import InputError
 from fewrows.numerics.survival import FollowUp, Steps, nelson_aalen, risk_table
 from fewrows.outcomes.answers import finite_answers
 
+_LOSSES_OF_TIMES = ("squared", "ipcwls")
 _STEEPEST = 10.0  # A log hazard ratio for each standard deviation of the scores.
 
 
 def gives_curves(model: Any) -> bool:
     """Two of scikit-survival's models have the method, but refuse it under some settings."""
-    settings = {name.rpartition("__")[2]: str(value) for name, value in _parameters(model).items()}
+    settings = _settings(model)
     return hasattr(model, "predict_survival") or (
         hasattr(model, "predict_survival_function")
-        and settings.get("fit_baseline_model") != "False"
-        and settings.get("loss") not in ("squared", "ipcwls")
+        and settings.get("fit_baseline_model") is not False
+        and settings.get("loss") not in _LOSSES_OF_TIMES
     )
 
 
 def risk_scores(model: Any, X: Any) -> Floats:
     """Return scores that are higher for earlier events. Some models predict a time instead."""
-    sign = 1.0 if getattr(model, "_predict_risk_score", True) else -1.0
+    sign = -1.0 if _predicts_times(model) else 1.0
     return sign * finite_answers(model, np.ravel(model.predict(X)))
 
 
@@ -73,5 +74,18 @@ class WithCurves:
         return np.exp(-np.outer(np.exp(log_ratios), self.baseline(times)))
 
 
-def _parameters(model: Any) -> dict[str, Any]:
-    return model.get_params() if hasattr(model, "get_params") else {}
+def _predicts_times(model: Any) -> bool:
+    """scikit-survival's IPCRidge does, as do its boosting and SVMs under a regression loss."""
+    settings = _settings(model)
+    return (
+        any(type(part).__name__ == "IPCRidge" for part in (model, *settings.values()))
+        or settings.get("loss") in _LOSSES_OF_TIMES
+        or settings.get("rank_ratio", 1) < 1
+    )
+
+
+def _settings(model: Any) -> dict[str, Any]:
+    """Return the parameters of the model and of its parts, or of a search's winner."""
+    model = getattr(model, "best_estimator_", model)
+    parameters = model.get_params() if hasattr(model, "get_params") else {}
+    return {name.rpartition("__")[2]: value for name, value in parameters.items()}
