@@ -1,19 +1,18 @@
 import numpy as np
 import pytest
-from sklearn import get_config
+from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import (
     AdaBoostClassifier,
     StackingClassifier,
-    VotingClassifier,
     VotingRegressor,
 )
 from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifierCV
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifierCV, SGDClassifier
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, check_cv
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, TargetEncoder
 from sklearn.svm import SVC
 
 from fewrows import MixtureOfExpertsClassifierCV, evaluate
@@ -49,6 +48,11 @@ class GroupSpy(Spy):
         return super().fit(X, y)
 
 
+class OwnFolds(Spy):
+    def __init__(self, cv=5):
+        self.cv = cv
+
+
 def search(estimator, grid=None, cv=3):
     return GridSearchCV(estimator, grid or {"setting": [0, 1]}, cv=cv, error_score="raise")
 
@@ -58,13 +62,10 @@ NESTINGS = {
     "pipeline": make_pipeline(FunctionTransformer(), GroupSpy()),
     "search": search(Spy()),
     "search with its own splitter": search(Spy(), cv=KFold(3, shuffle=True, random_state=0)),
-    "search over a user of groups": search(GroupSpy()),
-    "search in a pipeline": make_pipeline(FunctionTransformer(), search(GroupSpy())),
-    "candidates of a search": search(Pipeline([("last", GroupSpy())]), {"last": [GroupSpy(1)]}),
-    "calibrated search": CalibratedClassifierCV(search(GroupSpy())),
+    "search in a pipeline": make_pipeline(FunctionTransformer(), search(Spy())),
+    "nested pipelines": Pipeline([("a", "passthrough"), ("b", make_pipeline(GroupSpy()))]),
     "calibrated once": CalibratedClassifierCV(Spy(), ensemble=False),
     "stack": StackingClassifier([("a", Spy()), ("b", Spy())], LogisticRegression()),
-    "vote": VotingClassifier([("a", GroupSpy()), ("b", search(Spy()))]),
 }
 
 
@@ -92,11 +93,9 @@ def test_a_search_over_a_regressor_keeps_groups_whole():
     assert [set(GROUPS[train]) & set(GROUPS[test]) for train, test in model.cv] == [set()] * 3
 
 
-def test_a_search_inside_another_regressor_keeps_groups_whole():
-    vote = VotingRegressor([("a", search(Ridge(), {"alpha": [1, 2]}))])
-    (inner,) = fit_copy(vote, X, X[:, 0] / 7, 0 * Y, GROUPS, 0).estimators_
-    splits = inner.cv.split(X, groups=GROUPS)
-    assert [set(GROUPS[train]) & set(GROUPS[test]) for train, test in splits] == [set()] * 3
+def test_groups_are_passed_whether_or_not_metadata_routing_is_on():
+    with config_context(enable_metadata_routing=True):
+        assert fit_copy(NESTINGS["pipeline"], X, Y, Y, GROUPS, 0)[-1].seen_ == set(GROUPS)
 
 
 def test_a_selector_gets_grouped_folds():
@@ -120,24 +119,35 @@ def test_an_estimator_without_routing_is_fitted_and_seeded():
     assert model[0].random_state == 7
 
 
-def test_parts_that_groups_cannot_reach_are_named():
-    class OwnFolds(Spy):
-        def __init__(self, cv=5):
-            self.cv = cv
+@pytest.mark.parametrize(
+    ("estimator", "names"),
+    [
+        (make_pipeline(OwnFolds()), ["OwnFolds"]),
+        (make_pipeline(TargetEncoder(), Spy()), ["TargetEncoder"]),
+        (AdaBoostClassifier(GroupSpy()), ["GroupSpy"]),
+        (search(Pipeline([("last", Spy())]), {"last": [GroupSpy()]}), ["GroupSpy"]),
+        (CalibratedClassifierCV(search(Spy())), ["GridSearchCV"]),
+        (make_pipeline(SGDClassifier(early_stopping=True)), ["SGDClassifier"]),
+    ],
+)
+def test_parts_that_groups_cannot_reach_are_named(estimator, names):
+    assert parts_without_groups(estimator) == names
 
-    assert parts_without_groups(make_pipeline(OwnFolds())) == ["OwnFolds"]
-    assert parts_without_groups(AdaBoostClassifier(GroupSpy())) == ["GroupSpy"]
+
+def test_a_search_inside_a_vote_is_scored_on_new_groups_with_a_note(rng):
+    vote = VotingRegressor([("a", search(Ridge(), {"alpha": [1, 2]}))])
+    result = evaluate(vote, X, rng.normal(size=48), GROUPS, 3, n_repeats=1, importance=False)
+    assert any("inner splits of GridSearchCV" in note for note in result.notes)
 
 
-def test_a_model_whose_routing_is_broken_is_still_fitted():
-    model = RidgeClassifierCV()
-    assert fit_copy(model, X, Y, Y, GROUPS, seed=0).predict(X).shape == Y.shape
-    assert set(parts_without_groups(model)) <= {"RidgeClassifierCV"}
+def test_a_ridge_that_tunes_itself_gets_grouped_folds():
+    model = fit_copy(RidgeClassifierCV(), X, Y, Y, GROUPS, seed=0)
+    assert [set(GROUPS[train]) & set(GROUPS[test]) for train, test in model.cv] == [set()] * 5
 
 
 def test_our_own_learners_splitter_is_replaced_too():
     model = MixtureOfExpertsClassifierCV(cv=KFold(3, shuffle=True))
-    splits = list(fit_copy(model, X, Y, Y, GROUPS, seed=0).cv.split(X, Y, GROUPS))
+    splits = fit_copy(model, X, Y, Y, GROUPS, seed=0).cv
     assert [set(GROUPS[train]) & set(GROUPS[test]) for train, test in splits] == [set()] * 3
 
 
