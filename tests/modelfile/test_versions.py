@@ -11,6 +11,7 @@ from fewrows.core.records import Record
 from fewrows.modelfile import archive, hints
 from fewrows.modelfile.changes import Gained, Lost, Renamed, Widened
 from fewrows.modelfile.container import read_container
+from fewrows.modelfile.estimators import ESTIMATORS
 from fewrows.modelfile.versions import FORMAT_VERSION, STEPS
 from fewrows.numerics.limits import Limits
 from fewrows.numerics.scaling import Scaling
@@ -44,6 +45,11 @@ def test_a_snapshot_of_the_current_version_has_a_file_of_each_estimator():
     if not folder.exists():
         pytest.skip("this version has no snapshot yet")
     assert {path.stem for path in folder.iterdir()} == set(TO_FREEZE)
+
+
+def test_a_file_may_name_every_public_estimator():
+    public = (getattr(fewrows, name) for name in fewrows.__all__)
+    assert set(ESTIMATORS) == set(filter(hints.is_saveable, public))
 
 
 def test_no_two_classes_share_a_wire_name():

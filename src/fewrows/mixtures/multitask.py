@@ -8,7 +8,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from fewrows.core.arrays import Floats, Ints, Labels
@@ -271,6 +270,8 @@ class MultiTaskClassifier(ClassifierMixin, _MultiTask):
         tasks: ArrayLike | None = None,
     ) -> float:
         """Return the accuracy over all rows, each predicted by its task's model."""
+        from sklearn.metrics import accuracy_score  # Slow to import, and not needed to predict.
+
         return accuracy_score(y, self.predict(X, tasks), sample_weight=sample_weight)
 
 
@@ -320,4 +321,6 @@ class MultiTaskRegressor(RegressorMixin, _MultiTask):
         tasks: ArrayLike | None = None,
     ) -> float:
         """Return R² over all rows, each predicted by its task's model."""
+        from sklearn.metrics import r2_score
+
         return r2_score(y, self.predict(X, tasks), sample_weight=sample_weight)

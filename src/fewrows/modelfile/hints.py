@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 import numpy as np
 from sklearn.base import BaseEstimator
 
-import fewrows
 from fewrows.core.records import Record, field_types
+from fewrows.modelfile.estimators import ESTIMATORS
 
 OPTIONAL_ATTRIBUTE = "feature_names_in_"
 
@@ -30,11 +30,9 @@ def wire_name(kind: type) -> str:
 
 def class_named(name: str, hint: Any) -> Any:
     """Return a class that ``hint`` allows, or a public estimator. No other can be reached."""
-    for kind in classes_in(hint):
+    for kind in (*classes_in(hint), *ESTIMATORS):
         if wire_name(kind) == name:
             return kind
-    if name in fewrows.__all__ and is_saveable(kind := getattr(fewrows, name)):
-        return kind
     raise ValueError(f"a {name!r} does not belong here")
 
 

@@ -6,7 +6,6 @@ Both fit f = KA + c to each column of Y, with r = f - y and ℓ(u) = max(0, |u| 
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.svm import SVR
 
 from fewrows.core.arrays import Floats
 from fewrows.vmatrix.measures import Empirical
@@ -24,6 +23,8 @@ class Tube(NamedTuple):
 
 def solve_weighted(K: Floats, Y: Floats, v: Floats, tube: Tube) -> tuple[Floats, Floats]:
     """Return the A and c that minimise AᵀKA / 2 + C Σ_i v_i ℓ(r_i)."""
+    from sklearn.svm import SVR  # Slow to import, and not needed to predict.
+
     kept = np.flatnonzero(v > _NEGLIGIBLE_WEIGHT * v.max())
     A, c = np.zeros(Y.shape), Y.mean(axis=0)
     if len(kept) == 0:
