@@ -2,8 +2,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := -m pytest -q -n 2
+UV_INSTALL := $(BIN)/uv pip install -q --python
 
-.PHONY: demo test lint docs pictures test-studies test-variants test-compiled test-oldest test-install
+.PHONY: demo test lint docs pictures
+.PHONY: test-studies test-variants test-compiled test-oldest test-newest test-install
 
 demo: .venv/has-package
 	$(BIN)/fewrows demo
@@ -15,8 +17,8 @@ test-variants: .venv/has-dev
 	$(BIN)/python $(PYTEST) -m variants tests/test_estimators.py
 
 # One at a time, since `fewrows fit` uses the cores itself.
-test-studies: .venv/has-dev
-	$(BIN)/python -m pytest -q -m studies tests/test_docs.py
+test-studies: .venv-studies/ready
+	.venv-studies/bin/python -m pytest -q -m studies tests/test_docs.py
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -28,9 +30,9 @@ docs: .venv/has-docs
 	$(BIN)/mkdocs build --strict
 
 # Runs the worked studies and the gallery, and redraws their pictures. The calculator's needs Chromium.
-pictures: .venv/has-dev
-	$(BIN)/python -m tests.worked_pages
-	$(BIN)/python -m benchmarks.mixtures_figures
+pictures: .venv-studies/ready
+	.venv-studies/bin/python -m tests.worked_pages
+	.venv-studies/bin/python -m benchmarks.mixtures_figures
 
 # Compiled code checks no bounds, so its tests also run with checks on and with no compiler.
 test-compiled: .venv/has-dev
@@ -42,11 +44,26 @@ test-compiled: .venv/has-dev
 # The tests at the lowest version of each dependency that pyproject.toml declares.
 test-oldest: .venv/has-dev
 	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-oldest
-	$(BIN)/uv pip install -q --python .venv-oldest --resolution lowest-direct -e '.[dev]'
+	$(UV_INSTALL) .venv-oldest --resolution lowest-direct -e '.[test]'
 	.venv-oldest/bin/python $(PYTEST)
 
+# The tests with what a new user gets. The package goes in alone first, and its dependencies are
+# then pinned, so that the install fails if a test library would hold one back.
+test-newest: .venv/has-dev
+	$(BIN)/uv venv -q --clear --python "$$(.ci/newest-python)" .venv-newest
+	$(UV_INSTALL) .venv-newest --upgrade -e .
+	$(BIN)/uv pip freeze -q --python .venv-newest --exclude-editable >.venv-newest/pins.txt
+	$(UV_INSTALL) .venv-newest --constraint .venv-newest/pins.txt -e '.[test]'
+	.venv-newest/bin/python $(PYTEST)
+
 test-install: .venv/has-dev
-	.ci/check-install $(BIN)
+	.ci/check-install $(BIN)/uv $(BIN)/python "$$(.ci/newest-python)"
+
+# One study takes its table from lifelines, which would hold pandas back in any other environment.
+.venv-studies/ready: .venv/has-dev
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-studies
+	$(UV_INSTALL) .venv-studies -e '.[test]' lifelines
+	touch $@
 
 .venv/has-package: pyproject.toml
 	$(PYTHON) -m venv .venv

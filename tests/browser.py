@@ -9,8 +9,9 @@ import subprocess
 
 import pytest
 
+# Chrome comes first because Ubuntu's chromium has no usable sandbox on GitHub's runners.
 BROWSER = next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), ""
+    filter(None, map(shutil.which, ["google-chrome", "chromium", "chromium-browser"])), ""
 )
 needs_browser = pytest.mark.skipif(not BROWSER, reason="needs Chromium on PATH")
 

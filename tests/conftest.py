@@ -1,6 +1,9 @@
 import os
+import sys
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -11,6 +14,19 @@ os.environ.setdefault("MPLBACKEND", "Agg")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
+
+
+class _MissingOracle(ModuleType):
+    """Skips only the tests that use it, so that the others in their files still run."""
+
+    def __getattr__(self, name):
+        if name.startswith("_") or name == "pytestmark":
+            raise AttributeError(name)
+        pytest.skip(f"needs {self.__name__}")
+
+
+if find_spec("cvxpy") is None:
+    sys.modules["cvxpy"] = _MissingOracle("cvxpy")
 
 
 @pytest.fixture(scope="session", autouse=True)

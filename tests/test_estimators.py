@@ -35,14 +35,14 @@ FIRST_OF_CLASS = {type(model): model for model in reversed(CHECKED)}.values()
 VARIANTS = [model for model in CHECKED if model not in FIRST_OF_CLASS]
 
 
-@pytest.mark.filterwarnings("ignore")
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 @parametrize_with_checks(list(FIRST_OF_CLASS), expected_failed_checks=expected_failures)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
 @pytest.mark.variants
-@pytest.mark.filterwarnings("ignore")
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 @parametrize_with_checks(VARIANTS, expected_failed_checks=expected_failures)
 def test_scikit_learn_conventions_of_variants(estimator, check):
     check(estimator)
