@@ -27,7 +27,7 @@ DIGITS = {"4 decimals": "%.4f", "17 digits": "%.17g"}
 def write_table(path: Path, n_rows: int, n_columns: int, digits: str) -> None:
     """Write normal numbers and a column of labels."""
     rng = np.random.default_rng(0)
-    with path.open("w") as file:
+    with path.open("w", encoding="utf-8") as file:
         print(*(f"x{j}" for j in range(n_columns)), "outcome", sep=",", file=file)
         form = ",".join([digits] * n_columns)
         for row in rng.normal(size=(n_rows, n_columns)):

@@ -26,7 +26,7 @@ def test_fit_writes_a_model_a_report_and_held_out_results(fewrows, study):
     assert outcome.status == 0
     assert "39 rows and 2 columns" in outcome.out
     assert "Left out 1 row with no label" in outcome.err
-    assert "--group clinic" in Path("run/report.html").read_text()
+    assert "--group clinic" in Path("run/report.html").read_text("utf-8")
     assert list(load("run/model.fewrows").feature_names_in_) == ["temperature", "grade"]
 
     held_out = pd.read_csv("run/predictions.csv", dtype=str).merge(study, on="sample")
@@ -35,7 +35,7 @@ def test_fit_writes_a_model_a_report_and_held_out_results(fewrows, study):
     assert (held_out["row"].astype(int) == held_out["sample"].astype(int) + 2).all()
     assert (held_out["group"] == held_out["clinic"]).all()
     assert (held_out.groupby("clinic")["fold"].nunique() == 1).all()
-    evaluation = json.loads(Path("run/evaluation.json").read_text())
+    evaluation = json.loads(Path("run/evaluation.json").read_text("utf-8"))
     accuracy = evaluation["metrics"]["accuracy"]
     assert accuracy["low"] < accuracy["estimate"] < accuracy["high"]
     assert accuracy["estimate"] > 0.7
@@ -87,12 +87,12 @@ def test_a_failed_run_leaves_the_earlier_one(fewrows, monkeypatch, failure):
 
 def test_an_earlier_models_scores_are_set_aside(fewrows):
     Path("run").mkdir()
-    Path("run/evaluation.json").write_text("{}")
-    Path("run/evaluation.earlier.json").write_text("[]")
+    Path("run/evaluation.json").write_text("{}", "utf-8")
+    Path("run/evaluation.earlier.json").write_text("[]", "utf-8")
     assert "older than this model" in fewrows(QUICK).err
     assert not Path("run/evaluation.json").exists()
-    assert Path("run/evaluation.earlier.json").read_text() == "[]"
-    assert Path("run/evaluation.earlier2.json").read_text() == "{}"
+    assert Path("run/evaluation.earlier.json").read_text("utf-8") == "[]"
+    assert Path("run/evaluation.earlier2.json").read_text("utf-8") == "{}"
 
 
 def test_the_command_in_the_report_holds_every_setting():

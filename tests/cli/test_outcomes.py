@@ -80,7 +80,7 @@ def succeed(fewrows, line):
 
 
 def scores(folder):
-    return json.loads(Path(folder, "evaluation.json").read_text())
+    return json.loads(Path(folder, "evaluation.json").read_text("utf-8"))
 
 
 def names(folder):
@@ -266,5 +266,5 @@ def test_a_demo_writes_its_table_and_fits_it(fewrows, monkeypatch, name):
     err = succeed(fewrows, f"demo {name} --out here").err
     assert ("simulated" in err) == (name == "survival")
     assert len(succeed(fewrows, f"predict here/model.fewrows here/{example.file_name}").table) > 70
-    Path("here", example.file_name).write_text("the user's own")
+    Path("here", example.file_name).write_text("the user's own", "utf-8")
     assert fewrows(f"demo {name} --out here").status == 2

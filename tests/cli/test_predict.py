@@ -29,11 +29,13 @@ def test_columns_match_by_name_in_a_file_saved_another_way(fewrows, study):
     other = study.iloc[:, ::-1].assign(extra=1).drop(columns="result")
     other.to_csv("other.csv", index=False, sep=";", decimal=",", encoding="utf-16")
     assert fewrows(f"{PREDICT} other.csv --out out.csv").out == ""
-    assert Path("out.csv").read_text() == fewrows(f"{PREDICT} study.csv").out
+    assert Path("out.csv").read_text("utf-8") == fewrows(f"{PREDICT} study.csv").out
 
 
 def test_odd_rows_are_warned_of_and_formulas_stay_text(fewrows):
-    Path("new.csv").write_text("sample,temperature,grade,clinic\n=1+1,99.5,mild,A\n7,37.0,new,B\n")
+    Path("new.csv").write_text(
+        "sample,temperature,grade,clinic\n=1+1,99.5,mild,A\n7,37.0,new,B\n", "utf-8"
+    )
     outcome = fewrows(f"{PREDICT} new.csv")
     assert outcome.table["sample"].tolist() == ["'=1+1", "7"]
     assert "far outside the training range" in outcome.table["warnings"][0]

@@ -90,7 +90,7 @@ def test_fit_and_predict_write_workbooks_that_match_their_csv(fewrows):
             .get_sheet_by_index(0, load_merged_cells=False)
             .to_python()
         )
-        lines = Path(f"{stem}.csv").read_text().splitlines()
+        lines = Path(f"{stem}.csv").read_text("utf-8").splitlines()
         assert (",".join(header), first[0], len(rest)) == (lines[0], "000", len(lines) - 2)
 
 

@@ -13,18 +13,18 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs modes, pipes o
 def paths(tmp_path):
     paths = [tmp_path / "a", tmp_path / "b"]
     for path in paths:
-        path.write_text("old")
+        path.write_text("old", "utf-8")
     return paths
 
 
 def contents(folder):
-    return [path.read_text() for path in sorted(folder.iterdir())]
+    return [path.read_text("utf-8") for path in sorted(folder.iterdir())]
 
 
 def write_new(paths):
     with replacing_all(paths) as drafts:
         for draft in drafts:
-            draft.write_text("new")
+            draft.write_text("new", "utf-8")
 
 
 @pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
@@ -57,15 +57,15 @@ def test_an_interrupt_between_two_moves_does_not_mix_runs(paths, monkeypatch):
 
 def test_a_locked_file_undoes_every_move_and_is_named(paths, tmp_path, lock):
     stale = tmp_path / "stale"
-    stale.write_text("stale")
+    stale.write_text("stale", "utf-8")
     lock("b")
     renaming = {stale: tmp_path / "set aside"}
     with (
         pytest.raises(PermissionError) as caught,
         replacing_all([tmp_path / "first", *paths], renaming) as drafts,
     ):
-        [draft.write_text("new") for draft in drafts]
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        [draft.write_text("new", "utf-8") for draft in drafts]
+    assert {path.name: path.read_text("utf-8") for path in tmp_path.iterdir()} == {
         "a": "old",
         "b": "old",
         "stale": "stale",
@@ -79,7 +79,7 @@ def test_a_move_that_cannot_be_undone_is_admitted_and_its_earlier_file_kept(path
     with pytest.raises(PermissionError) as caught:
         write_new(paths)
     (spare,) = paths[0].parent.glob(".*")
-    assert (spare.read_text(), paths[0].read_text()) == ("old", "new")
+    assert (spare.read_text("utf-8"), paths[0].read_text("utf-8")) == ("old", "new")
     assert caught.value.__notes__ == [
         f"{paths[0]} was already written; the earlier one is {spare}."
     ]

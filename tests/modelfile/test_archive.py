@@ -25,11 +25,11 @@ def test_plain_values_come_back_in_their_own_type(value):
 
 def test_a_function_parameter_is_refused_by_name_and_the_old_file_stays(tmp_path):
     path = tmp_path / "model.fewrows"
-    path.write_text("earlier")
+    path.write_text("earlier", "utf-8")
     model = fewrows.VMatrixClassifier(kernel=lambda A, B: A @ B.T).fit(X, Y)
     with pytest.raises(InputError, match="Cannot save kernel"):
         fewrows.save(model, path)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+    assert [file.read_text("utf-8") for file in tmp_path.iterdir()] == ["earlier"]
 
 
 def test_only_fitted_estimators_of_this_package_are_saved(tmp_path):

@@ -94,7 +94,7 @@ def test_a_bad_option_is_named(read, options):
 
 
 def test_standard_input(read, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode())))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode()), encoding="utf-8"))
     assert_frame_equal(read_table("-"), read(TEXT)[0])
 
 
