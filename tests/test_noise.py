@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 
 from fewrows import AutoClassifier, evaluate
-from fewrows.report.evidence import evidence
 
 
 def assert_scores_as_noise(evaluation):
     auc = evaluation.summary.loc["roc_auc"]
     assert auc["low"] < 0.5 < auc["high"]
     assert evaluation.baselines["class_shares"].difference["high"]["log_loss"] > 0
-    assert evidence(evaluation) != "clear"
+    assert evaluation.signal_test.p_value > 0.05
 
 
 @pytest.mark.parametrize(

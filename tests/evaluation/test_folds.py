@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from fewrows.core.errors import InputError
 from fewrows.evaluation.fold_notes import plan_notes
 from fewrows.evaluation.learning_curve import subsample
-from fewrows.evaluation.permutation import shuffle_targets
+from fewrows.evaluation.permutation import shuffled_rows
 from tests.evaluation.plans import plan_of
 
 
@@ -88,7 +88,7 @@ def test_unusable_labels_are_refused(y, groups, message):
 def test_a_shuffle_moves_whole_groups_that_have_one_label(rng):
     groups = rng.permutation(np.repeat(np.arange(12), rng.integers(1, 6, 12)))
     plan = plan_of(groups % 2, groups)
-    shuffled = pd.Series(shuffle_targets(plan, rng)).groupby(groups)
+    shuffled = pd.Series(plan.y[shuffled_rows(plan, rng, 1)[0]]).groupby(groups)
     assert (shuffled.nunique() == 1).all()
     assert shuffled.first().sum() == 6
     assert shuffled.first().tolist() != [0, 1] * 6
@@ -98,7 +98,7 @@ def test_a_shuffle_of_mixed_groups_keeps_each_set_of_labels_in_a_group_of_its_si
     groups = rng.permutation(np.repeat(np.arange(20), [3, 5] * 10))
     y = groups // 10
     y[0] = 1 - y[0]
-    shuffled = shuffle_targets(plan_of(y, groups), rng)
+    shuffled = y[shuffled_rows(plan_of(y, groups), rng, 1)[0]]
 
     def label_sets(labels):
         return sorted(sorted(labels[groups == group]) for group in range(20))

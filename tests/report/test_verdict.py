@@ -2,22 +2,28 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from fewrows import EquationRegressor, evaluate, validate
-from fewrows.evaluation.result import Caution, PermutationTest
+from fewrows import EquationRegressor, evaluate, run_study, validate
+from fewrows.evaluation.result import Caution
 from fewrows.outcomes.class_metrics import METRICS
-from fewrows.report.evidence import evidence
 from fewrows.report.export import as_plain_data
 from fewrows.report.verdict import verdict, verdict_of
-from fewrows.report.wording import difference, percent, significant
+from fewrows.report.wording import difference, p_value, percent, significant
+from fewrows.study.verdict import judge
 from tests.report.conftest import cohort, findings_of, page_of
 
 
 def headline(result):
     return verdict_of(result).headline
+
+
+def rejudged(result, **changes):
+    result = replace(result, **changes)
+    return replace(result, judgement=judge(result))
 
 
 def with_gap(result, rival, **gaps):
@@ -26,7 +32,7 @@ def with_gap(result, rival, **gaps):
     for metric, gap in gaps.items():
         difference.loc[metric] = gap
     changed = replace(result.baselines[rival], difference=difference)
-    return replace(result, baselines=result.baselines | {rival: changed})
+    return rejudged(result, baselines=result.baselines | {rival: changed})
 
 
 def quickly(estimator, X, y):
@@ -35,18 +41,18 @@ def quickly(estimator, X, y):
 
 def test_it_gives_the_numbers(binary):
     text, accuracy = verdict(binary), binary.summary.loc["accuracy"]
-    assert text.startswith("The model beats guessing")
+    assert text.startswith("There is a real and strong signal (p < 0.001). Use and publish the")
     assert f"{accuracy.estimate:.0%} of held-out rows" in text
     assert f"expect {accuracy.low:.0%} to {accuracy.high:.0%}" in text
-    assert "p = 0.05." in text
+    assert "p = 0.050." in text
 
 
 def test_it_says_who_wins_where_that_is_clear(rng):
     X = rng.normal(size=(300, 4))
     crossed = quickly(KNeighborsClassifier(15), X[:, :2], X[:, 0] * X[:, 1] > 0)
     slanted = quickly(DecisionTreeClassifier(max_depth=1), X, X.sum(axis=1) + X[:, 0] > 0)
-    assert headline(crossed) == "The model beats both guessing and logistic regression."
-    assert headline(slanted) == "The model beats guessing, but logistic regression does better."
+    assert headline(crossed).endswith("Use the model: it is clearly better than the equation.")
+    assert headline(slanted).endswith("the equation: it is clearly better than the model.")
 
 
 @pytest.mark.parametrize(("shape", "n_positive"), [((60, 300), 30), ((80, 5), 9), ((60, 5), 30)])
@@ -54,19 +60,41 @@ def test_noise_reads_as_noise(rng, shape, n_positive):
     for _ in range(3):
         y = np.arange(shape[0]) < n_positive
         text = verdict(quickly(LogisticRegression(), rng.normal(size=shape), y))
-        assert "Do not rely on its predictions" in text
-        assert not text.startswith("The model beats")
+        assert text.startswith("There is no evidence of a signal")
+        assert "Do not rely on the predictions" in text
 
 
-def test_a_failed_permutation_test_overrules_the_intervals(binary):
-    failed = PermutationTest(0.8, np.linspace(0.4, 0.9, 99), "rows")
-    assert evidence(binary) == "clear"
-    assert evidence(replace(binary, permutation_test=failed)) == "weak"
+def test_a_modest_signal_in_a_number_is_real_but_weak(rng):
+    X = rng.normal(size=(200, 8))
+    text = verdict(quickly(EquationRegressor(), X, 0.4 * X[:, 0] + rng.normal(size=200)))
+    assert text.startswith("There is a real but weak signal")
+    assert "rely" not in text
 
 
-def test_a_test_too_short_to_reach_five_percent_does_not(binary):
-    short = PermutationTest(0.8, np.full(5, 0.5), "rows")
-    assert evidence(replace(binary, permutation_test=short)) == "clear"
+def test_a_model_that_misses_a_real_signal_is_not_recommended(rng):
+    X, y, _ = cohort(150, 0, intercept=0.0)
+    result = quickly(DummyClassifier(), X.drop(columns="sex"), y)
+    assert headline(result).endswith("the equation: it is clearly better than the model.")
+    assert not result.judgement.is_useful
+
+
+def test_a_short_equation_is_named_by_its_columns_and_has_its_own_score():
+    X, y, _ = cohort(150, 0, intercept=0.0)
+    options = {"model": LogisticRegression(), "max_columns": 1, "repeats": 1, "jobs": 1}
+    study = run_study(X.assign(y=y), "y", **options)
+    its_auc = study.evaluation.baselines["equation"].summary.loc["roc_auc"]
+    assert "equation of “marker”" in study.verdict
+    assert "has ROC AUC {:.3f} ({:.3f} to {:.3f}).".format(*its_auc) in study.verdict
+
+
+def test_ordered_classes_get_their_error_in_grades(ordered):
+    rows = ordered.predictions[["label", "prediction"]].map(["none", "mild", "severe"].index)
+    assert f"off by {(rows.label - rows.prediction).abs().mean():.3f} (" in verdict(ordered)
+
+
+def test_a_p_value_never_rounds_across_five_percent():
+    shown = [p_value(p) for p in (0.0004, 0.004, 0.03, 0.054, 0.3)]
+    assert shown == ["p < 0.001", "p = 0.004", "p = 0.03", "p = 0.054", "p = 0.30"]
 
 
 def test_rounding_never_claims_perfection_or_hides_a_sign():
@@ -86,23 +114,14 @@ def test_a_number_of_any_size_keeps_its_digits():
 def test_only_a_narrow_interval_makes_two_models_alike(binary):
     narrow = with_gap(binary, "logistic", log_loss=(0.0, -0.005, 0.005))
     wide = with_gap(binary, "logistic", log_loss=(-1.36, -3.0, 0.3))
-    assert "logistic regression is about as good" in headline(narrow)
-    assert "whether it beats logistic regression is not clear" in headline(wide)
-    assert "cannot tell whether it is better or worse" in verdict(wide)
-    assert "as well" not in verdict(wide)
-
-
-def test_a_clear_ranking_is_not_called_chance_for_want_of_better_probabilities(binary):
-    unsure = dict.fromkeys(["accuracy", "log_loss", "brier"], (0.0, -0.1, 0.1))
-    assert headline(with_gap(binary, "class_shares", **unsure)) == (
-        "The model tells the classes apart better than chance, but its probabilities do not "
-        "clearly beat guessing."
-    )
+    assert "about as good" in headline(narrow)
+    assert "the model is not clearly better" in headline(wide)
+    assert "log-loss" not in verdict(wide)
 
 
 def test_the_equation_is_not_compared_with_itself(rare):
-    assert headline(rare) == "The equation beats guessing."
-    assert "logistic regression" not in verdict(rare)
+    assert headline(rare).endswith("Use and publish the equation.")
+    assert "the model" not in verdict(rare).lower()
 
 
 def test_a_rare_event_leads_with_auc_and_calibration(rare):
@@ -113,15 +132,15 @@ def test_a_rare_event_leads_with_auc_and_calibration(rare):
 
 def test_a_few_centres_are_judged_within_and_said_to_tell_little_of_the_next(centres):
     text, within = verdict(centres), centres.within_groups.summary.loc["roc_auc"]
-    assert text.startswith("Within these 2 groups, the equation beats guessing.")
-    assert "ROC AUC is {:.3f} ({:.3f} to {:.3f})".format(*within) in text
+    assert text.startswith("Within these 2 groups, there is a real and strong signal")
+    assert "ROC AUC {:.3f} ({:.3f} to {:.3f})".format(*within) in text
     assert "in “Leeds” and" in text
     assert "is {:.3f} to {:.3f}.".format(*centres.summary.loc["roc_auc", ["low", "high"]]) in text
 
 
 def test_a_validation_names_a_clear_miscalibration(validation):
     text = verdict(replace(validation, cautions=()))
-    assert text.startswith("On these new rows, the equation tells the classes apart better")
+    assert text.startswith("On these new rows, there is a real")
     assert "but its probabilities need recalibrating." in text
     assert "too low on the whole" in text
 
@@ -131,7 +150,7 @@ def test_a_caution_comes_before_any_praise_wherever_the_verdict_is(binary):
     result = replace(binary, cautions=(Caution("leak", warning),))
     page, data = page_of(result), as_plain_data(findings_of(result))
     for text in (verdict(result), repr(result), data["verdict"], page.text):
-        assert text.index("Caution") < text.index(warning) < text.index("beats")
+        assert text.index("Caution") < text.index(warning) < text.index("a real and")
     assert warning in page.text[page.text.index("The analysis used") :]
     assert [(c["kind"], c["text"]) for c in data["cautions"]] == [("leak", warning)]
 
@@ -143,23 +162,23 @@ def test_a_number_that_is_only_shifted_in_a_new_cohort_needs_recalibrating(rng):
     assert shifted.summary.high["r2"] < 0
     assert headline(shifted).endswith("than chance, but its predictions need recalibrating.")
     assert "clearly miscalibrated in these rows" in page_of(shifted).text
-    assert "no evidence" in headline(validate(model, new_X, errors + 5))
+    assert "no evidence" in headline(validate(model, new_X, errors - new_y))
 
 
 def test_a_fault_comes_with_the_measure_that_shows_it(validation):
     calibration = validation.calibration.copy()
-    assert "intercept" not in verdict(validation)
-    calibration.loc["observed_to_expected"] = 1.0, 0.8, 1.2
-    assert "Its calibration intercept is" in verdict(replace(validation, calibration=calibration))
+    assert "Its calibration intercept is" in verdict(validation)
+    calibration.loc["intercept"] = 0.0, -0.2, 0.2
+    assert "intercept" not in verdict(rejudged(validation, calibration=calibration))
 
 
 def test_a_clear_lead_in_ranking_over_an_existing_score_is_not_hidden(rare):
     result = with_gap(rare, "age", log_loss=(0.0, -0.5, 0.5), roc_auc=(0.1, 0.05, 0.15))
     assert "better or worse than “age”" in verdict(result)
-    assert "Against “age” it is clearly ahead on ROC AUC" in verdict(result)
+    assert "It is clearly ahead on ROC AUC" in verdict(result)
 
 
 def test_a_handled_caution_follows_a_finding_that_stands(binary):
     text = verdict(replace(binary, cautions=(Caution("leak", "It was left out.", handled=True),)))
     assert "mislead" not in text
-    assert text.index("beats") < text.index("It was left out.")
+    assert text.index("a real and") < text.index("It was left out.")

@@ -35,6 +35,8 @@ class FoldPlan:
     """Whether the models owe nothing to the scored rows, so that only those are in doubt."""
     scorable: Bools | None = None
     """The rows that may be scored, if another plan has settled that."""
+    instability: float = 0.0
+    """The share of the predictions' variance that is the luck of the training rows."""
 
     @property
     def units(self) -> Ints:
@@ -63,7 +65,7 @@ class FoldPlan:
 
     @cached_property
     def within_centres(self) -> "FoldPlan":
-        """This plan or, for a few centres, one whose evidence is the rows of those centres.
+        """This plan or, for a few centres, one in which their rows count as independent.
 
         Each centre's model never saw it, so there those models count as fixed.
         """

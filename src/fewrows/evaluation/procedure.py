@@ -24,9 +24,11 @@ from fewrows.evaluation.permutation import permutation_tasks, permutation_test
 from fewrows.evaluation.result import FoldEquations, Result
 from fewrows.evaluation.routing import parts_without_groups
 from fewrows.evaluation.rows import Rows
-from fewrows.evaluation.scoring import Scores, stack_summaries
+from fewrows.evaluation.scoring import Scores, instability, stack_summaries
+from fewrows.evaluation.signal import signal_test
 from fewrows.evaluation.training import Trainer
 from fewrows.evaluation.workers import Progress, run_tasks
+from fewrows.table.columns.encoding import fit_encoding
 from fewrows.table.columns.model import TypedTable
 from fewrows.table.frames import Table, column_names
 
@@ -91,7 +93,10 @@ class Procedure:
         ]
         found, shuffled, trials = run_tasks(batches, self.n_jobs, self.progress)
 
-        result = _join_folds(found, work, rows)
+        probed = np.array([fold.of_probe_rows for fold in found])
+        plan = replace(plan, instability=instability(probed, plan.n_folds))
+        result = _join_folds(found, work, rows, plan)
+        encoded = fit_encoding(*table)(table.values)
         notes = [*plan_notes(plan, self.n_splits, self.n_repeats), *_notes(work, found)]
         if any(trial.predictions is None for trial in trials):
             notes.append(
@@ -99,6 +104,7 @@ class Procedure:
             )
         return replace(
             result,
+            signal_test=signal_test(result.held_out, plan, encoded, shuffle_seed),
             permutation_test=permutation_test(result.held_out, shuffled, plan)
             if shuffled
             else None,
@@ -116,8 +122,8 @@ class Procedure:
         return plan_folds(rows.outcome, rows.y, rows.groups, self.n_splits, self.n_repeats, seed)
 
 
-def _join_folds(found: list[FoldFindings], work: FoldWork, rows: Rows) -> Result:
-    plan, outcome = work.trainer.plan, rows.outcome
+def _join_folds(found: list[FoldFindings], work: FoldWork, rows: Rows, plan: FoldPlan) -> Result:
+    outcome = rows.outcome
     result = score_predictions(
         clone(work.trainer.estimator),
         rows,
@@ -139,7 +145,7 @@ def _join_folds(found: list[FoldFindings], work: FoldWork, rows: Rows) -> Result
         importance=importance,
         effects={names[j]: effect for j, effect in effects.items()},
         instability=probed[:, np.arange(probed.shape[1]), probed.mean(axis=0).argmax(axis=1)],
-        equations=_join_equations(found, work),
+        equations=_join_equations(found, work, plan),
         sample_size=outcome.sample_size(
             plan.y, work.table.n_terms, result.summary.estimate, guess.estimate
         ),
@@ -151,8 +157,8 @@ def _gather_by_name(by_fold: Sequence[dict[str, Floats]], plan: FoldPlan) -> dic
     return {name: plan.gather([fold[name] for fold in by_fold]) for name in shared}
 
 
-def _join_equations(found: list[FoldFindings], work: FoldWork) -> FoldEquations:
-    equations, plan = [fold.equation for fold in found], work.trainer.plan
+def _join_equations(found: list[FoldFindings], work: FoldWork, plan: FoldPlan) -> FoldEquations:
+    equations = [fold.equation for fold in found]
     stages = zip(*(equation.by_size for equation in equations), strict=True)
     by_size = {
         size: Scores.of(plan.gather(by_fold), plan.within_centres)

@@ -17,6 +17,12 @@ from fewrows.outcomes.protocol import Outcome, Targets
 from fewrows.outcomes.sample_size import SampleSize
 
 
+@dataclass(frozen=True)
+class SignificanceTest:
+    name: str
+    p_value: float
+
+
 @dataclass(frozen=True, eq=False)
 class Rival:
     """A baseline or a member of the blend, scored on the same folds as the estimator.
@@ -28,11 +34,14 @@ class Rival:
     difference : DataFrame
         The estimator's score minus the rival's, with a paired interval, laid out like
         ``summary``. The estimator is ahead where this is negative for a loss, and else positive.
+    test : object or None
+        For the estimator without some columns, the ``name`` and ``p_value`` of their test.
     """
 
     summary: pd.DataFrame
     difference: pd.DataFrame
     held_out: Floats = field(repr=False)
+    test: SignificanceTest | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +137,7 @@ class Result:
     baselines: dict[str, Rival]
     """The guess, the equation, and then those that the user compares with."""
     members: dict[str, Rival]
+    signal_test: SignificanceTest | None = None
     subgroups: pd.DataFrame | None = None
     within_groups: "Result | None" = None
     """For a few centres: the same predictions, with intervals for new rows of those centres."""

@@ -95,6 +95,17 @@ def stack_summaries(by_size: Mapping[int, Scores], size: str) -> pd.DataFrame:
     return pd.concat(summaries, names=[size, "metric"]).reset_index()
 
 
+def instability(estimates: Floats, n_folds: int) -> float:
+    """Return the share of the estimates' variance that other training rows would change.
+
+    ``estimates`` (fits, rows, k) are every fold's model's, of the same rows. By the jackknife, a
+    model of new rows would differ K - 1 times as much as those of K folds do.
+    """
+    centred = estimates - estimates.mean(axis=1, keepdims=True)
+    total, luck = np.mean(centred**2), (n_folds - 1) * centred.var(axis=0).mean()
+    return float(luck / total) if luck < total else 1.0
+
+
 def sampling_of(plan: FoldPlan, rows: Ints) -> Sampling:
     return Sampling(
         np.unique(plan.units[rows], return_inverse=True)[1], 1 if plan.is_fixed else plan.n_folds

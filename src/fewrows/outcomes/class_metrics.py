@@ -79,6 +79,24 @@ METRICS_OF_TWO = METRICS | {
 }
 
 
+def grade_error(order: Ints) -> Metric:
+    grades = np.argsort(order)
+
+    def scorer(y: Ints, held_out: Floats, folds: Ints) -> Score:
+        return mean_score(1.0 * abs(grades[held_out[..., -1].astype(np.int64)] - grades[y]), folds)
+
+    return Metric(
+        title="Error in grades",
+        name="mean error in grades",
+        meaning="How many grades the class that is called is from the true one, on average.",
+        scorer=scorer,
+        interval=loss_interval,
+        bounds=(0.0, len(order) - 1.0),
+        lower_is_better=True,
+        has_units=True,
+    )
+
+
 def ranked_probability_score(order: Ints) -> Metric:
     """The mean, over the cuts between ordered classes, of (P(up to the cut) - [it was])²."""
 

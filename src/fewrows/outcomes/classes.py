@@ -17,6 +17,7 @@ from fewrows.outcomes.class_metrics import (
     METRICS,
     METRICS_OF_TWO,
     brier_by_row,
+    grade_error,
     ranked_probability_score,
 )
 from fewrows.outcomes.metric import Metric
@@ -76,7 +77,10 @@ class Classes:
     def metrics(self) -> Mapping[str, Metric]:
         if self.order is None:
             return METRICS_OF_TWO if len(self.classes) == 2 else METRICS
-        return METRICS | {"ranked_probability_score": ranked_probability_score(self.order)}
+        return METRICS | {
+            "ranked_probability_score": ranked_probability_score(self.order),
+            "grade_error": grade_error(self.order),
+        }
 
     @property
     def calibration(self) -> Mapping[str, Metric]:
@@ -112,6 +116,14 @@ class Classes:
 
     def rankable(self, y: Ints) -> Ints:
         return y
+
+    def contrasts(self, y: Ints) -> Floats:
+        return self.predicted_contrasts(np.eye(len(self.classes))[y])
+
+    def predicted_contrasts(self, predictions: Floats) -> Floats:
+        """Return the probabilities or, of ordered classes, the expected grade."""
+        proba = predictions[:, : len(self.classes)]
+        return proba if self.order is None else proba @ np.argsort(self.order)[:, None]
 
     def estimate(self, model: Any, X: Any) -> Floats:
         return self._widen(model, model.predict_proba(X))

@@ -76,6 +76,11 @@ class Sampling:
         """
         return stdtrit(self.units.max(), 0.975) * (1 + _GROUP_LEARNING * self.group_overlap)
 
+    def variance(self, influence: Floats) -> float:
+        """Return Σ U_g² · G / (G - 1), with U_g the sum of the influence in unit g of G."""
+        by_unit = np.bincount(self.units, influence)
+        return float(by_unit @ by_unit * len(by_unit) / (len(by_unit) - 1))
+
     def half_width(self, influence: Floats, unseen: float = 0.0) -> float:
         """Return t √(v (1 + overlap)).
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import scipy  # scipy.stats loads on first use, which spares `predict` the wait.
+from scipy.special import ndtri
 from sklearn.base import is_regressor
 
 from fewrows.core.arrays import Bools, Floats, Ints, Labels
@@ -65,6 +67,13 @@ class Numbers:
 
     def rankable(self, y: Floats) -> Floats:
         return y
+
+    def contrasts(self, y: Floats) -> Floats:
+        """Return normal scores, which cost no power under normal errors and tame an outlier."""
+        return ndtri(scipy.stats.rankdata(y) / (len(y) + 1))[:, None]
+
+    def predicted_contrasts(self, predictions: Floats) -> Floats:
+        return predictions[:, :1]
 
     def estimate(self, model: Any, X: Any) -> Floats:
         return finite_answers(model, model.predict(X)).reshape(-1, 1)

@@ -61,7 +61,7 @@ class Outcome(Protocol):
 
     @property
     def ranking(self) -> str:
-        """The metric that shows any signal, and is the permutation test's statistic."""
+        """The metric that grades a model, and is the permutation test's statistic."""
 
     @property
     def loss(self) -> str:
@@ -96,6 +96,12 @@ class Outcome(Protocol):
 
     def rankable(self, y: Targets) -> Ints | Floats:
         """Return each target as one code or one number, for a rank test of the columns."""
+
+    def contrasts(self, y: Targets) -> Floats:
+        """Return the targets as the numbers (rows, k) in which the signal test looks for trends."""
+
+    def predicted_contrasts(self, predictions: Floats) -> Floats:
+        """Return numbers (rows, k) that rise with the `contrasts` that the predictions expect."""
 
     def estimate(self, model: Any, X: Any) -> Floats:
         """Return a fitted model's estimates."""

@@ -125,6 +125,12 @@ class Times:
     def rankable(self, y: Floats) -> Floats:
         return log_rank_scores(follow_up_of(y))
 
+    def contrasts(self, y: Floats) -> Floats:
+        return self.rankable(y)[:, None]
+
+    def predicted_contrasts(self, predictions: Floats) -> Floats:
+        return predictions[:, -1:]
+
     def estimate(self, model: Any, X: Any) -> Floats:
         return 1 - survival_at(model, X, np.array(self.horizons))
 

@@ -37,6 +37,7 @@ def as_plain_data(found: Findings) -> dict[str, Any]:
     data = {
         "verdict": verdict(result),
         "cautions": result.cautions,
+        "signal_test": result.signal_test,
         **_scores(result),
         "within_groups": result.within_groups and _scores(result.within_groups),
         "subgroups": result.subgroups,
@@ -70,6 +71,7 @@ def _rivals(rivals: dict[str, Rival]) -> dict[str, Any]:
         name: {
             "metrics": rival.summary.to_dict("index"),
             "difference": rival.difference.to_dict("index"),
+            **({} if rival.test is None else {"test": rival.test}),
         }
         for name, rival in rivals.items()
     }

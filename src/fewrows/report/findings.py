@@ -6,14 +6,14 @@ from typing import Any
 
 from fewrows.core.description import describe_model
 from fewrows.equation.published import PublishedEquation, publish
-from fewrows.evaluation.result import Result
 from fewrows.outcomes.choice import outcome_of
 from fewrows.outcomes.protocol import Outcome
 from fewrows.report.characteristics import Characteristic, characteristics
 from fewrows.report.context import RunContext
-from fewrows.report.evidence import as_presented, is_equation
+from fewrows.report.judgement import Judged
 from fewrows.report.overview import Overview, describe
 from fewrows.report.templating import OutcomeText, outcome_text
+from fewrows.report.views import as_presented, is_equation
 from fewrows.table.columns.model import TypedTable, type_table
 from fewrows.table.frames import checked_table
 
@@ -30,7 +30,7 @@ class Findings:
         X: Any,
         y: Any,
         *,
-        evaluation: Result | None = None,
+        evaluation: Judged | None = None,
         model: Any = None,
         equation: Any = None,
         updated: Any = None,

@@ -11,19 +11,18 @@ from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result
 from fewrows.report.context import RunContext
 from fewrows.report.equation import methods_sentence
-from fewrows.report.evidence import (
-    alternatives,
-    as_presented,
-    equation_of,
-    evidence,
-    metrics_of,
-    needs_recalibrating,
-)
 from fewrows.report.findings import Findings
+from fewrows.report.judgement import Judged
 from fewrows.report.overview import Overview
 from fewrows.report.rivals import rival_name
 from fewrows.report.templating import OutcomeText
-from fewrows.report.wording import led_by, listed, named, upper_first, with_interval
+from fewrows.report.views import (
+    alternatives,
+    as_presented,
+    equation_of,
+    metrics_of,
+)
+from fewrows.report.wording import led_by, listed, named, p_value, upper_first, with_interval
 
 
 def methods_paragraph(found: Findings) -> str:
@@ -49,7 +48,7 @@ def methods_paragraph(found: Findings) -> str:
     return " ".join(filter(None, sentences))
 
 
-def results_paragraph(result: Result, text: OutcomeText) -> str:
+def results_paragraph(result: Judged, text: OutcomeText) -> str:
     return " ".join([*_scores(as_presented(result), text), *_further_results(result)])
 
 
@@ -119,7 +118,7 @@ def _groups(result: Result, group: str | None) -> str:
     return f"{result.n_groups:,} groups" + (f" given by “{group}”" if group else "")
 
 
-def _scores(result: Result, text: OutcomeText) -> Iterator[str]:
+def _scores(result: Judged, text: OutcomeText) -> Iterator[str]:
     def stated(summary: Any, names: Any) -> str:
         metrics = metrics_of(result)
         return listed(named(metrics[n], with_interval(summary.loc[n], metrics[n])) for n in names)
@@ -127,7 +126,7 @@ def _scores(result: Result, text: OutcomeText) -> Iterator[str]:
     yield f"The model had {stated(result.summary, led_by(text.tiles, result.summary.index))}."
     yield f"It had {stated(result.calibration, result.calibration.index)}."
     main = result.summary.index.intersection([result.outcome.ranking, result.outcome.loss])
-    rivals = {rival_name(result, name, text): rival for name, rival in alternatives(result).items()}
+    rivals = {rival_name(result, name): rival for name, rival in alternatives(result).items()}
     if (equation := equation_of(result)) is not None:
         rivals = {f"ridge {text.equation}": equation, **rivals}
     same = "rows" if result.is_validation else "folds"
@@ -139,6 +138,8 @@ def _scores(result: Result, text: OutcomeText) -> Iterator[str]:
 
 
 def _further_methods(result: Result) -> Iterator[str]:
+    if (test := result.signal_test) is not None:
+        yield f"The null hypothesis of no association with the outcome was tested by a {test.name}."
     if result.subgroups is not None:
         yield "Subgroups were scored on the same predictions, with no adjustment for their number."
     if result.importance is not None:
@@ -154,20 +155,20 @@ def _further_methods(result: Result) -> Iterator[str]:
         yield "No external validation is part of this estimate."
 
 
-def _further_results(result: Result) -> Iterator[str]:
+def _further_results(result: Judged) -> Iterator[str]:
     ranking = result.outcome.metrics[result.outcome.ranking]
     if result.within_groups is not None:
         across = with_interval(result.summary.loc[result.outcome.ranking], ranking)
         yield f"Allowing for the sampling of groups, the {ranking.name} was {across}."
-    if needs_recalibrating(as_presented(result)):
+    if (signal := result.signal_test) is not None:
+        some = "evidence" if result.judgement.has_signal else "no evidence"
+        yield f"There was {some} of an association with the outcome ({p_value(signal.p_value)})."
+    if result.judgement.needs_recalibrating:
         yield "As it was saved, the model was clearly miscalibrated in these rows."
-    elif (grade := evidence(result)) != "clear":
-        some = "only weak" if grade == "weak" else "no"
-        yield f"There was {some} evidence that the model beats a guess that uses no predictor."
     if (test := result.permutation_test) is not None:
         yield (
             f"A permutation test of the whole procedure's {ranking.name}, with "
-            f"{counted(len(test.shuffled), 'shuffle')} of the outcome, gave p = {test.p_value:.2g}."
+            f"{counted(len(test.shuffled), 'shuffle')}, gave {p_value(test.p_value)}."
         )
     if (size := result.sample_size) is not None and size.least_rows is not None:
         yield (

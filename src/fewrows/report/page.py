@@ -9,16 +9,16 @@ from markupsafe import Markup
 
 from fewrows.core.description import describe_model
 from fewrows.core.files import replacing
-from fewrows.evaluation.result import Result
-from fewrows.report.evidence import as_presented, evidence
 from fewrows.report.export import versions
 from fewrows.report.findings import Findings
+from fewrows.report.judgement import Judged
 from fewrows.report.members import describe_members
 from fewrows.report.methods import methods_paragraph, results_paragraph
 from fewrows.report.overview import MAX_LISTED
-from fewrows.report.rivals import compared, rival_name
-from fewrows.report.templating import OutcomeText, common_names, outcome_text, templates
+from fewrows.report.rivals import added_value, compared, names_of, rival_name
+from fewrows.report.templating import common_names, templates
 from fewrows.report.verdict import verdict_of
+from fewrows.report.views import as_presented
 from fewrows.report.wording import upper_first
 
 
@@ -35,7 +35,7 @@ def render_report(found: Findings) -> str:
         .get_template("report.html")
         .render(
             **common_names(found.outcome, found.targets, found.shown),
-            **(_of_evaluation(evaluation, found.text) if evaluation else {}),
+            **(_of_evaluation(evaluation) if evaluation else {}),
             MAX_LISTED=MAX_LISTED,
             found=found,
             context=found.context,
@@ -51,10 +51,10 @@ def render_report(found: Findings) -> str:
     )
 
 
-def render_for_notebook(evaluation: Result, plots: Sequence[str] = ()) -> str:
+def render_for_notebook(evaluation: Judged, plots: Sequence[str] = ()) -> str:
     """Return the verdict and the scores, in markup that takes on the notebook's own style."""
     parts = evaluation.outcome, evaluation.y, as_presented(evaluation)
-    names = common_names(*parts) | _of_evaluation(evaluation, outcome_text(*parts))
+    names = common_names(*parts) | _of_evaluation(evaluation)
     return templates().get_template("notebook.html").render(names, plots=plots)
 
 
@@ -64,14 +64,15 @@ def render_saved_for_notebook(verdict: str, summary: pd.DataFrame) -> str:
     return str(page.format(verdict, Markup(summary.to_html(float_format="{:.3f}".format))))
 
 
-def _of_evaluation(result: Result, text: OutcomeText) -> dict[str, Any]:
-    guess, equation = result.outcome.baseline_names
-    names = {name: rival_name(result, name, text) for name in result.baselines}
-    titles = names | {guess: "guessing", equation: text.equation}
+def _of_evaluation(result: Judged) -> dict[str, Any]:
+    names = {name: rival_name(as_presented(result), name) for name in result.baselines}
+    titles = names | {result.outcome.baseline_names[0]: "guessing"}
     members = {member.name: member.title for member in describe_model(result.estimator).members}
     return {
         "verdict": verdict_of(result),
-        "grade": evidence(result),
+        "judgement": result.judgement,
+        "model_name": names_of(result).model,
+        "added_value": added_value,
         "compared": compared,
         "rival_names": names,
         "titles": {name: upper_first(title) for name, title in titles.items()},

@@ -1,81 +1,112 @@
 """How the model stands to the equation and to the user's own rivals, in plain words."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result, Rival
-from fewrows.report.evidence import Standing, alternatives, equation_of, evidence, standing
+from fewrows.report.judgement import Judged, Judgement, Standing
 from fewrows.report.templating import OutcomeText
-from fewrows.report.wording import listed, named, score, with_interval
+from fewrows.report.views import alternatives, is_equation, published_equation
+from fewrows.report.wording import listed, named, p_value, score, upper_first, with_interval
 
-_OPENINGS: dict[Standing, str] = {
-    "ahead": "It is clearly better than",
-    "behind": "It is clearly worse than",
-    "alike": "It differs little from",
-    "unknown": "These rows cannot tell whether it is better or worse than",
+_MAX_COLUMNS_NAMED = 12
+_STANDINGS: dict[Standing, str] = {
+    "ahead": "{} is clearly better than {}",
+    "behind": "{} is clearly worse than {}",
+    "alike": "{} differs little from {}",
+    "unknown": "these rows cannot tell whether {} is better or worse than {}",
 }
 
 
-def against_equation(result: Result, text: OutcomeText) -> Iterator[str]:
-    """Judge by the one loss, since the best of several comparisons would flatter the model."""
-    # A lead over a rival that is no better than chance is no merit.
-    if (rival := equation_of(result)) is None or evidence(result) == "none":
-        return
-    main = standing(result, rival.difference, result.outcome.loss)
-    yield compared(result, rival, text.equation)
-    if exceptions := _exceptions(result, rival, text):
-        yield f"It is clearly {listed(exceptions)}."
-    elif main in ("alike", "behind") and evidence(result) == "clear":
-        yield "That simpler model may therefore serve you as well."
+class Names(NamedTuple):
+    model: str
+    """What was evaluated: "the model" or "the equation"."""
+    equation_in_full: str
+    """The equation that is delivered, with any columns that it chose."""
 
 
-def against_alternatives(result: Result, text: OutcomeText) -> Iterator[str]:
-    loss = result.outcome.loss
-    metric, by_standing = result.outcome.metrics[loss], defaultdict(list)
-    for name, rival in alternatives(result).items():
-        theirs = named(metric, score(rival.summary.estimate[loss], metric))
-        side = standing(result, rival.difference, loss)
-        by_standing[side].append(f"{rival_name(result, name, text)} ({theirs})")
-    for side, named_rivals in by_standing.items():
-        yield f"{_OPENINGS[side]} {listed(named_rivals)}."
-    if evidence(result) == "none":
-        return
-    for name, rival in alternatives(result).items():
-        if exceptions := _exceptions(result, rival, text):
-            yield f"Against {rival_name(result, name, text)} it is clearly {listed(exceptions)}."
+def names_of(result: Judged) -> Names:
+    columns, equations, of = result.judgement.columns, result.equations, ""
+    if 0 < len(columns) <= _MAX_COLUMNS_NAMED:
+        of = f" of {listed(f'“{column}”' for column in columns)}"
+    elif equations is not None and equations.by_size is not None:
+        of = f" of {counted(len(columns) or equations.by_size.n_columns.max(), 'column')}"
+    model = "the equation" if is_equation(result.estimator) else "the model"
+    return Names(model, f"the equation{of}")
 
 
-def _exceptions(result: Result, rival: Rival, text: OutcomeText) -> list[str]:
-    """Return the leading scores that clearly tell another story than the loss."""
-    metrics, main = result.outcome.metrics, standing(result, rival.difference, result.outcome.loss)
-    return [
-        f"{side} on {metrics[name].name}"
-        for name in text.tiles
-        if name in metrics
-        and (side := standing(result, rival.difference, name)) in {"ahead", "behind"} - {main}
-    ]
-
-
-def rival_name(result: Result, name: str, text: OutcomeText) -> str:
+def rival_name(result: Judged, name: str) -> str:
     """Return a baseline as it stands in a sentence."""
-    equations = result.equations
+    if result.baselines[name] is published_equation(result):
+        return "the equation"
     if name == result.outcome.baseline_names[1]:
-        return f"{text.equation} on all the columns"
-    if equations is not None and name == equations.name and equations.by_size is not None:
-        return f"the equation of {counted(equations.by_size.n_columns.max(), 'column')}"
+        return "an equation of all the columns"
     if name.startswith("without "):
-        return f"the same model {name}"
+        return f"{names_of(result).model} {name}"
     return "the blend" if name == "blend" else f"“{name}”"
 
 
-def compared(result: Result, rival: Rival, name: str) -> str:
-    """Say how the model stands to a rival. No evidence of a difference is not equivalence."""
-    loss = result.outcome.loss
-    metric = result.outcome.metrics[loss]
-    ours, theirs = (score(scored.summary.estimate[loss], metric) for scored in (result, rival))
-    gap = with_interval(rival.difference.loc[loss], metric, is_difference=True)
-    return (
-        f"{_OPENINGS[standing(result, rival.difference, loss)]} {name}: {named(metric, ours)} "
-        f"against {theirs}, a difference of {gap}."
-    )
+def against_equation(result: Judged, text: OutcomeText) -> Iterator[str]:
+    """Give the score of the equation that is delivered beside the model."""
+    judgement, rival, name = result.judgement, published_equation(result), result.outcome.ranking
+    if rival is None or not judgement.has_signal or name not in rival.summary.index:
+        return
+    metric, equation = result.outcome.metrics[name], names_of(result).equation_in_full
+    is_named = judgement.choice == "equation" and not judgement.needs_recalibrating
+    its_score = named(metric, with_interval(rival.summary.loc[name], metric))
+    yield f"{'The equation' if is_named else upper_first(equation)} has {its_score}."
+    if exceptions := _exceptions(result, rival, text):
+        yield f"The model is clearly {listed(exceptions)}."
+
+
+def against_alternatives(result: Judged, text: OutcomeText) -> Iterator[str]:
+    judgement, model = result.judgement, names_of(result).model
+    for name, rival in alternatives(result).items():
+        if name.startswith("without "):
+            yield from added_value(result, name)
+        elif rival is not published_equation(result):
+            yield compared(result, rival, rival_name(result, name), judgement, model)
+            if judgement.has_signal and (exceptions := _exceptions(result, rival, text)):
+                yield f"It is clearly {listed(exceptions)}."
+
+
+def added_value(result: Judged, name: str) -> Iterator[str]:
+    """Say by their test whether the columns add anything, and by the held-out score how much."""
+    rival, columns = result.baselines[name], name.removeprefix("without ")
+    if rival.test is not None:
+        found = "tells" if result.judgement.matters[rival] else "is not shown to tell"
+        yield (
+            f"Adding {columns} {found} more than the other columns do "
+            f"({rival.test.name}, {p_value(rival.test.p_value)})."
+        )
+    if (ranking := result.outcome.ranking) in rival.difference.index:
+        metric = result.outcome.metrics[ranking]
+        before, after = (score(r.summary.estimate[ranking], metric) for r in (rival, result))
+        gain = with_interval(rival.difference.loc[ranking], metric, is_difference=True)
+        yield f"It moves the held-out {metric.name} from {before} to {after}, by {gain}."
+
+
+def _exceptions(result: Judged, rival: Rival, text: OutcomeText) -> list[str]:
+    """Return the leading scores that clearly tell another story than the loss."""
+    sides, metrics = result.judgement.standings[rival], result.outcome.metrics
+    return [
+        f"{sides[name]} on {metrics[name].name}"
+        for name in text.tiles
+        if sides.get(name) in {"ahead", "behind"} - {sides[result.outcome.loss]}
+    ]
+
+
+def compared(
+    result: Result, rival: Rival, name: str, judgement: Judgement, subject: str = "it"
+) -> str:
+    """Judge by the one loss, since the best of several comparisons would flatter the model."""
+    outcome = result.outcome
+    scores = []
+    for key in rival.summary.index.intersection([outcome.ranking, outcome.loss]):
+        ours, theirs = (
+            score(r.summary.estimate[key], outcome.metrics[key]) for r in (result, rival)
+        )
+        scores.append(f"{named(outcome.metrics[key], ours)} against {theirs}")
+    opening = _STANDINGS[judgement.standings[rival][outcome.loss]].format(subject, name)
+    return f"{upper_first(opening)}: {', and '.join(scores)}."

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result
 from fewrows.outcomes.protocol import Outcome, Targets
-from fewrows.report import curves, equation, evidence, thresholds, wording
+from fewrows.report import curves, equation, thresholds, views, wording
 from fewrows.report.charts.svg import as_svg
 from fewrows.report.plots import classes, columns, numbers, scores, times
 from fewrows.report.plots.catalogue import PLOTS
@@ -29,7 +29,7 @@ class OutcomeText(Protocol):
     predictions: str
     """As in "its probabilities"."""
     equation: str
-    """As in "it beats logistic regression"."""
+    """The kind of regression that the equation is, as in "ridge logistic regression"."""
     guessing: str
     """As in "guessing gives every row the class shares"."""
     ranks: str
@@ -44,8 +44,8 @@ class OutcomeText(Protocol):
     def sample(self) -> Markup:
         """The rows' outcomes in a few words, under the title and in the methods."""
 
-    def performance(self) -> Markup:
-        """The verdict's sentences on how good the model is."""
+    def performance(self, model: str) -> Markup:
+        """The verdict's sentences on how good the model of this name is."""
 
     def methods(self) -> Markup:
         """The methods' sentences on how the scores are defined."""
@@ -95,7 +95,7 @@ def templates() -> Environment:
         columns=columns,
         curves=curves,
         equations=equation,
-        evidence=evidence,
+        views=views,
         number_plots=numbers,
         plot=_plot,
         scores=scores,

@@ -1,25 +1,29 @@
-"""An evaluation in plain words. No claim is made that its interval does not support."""
+"""A study's judgement in plain words, with the answer first."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fewrows.evaluation.result import Result
-from fewrows.report.evidence import (
-    as_presented,
-    centres_and_others,
-    equation_of,
-    evidence,
-    is_equation,
-    needs_recalibrating,
-    side_of_ideal,
-    signs,
-    standing,
-)
-from fewrows.report.rivals import against_alternatives, against_equation, compared
+from fewrows.report.judgement import Judged
+from fewrows.report.rivals import against_alternatives, against_equation, compared, names_of
 from fewrows.report.templating import OutcomeText, outcome_text
-from fewrows.report.wording import listed, score, upper_first, with_interval
+from fewrows.report.views import as_presented, centres_and_others, published_equation
+from fewrows.report.wording import listed, p_value, score, upper_first, with_interval
 
 _MAX_CENTRES_NAMED = 4
+_SIGNALS = {
+    "none": "a real signal",
+    "weak": "a real but weak signal",
+    "moderate": "a real signal of moderate strength",
+    "strong": "a real and strong signal",
+}
+_STRENGTHS = {"none": "no better than guessing"}
+_REASONS = {
+    ("model", "ahead"): "Use the model: it is clearly better than the equation",
+    ("model", "unknown"): "Use the model: it scored better than the equation, though not clearly",
+    ("equation", "behind"): "Use and publish {}: it is clearly better than the model",
+    ("equation", "alike"): "Use and publish {}: it is simpler than the model, and about as good",
+    ("equation", "unknown"): "Use and publish {}: the model is not clearly better",
+}
 _SPREADS = {-1: "too extreme", 1: "too close to the average"}
 _LEVELS = {-1: "too high on the whole", 1: "too low on the whole"}
 
@@ -38,22 +42,26 @@ class Verdict(NamedTuple):
         return [*self.in_short(), *self.paragraphs]
 
 
-def verdict(result: Result) -> str:
-    """Say in one paragraph how good the model is, how sure that is, and what it beats."""
+def verdict(result: Judged) -> str:
+    """Say whether there is a signal, how good the model is, and how sure that is."""
     return " ".join(verdict_of(result).in_full())
 
 
-def verdict_of(result: Result) -> Verdict:
+def verdict_of(result: Judged) -> Verdict:
     shown = as_presented(result)
     text = outcome_text(result.outcome, result.y, shown)
+    model = [text.performance(names_of(shown).model).striptags(), *_calibration(shown, text)]
+    equation = list(against_equation(shown, text))
+    leading = (equation, model) if result.judgement.choice == "equation" else (model, equation)
     topics = (
-        [text.performance().striptags(), *_calibration(shown, text), *_chance(shown, text)],
-        list(_centres(result)),
-        [*against_equation(shown, text), *against_alternatives(shown, text)],
+        *leading,
+        list(_certainty(shown)),
+        list(_centres(result, text)),
+        list(against_alternatives(shown, text)),
         list(_recalibration(result)),
     )
     paragraphs = tuple(" ".join(sentences) for sentences in topics if sentences)
-    finding = _setting(result) + _finding(shown, text)
+    finding = f"{_setting(result)}{_signal(shown)} {_advice(shown, text)}"
     cautions = tuple(caution.text for caution in result.cautions)
     if all(caution.handled for caution in result.cautions):
         return Verdict(upper_first(finding), cautions, "", paragraphs)
@@ -61,99 +69,106 @@ def verdict_of(result: Result) -> Verdict:
     return Verdict(headline, cautions, f"Taken at face value: {finding}", paragraphs)
 
 
-def _setting(result: Result) -> str:
+def _setting(result: Judged) -> str:
     if result.within_groups is not None:
         return f"within these {result.n_groups} groups, "
     return "on these new rows, " if result.is_validation else ""
 
 
-def _finding(result: Result, text: OutcomeText) -> str:
-    model, found = "the equation" if is_equation(result.estimator) else "the model", signs(result)
-    if evidence(result) == "none":
-        return f"there is no evidence that {model} beats guessing."
-    if found.passes_test is False:
-        return (
-            f"{model} may beat guessing, but a test against shuffled outcomes does not confirm it."
-        )
-    if needs_recalibrating(result):
-        merit = "beats guessing" if found.errs_less else text.ranks
-        return f"{model} {merit}, but its {text.predictions} need recalibrating."
-    if found.ranks and not found.errs_less:
-        return f"{model} {text.ranks}, but its {text.predictions} do not clearly beat guessing."
-    if found.errs_less and not found.ranks:
-        return (
-            f"{model}'s {text.predictions} beat guessing, but it is not clear that it {text.ranks}."
-        )
-    if not found.ranks:
-        return f"{model} does better than on shuffled outcomes, but does not clearly beat guessing."
-    if (rival := equation_of(result)) is None:
-        return f"{model} beats guessing."
-    return {
-        "ahead": f"{model} beats both guessing and {text.equation}.",
-        "behind": f"{model} beats guessing, but {text.equation} does better.",
-        "alike": f"{model} beats guessing, but {text.equation} is about as good.",
-        "unknown": f"{model} beats guessing; whether it beats {text.equation} is not clear.",
-    }[standing(result, rival.difference, result.outcome.loss)]
+def _signal(result: Judged) -> str:
+    judgement, test = result.judgement, result.signal_test
+    strength = judgement.strength_of_choice.estimate
+    found = _SIGNALS[strength] if judgement.has_signal else "no evidence of a signal"
+    return f"there is {found}{f' ({p_value(test.p_value)})' if test else ''}."
 
 
-def _calibration(result: Result, text: OutcomeText) -> Iterator[str]:
+def _advice(result: Judged, text: OutcomeText) -> str:
+    judgement, names, equation = result.judgement, names_of(result), published_equation(result)
+    if not judgement.has_signal:
+        return (
+            f"Do not rely on the predictions: the columns may say little about {text.target}, or "
+            "the rows may be too few to show it."
+        )
+    if judgement.choice is None:
+        return f"But {names.model} did no better than guessing, so do not rely on its predictions."
+    ranks = f"{upper_first(names.model)} {text.ranks}"
+    if judgement.needs_recalibrating:
+        return f"{ranks}, but its {text.predictions} need recalibrating."
+    if equation is None:
+        return f"{ranks}." if result.is_validation else f"Use and publish {names.equation_in_full}."
+    sides = judgement.standings[equation]
+    clear = "ahead" if judgement.choice == "model" else "behind"
+    side = clear if sides[result.outcome.ranking] == clear else sides[result.outcome.loss]
+    reason = _REASONS.get((judgement.choice, side), _REASONS[judgement.choice, "unknown"])
+    return f"{reason.format(names.equation_in_full)}."
+
+
+def _certainty(result: Judged) -> Iterator[str]:
+    """Put the ends of the ranking score's interval into words."""
+    judgement, test = result.judgement, result.permutation_test
+    if judgement.choice is not None and not judgement.needs_recalibrating:
+        name = "the equation" if judgement.choice == "equation" else names_of(result).model
+        ranking = result.outcome.metrics[result.outcome.ranking]
+        low, high = (_STRENGTHS.get(end, end) for end in judgement.strength_of_choice[1:])
+        if low == high:
+            yield f"Over the whole 95% interval of its {ranking.name}, {name} is {low}."
+        else:
+            yield (
+                f"With these {len(result.y):,} rows, the 95% interval of its {ranking.name} leaves "
+                f"{name} anywhere from {low} to {high}."
+            )
+    if test is not None:
+        yield f"Running the whole procedure on shuffled outcomes gives {p_value(test.p_value)}."
+
+
+def _calibration(result: Judged, text: OutcomeText) -> Iterator[str]:
     """Give the measures where they lead the report, and name any fault that is clear."""
-    # Where the signal is weak, a cross-validated slope is biased down and proves nothing.
-    trusts_slope = result.is_validation or evidence(result) == "clear"
-    spread, level = (
-        trusts_slope * side_of_ideal(result, "slope"),
-        side_of_ideal(result, "intercept"),
-    )
+    judgement, measures = result.judgement, result.outcome.calibration
+    spread, level = judgement.faults["slope"], judgement.faults["intercept"]
+    if not judgement.has_signal:
+        return
     if not (spread or level or result.is_validation or "slope" in text.tiles):
         return
-    measures = {
-        name: f"{metric.name} is {with_interval(result.calibration.loc[name], metric)}"
-        for name, metric in result.outcome.calibration.items()
-        if name in result.calibration.index
+    stated = {
+        name: f"{measures[name].name} is {with_interval(row, measures[name])}"
+        for name, row in result.calibration.iterrows()
     }
-    intercept = measures.pop("intercept", None)
-    if measures:
-        yield f"Its {' and its '.join(measures.values())}, where 1 is ideal."
-    if level and level != side_of_ideal(result, "observed_to_expected"):
-        yield f"Its {intercept}, where 0 is ideal."
+    if ratios := [stated[name] for name in ("slope", "observed_to_expected") if name in stated]:
+        yield f"Its {' and its '.join(ratios)}, where 1 is ideal."
+    if level:
+        yield f"Its {stated['intercept']}, where 0 is ideal."
     if faults := list(filter(None, [_SPREADS.get(spread), _LEVELS.get(level)])):
         yield f"Its {text.predictions} are {listed(faults)}."
 
 
-def _recalibration(result: Result) -> Iterator[str]:
+def _recalibration(result: Judged) -> Iterator[str]:
     if result.recalibrated is None:
         return
     updated = as_presented(result.recalibrated)
     yield "The updated model, with a new intercept and slope, was cross-validated on these rows."
-    if "original" in updated.baselines:
-        yield compared(updated, updated.baselines["original"], "the model as it was saved")
+    if original := updated.baselines.get("original"):
+        yield compared(updated, original, "the model as it was saved", result.judgement)
 
 
-def _chance(result: Result, text: OutcomeText) -> Iterator[str]:
-    if (test := result.permutation_test) is not None:
-        yield f"A test against shuffled outcomes gives p = {test.p_value:.2g}."
-    if evidence(result) == "none":
-        yield (
-            f"Do not rely on its predictions: the columns may say little about {text.target}, or "
-            "the rows may be too few to show it."
-        )
-    elif evidence(result) == "weak" and not needs_recalibrating(result):
-        yield "Do not rely on its predictions until more rows confirm them."
-
-
-def _centres(result: Result) -> Iterator[str]:
+def _centres(result: Judged, text: OutcomeText) -> Iterator[str]:
     name, (lines, _) = result.outcome.ranking, centres_and_others(result)
-    if lines.empty:
+    if lines.empty or name not in result.summary.index:
         return
     metric, each = result.outcome.metrics[name], lines[lines.metric == name]
+    whose = f"{names_of(result).model}'s {metric.name}"
     if 0 < len(each) <= _MAX_CENTRES_NAMED:
         scores = (f"{score(line.estimate, metric)} in “{line.level}”" for line in each.itertuples())
-        yield f"Group by group, its {metric.name} is {listed(scores)}."
+        yield f"Group by group, {whose} is {listed(scores)}."
     elif len(each):
         ends = (score(end, metric) for end in (each.estimate.min(), each.estimate.max()))
-        yield f"From group to group its {metric.name} runs from {' to '.join(ends)}."
+        yield f"From group to group, {whose} runs from {' to '.join(ends)}."
+    if ratios := result.judgement.miscalibrated_centres:
+        faults = (
+            f"{ratio:.2f} times the predicted in “{level}”" for level, ratio in ratios.items()
+        )
+        yield f"Its {text.predictions} do not carry over: the observed total is {listed(faults)}."
     low, high = (score(result.summary[end][name], metric) for end in ("low", "high"))
     yield (
-        f"But {result.n_groups} groups tell little of the next: over new groups, the interval of "
-        f"its {metric.name} is {low} to {high}."
+        f"So few groups tell little of the next: over new groups, the interval of its "
+        f"{metric.name} is {low} to {high}."
     )

@@ -60,6 +60,13 @@ def with_interval(row: Any, metric: Metric, is_difference: bool = False) -> str:
     return f"{estimate} ({low} to {high})"
 
 
+def p_value(p: float) -> str:
+    """Format a p-value, with a further digit where rounding would hide its side of 0.05."""
+    if p < 0.001:
+        return "p < 0.001"
+    return f"p = {p:.3f}" if p < 0.01 or 0.045 <= p < 0.055 else f"p = {p:.2f}"
+
+
 def named(metric: Metric, value: str) -> str:
     """Put a metric's name before its value, and keep a horizon from running into it."""
     return f"{metric.name} {'of ' * metric.name[-1].isdecimal()}{value}"

@@ -19,7 +19,7 @@ from fewrows.evaluation.routing import parts_of
 from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.workers import Progress
 from fewrows.outcomes.choice import outcome_of
-from fewrows.report.evidence import is_equation
+from fewrows.report.views import is_equation
 from fewrows.study.cautions import examine
 from fewrows.study.evaluation import Evaluation
 from fewrows.study.models import as_the_model_reads, baseline_equation

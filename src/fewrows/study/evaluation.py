@@ -18,11 +18,13 @@ from fewrows.evaluation.training import quietly
 from fewrows.outcomes.classes import Classes
 from fewrows.report.charts.axes import draw
 from fewrows.report.context import RunContext
-from fewrows.report.evidence import as_presented
 from fewrows.report.findings import Findings
+from fewrows.report.judgement import Judged
 from fewrows.report.page import render_for_notebook, write_report
 from fewrows.report.plots.catalogue import PLOTS
 from fewrows.report.verdict import verdict_of
+from fewrows.report.views import as_presented
+from fewrows.study.verdict import judge
 from fewrows.table.frames import Table
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Evaluation(Result):
+class Evaluation(Judged):
     """What `evaluate` or `validate` found. In a notebook it shows its verdict and its scores.
 
     Attributes
@@ -38,10 +40,13 @@ class Evaluation(Result):
     summary : DataFrame
         Columns estimate, low and high, of which the last two are a 95% interval. The rows are
         accuracy, balanced_accuracy, roc_auc, log_loss and brier (summed over classes), with
-        ranked_probability_score if they are ordered; for a number rmse, mae, r2 and
+        ranked_probability_score and grade_error if they are ordered; for a number rmse, mae, r2 and
         interval_coverage; for times concordance, and brier and roc_auc at the horizon.
     calibration : DataFrame
         Rows slope, intercept and observed_to_expected, laid out alike.
+    signal_test : object
+        The ``name`` and ``p_value`` of the test that the outcome owes nothing to the columns or,
+        in a validation, to the predictions.
     predictions : DataFrame
         The held-out predictions, one line per row and repeat.
     baselines, members : dict
@@ -79,7 +84,7 @@ class Evaluation(Result):
     @classmethod
     def of(cls, result: Result, X: Table) -> Self:
         # The report describes the rows as they were, whatever the caller does to them later.
-        return cls(**vars(result), _table=copy(X))
+        return cls(**vars(result), judgement=judge(result), _table=copy(X))
 
     @property
     def classes(self) -> Labels:

@@ -24,6 +24,7 @@ from fewrows.study.observer import Observer, from_python
 from fewrows.study.plan import EQUATION_NAMES, Plan
 from fewrows.study.rivals import versus, without
 from fewrows.study.study import Study
+from fewrows.study.verdict import judge
 from fewrows.table.columns.model import type_table
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
@@ -184,7 +185,8 @@ def _evaluate(
             **outcome.settings(),
         )
     notes = tuple(note for note in evaluation.notes if note not in table.notes)
-    return replace(evaluation, cautions=table.joined_cautions(evaluation.cautions), notes=notes)
+    cautions, judgement = table.joined_cautions(evaluation.cautions), judge(evaluation, equation)
+    return replace(evaluation, cautions=cautions, notes=notes, judgement=judgement)
 
 
 def _rivals(

@@ -17,12 +17,14 @@ from fewrows.evaluation.findings import score_predictions
 from fewrows.evaluation.fold_notes import validation_notes
 from fewrows.evaluation.folds import FoldPlan, plan_folds
 from fewrows.evaluation.rows import Rows
+from fewrows.evaluation.signal import signal_test
 from fewrows.evaluation.training import Trainer, quietly
 from fewrows.outcomes.choice import outcome_of
 from fewrows.study.cautions import Examined, examine_rows
 from fewrows.study.cohorts import cohort_cautions, compare_cohorts
 from fewrows.study.evaluation import Evaluation
 from fewrows.study.rivals import checked_rivals
+from fewrows.study.verdict import judge
 from fewrows.table.columns.model import TypedTable, type_table
 
 
@@ -97,7 +99,12 @@ def validate(
         members = {name: p[None] for name, p in outcome.predict_members(model, rows.X).items()}
     result = score_predictions(model, rows, plan, predictions, baselines=baselines, members=members)
     result = replace(
-        result, is_validation=True, notes=notes, cautions=examined.cautions, cohorts=cohorts
+        result,
+        signal_test=signal_test(predictions, plan),
+        is_validation=True,
+        notes=notes,
+        cautions=examined.cautions,
+        cohorts=cohorts,
     )
     return Evaluation.of(result, rows.X)
 
@@ -133,7 +140,8 @@ def with_recalibration(validation: Evaluation) -> Evaluation:
     scored = score_predictions(
         trainer.estimator, rows, plan, held_out, baselines=baselines, members={}
     )
-    return replace(validation, recalibrated=scored)
+    result = replace(validation, recalibrated=scored)
+    return replace(result, judgement=judge(result))
 
 
 def _fitted(model: Any) -> Any:

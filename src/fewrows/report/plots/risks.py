@@ -21,9 +21,9 @@ from fewrows.report.charts.marks import (
     Mark,
     reference,
 )
-from fewrows.report.evidence import published_equation
 from fewrows.report.smoothing import smooth_risks
 from fewrows.report.thresholds import chosen_threshold, usual_range
+from fewrows.report.views import published_equation
 
 _UNIT = (-0.02, 1.02)
 _N_THRESHOLDS = 100

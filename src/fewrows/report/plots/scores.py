@@ -20,7 +20,7 @@ from fewrows.report.charts.marks import (
     segments,
 )
 from fewrows.report.curves import questions
-from fewrows.report.evidence import metrics_of, null_model_of
+from fewrows.report.views import metrics_of, null_model_of
 
 _SHUFFLE_BINS = 25
 _WIDEST = 3.0  # A forest plot cuts an interval this far beyond the estimates, if it has no units.

@@ -1,0 +1,57 @@
+"""What a study concluded from its scores. `study/verdict.py` decides it, and the pages word it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from fewrows.evaluation.result import Result, Rival
+
+Standing = Literal["ahead", "behind", "alike", "unknown"]
+Strength = Literal["none", "weak", "moderate", "strong"]
+
+
+class Strengths(NamedTuple):
+    """The grade of a ranking score, and of each end of its interval."""
+
+    estimate: Strength
+    low: Strength
+    high: Strength
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Judgement:
+    """Of a few centres, it speaks of the scores within them."""
+
+    has_signal: bool
+    """Whether the signal test rejects chance."""
+    strength: Strengths
+    """Of the model that was evaluated."""
+    choice: Literal["model", "equation"] | None
+    """Which to use, or None if neither is of use. An evaluated equation is the "model"."""
+    strength_of_choice: Strengths
+    standings: Mapping[Rival, Mapping[str, Standing]]
+    """How the model stands to each baseline and member, metric by metric."""
+    matters: Mapping[Rival, bool]
+    """For each rival that lacks some columns, whether their test rejects chance."""
+    faults: Mapping[str, int]
+    """By measure of calibration, -1 or 1 if it is clearly below or above its ideal, else 0."""
+    needs_recalibrating: bool
+    """Whether it has merit in a new cohort, but at the wrong level or spread."""
+    miscalibrated_centres: Mapping[str, float]
+    """The ratio of observed to expected, in each centre where it is clearly not 1."""
+    more_rows_help: bool
+    """Whether the learning curve still rises."""
+    columns: tuple[str, ...]
+    """Those of the delivered equation, if it chose them."""
+
+    @property
+    def is_useful(self) -> bool:
+        """Whether the model that was evaluated has found any of a real signal."""
+        return self.has_signal and (self.strength.estimate != "none" or self.needs_recalibrating)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Judged(Result):
+    """A result with what was concluded from it."""
+
+    judgement: Judgement

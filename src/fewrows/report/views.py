@@ -1,0 +1,61 @@
+"""The parts of a result that several pages pick out. None of them judges anything."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from fewrows.core.description import describe_model
+from fewrows.evaluation.result import Result, Rival
+from fewrows.outcomes.metric import Metric
+
+_R = TypeVar("_R", bound=Result)
+
+
+def as_presented(result: _R) -> _R:
+    """Return the result that the report speaks of: of a few centres, the one within them."""
+    if (within := result.within_groups) is None:
+        return result
+    fields = ("summary", "calibration", "baselines", "members", "sampling")
+    return replace(result, **{name: getattr(within, name) for name in fields})
+
+
+def metrics_of(result: Result) -> dict[str, Metric]:
+    return {**result.outcome.metrics, **result.outcome.calibration}
+
+
+def null_model_of(result: Result) -> Rival:
+    return result.baselines[result.outcome.baseline_names[0]]
+
+
+def is_equation(model: Any) -> bool:
+    return describe_model(model).name == "equation"
+
+
+def equation_of(result: Result) -> Rival | None:
+    """Return the equation's scores, unless it is the model itself or was not scored."""
+    return (
+        None
+        if is_equation(result.estimator)
+        else result.baselines.get(result.outcome.baseline_names[1])
+    )
+
+
+def published_equation(result: Result) -> Rival | None:
+    """Return the scores of the equation that is delivered beside the model, which may be short."""
+    name = result.equations and result.equations.name
+    return result.baselines[name] if name else equation_of(result)
+
+
+def alternatives(result: Result) -> dict[str, Rival]:
+    """Return the rivals that the user asked for, and the full equation beside a short one."""
+    is_short = is_equation(result.estimator) and getattr(result.estimator, "max_columns", None)
+    usual = result.outcome.baseline_names[: 1 if is_short and not result.is_validation else 2]
+    return {name: rival for name, rival in result.baselines.items() if name not in usual}
+
+
+def centres_and_others(result: Result) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Part the lines of ``subgroups`` into those of a few centres and those of ``by``."""
+    lines = pd.DataFrame(columns=["column"]) if result.subgroups is None else result.subgroups
+    is_centre = (lines.column == "group") & (result.within_groups is not None)
+    return lines[is_centre], lines[~is_centre]
