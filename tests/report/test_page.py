@@ -142,7 +142,7 @@ def test_a_rare_event_gets_the_usual_brier_score_and_the_users_threshold(rare):
     assert "12%yours" in page.text
     assert "yourthreshold" in page.plots["Decision curve"]
     assert "Is anything gained by adding marker?" in page.text
-    assert "Is the model better than “age”? It is clearly better" in page.text
+    assert "Is the equation better than “age”? It is clearly better" in page.text
     assert "femalemale" in page.plots["ROC AUC in each group"]
 
 

@@ -5,7 +5,6 @@ whatever the model found, such as a curve or an interaction.
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -73,8 +72,7 @@ def _test_columns(X: Floats, plan: FoldPlan, rng: np.random.Generator) -> float:
         return 1.0
     schemes = [lambda count: scores[shuffled_rows(plan, rng, count)]]
     if is_mixed and not plan.has_centres:
-        flip = partial(rng.choice, [-1.0, 1.0])
-        schemes.append(lambda count: scores * flip((count, len(X), 1))[:, plan.units])
+        schemes.append(lambda count: scores * _signs(rng, count, plan.units))
     return max(_p_value(_statistics(X), scores, scheme, X.shape[1]) for scheme in schemes)
 
 
@@ -126,3 +124,7 @@ def _decorrelated(X: Floats, scores: Floats, units: Ints) -> tuple[Floats, Float
 
 def _centred(values: Floats, sets: Ints) -> Floats:
     return values - pd.DataFrame(values).groupby(sets).transform("mean").to_numpy()
+
+
+def _signs(rng: np.random.Generator, count: int, units: Ints) -> Floats:
+    return 2.0 * rng.integers(2, size=(count, units.max() + 1, 1))[:, units] - 1
