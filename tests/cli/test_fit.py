@@ -55,7 +55,7 @@ def test_fit_writes_a_model_a_report_and_held_out_results(fewrows, study):
         (f"{FIT} --order a,b --order b,a", "--order takes one value"),
         (f"{FIT} --repeats 1.5", "--repeats must be a whole number"),
         (f"{FIT} --repeats 0", "--repeats must be from 1 to 100"),
-        (f"{FIT} --model forest", "--model must be one of auto, equation"),
+        (f"{FIT} --model forest", "--model must be one of 'auto', 'equation'"),
         (f"{FIT} --thorough --no-evaluate", "--thorough"),
         ("fit study.csv --target result --out study.csv", "must be a folder"),
         ("fit predictions.csv --target result --out .", "overwrite the input"),

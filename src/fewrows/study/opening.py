@@ -36,6 +36,8 @@ class SavedEvaluation:
         self.importance = None if importance is None else importance.set_index("column")
         self.cautions = tuple(Caution(**caution) for caution in data.get("cautions", ()))
         self.notes = tuple(data.get("notes", ()))
+        self.paragraphs = tuple(data.get("verdict_paragraphs") or [str(data["verdict"])])
+        self.associations = _lines((data.get("associations") or {}).get("terms"))
         self._folder = folder
 
     @property
@@ -48,8 +50,21 @@ class SavedEvaluation:
             path, dtype=dict.fromkeys(texts, str), keep_default_na=False, na_values=[""]
         )
 
+    def as_html(self) -> str:
+        return render_saved_for_notebook(" ".join(self.paragraphs), self.summary)
+
     def __repr__(self) -> str:
         return str(self.summary.to_string(float_format="{:.3f}".format))
+
+
+def read_evaluation(folder: Path) -> SavedEvaluation | None:
+    """Return None if the folder has no scores."""
+    if not (path := folder / names.EVALUATION).is_file():
+        return None
+    try:
+        return SavedEvaluation(names.read_json(path), folder)
+    except (AttributeError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged ({error!r}).") from None
 
 
 def open_study(folder: str | os.PathLike[str]) -> Study:
@@ -70,25 +85,17 @@ def open_study(folder: str | os.PathLike[str]) -> Study:
     present = {name: folder / name for name in names.NAMES if (folder / name).is_file()}
     if not present.keys() & {names.MODEL, names.EQUATION, names.EVALUATION}:
         raise InputError(f"{folder} is no study's folder: it has no model file and no scores.")
-    data = names.read_json(folder / names.EVALUATION) if names.EVALUATION in present else None
-    try:
-        evaluation = None if data is None else SavedEvaluation(data, folder)
-        verdict = NOT_EVALUATED if data is None else str(data["verdict"])
-        associations = _lines(((data or {}).get("associations") or {}).get("terms"))
-    except (AttributeError, KeyError, TypeError) as error:
-        raise InputError(f"{folder / names.EVALUATION} is damaged ({error!r}).") from None
+    evaluation = read_evaluation(folder)
     return Study(
         model=load(present[names.MODEL]) if names.MODEL in present else None,
         equation=load(present[names.EQUATION]) if names.EQUATION in present else None,
         evaluation=evaluation,
-        associations=associations,
+        associations=evaluation.associations if evaluation else None,
         plan=names.read_plan(folder),
-        paragraphs=(verdict,),
+        paragraphs=evaluation.paragraphs if evaluation else (NOT_EVALUATED,),
         files={name: partial(shutil.copyfile, path) for name, path in present.items()},
         verb=names.verb_of(folder),
-        as_html=partial(render_saved_for_notebook, verdict, evaluation.summary)
-        if evaluation
-        else None,
+        as_html=evaluation.as_html if evaluation else None,
     )
 
 

@@ -40,6 +40,8 @@ class Option:
     takes: str | None = None
     """What the value is, such as COL for a column's name. A yes-or-no option takes none."""
     _: KW_ONLY
+    asks: str = ""
+    """A question in plain words, for the few options that a form shows unfolded."""
     choices: tuple[str, ...] = ()
     bounds: tuple[float, float] | None = None
     outcomes: tuple[str, ...] = ()
@@ -93,7 +95,7 @@ class Field(NamedTuple):
         if self.type is bool:
             return self._require(value in (True, False), value, "True or False") and bool(value)
         if option.choices:
-            choice, known = str(value).lower(), ", ".join(option.choices)
+            choice, known = str(value).lower(), ", ".join(map(repr, option.choices))
             return self._require(choice in option.choices, value, f"one of {known}") and choice
         return str(value) if self.type is str else self._read_number(value)
 

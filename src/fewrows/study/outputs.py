@@ -60,12 +60,16 @@ def study_of(
         equation=equation,
         evaluation=result and replace(result, _found=found),  # type: ignore[call-arg]
         plan=plan,
-        paragraphs=tuple(verdict_of(result).in_full()) if result else (NOT_EVALUATED,),
+        paragraphs=_paragraphs(found),
         files=_files_of_findings(found, table, plan),
         verb=plan.verb,
         inputs=tuple(filter(None, [file_of(source)])),
         as_html=partial(render_for_notebook, result, plots) if result else None,
     )
+
+
+def _paragraphs(found: Findings) -> tuple[str, ...]:
+    return tuple(verdict_of(found.evaluation).in_full()) if found.evaluation else (NOT_EVALUATED,)
 
 
 def _files_of_findings(
@@ -105,7 +109,7 @@ def _write_page(render: Callable[[Findings], str], found: Findings, path: Path) 
 
 
 def _write_scores(found: Findings, path: Path) -> None:
-    folder.write_json(as_plain_data(found), path)
+    folder.write_json(as_plain_data(found) | {"verdict_paragraphs": _paragraphs(found)}, path)
 
 
 def _write_predictions(

@@ -15,7 +15,14 @@ Texts = tuple[str, ...]
 EQUATION_NAMES = ("equation", "logistic", "linear", "cox")
 
 _Group = Annotated[
-    Text, Option(COLUMNS, "Person or centre", "The subject or centre that a row belongs to.", "COL")
+    Text,
+    Option(
+        COLUMNS,
+        "Person or centre",
+        "The subject or centre that a row belongs to.",
+        "COL",
+        asks="Do several rows come from one person or centre?",
+    ),
 ]
 _By = Annotated[
     Texts,
@@ -54,10 +61,20 @@ class Reading(BasePlan):
         int | None, Option(READING, "Header row", "The row of column names; 0 for none.", "N")
     ] = None
     decimal: Annotated[
-        Text, Option(READING, "Decimal mark", "The decimal mark: '.' or ','.", "MARK")
+        Text,
+        Option(
+            READING, "Decimal mark", "The decimal mark: '.' or ','.", "MARK", choices=(".", ",")
+        ),
     ] = None
     date_order: Annotated[
-        Text, Option(READING, "Order of dates", "dmy, mdy or ymd, for 01/02/24.", "ORDER")
+        Text,
+        Option(
+            READING,
+            "Order of dates",
+            "dmy, mdy or ymd, for 01/02/24.",
+            "ORDER",
+            choices=("dmy", "mdy", "ymd"),
+        ),
     ] = None
     transpose: Annotated[
         bool, Option(READING, "Samples in columns", "Each column is a sample.")
@@ -74,7 +91,14 @@ class Plan(Reading):
     verb = "fit"
 
     target: Annotated[
-        str, Option(OUTCOME, "Outcome", "The column to predict: a class, number or time.", "COL")
+        str,
+        Option(
+            OUTCOME,
+            "Outcome",
+            "The column to predict: a class, number or time.",
+            "COL",
+            asks="What is to be predicted?",
+        ),
     ]
     outcome: Annotated[
         Text,
@@ -94,6 +118,7 @@ class Plan(Reading):
             "Order of the classes",
             "The classes, from lowest to highest.",
             "A,B,C",
+            asks="In which order do the classes come?",
             is_listed=True,
             outcomes=("ordered",),
         ),
@@ -105,6 +130,7 @@ class Plan(Reading):
             "Event",
             "The class of interest, or the code of an event.",
             "LABEL",
+            asks="Which value is the event?",
             outcomes=("classes", "ordered", "time"),
         ),
     ] = None
@@ -115,19 +141,36 @@ class Plan(Reading):
             "Event column",
             "Says whose event was seen; the target is then a time.",
             "COL",
+            asks="Is this a time to an event? Then which column says whether it happened?",
             outcomes=("number", "time"),
         ),
     ] = None
     horizon: Annotated[
         float | None,
-        Option(OUTCOME, "Horizon", "The time by which risk is judged.", "T", outcomes=("time",)),
+        Option(
+            OUTCOME,
+            "Horizon",
+            "The time by which risk is judged.",
+            "T",
+            asks="By what time should the risk be given?",
+            outcomes=("time",),
+        ),
     ] = None
 
     id: Annotated[Text, Option(COLUMNS, "ID column", "Names the rows in predictions.", "COL")] = (
         None
     )
     group: _Group = None
-    ignore: Annotated[Texts, Option(COLUMNS, "Left out", "Leave this column out.", "COL")] = ()
+    ignore: Annotated[
+        Texts,
+        Option(
+            COLUMNS,
+            "Left out",
+            "Leave this column out.",
+            "COL",
+            asks="Which columns are known only afterwards, or should not be used?",
+        ),
+    ] = ()
     categorical: Annotated[
         Texts, Option(COLUMNS, "Categories", "This column's numbers are codes.", "COL")
     ] = ()
@@ -277,7 +320,13 @@ class ValidationPlan(Reading):
     group: _Group = None
     by: _By = ()
     recalibrate: Annotated[
-        bool, Option(OUTPUT, "Recalibrate", "Also write the model, tuned to this cohort.")
+        bool,
+        Option(
+            OUTPUT,
+            "Recalibrate",
+            "Also write the model, tuned to this cohort.",
+            asks="Should the model also be tuned to this cohort?",
+        ),
     ] = False
     xlsx: _Workbook = False
 
@@ -313,7 +362,13 @@ class PredictionPlan(Reading):
         Option(OUTCOME, "Horizons", "Give the risk by this time.", "T", outcomes=("time",)),
     ] = ()
     explain: Annotated[
-        bool, Option(OUTPUT, "Explanations", "Split each prediction among the columns.")
+        bool,
+        Option(
+            OUTPUT,
+            "Explanations",
+            "Split each prediction among the columns.",
+            asks="Should each prediction be explained?",
+        ),
     ] = False
     id: Annotated[
         Text, Option(OUTPUT, "ID column", "The column to copy, if not the one at fit.", "COL")

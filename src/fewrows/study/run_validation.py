@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from fewrows.core.errors import InputError
 from fewrows.core.wording import counted
@@ -34,7 +35,10 @@ def carry_out_validation(
     observer.notes(table.notes)
     model, origin = predictor.model, predictor.origin
     X, equation = predictor.input_from(table.features, table.lines), origin.equation
-    asked = {"positive": None if table.event_column else plan.positive, "horizon": plan.horizon}
+    asked: dict[str, Any] = {
+        "positive": None if table.event_column else plan.positive,
+        "horizon": plan.horizon,
+    }
     _, equation_name = outcome_of(model, **asked).baseline_names
     with observer.step("Scoring"), quietly():  # Reading the table has given the notes.
         evaluation = validate(

@@ -1,12 +1,21 @@
-"""What ``fewrows inspect`` says about a table file."""
+"""What ``fewrows inspect`` and the app say about a table file."""
 
 from dataclasses import dataclass
+from itertools import islice
 
+import numpy as np
+
+from fewrows.core.arrays import Floats
+from fewrows.table.cells.distinct import text_of
 from fewrows.table.columns.description import ColumnSummary, describe
 from fewrows.table.columns.inference import infer_schema
-from fewrows.table.files.opening import Source
+from fewrows.table.files.grid import Row
+from fewrows.table.files.opening import Source, open_grid
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.table_file import open_table
+from fewrows.table.limits import MAX_BYTES
+
+_SHOWN_ROWS, _SHOWN_COLUMNS = 8, 40
 
 
 @dataclass(frozen=True)
@@ -15,11 +24,27 @@ class TableSummary:
     n_rows: int
     columns: list[ColumnSummary]
     notes: list[str]
+    values: Floats
+    """The typed cells."""
+    first_rows: list[Row]
+    """As they are written."""
 
 
 def inspect_table(source: Source, options: ReadOptions) -> TableSummary:
     with open_table(source, options) as file:
-        table = file.raw(*file.whole())
+        block, present = file.whole()
+        table = file.raw(block, present)
     schema, values = infer_schema(table)
     notes = file.notes + table.notes
-    return TableSummary(file.grid.description, len(values), describe(schema), notes)
+    top = block.take(np.arange(len(values)) < _SHOWN_ROWS)
+    cells = zip(*map(top.texts, present[:_SHOWN_COLUMNS]), strict=True)
+    rows = list(zip(top.lines.tolist(), map(list, cells), strict=True))
+    return TableSummary(file.grid.description, len(values), describe(schema), notes, values, rows)
+
+
+def top_of_file(source: Source, options: ReadOptions) -> list[Row]:
+    """Return the first rows that are not blank, before any is taken for the header."""
+    with open_grid(source, options, MAX_BYTES, None) as grid:
+        rows = () if grid.holds_only_data else (row for row in grid.rows() if row[1])
+        top = islice(rows, _SHOWN_ROWS)
+        return [(number, list(map(text_of, cells[:_SHOWN_COLUMNS]))) for number, cells in top]

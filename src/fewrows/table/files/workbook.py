@@ -68,6 +68,16 @@ def open_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
     )
 
 
+def sheet_titles(path: Path) -> list[str]:
+    """Return none for a file that is no workbook, or that `open_workbook` would refuse."""
+    try:
+        check_workbook_size(path, path.name)
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            return book.sheet_names
+    except _DAMAGE:
+        return []
+
+
 def _named_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) -> str:
     titles = book.sheet_names
     by_number = {str(number): title for number, title in enumerate(titles, 1)}
