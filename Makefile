@@ -41,11 +41,12 @@ test-compiled: .venv/has-dev
 	NUMBA_DISABLE_JIT=1 $(BIN)/python $(PYTEST) \
 		tests/deepboost/test_boost_trees.py tests/mixtures/test_mixture_objective.py
 
-# The tests at the lowest version of each dependency that pyproject.toml declares.
+# The tests at the lowest version of each dependency that pyproject.toml declares. Deprecations
+# pass here, since old libraries cause them in their own newer dependencies.
 test-oldest: .venv/has-dev
 	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-oldest
 	$(UV_INSTALL) .venv-oldest --resolution lowest-direct -e '.[test]'
-	.venv-oldest/bin/python $(PYTEST)
+	.venv-oldest/bin/python $(PYTEST) -o filterwarnings=
 
 # The tests with what a new user gets. The package goes in alone first, and its dependencies are
 # then pinned, so that the install fails if a test library would hold one back.
