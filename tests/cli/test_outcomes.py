@@ -194,7 +194,7 @@ def test_the_pages_say_which_event_is_predicted(fewrows):
     assert "(Brier score at time 5 of 0." in out
     assert "Predicting the time to “state = dead” in old.csv" in report
     assert "The outcome was the time (“y”) to the event “state = dead”." in report
-    assert "Competing risks were not modelled." in report
+    assert "No competing event was recorded." in report
     assert "--horizon 5 " in report
     assert "Calculator for state = dead" in calculator
     assert "in the unit of “y”" in calculator

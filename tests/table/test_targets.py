@@ -101,10 +101,38 @@ def test_event_codes(target, codes, positive):
     assert (table.outcome, table.event_column, list(table.features)) == ("time", "status", ["x"])
 
 
-def test_a_third_code_is_censored_with_a_note(target):
-    table, notes = target([1, 2, 3, 4], [0, 1, 2, "."], positive="2")
-    assert (table.y["event"].tolist(), table.event_code) == ([False, False, True], "2")
-    assert "'0', '1' count as censored. Competing risks are not modelled" in notes
+@pytest.mark.parametrize(
+    ("codes", "roles", "expected"),
+    [
+        ("2,1,0", {"positive": "2"}, [1, 2, 0]),
+        ("relapse,died,Censored,lost to follow-up", {"positive": "relapse"}, [1, 2, 0, 0]),
+        ("relapse,died disease-free,no relapse", {"positive": "relapse"}, [1, 2, 0]),
+        ("cancer death,non-cancer death,not dead", {"positive": "cancer death"}, [1, 2, 0]),
+        ("1,2,3", {"positive": "1", "censored": ["2"]}, [1, 0, 2]),
+        ("0,1,2", {"positive": "1", "censored": ["2"]}, [2, 1, 0]),
+        ("relapse,died", {"positive": "relapse", "censored": ["blank"]}, [1, 2]),
+        ("1,2", {"positive": "2"}, [0, 1]),
+        ("C,D", {"censored": ["c"]}, [0, 1]),
+    ],
+)
+def test_codes_that_are_not_censoring_compete(target, codes, roles, expected):
+    table, notes = target(range(1, len(expected) + 1), codes.split(","), **roles)
+    assert table.y["event"].tolist() == expected
+    assert ("as competing with the event" in notes) == (2 in expected)
+
+
+@pytest.mark.parametrize(
+    ("codes", "roles"),
+    [
+        ("1,2,3", {"positive": "1"}),
+        ("relapse,died", {"positive": "relapse"}),
+        ("1,2,3", {"positive": "1", "censored": ["4"]}),
+        ("1,2,3", {"positive": "1", "censored": ["1"]}),
+    ],
+)
+def test_the_user_is_asked_which_code_is_censoring(target, codes, roles):
+    with pytest.raises(InputError, match="--censored"):
+        target(range(1, codes.count(",") + 2), codes.split(","), **roles)
 
 
 @pytest.mark.parametrize(

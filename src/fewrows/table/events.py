@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,15 +27,29 @@ _NAMES_SURVIVORS = re.compile(
     r"|lebend|lebt|levend|free(?![ _-]?surv)|no[ _-]?event)|цензур|жив|删失|存活|打ち切り"
 )
 _NAMES_EVENTS = re.compile(r"event|death|dead|died|deceased|relaps|recur|progress|fail")
+_MEANS_CENSORED = re.compile(
+    rf"{_NAMES_SURVIVORS.pattern}|(?<![a-z])(?:lost|ltfu|withdr|drop|ongoing|still|end[ _]of)"
+)
+_DENIES = re.compile(r"(?:\d+\W*)?(?:no|not|none|without)(?![a-z])")
+_NAMES_DEATH = re.compile(r"(?<!no.)(?<!not.)(?<!or.)(?:death|dead|died|deceased)")
 _LATER, _STANDARD_ERRORS, _LEAST_AT_THE_END = 0.65, 2.5, 5
+
+
+class Events(NamedTuple):
+    codes: Floats
+    """By row: 0 if censored, 1 for the event, 2 for a competing event, or NaN."""
+    event: str | None = None
+    """The event's code, unless the column speaks for itself."""
+    censored: tuple[str, ...] = ()
+    """The codes of censoring, if any other competes."""
 
 
 def read_events(
     table: RawTable, times: Floats, has_plus: Bools, positive: str | None, censored: Sequence[str]
-) -> tuple[Floats, str | None]:
-    """Return 1, 0 or NaN by row, and the event's code unless the column speaks for itself."""
+) -> Events:
+    """``censored`` names the codes of censoring. Any other that is not the event's competes."""
     title = f"The --event column {quoted(table.names[_EVENT])}"
-    events, code = _coded_events(table, title, positive)
+    events, code, censoring = _coded_events(table, title, positive, censored)
     events[has_plus & np.isnan(events)] = 0  # A time typed 114.9+ is censored.
     if BLANK in map(spelling_key, censored):
         events[table.column(_EVENT).codes < 0] = 0
@@ -46,22 +61,29 @@ def read_events(
                 "code is the event, with --positive 0 or --positive 1."
             )
         code = positive  # Saved, so that a validation does not ask again.
-    return events, code
+    return Events(events, code, censoring)
 
 
-def _coded_events(table: RawTable, title: str, positive: str | None) -> tuple[Floats, str | None]:
+def _coded_events(
+    table: RawTable, title: str, positive: str | None, censored: Sequence[str]
+) -> Events:
     cells = without_placeholders(table.column(_EVENT))
-    if unknown := {text for text in cells.texts if means_no_answer(text)} - {positive}:
+    if unknown := {text for text in cells.texts if means_no_answer(text)} - {positive, *censored}:
         table.notes.append(f"{title} has {some(sorted(map(quoted, unknown)))}, read as missing.")
         cells = cells.without(unknown)
     levels = find_levels(cells)
     codes = levels.names
-    listed = some([quoted(code) for code in codes], shown=8)
+    listed = _listed(codes)
     if not codes:
         raise InputError(f"{title} is empty. Put 1 where the event happened, and 0 elsewhere.")
     keys = [spelling_key(code) for code in codes]
+    named = _named_codes(title, codes, censored)
+    if positive is None and named and len(rest := [c for c in codes if c not in named]) == 1:
+        positive = rest[0]
+    if positive is not None and spelling_key(positive) in map(spelling_key, named):
+        raise InputError(f"The code {quoted(positive)} cannot be both --positive and --censored.")
     if set(keys) <= _YES | _NO and (positive is None or spelling_key(positive) in _YES):
-        return cells.by_row(np.isin(keys, list(_YES))[levels.of_value]), None
+        return Events(cells.by_row(np.isin(keys, list(_YES))[levels.of_value]))
     if len(codes) > MAX_CLASSES or look_like_amounts(cells):
         raise InputError(
             f"{title} has {len(codes):,} different values, like times. Give the times as --target, "
@@ -73,20 +95,60 @@ def _coded_events(table: RawTable, title: str, positive: str | None) -> tuple[Fl
             "recode the column as 1 for an event and 0 for none."
         )
     if set(keys) <= _YES | _NO and spelling_key(positive) in _NO:
-        return cells.by_row(np.isin(keys, list(_NO))[levels.of_value]), positive
+        return Events(cells.by_row(np.isin(keys, list(_NO))[levels.of_value]), positive)
     if (event := int(match_levels([positive.strip()], codes)[0])) == UNSEEN:
         raise InputError(
             f"{title} has the codes {listed}, so no row has the event {quoted(positive)}. Name "
             "this file's code for the event with --positive."
         )
-    if len(codes) > 2:
-        others = some([quoted(code) for code in codes if code != codes[event]])
+    others = [code for code in codes if code != codes[event]]
+    free = [code for code in others if code in named or _means_censored(code, bool(named))]
+    if not free and not censored:
+        # The other of two codes is censoring, unless it is a death and both are events.
+        if len(codes) > 2 or (
+            any(_NAMES_DEATH.search(spelling_key(code)) for code in others)
+            and _NAMES_EVENTS.search(keys[event])
+        ):
+            raise InputError(
+                f"{title} has the codes {listed}. Name each that means still free of any event "
+                f"with --censored, or give --censored {BLANK} if none does. The others are then "
+                f"events that rule out {quoted(codes[event])}."
+            )
+        free = others
+    if competing := [code for code in others if code not in free]:
         table.notes.append(
-            f"{title} has {len(codes)} codes. {quoted(codes[event])} is the event, and {others} "
-            "count as censored. Competing risks are not modelled, so if one of those rules the "
-            "event out, the risks are too high."
+            f"{title} has {quoted(codes[event])} as the event, {_listed(free) or 'no code'} as "
+            f"censored, and {_listed(competing)} as competing with the event, so risks are "
+            "cumulative incidences. If a competing code only ends the follow-up, name every code "
+            "of censoring with --censored."
         )
-    return cells.by_row(levels.of_value == event), codes[event]
+    by_level = np.select([np.isin(codes, competing), np.isin(codes, free)], [2, 0], 1)
+    saved = (tuple(free) or (BLANK,)) if competing else ()
+    return Events(cells.by_row(by_level[levels.of_value]), codes[event], saved)
+
+
+def _named_codes(title: str, codes: Sequence[str], censored: Sequence[str]) -> list[str]:
+    """Some may be absent, as from a new cohort, but not all."""
+    asked = [code.strip() for code in censored if spelling_key(code) != BLANK]
+    found = [codes[at] for at in match_levels(asked, tuple(codes)) if at != UNSEEN]
+    if asked and not found:
+        raise InputError(
+            f"{title} has the codes {_listed(codes)}, and not "
+            f"{quoted(asked[0])}. Name this file's code for censoring with --censored."
+        )
+    return found
+
+
+def _listed(codes: Sequence[str]) -> str:
+    return some([quoted(code) for code in codes], shown=8)
+
+
+def _means_censored(code: str, only_words: bool) -> bool:
+    key = spelling_key(code)
+    if key == "0":
+        return not only_words
+    is_free = _DENIES.match(key) or _MEANS_CENSORED.search(key)
+    return bool(is_free and not _NAMES_DEATH.search(key))
 
 
 def _check_censored_rows_remain(title: str, times: Floats, events: Floats) -> None:

@@ -46,6 +46,7 @@ class Target:
     order: tuple[str, ...] | None = None
     positive: str | None = None
     event_code: str | None = None
+    censored_codes: tuple[str, ...] = ()
 
 
 def read_target(roles: Roles, table: RawTable, is_category: bool) -> Target:
@@ -126,20 +127,22 @@ def read_times(table: RawTable, positive: str | None, censored: Sequence[str] = 
             f"{_title(table)} has times below zero: {table.cite_rows(_TARGET, negative)}. Correct "
             "them, or empty those cells to leave the rows out."
         )
-    events, positive = read_events(table, times, has_plus, positive, censored)
-    if (clash := has_plus & (events == 1)).any():
+    events, positive, censored = read_events(table, times, has_plus, positive, censored)
+    if (clash := has_plus & (events > 0)).any():
         raise InputError(
             f"{_title(table)} marks {table.cite_rows(_TARGET, clash)} as censored with a +, but "
             "there is an event there. Correct those rows, or name the event's code with --positive."
         )
     known = np.isfinite(times + events)
-    if not events[known].any():
+    if not (events[known] == 1).any():
         raise InputError(
             f"No row with a time has an event in column {quoted(table.names[_EVENT])}, so there "
             "is nothing to learn or to score."
         )
-    y = pd.DataFrame({"time": times[known], "event": events[known] == 1})
-    return Target("time", y, known, event_code=positive)
+    y = pd.DataFrame(
+        {"time": times[known], "event": events[known].astype(int if censored else bool)}
+    )
+    return Target("time", y, known, event_code=positive, censored_codes=censored)
 
 
 def _title(table: RawTable) -> str:
