@@ -1,0 +1,1 @@
+"""Unshrunk odds ratios, hazard ratios and differences, with intervals and tests."""
