@@ -39,7 +39,7 @@ def test_odd_rows_are_warned_of_and_formulas_stay_text(fewrows):
     outcome = fewrows(f"{PREDICT} new.csv")
     assert outcome.table["sample"].tolist() == ["'=1+1", "7"]
     assert "far outside the training range" in outcome.table["warnings"][0]
-    assert "'new' was not seen in training" in outcome.table["warnings"][1]
+    assert "'new' was rare or not seen in training" in outcome.table["warnings"][1]
     assert "2 of 2 rows" in outcome.err
 
 

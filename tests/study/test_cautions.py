@@ -287,7 +287,7 @@ def test_python_warns_of_absurd_rows_and_new_levels(noise):
     model = EquationClassifier().fit(noise.assign(arm=list("pq") * 30), SORTED)
     with pytest.warns(TableWarning, match=r"position 0.*'u' = '999' is far outside"):
         model.predict(noise[:1].assign(u=999, arm="p"))
-    with pytest.warns(TableWarning, match="'arm' = 'z' was not seen"):
+    with pytest.warns(TableWarning, match="'arm' = 'z' was rare or not seen"):
         model.predict(noise[:1].assign(arm="z"))
 
 

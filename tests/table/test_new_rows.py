@@ -54,7 +54,7 @@ def test_each_row_names_what_is_odd_about_it(score):
     encoded, _, warnings = score("grade,dose,seen\n9,lost,\n1,3.9,\n1,40,1999-01-01\n1,<1,\n1,,\n")
     assert encoded[0, :4].tolist() == [0, 0, 0, 2]
     assert warnings == [
-        "column 'grade' = '9' was not seen in training; "
+        "column 'grade' = '9' was rare or not seen in training; "
         "column 'dose' = 'lost' is not a number and was read as missing",
         "",
         "column 'dose' = '40' is far outside the training range (1 to 3); "

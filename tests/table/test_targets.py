@@ -182,7 +182,7 @@ def test_a_cohort_is_read_by_the_models_columns_and_labels(cohort):
     expected = [[35, 0, 0, 1], [50, 0, 0, 0], [66, 0, 1, 0]]
     assert ENCODER.model_.encoding(ENCODER.model_.parse(table.features).values).tolist() == expected
     assert "'lost' (row 3)" in "".join(table.notes)
-    assert "'new' was not seen in training" in "".join(table.notes)
+    assert "'new' was rare or not seen in training" in "".join(table.notes)
 
 
 def test_a_cohort_of_numbers_or_times(cohort):

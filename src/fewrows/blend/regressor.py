@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
+from sklearn.utils.validation import check_is_fitted
 
 from fewrows.blend.base import BaseAuto
 from fewrows.blend.members import Member
@@ -51,7 +52,7 @@ class AutoRegressor(RegressorMixin, BaseAuto):
 
     It takes a raw table, as `AutoClassifier` does. Skewed, count and bounded targets need no
     set-up, and a target that is never negative is never predicted negative. An outlier of the
-    target is named in a warning, and pulled in to the range of the others.
+    target that no column accounts for is named in a warning, and pulled in to the others' range.
 
     Parameters
     ----------
@@ -133,7 +134,7 @@ class AutoRegressor(RegressorMixin, BaseAuto):
         rows, unclipped = self._read(X, check_numbers(y), groups, sample_weight)
         used = rows.weights > 0
         typical = np.median(check_numbers(rows.y[used]))
-        numbers, notes = winsorize_outliers(np.where(used, rows.y, typical))
+        numbers, notes = winsorize_outliers(np.where(used, rows.y, typical), rows.X)
         warn(notes)
         given = replace(rows, y=numbers)
         rows = without_copies(given)
@@ -149,7 +150,9 @@ class AutoRegressor(RegressorMixin, BaseAuto):
         return self._blended(encoded, self.repeats_)
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
-        """Return bounds that hold a new row's outcome, wider where the outcome is noisier.
+        """Return bounds that hold a new row's outcome.
+
+        They are wider where the outcome is noisier, and for a row unlike the training rows.
 
         Parameters
         ----------
@@ -163,8 +166,11 @@ class AutoRegressor(RegressorMixin, BaseAuto):
         ndarray of shape (n_samples, 2)
             The lower and the upper bound.
         """
-        encoded = self._encoded(X)
-        return self.model_.intervals(encoded, self._blended(encoded, self.repeats_), coverage)
+        check_is_fitted(self, "model_")
+        rows = self.encoder_.model_.read(X, type(self).__name__)
+        encoded = self._encoded(rows)
+        predictions = self._blended(encoded, self.repeats_)
+        return self.model_.intervals(encoded, predictions, coverage, rows.remoteness())
 
     def _member_predictions(self, X: Any) -> dict[str, Floats]:
         answers = self._answers(self._encoded(X), everyone=True)

@@ -140,7 +140,7 @@ class AutoSurvival(BaseAuto):
     def predict_survival(self, X: Any, times: ArrayLike) -> Floats:
         """Return the chance of no event by each time, of shape (rows, times).
 
-        The curves are level after the last event of the training rows.
+        A time past the follow-up of the training rows gets a warning.
         """
         scores = self.predict(X)
         return self.model_.link.survival(scores, check_times(times))

@@ -11,18 +11,18 @@ from fewrows.numerics.copies import find_copies
 from fewrows.numerics.outliers import find_outliers
 
 
-def winsorize_outliers(y: Floats) -> tuple[Floats, list[str]]:
+def winsorize_outliers(y: Floats, X: Floats | None = None) -> tuple[Floats, list[str]]:
     """Return ``y`` with any outlier pulled in to the others' range, and a note that says so."""
-    outliers = find_outliers(y)
+    outliers = find_outliers(y, X=X)
     if not outliers.size:
         return y, []
     others = np.delete(y, outliers)
     note = (
         f"The target is {some([f'{y[row]:g} at position {row}' for row in outliers])} "
         "(counting rows "
-        f"from 0), far from its other values, {others.min():g} to {others.max():g}. The fit takes "
-        "the nearer end of that range instead. If it is a typing error or a code for a missing "
-        "value, correct it or leave out the row."
+        f"from 0), far from its other values, {others.min():g} to {others.max():g}, and no column "
+        "accounts for that. The fit takes the nearer end of that range instead. If it is a typing "
+        "error or a code for a missing value, correct it or leave out the row."
     )
     return np.clip(y, others.min(), others.max()), [note]
 

@@ -19,10 +19,10 @@ _PATIENCE = 10  # Rounds over which progress is measured.
 _EXACT = 1e-12  # An error under this share of the largest deviation is rounding.
 
 
-def boost_numbers(search: ValuedTreeSearch, y: Floats, weights: Floats) -> Bag:
+def boost_numbers(search: ValuedTreeSearch, X: Floats, y: Floats, weights: Floats) -> Bag:
     """Each round steps along the new tree or one older one, whichever gains more."""
     settings, alphas = search.settings, np.zeros(len(search.penalties))
-    weights = _without_outliers(y, weights)
+    weights = _without_outliers(X, y, weights)
     shares = search.moments[:, 1] = weights / weights.sum()
     mean = float(shares @ y)
     residuals = np.where(weights > 0, y - mean, 0.0)
@@ -53,10 +53,10 @@ def boost_numbers(search: ValuedTreeSearch, y: Floats, weights: Floats) -> Bag:
     return Bag(alphas, steps, [unit * value for value in objective])
 
 
-def _without_outliers(y: Floats, weights: Floats) -> Floats:
+def _without_outliers(X: Floats, y: Floats, weights: Floats) -> Floats:
     """Under a squared loss, an outlier would take every tree. A repeated value is no outlier."""
     rows = np.flatnonzero(weights)
-    outliers = rows[find_outliers(y[rows])]
+    outliers = rows[find_outliers(y[rows], X=X[rows])]
     weights = weights.copy()
     weights[outliers] *= weights[outliers] > np.median(weights[rows])
     return weights

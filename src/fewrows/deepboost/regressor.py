@@ -20,7 +20,8 @@ class DeepBoostRegressor(RegressorMixin, DeepBoostEstimator):
     Minimises ``RMSE + Σ (complexity_penalty * r_j + l1_penalty) |α_j|`` over the weights α of the
     trees, and averages several randomised runs. It estimates the mean of the target, in any unit.
     The few targets that are six times as far from the median as all the rest are left out of
-    training. Missing values (NaN) in ``X`` need no preparation.
+    training, unless a column or a long tail accounts for them. Missing values (NaN) in ``X``
+    need no preparation.
 
     Parameters
     ----------

@@ -81,7 +81,8 @@ def fit_valued_ensemble(
     assert bins is not None
     search = ValuedTreeSearch(settings, bins, n_rows, rows.X.shape[1])
     folds = deal_rows(of_row, weights, rows.strata, rows.tuning_groups, settings.n_folds, seeds[0])
-    bags, held_out = fit_bags(search, partial(boost_numbers, search, rows.y[first]), folds, seeds)
+    boost = partial(boost_numbers, search, rows.X[first], rows.y[first])
+    bags, held_out = fit_bags(search, boost, folds, seeds)
     _, step_hypothesis, step_size = all_steps(bags)
     return ValuedEnsemble(
         hypotheses=search.record(),

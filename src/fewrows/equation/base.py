@@ -28,8 +28,9 @@ from fewrows.linear.model import LinearModel
 from fewrows.linear.selection import TEACHER_SHARE
 from fewrows.linear.tuning import RidgeFit
 from fewrows.numerics.prediction_intervals import PredictionIntervals
-from fewrows.table.columns.model import pick_columns
+from fewrows.table.columns.model import pick_columns, read_training_cells
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
+from fewrows.table.columns.sharing import shareable, shareable_model, sharing_notes
 from fewrows.table.encoder import TableEncoder, note_input_features
 from fewrows.table.frames import Table, as_table, column_labels, take_rows
 
@@ -92,8 +93,7 @@ class BaseEquation(BaseEstimator):
         check_consistent_length(table, likelihood.strata)
         weights, units = check_sample_weight(sample_weight, len(y)), encode_groups(groups, len(y))
         used = weights > 0
-        encoder = TableEncoder(self.categorical).set_output(transform="default")
-        encoded = encoder.fit_transform(
+        encoder, encoded = self._fit_encoder(
             table if used.all() else take_rows(table, used.nonzero()[0])
         )
         rows = EncodedRows(
@@ -107,8 +107,21 @@ class BaseEquation(BaseEstimator):
         schema = encoder.model_.schema
         self._fit_stages(rows, y[used], self._kept(table, schema), schema.used)
         self.encoder_, self.recalibrated_ = _narrowed(encoder, self.chosen_), False
+        chosen = np.isin(rows.sources, self.encoder_.source_columns_)
+        self.encoder_.model_ = self.encoder_.model_.with_domain(encoded[:, chosen], rows.groups)
         note_input_features(self, table)
         return self
+
+    def _fit_encoder(self, table: Table) -> tuple[TableEncoder, Floats]:
+        """Return an encoder that holds only what may be shared, and the encoded rows."""
+        given = read_training_cells(table, self.categorical)
+        keep = pick_columns(self.keep, column_labels(table), given.schema.names, "keep")
+        shared = shareable(given, keep)
+        warn(sharing_notes(given.schema, shared.schema))
+        encoder = TableEncoder(self.categorical).set_output(transform="default")
+        encoder.model_ = shareable_model(shared)
+        note_input_features(encoder, table)
+        return encoder, encoder.model_.encoding(shared.values)
 
     def _kept(self, table: Table, schema: Schema) -> list[int]:
         """Return the usable columns among ``keep``, after checking it against ``max_columns``."""
@@ -138,7 +151,7 @@ class BaseEquation(BaseEstimator):
         chosen = pupil.choose(keep, count) if count else usable
         subsets = [chosen[: size + 1] for size in range(count)] or [rows.sources.tolist()]
         fits = [pupil.fit(columns) for columns in subsets]
-        intervals = self._fit_intervals(pupil, y, keep, subsets, fits)
+        intervals = self._fit_intervals(rows, y, keep, subsets, fits)
         self.chosen_ = np.array(chosen, np.int64)
         self.stages_ = tuple(map(Stage, (fit.model for fit in fits), intervals))
 

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from fewrows.blend.classifier import AutoClassifier
 from fewrows.blend.regressor import AutoRegressor
@@ -26,12 +27,17 @@ from fewrows.linear.encoded_rows import EncodedRows
 from fewrows.linear.likelihoods import ClassLikelihood, Squared, class_likelihood
 from fewrows.linear.model import HazardLink
 from fewrows.linear.tuning import RidgeFit
+from fewrows.numerics.outliers import find_outliers
 from fewrows.numerics.prediction_intervals import (
     PredictionIntervals,
     find_range,
     fit_prediction_intervals,
 )
 from fewrows.numerics.survival import check_follow_up, check_times, concordance
+from fewrows.table.columns.encoding import fit_encoding
+from fewrows.table.columns.model import type_table
+from fewrows.table.columns.sharing import too_small_notes
+from fewrows.table.frames import as_table
 from fewrows.table.labels import look_alike_notes
 from fewrows.table.origin import predicted_labels
 
@@ -117,6 +123,7 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
         self.classes_, self.ranks_ = classes, ranks
         warn(look_alike_notes(classes) + weights_as_groups_notes(groups, codes))
         warn([_ONE_VALUE] * (len(classes) == 1))
+        warn(too_small_notes(np.bincount(codes).min(), "are of its rarest class"))
         return self
 
     def predict(self, X: Any) -> Labels:
@@ -194,7 +201,12 @@ class EquationRegressor(RegressorMixin, BaseEquation):
         numbers = check_numbers(y, allow_constant=True)
         weights = check_sample_weight(sample_weight, len(numbers))
         used = weights > 0
-        numbers, notes = winsorize_outliers(np.where(used, numbers, np.median(numbers[used])))
+        numbers, columns = np.where(used, numbers, np.median(numbers[used])), None
+        if find_outliers(numbers).size:  # Else the table need not be read twice.
+            check_consistent_length(as_table(X), numbers)
+            table, _ = type_table(X, self.categorical)
+            columns = fit_encoding(*table)(table.values)
+        numbers, notes = winsorize_outliers(numbers, columns)
         self._fit(X, numbers, Squared(numbers, find_range(numbers[used])), groups, weights)
         warn(notes + weights_as_groups_notes(groups, numbers))
         warn([_ONE_VALUE] * bool(np.ptp(numbers) == 0))
@@ -206,9 +218,11 @@ class EquationRegressor(RegressorMixin, BaseEquation):
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
         """Return (rows, 2) bounds that hold the outcome with the probability ``coverage``."""
-        encoded = self._encoded(X)
-        intervals = cast(PredictionIntervals, self.stages_[-1].intervals)
-        return intervals(encoded, self.model_(encoded), coverage)
+        check_is_fitted(self)
+        rows = self.encoder_.model_.read(X, type(self).__name__)
+        encoded, intervals = self._encoded(rows), self.stages_[-1].intervals
+        assert intervals is not None
+        return intervals(encoded, self.model_(encoded), coverage, rows.remoteness())
 
     def _teacher_predictions(self, rows: EncodedRows, y: Floats) -> Floats:
         return _fit_teacher(AutoRegressor(), rows, y) if np.ptp(y) else y
@@ -221,7 +235,7 @@ class EquationRegressor(RegressorMixin, BaseEquation):
         subsets: list[list[int]],
         fits: list[RidgeFit],
     ) -> list[PredictionIntervals]:
-        # Columns that were chosen on all rows would make the held-out errors too small.
+        # A choice made on all rows, or a teacher that has seen them, makes the errors too small.
         held_out = (
             rows.held_out_of_choosing(keep, len(subsets))
             if self.taught_
@@ -240,7 +254,7 @@ class EquationSurvival(BaseEquation):
     """Ridge Cox regression on a raw table, as an equation that can be printed.
 
     Ties are handled by Efron's rule, and the penalty tunes itself. The fitted model holds no
-    training rows: its baseline survival is kept at no more than 27 times.
+    training rows: its baseline survival is kept at no more than 24 round times.
 
     Parameters
     ----------
@@ -287,6 +301,7 @@ class EquationSurvival(BaseEquation):
         follow_up = check_follow_up(y)
         weights = check_sample_weight(sample_weight, len(follow_up.time))
         check_follow_up(follow_up.take(weights > 0))
+        warn(too_small_notes(follow_up.event.sum(), "have the event"))
         return self._fit(X, pd.DataFrame(follow_up._asdict()), Cox(follow_up), groups, weights)
 
     def predict(self, X: Any) -> Floats:
@@ -296,7 +311,7 @@ class EquationSurvival(BaseEquation):
     def predict_survival(self, X: Any, times: ArrayLike) -> Floats:
         """Return the chance of no event by each time, of shape (rows, times).
 
-        The curves are level after the last event of the training rows.
+        A time past the follow-up of the training rows gets a warning.
         """
         scores = self._predictions(X)
         return cast(HazardLink, self.model_.link).survival(scores, check_times(times))

@@ -14,6 +14,7 @@ from fewrows.core.errors import InputError
 from fewrows.equation import links
 from fewrows.equation.terms import Predictor, Term, predictors_of
 from fewrows.linear.model import CumulativeLink, HazardLink, IdentityLink, LinearModel
+from fewrows.numerics.domain import Domain
 from fewrows.numerics.prediction_intervals import OutcomeRange, PredictionIntervals
 from fewrows.numerics.survival import check_times
 from fewrows.table.columns.model import TableModel
@@ -54,6 +55,8 @@ class PublishedEquation:
     noise: Noise | None
     columns: tuple[str, ...]
     """The predictors' names, in the order in which they were chosen."""
+    domain: Domain | None
+    """Tells a row unlike the training rows. Its columns are places in ``columns``."""
     penalty: float
     description: Description
 
@@ -164,6 +167,7 @@ def publish(
         link=link,
         noise=_noise(stage.intervals, table, stage.linear) if stage.intervals else None,
         columns=tuple(equation.columns_),
+        domain=_domain(table.schema.domain, equation.chosen_.tolist()),
         penalty=model.penalty,
         description=equation._describe(),
     )
@@ -193,6 +197,10 @@ def _link(
         link, later = links.Multinomial(tuple(labels), index), slice(min(1, len(labels) - 1), None)
         coefficients, intercepts = (each[later] - each[0] for each in (coefficients, intercepts))
     return link, replace(model, coefficients=coefficients, intercepts=intercepts)
+
+
+def _domain(domain: Domain | None, chosen: list[int]) -> Domain | None:
+    return domain and replace(domain, columns=np.array([chosen.index(j) for j in domain.columns]))
 
 
 def _noise(intervals: PredictionIntervals, table: TableModel, model: LinearModel) -> Noise:

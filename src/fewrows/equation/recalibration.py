@@ -59,8 +59,9 @@ class Recalibrated(BaseEstimator):
         check_consistent_length(scores, likelihood.strata)
         self.model_, self.intervals_ = fit_recalibration(scores, likelihood), None
         if isinstance(likelihood, Squared):
+            predictions, weights = self.model_(scores), np.ones(len(scores))
             self.intervals_ = fit_prediction_intervals(
-                scores[:, :0], likelihood.y, self.model_(scores), np.ones(len(scores))
+                scores[:, :0], likelihood.y, predictions, weights, self._remoteness(X)
             )
         for name in vars(self.model).keys() & {"n_features_in_", "feature_names_in_"}:
             setattr(self, name, getattr(self.model, name))
@@ -84,7 +85,8 @@ class Recalibrated(BaseEstimator):
     @available_if(lambda self: is_regressor(self.model))  # type: ignore[untyped-decorator]
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Floats:
         predictions, intervals = self._predictions(X), cast(PredictionIntervals, self.intervals_)
-        return intervals(np.empty((len(predictions), 0)), predictions, coverage)
+        no_columns = np.empty((len(predictions), 0))
+        return intervals(no_columns, predictions, coverage, self._remoteness(X))
 
     @available_if(_has_times)  # type: ignore[untyped-decorator]
     def predict_survival(self, X: Any, times: ArrayLike) -> Floats:
@@ -94,6 +96,11 @@ class Recalibrated(BaseEstimator):
     def _predictions(self, X: Any) -> Floats:
         check_is_fitted(self)
         return self.model_(self._scores(X))
+
+    def _remoteness(self, X: Any) -> Floats | float:
+        if not describe_model(self.model).reads_tables:
+            return 1.0
+        return self.model.encoder_.model_.parse(X).remoteness()
 
     def _scores(self, X: Any) -> Floats:
         """Return the model's predictions on the scale on which they are shifted and stretched."""

@@ -11,6 +11,7 @@ import numpy as np
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.linear.likelihoods import Loss, LossFunction
 from fewrows.linear.model import HazardLink
+from fewrows.numerics.disclosure import time_grid
 from fewrows.numerics.survival import (
     FollowUp,
     nelson_aalen,
@@ -19,7 +20,6 @@ from fewrows.numerics.survival import (
     staying_weights,
 )
 
-_N_KNOTS = 25
 _TINY = 1e-300
 
 
@@ -41,15 +41,13 @@ class Cox:
         return RiskSets(self.follow_up, weights, self.expected_events).loss
 
     def link(self, scores: Floats, log_gaps: Floats, weights: Floats) -> HazardLink:
-        """Return Efron's baseline at a few quantiles of the event times, and so nothing per row."""
+        """Return Efron's baseline at a few round times, and so no row's own time."""
         time, event, _ = self.follow_up
         sets = RiskSets(self.follow_up, weights[None])
         hazard = np.cumsum(sets.hazard_steps(np.exp(np.clip(scores[:, sets.order], -300, 300)))[0])
-        seen = np.sort(time[event])
-        picked = np.linspace(0, len(seen) - 1, min(len(seen), _N_KNOTS)).round().astype(np.int64)
-        knots = np.unique(np.r_[0.0, seen[picked], time.max()])
-        reached = np.searchsorted(time[sets.order], knots, side="right")
         horizon = round_horizon(self.follow_up)
+        knots = time_grid(time, event, horizon)
+        reached = np.searchsorted(time[sets.order], knots, side="right")
         return HazardLink(knots, np.r_[0.0, hazard][reached], horizon)
 
     def taught(self, predictions: Floats, share: float) -> Self:

@@ -38,6 +38,8 @@ STEPS: c.History = {
     3: [
         c.Gained("Schema", "codebook", lambda _: Part("Codebook", {"columns": {}})),
         c.Gained("TableModel", "missing_codes", ()),
+        c.Gained("Schema", "domain", None),
+        c.Widened("Schema", "kinds"),
     ],
 }
 FORMAT_VERSION = max(STEPS)

@@ -23,14 +23,11 @@ def blur(statistics: ArrayLike, values: Floats) -> Floats:
     statistics, ordered = np.asarray(statistics, np.float64), np.sort(values, axis=0)
     if len(ordered) < MIN_ROWS:
         return np.full(statistics.shape, np.nan)
-    starts, ends = ordered[: len(ordered) - MIN_ROWS + 1], ordered[MIN_ROWS - 1 :]
-    spans = [
-        np.fmin.reduce(np.maximum(ends, line) - np.minimum(starts, line))
-        for line in statistics.reshape(-1, *ordered.shape[1:])
-    ]
-    span = np.reshape(spans, statistics.shape)
+    lines = statistics.reshape(-1, *ordered.shape[1:])
+    span = np.reshape([_span_around(line, ordered) for line in lines], statistics.shape)
     step = _round_step(span, wider=True)
-    return np.where(span == 0, statistics, _multiple(np.round(statistics / step), step))
+    rounded = np.clip(_multiple(np.round(statistics / step), step), *outer_range(values))
+    return np.where(span == 0, statistics, rounded)
 
 
 def outer_range(values: Floats, n_steps: int = 5) -> tuple[Floats, Floats]:
@@ -62,6 +59,14 @@ def time_grid(time: Floats, event: Bools, horizon: float) -> Floats:
     shares = np.linspace(0, 1, min(len(seen) // MIN_ROWS + 1, _MAX_TIMES))[1:-1]
     inner = blur(np.quantile(seen, shares, method="lower"), seen)
     return np.unique(np.clip(np.r_[0.0, outer_range(seen), inner, horizon, end], 0, end))
+
+
+def _span_around(points: Floats, ordered: Floats) -> Floats:
+    """Return the width of the narrowest range that holds a column's point and five values."""
+    starts = np.add.outer(np.arange(-MIN_ROWS, 1), np.count_nonzero(ordered < points, axis=0))
+    starts = np.clip(starts, 0, len(ordered) - MIN_ROWS)
+    first, last = (np.take_along_axis(ordered, starts + k, axis=0) for k in (0, MIN_ROWS - 1))
+    return np.fmin.reduce(np.maximum(last, points) - np.minimum(first, points))
 
 
 def _round_step(size: Floats, *, wider: bool) -> Floats:

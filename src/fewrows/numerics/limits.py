@@ -6,9 +6,11 @@ import numpy as np
 
 from fewrows.core.arrays import Floats
 from fewrows.core.records import Record, require
+from fewrows.numerics.disclosure import outer_range
 
 _TAIL_SHARE = 0.02
 _OUTLIER_WIDTHS = 3.0
+_STEPS_OF_ROUND_LIMITS = 10
 
 
 class Limits(Record):
@@ -22,6 +24,10 @@ class Limits(Record):
 
     def __call__(self, X: Floats) -> Floats:
         return np.clip(X, self.lowest, self.highest)
+
+    def rounded(self) -> "Limits":
+        """Return round limits just outside these, from which no extreme can be worked out."""
+        return Limits(*outer_range(np.array([self.lowest, self.highest]), _STEPS_OF_ROUND_LIMITS))
 
     def trust(self, X: Floats) -> Floats:
         """Return 1 / (1 + mean e²) for each row, where a cell lies e widths beyond its limits."""

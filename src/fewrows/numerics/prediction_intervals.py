@@ -2,7 +2,8 @@
 
 An error is modelled as σ(x) · ε. The scale σ is a product of smooth factors, one for the
 prediction and one for each column that clearly changes the noise. The quantiles of ε are those of
-the held-out errors over their scales, as in normalised conformal prediction.
+the held-out errors over their scales, as in normalised conformal prediction. Outside the
+training rows' domain those errors say little, so σ grows with the distance.
 """
 
 from typing import Annotated
@@ -13,6 +14,7 @@ from scipy.special import expit, logit, ndtr
 from fewrows.core.arrays import Floats, Ints
 from fewrows.core.parameters import check_fraction
 from fewrows.core.records import Record, require
+from fewrows.numerics.disclosure import MIN_ROWS, blur
 from fewrows.numerics.ranks import rank_test
 
 _KNOT_SCORES = np.linspace(-2, 2, 9)  # A factor is linear between these quantiles, as z-scores.
@@ -23,7 +25,7 @@ _FALSE_ALARM = 0.1  # The chance that some column of no effect is taken.
 _MAX_TESTED_CELLS = 200_000
 _N_QUANTILES = 41
 _SCORING_STEPS = 20
-_PILE_SHARE, _PILE_ROWS = 0.05, 5
+_PILE_SHARE, _CROWDED_SHARE = 0.05, 0.15
 
 
 class OutcomeRange(Record):
@@ -50,9 +52,12 @@ class NoiseScale(Record):
         require(len(self.knots) == 1 + len(self.columns), "one factor for each column")
         require((self.columns >= 0).all() and self.knots.size > 0, "a factor is empty")
 
-    def __call__(self, X: Floats, predictions: Floats) -> Floats:
+    def __call__(self, X: Floats, predictions: Floats, remoteness: Floats | float = 1.0) -> Floats:
+        """A remote row that looks quiet is widened as an average one: it may not be quiet."""
         inputs = np.column_stack([predictions, X[:, self.columns]])
-        return np.exp(_interpolate(inputs, self.knots, self.log_factors).sum(axis=1))
+        own = np.exp(_interpolate(inputs, self.knots, self.log_factors).sum(axis=1))
+        average = np.exp(self.log_factors.mean(axis=1).sum())
+        return own + np.maximum(own, average) * (remoteness - 1)
 
 
 class PredictionIntervals(Record):
@@ -66,7 +71,9 @@ class PredictionIntervals(Record):
     def check(self) -> None:
         require(len(self.log_odds) > 1 and (np.diff(self.log_odds) > 0).all(), "odds must rise")
 
-    def __call__(self, X: Floats, predictions: Floats, coverage: float) -> Floats:
+    def __call__(
+        self, X: Floats, predictions: Floats, coverage: float, remoteness: Floats | float = 1.0
+    ) -> Floats:
         """Return (rows, 2) bounds, which the outcome passes equally often on either side."""
         wanted = logit((1 + check_fraction("coverage", coverage)) / 2) * np.array([-1, 1])
         below, above = np.interp(wanted, self.log_odds, self.quantiles)
@@ -74,33 +81,35 @@ class PredictionIntervals(Record):
         beyond = max(wanted[1] - self.log_odds[-1], 0) * np.ptp(self.quantiles)
         beyond /= np.ptp(self.log_odds)
         errors = [min(below - beyond, 0), max(above + beyond, 0)]
-        return self.possible(predictions[:, None] + np.outer(self.scale(X, predictions), errors))
+        scales = self.scale(X, predictions, remoteness)
+        return self.possible(predictions[:, None] + np.outer(scales, errors))
 
 
 def find_range(y: Floats) -> OutcomeRange:
     """Return the bounds that the values suggest.
 
-    Zero is one if no value passes it; 1 or 100 if no value is negative and the largest is within
-    a tenth below it; and the least or the largest value if 5% of the rows, and five, hold it.
+    Zero is one if no value passes it; 1 or 100 if 15% of the rows crowd into the last twentieth
+    of the way up to it; and the least or the largest value if 5% of the rows hold it.
     """
     least, most = float(y.min()), float(y.max())
     low, high = (0.0 if least >= 0 else -np.inf), (0.0 if most <= 0 else np.inf)
     for whole in (1.0, 100.0):
-        if least >= 0 and 0.9 * whole <= most <= whole:
+        n_close = (y >= whole - (whole - least) / 20).sum()
+        if least >= 0 and most <= whole and n_close >= max(MIN_ROWS, _CROWDED_SHARE * len(y)):
             high = whole
-    pile = max(_PILE_ROWS, _PILE_SHARE * len(y))
+    pile = max(MIN_ROWS, _PILE_SHARE * len(y))
     return OutcomeRange(
         least if (y == least).sum() >= pile else low, most if (y == most).sum() >= pile else high
     )
 
 
 def fit_prediction_intervals(
-    X: Floats, y: Floats, held_out: Floats, weights: Floats
+    X: Floats, y: Floats, held_out: Floats, weights: Floats, remoteness: Floats | float = 1.0
 ) -> PredictionIntervals:
     """Learn from each row's prediction by a fit that did not see it; weights must be positive."""
     possible, weights = find_range(y), weights / weights.mean()
     predictions = possible(held_out)
-    errors = y - predictions
+    errors = (y - predictions) / remoteness
     sizes = np.abs(errors) + 1e-3 * (np.abs(errors).mean() or 1.0)
     scale, left_out = _fit_scale(X, predictions, sizes, weights, np.empty(0, np.int64))
     if (columns := _noisy_columns(X, sizes / left_out)).size:
@@ -132,7 +141,9 @@ def _fit_scale(
     log σ = b + Σ_j (c_j z_j + d_j |z_j| + e_j sign z_j), with z_j the normal score of input j.
     """
     inputs = np.column_stack([predictions, X[:, columns]])
-    knots = np.quantile(inputs, ndtr(_KNOT_SCORES), axis=0).T
+    quantiles = np.quantile(inputs, ndtr(_KNOT_SCORES), axis=0)
+    knots = np.sort(np.nan_to_num(blur(quantiles, inputs)), axis=0).T
+    knots[0] = quantiles[:, 0]  # Predictions are no row's values, and stay free of their unit.
     tied = knots[:, :, None] == knots[:, None, :]
     scores = tied @ _KNOT_SCORES / tied.sum(axis=2)
     shapes = scores, np.abs(scores), np.sign(scores)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.errors import InputError
 from fewrows.core.records import Record, require
+from fewrows.numerics.disclosure import blur
 
 _FORM = (
     "y must be a frame with the columns 'time' and 'event', or scikit-survival's array of events "
@@ -168,7 +169,10 @@ def round_horizon(follow_up: FollowUp) -> float:
     limit = max(min(np.quantile(time[event], 0.75), np.quantile(time, 0.8)), first)
     power = int(np.log10(limit or 1) // 1)
     rounded = [float(f"{digits}e{power}") for digits in _ROUND]
-    return max((t for t in rounded if first <= t <= limit), default=float(limit))
+    if within := [t for t in rounded if first <= t <= limit]:
+        return max(within)
+    blurred = float(blur(limit, time))  # The times lie too close together for a rounder one.
+    return blurred if first <= blurred < time.max() else float(limit)
 
 
 def concordance(time: Floats, event: Bools, competing: Bools, scores: Floats) -> float:

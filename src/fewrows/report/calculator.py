@@ -28,6 +28,7 @@ def render_calculator(
         "intercepts": published.intercepts,
         "link": vars(link) | {"name": link.name, "labels": labels},
         "noise": published.noise,
+        "domain": published.domain,
         "threshold": None if threshold is None else check_between("threshold", threshold, 0, 1),
     }
     return (

@@ -14,6 +14,8 @@ from fewrows.core.wording import quoted, some
 from fewrows.table.cells.distinct import Cells
 
 UNSEEN = -1
+POOLED = "(other levels)"
+"""The level that stands for the rare ones, and so for any that is not known."""
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”‐–—−", "''\"\"----")
 _NUMBER = re.compile(r"(?:\+|(-))?0*(\d+)(?:(?:\.|,(?!\d{3}$))(\d*?)0*)?")

@@ -73,7 +73,7 @@ def fit_encoding(schema: Schema, values: Floats) -> Encoding:
 
 def _indicated_levels(codes: Floats) -> list[int]:
     missing = np.isnan(codes)
-    counts = np.bincount(codes[~missing].astype(np.int64))
+    counts = np.bincount(codes[codes >= 0].astype(np.int64))
     commonest = np.argsort(-counts, kind="stable")[:_MAX_INDICATORS]
     return sorted(commonest.tolist()) + [IS_MISSING] * bool(missing.any())
 

@@ -13,6 +13,7 @@ from fewrows.core.arrays import Floats, Ints
 from fewrows.core.errors import InputError
 from fewrows.core.records import Record, require
 from fewrows.core.wording import warn
+from fewrows.numerics.domain import fit_domain
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.missing_codes import blank_codes
 from fewrows.table.columns.doubts import Doubts
@@ -61,6 +62,7 @@ class TableModel(Record):
             low=np.where(dropped, 0.0, schema.low),
             high=np.where(dropped, 0.0, schema.high),
             codebook=schema.codebook.without(compress(schema.names, dropped)),
+            domain=None,
         )
         kept = ~dropped[encoding.source]
         outputs = Encoding(encoding.source[kept], encoding.shows[kept], encoding.fill[kept])
@@ -70,6 +72,13 @@ class TableModel(Record):
             encoding=outputs,
             summaries=self.summaries and self.summaries.without(dropped),
         )
+
+    def with_domain(self, encoded: Floats, groups: Ints | None) -> "TableModel":
+        """Return the model that can tell a row unlike these, which it has encoded."""
+        numbers = self.encoding.shows == AS_NUMBER
+        source, fill = self.encoding.source[numbers], self.encoding.fill[numbers]
+        domain = fit_domain(encoded[:, numbers], source, fill, groups)
+        return replace(self, schema=replace(self.schema, domain=domain))
 
     def parse(self, X: Any, owner: str = "TableEncoder") -> ParsedRows:
         """Read new rows: by name if both they and the training rows have names."""
@@ -105,8 +114,7 @@ class TableModel(Record):
 
 def fit_table(X: Any, categorical: Any = None) -> tuple[TableModel, Floats]:
     """Return the model of a raw table and its encoded rows, warning of what was not taken as is."""
-    (schema, values), notes = type_table(X, categorical)
-    warn(notes + [caution.text for caution in Doubts(schema, values).about_cells()])
+    schema, values = read_training_cells(X, categorical)
     model = TableModel(schema, fit_encoding(schema, values), summarise(schema, values))
     return model, model.encoding(values) if schema.used else np.ones((len(values), 1))
 
@@ -125,6 +133,13 @@ class TypedTable(NamedTuple):
     def n_terms(self) -> int:
         """The coefficients that an equation in all the columns needs."""
         return sum(max(1, len(self.schema.levels[j]) - 1) for j in self.schema.used)
+
+
+def read_training_cells(X: Any, categorical: Any = None) -> TypedTable:
+    """Return a raw table's typed cells, warning of what was not taken as is or looks wrong."""
+    table, notes = type_table(X, categorical)
+    warn(notes + [caution.text for caution in Doubts(*table).about_cells()])
+    return table
 
 
 def type_table(X: Any, categorical: Any = None) -> tuple[TypedTable, list[str]]:

@@ -11,7 +11,7 @@ import pandas as pd
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.wording import cite_rows, counted, quoted, some
 from fewrows.table.cells.distinct import Cells
-from fewrows.table.cells.levels import UNSEEN, match_levels, spelling_key
+from fewrows.table.cells.levels import POOLED, UNSEEN, match_levels, spelling_key
 from fewrows.table.cells.notation import Notation
 from fewrows.table.cells.numbers import (
     find_bounds,
@@ -26,6 +26,7 @@ from fewrows.table.columns.typed_frames import typed_frame
 
 _FAR = 0.5
 """A value is far outside the training range when it is this many ranges beyond either end."""
+_FAR_OUTSIDE = "is far outside the training range"
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,12 @@ class ParsedRows:
         values = np.full((len(self.values), len(self.schema.names)), np.nan)
         values[:, self.schema.used] = self.values
         return values
+
+    def remoteness(self) -> Floats:
+        """Return by how much each row's prediction interval must widen; see `Domain`."""
+        if (domain := self.schema.domain) is None:
+            return np.ones(len(self.values))
+        return domain.remoteness(self.all_columns())
 
     def frame(self) -> pd.DataFrame:
         """Return a typed frame that the schema can read again, with unseen levels as written."""
@@ -85,7 +92,7 @@ class ParsedRows:
         if not len(odd):
             return []
         return [
-            f"{counted(len(odd), 'row')} had a value unlike those in training, so trust their "
+            f"{counted(len(odd), 'row')} had values unlike those in training, so trust their "
             f"predictions less ({cite_rows(odd, self.table.lines)}). "
             f"In the first, {warnings[odd[0]]}."
         ]
@@ -103,18 +110,32 @@ class ParsedRows:
                     for row, code in zip(rows.tolist(), cells.codes[rows].tolist(), strict=True):
                         value = f" = {quoted(cells.texts[code])}" if code >= 0 else ""
                         found[row].append(f"column {name}{value} {problem}")
+        for row, problem in self._unlike_training():
+            if not any(_FAR_OUTSIDE in text for text in found[row]):
+                found[row].insert(0, problem)
         warnings = [""] * len(self.values)
         for row, problems in found.items():
             warnings[row] = "; ".join(problems) if len(problems) <= 10 else some(problems, shown=10)
         return warnings
+
+    def _unlike_training(self) -> Iterator[tuple[int, str]]:
+        """Yield the rows outside the domain, each with the columns that put it there."""
+        if (domain := self.schema.domain) is None:
+            return
+        parts = domain.parts(self.all_columns())
+        for row in np.flatnonzero(parts.sum(axis=1) > domain.far**2).tolist():
+            worst = np.argsort(-parts[row])[:3]
+            columns = domain.columns[worst[parts[row, worst] >= parts[row].max() / 4]]
+            names = some([quoted(self.schema.names[column]) for column in columns])
+            yield row, f"the row as a whole is unlike those in training, most of all in {names}"
 
     def _columns_with_problems(self) -> list[int]:
         """Pass over the columns of plain numbers in the training range, as most are."""
         low, high = self.schema.low[self.schema.used], self.schema.high[self.schema.used]
         margin = _FAR * (high - low)
         usual = ((self.values >= low - margin) & (self.values <= high + margin)).all(axis=0)
-        unseen = (self.values == UNSEEN).any(axis=0) & (low >= 0)
-        return sorted({*np.flatnonzero(~usual | unseen).tolist(), *self.table.cells})
+        has_levels = np.array([bool(self.schema.levels[j]) for j in self.schema.used], dtype=bool)
+        return sorted({*np.flatnonzero(~usual | has_levels).tolist(), *self.table.cells})
 
     def _problems(self, index: int, column: int) -> Iterator[tuple[Ints, str]]:
         schema, values, unread = self.schema, self.values[:, index], self.unread[:, index]
@@ -125,13 +146,17 @@ class ParsedRows:
                 "is missing, as it never was in training",
             )
         if kind == "category":
-            yield np.flatnonzero(values == UNSEEN), "was not seen in training"
+            is_new, levels = values == UNSEEN, schema.levels[column]
+            if POOLED in levels and (values == levels.index(POOLED)).any():
+                written = self.table.column(index)
+                is_new = written.by_row(match_levels(written.texts, levels)) == UNSEEN
+            yield np.flatnonzero(is_new), "was rare or not seen in training"
             return
         yield np.flatnonzero(unread), f"is not a {kind} and was read as missing"
         low, high = float(schema.low[column]), float(schema.high[column])
         margin = _FAR * (high - low)
         far = (values < low - margin) | (values > high + margin)
-        yield np.flatnonzero(far), f"is far outside the training range ({contents(schema, column)})"
+        yield np.flatnonzero(far), f"{_FAR_OUTSIDE} ({contents(schema, column)})"
         if cells := self.table.cells.get(index):
             bounded = cells.by_row(find_bounds(cells)) == 1
             yield np.flatnonzero(bounded & ~unread), "was read as the limit itself"
@@ -159,6 +184,8 @@ def parse_rows(table: RawTable, schema: Schema) -> ParsedRows:
         cells = table.column(index)
         if kind == "category":
             parsed = match_levels(cells.texts, schema.levels[column]).astype(np.float64)
+            if POOLED in schema.levels[column]:
+                parsed[parsed == UNSEEN] = schema.levels[column].index(POOLED)
         elif kind == "number":
             parsed = _read_numbers(table, index, schema.low[column], schema.high[column])
         else:

@@ -7,10 +7,19 @@ import numpy as np
 
 from fewrows.core.arrays import Floats, Ints
 from fewrows.core.records import Record, require
+from fewrows.numerics.domain import Domain
 from fewrows.table.cells.codebook import Codebook
 
 Kind = Literal[
-    "number", "date", "category", "identifier", "free text", "constant", "empty", "not chosen"
+    "number",
+    "date",
+    "category",
+    "identifier",
+    "free text",
+    "constant",
+    "empty",
+    "not chosen",
+    "too rare",
 ]
 
 WHY_LEFT_OUT: dict[Kind, str] = {
@@ -19,6 +28,7 @@ WHY_LEFT_OUT: dict[Kind, str] = {
     "constant": "it has the same value in every row",
     "empty": "it has no values",
     "not chosen": "it is not among the few that were chosen",
+    "too rare": "its terms would describe fewer than five rows",
 }
 UNKNOWN_RANGE = 1e300
 """Stands for the highest value, and its negative for the lowest, where a model kept neither."""
@@ -44,6 +54,7 @@ class Schema(Record):
     date_order: str | None
     codebook: Codebook = Codebook()
     """What the training file declared about these columns, and about the outcome's."""
+    domain: Domain | None = None
 
     def check(self) -> None:
         lengths = {len(self.kinds), len(self.levels), len(self.low), len(set(self.names))}
@@ -53,6 +64,8 @@ class Schema(Record):
         require(self.date_order in (None, "dmy", "mdy"), "date_order must be dmy or mdy")
         days = np.array([self.low, self.high])[:, self.columns_of("date")]
         require((np.abs(days) < 1e7).all(), "dates must be within the calendar")
+        if self.domain is not None:
+            require(np.isin(self.domain.columns, self.used).all(), "the domain needs used columns")
 
     def describing(self, values: Floats) -> Self:
         """Return these kinds and levels, with the ranges and gaps of other rows."""

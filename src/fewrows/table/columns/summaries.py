@@ -1,14 +1,19 @@
 """Each column's distribution in the training rows, from which no row can be rebuilt."""
 
+from itertools import compress
 from typing import Annotated
 
 import numpy as np
 
 from fewrows.core.arrays import Bools, Floats
 from fewrows.core.records import Record, require
-from fewrows.table.columns.schema import Schema
+from fewrows.numerics.disclosure import blur, outer_range
+from fewrows.table.columns.schema import Schema, extents
 
 SHARES = np.arange(1, 16) / 16
+_YEARS = np.arange(-1969, 8031)  # Since 1970.
+_NEW_YEARS_DAYS = _YEARS.astype("datetime64[Y]").astype("datetime64[D]").astype(np.float64)
+_LONG_SPAN = 3 * 365
 
 
 class Summaries(Record):
@@ -18,7 +23,7 @@ class Summaries(Record):
     mean: Annotated[Floats, "columns"]
     sd: Annotated[Floats, "columns"]
     quantiles: Annotated[Floats, "shares columns"]
-    """At each of ``SHARES``."""
+    """At each of ``SHARES``, and rounded by `blur_cells`."""
     level_counts: tuple[tuple[int, ...], ...]
 
     def check(self) -> None:
@@ -54,4 +59,37 @@ def summarise(schema: Schema, values: Floats) -> Summaries:
         else ()
         for j, levels in enumerate(schema.levels)
     )
-    return Summaries(len(values), mean, sd, below + (places % 1) * (above - below), level_counts)
+    quantiles = np.sort(blur_cells(below + (places % 1) * (above - below), schema, values), axis=0)
+    quantiles = np.where(np.isnan(quantiles), mean, quantiles)
+    return Summaries(len(values), mean, sd, quantiles, level_counts)
+
+
+def blur_cells(statistics: Floats, schema: Schema, values: Floats) -> Floats:
+    """Return `blur` of a few statistics of each column, with dates rounded by the calendar."""
+    blurred = blur(statistics, values)
+    for j in _long_dates(schema, values):
+        in_years = _days(blur(_years(statistics[:, j]), _years(values[:, j])))
+        blurred[:, j] = np.where(blurred[:, j] == statistics[:, j], blurred[:, j], in_years)
+    return blurred
+
+
+def outer_ranges(schema: Schema, values: Floats) -> tuple[Floats, Floats]:
+    """Return each column's `outer_range` likewise, or zeros for a column with no values."""
+    ends = np.nan_to_num(outer_range(values))
+    for j in _long_dates(schema, values):
+        ends[:, j] = _days(np.array(outer_range(_years(values[:, j]))))
+    return ends[0], ends[1]
+
+
+def _long_dates(schema: Schema, values: Floats) -> list[int]:
+    dates = schema.columns_of("date")
+    low, high, _ = extents(values[:, dates])
+    return list(compress(dates, high - low > _LONG_SPAN))
+
+
+def _years(days: Floats) -> Floats:
+    return np.interp(days, _NEW_YEARS_DAYS, _YEARS)
+
+
+def _days(years: Floats) -> Floats:
+    return np.interp(years, _YEARS, _NEW_YEARS_DAYS).round()

@@ -1,7 +1,7 @@
 // The arithmetic of equation/terms.py and equation/links.py.
 // A cell is a number, a level's name, true for a level that has no term, or null if it is missing.
 
-const {predictors, intercepts, link, noise, threshold} =
+const {predictors, intercepts, link, noise, domain, threshold} =
   JSON.parse(document.getElementById("equation").textContent);
 
 const sum = values => values.reduce((total, value) => total + value, 0);
@@ -34,13 +34,22 @@ const parts = (cells, score, fromAverage) => predictors.map((predictor, j) =>
 
 const scoresOf = cells => intercepts.map((intercept, k) => intercept + sum(parts(cells, k, false)));
 
+// Returns how far the row lies from the training rows, as in numerics/domain.py.
+function distance(cells) {
+  const z = domain.columns.map((j, k) => ((cells[j] ?? domain.fill[k]) - domain.center[k]) / domain.scale[k]);
+  const dot = axis => sum(axis.map((weight, k) => weight * z[k]));
+  return Math.sqrt(Math.max(domain.weight * dot(z) - sum(domain.axes.map(axis => dot(axis) ** 2)), 0));
+}
+
 function predictionInterval(cells, prediction) {
   const byName = new Map(predictors.flatMap((predictor, j) => {
     const values = termValues({...predictor, limits: predictor.limits && []}, cells[j]);
     return predictor.terms.map(({name}, t) => [name, values[t]]);
   }));
   const inputs = [prediction, ...noise.terms.map(name => byName.get(name))];
-  const scale = Math.exp(sum(inputs.map((x, j) => interpolate(x, noise.knots[j], noise.log_factors[j]))));
+  const own = Math.exp(sum(inputs.map((x, j) => interpolate(x, noise.knots[j], noise.log_factors[j]))));
+  const average = Math.exp(sum(noise.log_factors.map(logs => sum(logs) / logs.length)));
+  const scale = own + Math.max(own, average) * (domain ? Math.max(distance(cells) / domain.usual - 1, 0) : 0);
   return noise.multiples.map(times => clip(prediction + times * scale, link.possible.low, link.possible.high));
 }
 

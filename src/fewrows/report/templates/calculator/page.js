@@ -80,8 +80,10 @@ function update(typed) {
   if (isAnswered) showAnswer(fields.map(({cell}) => cell), time?.cell); else clearAnswer();
   write("prompt", isBlank ? "Fill in the form to get an answer." : "");
   write("assumed", isAnswered && assumed.length ? `Empty fields change the answer. Taken: ${listed(assumed, 2)}.` : "");
+  const isUnlike = isAnswered && domain && distance(fields.map(({cell}) => cell)) > domain.far;
   write("cautions", named("error") ? `No answer until this is corrected: ${named("error")}.`
-    : named("warning") && `Check: ${named("warning")}.`);
+    : named("warning") ? `Check: ${named("warning")}.`
+    : isUnlike ? "Taken together, these values are unlike the cases behind the equation: trust the answer less." : "");
   write("date", `Calculated on ${new Date().toLocaleString(undefined, {dateStyle: "long", timeStyle: "short"})}.`);
   write("copy", "Copy");
   byId("copy").disabled = !isAnswered;
@@ -94,7 +96,7 @@ function asText() {
     return [`${nameOf(control)}:`, value, ...remarks].filter(Boolean).join(" ");
   });
   const lines = selector => all(selector).map(part => part.textContent.replace(/\s+/g, " ").trim());
-  return [...lines("h1, header p, #headline, #classes li, #interval, #decision"), ...entries, ...lines("#date")]
+  return [...lines("h1, header p, #headline, #classes li, #interval, #decision, #cautions"), ...entries, ...lines("#date")]
     .filter(Boolean).join("\n");
 }
 
