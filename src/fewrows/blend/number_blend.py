@@ -9,6 +9,7 @@ from fewrows.blend.target_scale import TargetScale
 from fewrows.core.arrays import Floats
 from fewrows.core.records import Record, require
 from fewrows.core.training import TrainingRows
+from fewrows.core.weights import count_rows
 from fewrows.numerics.prediction_intervals import PredictionIntervals, fit_prediction_intervals
 from fewrows.numerics.stacking import stack_errors
 
@@ -43,8 +44,7 @@ def fit_number_blend(
     scale = scale.with_errors(weights @ errors, rows.weights)
     blended = scale.mean(weights @ answers)
     intervals = fit_prediction_intervals(rows.X, rows.y, blended, rows.weights)
-    optimism = (
-        1 + (len(weights) - 1) / rows.effective_weights.sum()
-    )  # The weights suit these very errors.
+    # The members' weights were fitted to these very errors, which makes them a little too small.
+    optimism = 1 + (len(weights) - 1) / count_rows(rows.weights)
     intervals = replace(intervals, quantiles=optimism * intervals.quantiles)
     return NumberBlend(dict(zip(held_out, weights.tolist(), strict=True)), scale, intervals)

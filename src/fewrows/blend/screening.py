@@ -19,6 +19,8 @@ _MIN_COLUMNS = 10
 _CLEAR_DISCOVERY = 0.01  # False discovery rates: one column must pass this,
 _KEPT_DISCOVERY = 0.15  # and those that pass this are kept.
 _KEPT_BEND_DISCOVERY = 0.05  # Stricter, since a bend without a trend is the rarer kind.
+_FALSE_INTERACTION = 0.1  # The chance that some pair of noise columns is kept.
+_MOST_PAIRS = 250_000
 _MIN_NOISE_SHARE = 0.7
 _MIN_MEAN_P_VALUE = 0.46  # Of the others. Noise gives 0.5, and weak signals less.
 _MANY_ROWS = 400  # From here, two folds cost much less than four and tell about as much.
@@ -60,12 +62,35 @@ def is_mostly_noise(X: Floats, y: Ints | Floats) -> bool:
 
 
 def noise_columns(X: Floats, y: Ints | Floats) -> Ints:
-    """Return the numeric columns with neither a trend nor a bend. The best one is always kept."""
+    """Return the numeric columns with no trend, bend or interaction. The best is always kept."""
     tested, p_values, rates = _test_columns(X, y)
     flat = tested[(rates > _KEPT_DISCOVERY) & (p_values > p_values.min(initial=1.0))]
     # A U-shaped effect has no trend in the column, but has one in its distance from the middle.
     _, p_values = rank_test(np.abs(X[:, flat] - np.median(X[:, flat], axis=0)), y)
-    return flat[scipy.stats.false_discovery_control(p_values) > _KEPT_BEND_DISCOVERY]
+    flat = flat[scipy.stats.false_discovery_control(p_values) > _KEPT_BEND_DISCOVERY]
+    return flat[~_interact(X, y, flat)]
+
+
+def _interact(X: Floats, y: Ints | Floats, flat: Ints) -> Bools:
+    """Mark the ``flat`` columns whose product with another follows what the rest leave of ``y``.
+
+    Each product of ranks gets a score test, with Bonferroni's correction.
+    """
+    ranks = scipy.stats.rankdata(X, axis=0) / (len(y) + 1) - 0.5
+    rest = np.setdiff1d(np.flatnonzero(np.ptp(X, axis=0)), flat)
+    partners = np.r_[rest, flat][: _MOST_PAIRS // max(len(flat), 1)]
+    targets = y[:, None] == np.unique(y)[1:] if y.dtype.kind != "f" else y[:, None]
+    targets = scipy.stats.rankdata(targets, axis=0)
+    known = np.column_stack([np.ones(len(y)), ranks[:, rest[: len(y) // 4]]])
+    residuals = targets - known @ np.linalg.lstsq(known, targets)[0]
+    left, right = ranks[:, flat], ranks[:, partners]
+    spreads = np.sqrt(np.maximum(left.T**2 @ right**2, 1e-12))
+    n_tests = max(spreads.size * targets.shape[1], 1)
+    limit = scipy.stats.norm.isf(_FALSE_INTERACTION / 2 / n_tests)
+    found = np.zeros(len(flat), dtype=bool)
+    for errors in residuals.T:
+        found |= (np.abs((left.T * errors) @ right) > limit * errors.std() * spreads).any(axis=1)
+    return found
 
 
 def _test_columns(X: Floats, y: Ints | Floats) -> tuple[Ints, Floats, Floats]:

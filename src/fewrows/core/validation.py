@@ -12,6 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from fewrows.core.arrays import Floats, Ints, Labels
 from fewrows.core.errors import InputError
 
+_SMALLEST_TARGET, _LARGEST_TARGET = 1e-50, 1e50
+
 
 def as_array(values: Any) -> Labels:
     """Like ``np.asarray``, which would turn a list's numbers and NaNs into text beside text."""
@@ -74,6 +76,11 @@ def check_numbers(y: ArrayLike | None, *, allow_constant: bool = False) -> Float
     if not allow_constant and len(numbers) and numbers.min() == numbers.max():
         rows = "its one sample" if len(numbers) == 1 else "every row"
         raise InputError(f"y is constant: {numbers[0]:g} in {rows}. There is nothing to predict.")
+    if 0 < (size := np.abs(numbers).max(initial=0.0)) < _SMALLEST_TARGET or size > _LARGEST_TARGET:
+        raise InputError(
+            f"The target's largest value is of the order of 1e{np.log10(size):.0f}, too extreme "
+            "for its errors to be squared. Give it in another unit, or as its logarithm."
+        )
     return numbers
 
 
