@@ -44,7 +44,7 @@ SAME = {
     "questions": (HEADER + "Code,How old?,Blood test,Your sex,Result\n" + DATA, "row 2 as"),
     "header again": (f"{HEADER}{FIRST}\n{HEADER}{REST}", "header in row 3"),
     "totals": (CLEAN + "Total,500,72,,\n", "row 14"),
-    "totals by any name": (CLEAN + "Razem,582,72,,12 rows\n", "row 14, which adds up"),
+    "totals by any name": (CLEAN + "Razem,582,72,,12 rows\n", "row 14, as totals"),
     "spaces between cells": (CLEAN.replace(",", "  "), ""),
     "spaces under a title": (f"Study 4\n{CLEAN.replace(',', ' ')}* fasting\n", "row 1 above"),
     "spaces and decimal commas": (CLEAN.replace(",", " ").replace(".", ","), ""),

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from fewrows.core.errors import InputError
 from fewrows.table.columns.model import fit_table
+from fewrows.table.files.block import Block
 from fewrows.table.files.options import ReadOptions
-from fewrows.table.files.plain import TextCells
 from fewrows.table.files.table_file import open_table
 from fewrows.table.new_rows import open_new_rows
 
@@ -67,7 +67,7 @@ def test_both_ways_give_the_same_table_notes_and_errors(read, write, text, decim
         return chunk.features.values.tobytes(), chunk.lines.tolist(), chunk.warnings, rows.notes
 
     quick = outcome(whole), outcome(new_rows)
-    with patch.object(TextCells, "_split", return_value=None):
+    with patch("fewrows.table.files.block._plain_numbers", side_effect=ValueError):
         assert (outcome(whole), outcome(new_rows)) == quick
 
 
@@ -88,18 +88,17 @@ def test_ordinary_numbers_take_the_quick_way(write, text):
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=20))
 def test_numbers_are_read_to_the_last_bit(values):
-    cells = TextCells.of_rows([[f"{value:.17e}"] for value in values])
-    block = cells.block(np.arange(len(values)), None, point_is_usual=True)
+    block = Block.of(np.arange(len(values)), [[f"{v:.17e}"] for v in values], None, True)
     assert block.numbers[:, 0].tolist() == values
 
 
 @pytest.mark.parametrize("odd", ["10-14", "1.2.3", "1e5e1", "1_0", "1 0", "1\x005", "1\r5", '1"5'])
 def test_a_cell_that_only_begins_and_ends_as_a_number_is_not_read_as_one(odd):
-    block = TextCells.of_rows([["1.5"], [odd]]).block(np.arange(2), None, point_is_usual=True)
+    block = Block.of(np.arange(2), [["1.5"], [odd]], None, point_is_usual=True)
     assert not block.is_plain[0]
 
 
-def test_a_footer_is_found_after_chunks_that_were_read_quickly(write):
+def test_a_footer_is_found_after_several_chunks(write):
     with open_table(write("x,y\n" + "1.5,2\n" * 4 + "Total,8\n"), ReadOptions()) as file:
         assert [block.lines.tolist() for block in file.blocks(2)] == [[2, 3], [4, 5]]
     assert "row 6" in file.notes[0]

@@ -84,6 +84,17 @@ def from_serial(numbers: Floats, counts_from_1904: bool = False) -> Floats:
     return np.where((numbers >= 10_000) & (numbers <= 80_000), days, np.nan)
 
 
+def from_digits(numbers: Floats) -> Floats:
+    """Read whole numbers such as 20240131, from 1900 to 2099."""
+    fits = (numbers > 19e6) & (numbers < 21e6) & (numbers == np.floor(numbers))
+    days = np.full(len(numbers), np.nan)
+    texts = (
+        f"{n // 10_000}-{n // 100 % 100}-{n % 100}" for n in numbers[fits].astype(int).tolist()
+    )
+    days[fits] = list(map(parse_date, texts))
+    return days
+
+
 def as_datetimes(days: Floats) -> NDArray[np.datetime64]:
     return np.round(days * _SECONDS_A_DAY).astype("datetime64[s]")
 

@@ -122,6 +122,11 @@ class Notation:
             return Ruling(question.usual, "custom", doubtful[0])
         return Ruling(question.usual, "guess", (pointless or doubtful)[0])
 
+    def uses_points(self) -> bool:
+        """Whether the user, or else some column, vouches for decimal points."""
+        given = self.given.get(DECIMAL.option)
+        return given == "." if given else "." in self._answers_around(DECIMAL)
+
     def shown(self, question: Question) -> str | None:
         """Return the answer that the columns read so far agree on, if there is one."""
         found = [

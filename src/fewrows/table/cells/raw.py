@@ -16,6 +16,7 @@ from fewrows.table.cells.codebook import NOTHING_DECLARED, Declaration
 from fewrows.table.cells.counters import are_counters
 from fewrows.table.cells.dates import (
     can_lead_with_year,
+    from_digits,
     from_serial,
     parse_dates,
     seems_to_lead_with_year,
@@ -107,7 +108,7 @@ class RawTable:
         return days
 
     def days_of(self, serials: Floats) -> Floats:
-        return from_serial(serials, self.counts_from_1904)
+        return np.fmax(from_serial(serials, self.counts_from_1904), from_digits(serials))
 
     def _written_dates(self, index: int) -> Floats:
         cells, given = self.column(index), self.notation.given.get(DATE_ORDER.option)

@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
 from fewrows.core.arrays import Floats
 from fewrows.core.wording import option, quoted
 from fewrows.table.cells.codebook import Codebook
-from fewrows.table.cells.dates import parse_dates, seems_to_lead_with_year
+from fewrows.table.cells.dates import from_digits, parse_dates, seems_to_lead_with_year
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.levels import find_levels
 from fewrows.table.cells.notation import DATE_ORDER, DECIMAL
@@ -27,20 +27,21 @@ ID_NAME = re.compile(
     rf"|^(?:patient|subject|participant|animal|donor){_NUMBER_OF}$)"
 )
 """Whole numbers under such a name are codes, even where they repeat."""
-_SERIAL_NAME = re.compile(
+SERIAL_NAME = re.compile(
     rf"(?:sample|specimen|case|record|row|serial)?{_NUMBER_OF}|index|unnamed: 0|column 1",
     re.IGNORECASE,
 )
 """Whole numbers under such a name are codes if they all differ."""
 _DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum|dob)(?![a-z])", re.IGNORECASE)
 ZERO_PADDED = re.compile(r"^0\d+$", re.MULTILINE)
-_WITH_UNIT = re.compile(r"-?[\d.,]+ ?[^\d\s.,:-]\S*")
+_WITH_UNIT = re.compile(r"-?[\d.,]+ ?(?:/?[^\W\d]|[%‰°$€£])[^\s\d]*\d?")
+_CHOICES = re.compile(r"[1-9]\d?(?:,[1-9]\d?)*")
 _MAY_BE_A_FIGURE = re.compile(
     r"^(?:[^a-z]|inf|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)",
     re.IGNORECASE | re.MULTILINE,
 )
 """How every number and date starts."""
-_PAIR = re.compile(r"[\d.,]+ ?[/x×] ?[\d.,]+(?: ?[^\d\s]+)?")
+_PAIR = re.compile(r"(?!(?:19|20)\d\d)[\d.,]+ ?[/x×] ?(?!(?:19|20)\d\d)[\d.,]+(?: ?[^\d\s]+)?")
 _NEAR_DAYS = 3_650
 _MANY = 10
 """With fewer distinct values than this, a column is not taken for identifiers or free text."""
@@ -99,7 +100,7 @@ def needing_a_closer_look(table: RawTable) -> set[int]:
         index
         for index in np.flatnonzero(whole | (table.lines is not None)).tolist()
         if ID_NAME.search(name := table.names[index])
-        or _SERIAL_NAME.fullmatch(name)
+        or SERIAL_NAME.fullmatch(name)
         or _DATE_NAME.search(name)
     ]
     return {
@@ -107,6 +108,7 @@ def needing_a_closer_look(table: RawTable) -> set[int]:
         *table.labelled,
         *suspects,
         *table.counters,
+        *np.flatnonzero(whole & (np.nan_to_num(numbers).max(axis=0) > 19e6)).tolist(),
         *np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist(),
     }
 
@@ -123,6 +125,12 @@ def infer_column(table: RawTable, index: int, is_category: bool = False) -> Type
     if _are_dates(table, index, numbers):
         _note_swapped_dates(table, index)
         return TypedColumn("date", _finite(table, index, table.read_dates(index), "dates"))
+    if _are_choices(table, index):
+        table.notes.append(
+            f"Column {quoted(table.names[index])} was read as categories, as its cells look like "
+            f"lists of ticked choices. If they are numbers, set {option('decimal')} to ','."
+        )
+        return _category(table, index)
     if not are_measurements(cells, numbers):
         return _category(table, index)
     is_code = _are_codes(table.names[index], cells, numbers) or index in table.counters
@@ -134,20 +142,39 @@ def infer_column(table: RawTable, index: int, is_category: bool = False) -> Type
 def _are_dates(table: RawTable, index: int, numbers: Floats) -> bool:
     """Day numbers count under a name that says so, or among written dates of the same years."""
     cells, is_word = table.column(index), np.isnan(numbers)
-    if not (is_word.any() or _DATE_NAME.search(table.names[index])):
+    name, is_packed = table.names[index], np.isfinite(from_digits(numbers))
+    if cells.counts @ is_packed >= 0.9 * cells.counts.sum() and not ID_NAME.search(name):
+        example = table.cite_rows(index, np.flatnonzero(cells.by_row(is_packed) == 1)[:1])
+        table.notes.append(
+            f"Column {quoted(name)} was read as dates: {example} is year, month, day."
+        )
+        return True
+    if not (is_word.any() or _DATE_NAME.search(name)):
         return False
     order = "ymd" if seems_to_lead_with_year(cells.written) else "dmy"
     written = np.full(len(numbers), np.nan)
     written[is_word] = parse_dates(list(compress(cells.values, is_word)), order)
     is_date, serials = np.isfinite(written), table.days_of(numbers)
-    if _DATE_NAME.search(table.names[index]) and (
-        is_date.any() or np.isfinite(serials[~is_word]).all()
-    ):
+    if _DATE_NAME.search(name) and (is_date.any() or np.isfinite(serials[~is_word]).all()):
         is_date |= np.isfinite(serials)
     elif is_date.any():
         near = np.abs(serials - np.median(written[is_date])) < _NEAR_DAYS + np.ptp(written[is_date])
         is_date |= near & (near.sum() >= 0.9 * (~is_word).sum())
     return bool(cells.counts @ is_date > cells.counts.sum() / 2)
+
+
+def _are_choices(table: RawTable, index: int) -> bool:
+    """Tell ticked choices, such as 1,3, from numbers with a decimal comma."""
+    cells = table.column(index)
+    if "," not in cells.written or not all(map(_CHOICES.fullmatch, cells.texts)):
+        return False
+    answers = [list(map(int, text.split(","))) for text in cells.texts]
+    lists, alone = [a for a in answers if a[1:]], {a[0] for a in answers if not a[1:]}
+    if any(len(set(choices)) < len(choices) for choices in lists):
+        return False
+    is_sorted = all(choices == sorted(choices) for choices in lists)
+    is_likely = alone.issuperset(chain(*lists)) or (is_sorted and len({a[-1] for a in lists}) > 1)
+    return max(map(len, lists)) > 2 or (is_likely and table.notation.uses_points())
 
 
 def _are_codes(name: str, cells: Cells, numbers: Floats) -> bool:
@@ -157,7 +184,7 @@ def _are_codes(name: str, cells: Cells, numbers: Floats) -> bool:
     if ID_NAME.search(name):
         return True
     all_differ = len(numbers) >= _MANY and cells.counts.max() == 1
-    return all_differ and bool(_SERIAL_NAME.fullmatch(name) or ZERO_PADDED.search(cells.written))
+    return all_differ and bool(SERIAL_NAME.fullmatch(name) or ZERO_PADDED.search(cells.written))
 
 
 def _category(

@@ -1,63 +1,84 @@
-"""A run of data rows, whose cells are made only for the columns that are asked for."""
+"""A run of data rows. Columns of plain numbers are read whole, and the rest only on demand."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewrows.core.arrays import Bools, Floats, Ints
-from fewrows.table.cells.distinct import Cells, text_of
-from fewrows.table.cells.numbers import parse_number, parse_numbers
+from fewrows.table.cells.distinct import MISSING_MARKERS, Cells, text_of
+from fewrows.table.cells.notation import DECIMAL
 
-_COLUMNS_SUMMED = 10
+_NUMERALS = b"0123456789+-eE\n"
+_MAY_BE_A_CODE = re.compile(r"\n(?:0\d|\d+[eE]\d)")
+"""Such as 007, or the well 1E1."""
 
 
 @dataclass(frozen=True)
 class Block:
     lines: Ints
     """Each row's number in the file."""
-    column: Callable[[int], NDArray[np.object_]]
-    """Gives a column as it is in the file."""
+    written: NDArray[np.object_]
+    """(rows, columns), as in the file."""
     is_plain: Bools
     """The columns that are already read: each cell is missing, or a number beyond doubt."""
     numbers: Floats
     """(rows, columns); NaN in the other columns."""
 
     @classmethod
-    def of(cls, lines: Ints, rows: Sequence[list[Any]]) -> Self:
-        cells = np.array(rows, dtype=object)
-        nothing = np.broadcast_to(np.nan, cells.shape)
-        return cls(lines, lambda position: cells[:, position], np.isfinite(nothing[0]), nothing)
+    def of(
+        cls, lines: Ints, rows: Sequence[list[Any]], decimal: str | None, point_is_usual: bool
+    ) -> Self:
+        """``decimal`` is the mark that the user gave, if any."""
+        written = np.array(rows, dtype=object, order="F")
+        texts = [_as_lines(column) for column in written.T]
+        commas, points = (sum(mark in text for text in texts if text) for mark in ",.")
+        mark = decimal or ("," if commas and not (points and point_is_usual) else ".")
+        is_settled = bool(decimal) or (point_is_usual and not commas)
+        numbers = np.full(written.shape, np.nan)
+        for position, (column, text) in enumerate(zip(written.T, texts, strict=True)):
+            with suppress(ValueError, OverflowError):
+                numbers[:, position] = _plain_numbers(column, text, mark, is_settled)
+        return cls(lines, written, ~np.isnan(numbers).all(axis=0), numbers)
 
     def take(self, rows: Bools) -> "Block":
         if rows.all():
             return self
-        return Block(
-            self.lines[rows], lambda at: self.column(at)[rows], self.is_plain, self.numbers[rows]
-        )
+        return Block(self.lines[rows], self.written[rows], self.is_plain, self.numbers[rows])
 
     def cells(self, position: int) -> Cells:
-        return Cells.of(self.column(position))
+        return Cells.of(self.written[:, position])
 
     def texts(self, position: int) -> list[str]:
         """Return a column as typed, missing markers included."""
-        return [text_of(cell) for cell in self.column(position).tolist()]
+        return [text_of(cell) for cell in self.written[:, position].tolist()]
 
-    def ends_in_totals(self) -> bool:
-        """Recognise a last row of totals by its sums, whatever it is called and in any language."""
-        matches = []
-        for column in islice(self._ending_in_numbers(), _COLUMNS_SUMMED):
-            parts, last = np.nan_to_num(column[:-1], posinf=0, neginf=0), column[-1]
-            adds_up = abs(parts.sum() - last) < 1e-3 * abs(last)
-            matches.append(adds_up and np.count_nonzero(parts) > 2)
-        return bool(sum(matches) >= max(2, len(matches) / 2))
 
-    def _ending_in_numbers(self) -> Iterator[Floats]:
-        for position, is_plain in enumerate(self.is_plain.tolist()):
-            if is_plain and np.isfinite(self.numbers[-1, position]):
-                yield self.numbers[:, position]
-            elif not is_plain and np.isfinite(parse_number(self.column(position)[-1])):
-                yield parse_numbers(self.column(position).tolist(), ".")
+def _as_lines(column: NDArray[np.object_]) -> str | None:
+    """Return each cell on a line of its own, or None unless all are text."""
+    try:
+        return "\n" + "\n".join(column.tolist()) + "\n"
+    except TypeError:
+        return None
+
+
+def _plain_numbers(column: Any, text: str | None, mark: str, is_settled: bool) -> Floats:
+    """Raise ValueError unless the rules for single cells would find the same, with no note."""
+    if text is None:  # A workbook or a statistics package stores numbers as such.
+        column = np.where(column == "", np.nan, column)
+        if not set(map(type, column)) <= {float, int}:
+            raise ValueError
+        return column.astype(float)
+    allowed = _NUMERALS + mark.encode()
+    if "\n\n" in text or text.encode(errors="replace").translate(None, allowed):
+        column = ["nan" if cell in MISSING_MARKERS else cell for cell in column]
+        text = "\n" + "\n".join(cell for cell in column if cell != "nan") + "\n"
+    is_doubtful = not (is_settled or mark not in text or DECIMAL.clues[mark].search(text))
+    has_others = text.encode(errors="replace").translate(None, allowed)
+    if is_doubtful or has_others or _MAY_BE_A_CODE.search(text):
+        raise ValueError
+    return np.array([cell.replace(",", ".") for cell in column] if mark == "," else column, float)

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import from_path
 
 from fewrows.core.errors import InputError
 from fewrows.core.wording import option
@@ -44,27 +44,19 @@ def open_delimited(path: Path, name: str, options: ReadOptions) -> Grid:
         partial(_rows, path, name, encoding, separator, skip=bool(declared)),
         notes,
         separator,
-        partial(_runs, path, name, encoding),
         faults=[] if options.separator else _unsplit_notes(head, name, separator),
     )
 
 
 def _encoding(path: Path, name: str) -> str:
-    with path.open("rb") as file:
-        blocks = iter(partial(file.read, _BLOCK), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"")
-        # One block that is not ASCII says as much as the file, once its last letter is whole.
-        while not sample[-2:].isascii() and len(sample) < _BLOCK + 4096 and (pair := file.read(2)):
-            sample += pair
-    # No threshold: by the standards of prose, a table full of symbols is noise.
-    matches = from_bytes(
-        sample, cp_isolation=list(_ENCODINGS), threshold=1e9, preemptive_behaviour=False
-    )
-    fitting = {codec for match in matches for codec in match.could_be_from_charset}
-    for codec, encoding in _ENCODINGS.items():
-        if codec in fitting:
-            return encoding
-    raise _undecodable(name, "UTF-8, UTF-16 or Windows-1252")
+    # With no text to sample, the first encoding that decodes the file wins. Judged as prose, a
+    # table of symbols such as ≤ and µ often loses to its own garbled form.
+    match = from_path(
+        path, steps=1, chunk_size=0, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise _undecodable(name, "UTF-8, UTF-16 or Windows-1252")
+    return _ENCODINGS[match.encoding]
 
 
 def _undecodable(name: str, encoding: str) -> InputError:
@@ -74,22 +66,14 @@ def _undecodable(name: str, encoding: str) -> InputError:
     )
 
 
-def _runs(path: Path, name: str, encoding: str, first: int, size: int) -> Iterator[list[str]]:
-    """Yield runs of lines from number ``first``, with a line that is too long in pieces."""
+def _lines(path: Path, name: str, encoding: str) -> Iterator[str]:
     try:
         with path.open(encoding=encoding) as file:
-            lines = islice(iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""), first - 1, None)
-            while run := list(islice(lines, size)):
-                yield run
+            for line in iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""):
+                check_limit(len(line), MAX_LINE_LENGTH, "characters in a line", name)
+                yield line.removeprefix("\ufeff").rstrip("\0\x1a")  # Old programs pad a file's end.
     except UnicodeError:
         raise _undecodable(name, encoding) from None
-
-
-def _lines(path: Path, name: str, encoding: str) -> Iterator[str]:
-    for line in chain.from_iterable(_runs(path, name, encoding, 1, 10)):
-        if len(line) > MAX_LINE_LENGTH:
-            check_limit(len(line), MAX_LINE_LENGTH, "characters in a line", name)
-        yield line.removeprefix("\ufeff").rstrip("\0\x1a")  # Old programs pad a file's end.
 
 
 def _separator(head: list[str]) -> str:

@@ -25,8 +25,6 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     separator: str | None = None
     """None unless the file is text."""
-    line_runs: Callable[[int, int], Iterator[list[str]]] | None = None
-    """Gives a text file's lines unchecked, from a line's number and in runs of a size."""
     faults: Sequence[str] = ()
     """Notes on why cells are empty that should not be."""
     holds_only_data: bool = False
@@ -36,6 +34,8 @@ class Grid:
     """The columns that the file marks as categories."""
     counts_from_1904: bool = False
     """Whether a day number is one of a workbook from an old Mac."""
+    key: str | None = None
+    """The column by which two tables were joined."""
 
 
 def windows_1252_note(name: str) -> str:

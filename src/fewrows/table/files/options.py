@@ -20,6 +20,10 @@ class ReadOptions:
     transpose: bool = False
     missing: Sequence[str] = ()
     unit: Sequence[str] = ()
+    join: str | None = None
+    join_sheet: str | int | None = None
+    id: str | None = None
+    """The column to join by, where the tables do not show it."""
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", "\\t"):

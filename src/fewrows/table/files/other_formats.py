@@ -60,7 +60,7 @@ _BY_MEMBER = (
     ("Index/Document.iwa", "an Apple Numbers or Pages file", _EXPORT),
     ("xdata.json", "a jamovi file", _EXPORT),
 )
-_WORKBOOK_MEMBERS = {"[Content_Types].xml", "xl/workbook.xml", "content.xml"}
+_WORKBOOK_MEMBERS = {"[Content_Types].xml", "content.xml"}
 
 
 def refuse_other_formats(path: Path, name: str, start: bytes) -> None:

@@ -6,13 +6,12 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cache
-from itertools import dropwhile, islice
+from itertools import islice
 
 import numpy as np
 
-from fewrows.core.arrays import Ints
 from fewrows.core.errors import InputError
-from fewrows.core.wording import option, quoted, some
+from fewrows.core.wording import option, quoted, row_list, some
 from fewrows.table.cells.codebook import NOTHING_DECLARED, Declaration
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.missing_codes import blank_codes
@@ -21,11 +20,18 @@ from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.schema import Schema
 from fewrows.table.files.block import Block
 from fewrows.table.files.grid import Grid, Row
+from fewrows.table.files.joining import Side, joined
 from fewrows.table.files.layout.body import Body
-from fewrows.table.files.layout.header import FirstRows, Header, find_header, given_header
+from fewrows.table.files.layout.header import (
+    FirstRows,
+    Header,
+    find_header,
+    find_short_header,
+    given_header,
+)
+from fewrows.table.files.layout.summary_rows import count_summary_rows
 from fewrows.table.files.opening import Source, open_grid
 from fewrows.table.files.options import ReadOptions
-from fewrows.table.files.plain import TextCells
 from fewrows.table.files.transposing import orientation_notes, refuse_samples_in_columns
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 from fewrows.table.names import numbered, require_columns
@@ -59,13 +65,14 @@ class TableFile:
         """Return every row, and the positions of the columns that have a name or a value."""
         width = len(self.names)
         most = min(MAX_ROWS, MAX_CELLS // width)
-        block = next(self._plain_blocks(most + 1), None)
-        if block is None or len(block.lines) > most:
-            self._check_size(most)
-            (block,) = self._screened_blocks(sys.maxsize, 0, self.notes)
-        if not self.grid.holds_only_data and block.ends_in_totals():
-            self.notes.append(f"Skipped row {block.lines[-1]}, which adds up the rows above it.")
-            block = block.take(block.lines < block.lines[-1])
+        self._check_size(most)
+        (block,) = self.blocks(sys.maxsize)
+        if not self.grid.holds_only_data and (count := count_summary_rows(block)):
+            lines = block.lines[-count:].tolist()
+            self.notes.append(
+                f"Skipped {row_list(lines)}, as totals or statistics of the rows above."
+            )
+            block = block.take(block.lines < lines[0])
         unnamed = [i for i, name in enumerate(self._header.names) if not name]
         absent = {at for at in unnamed if not (block.is_plain[at] or any(block.texts(at)))}
         self._note_names([position for position in unnamed if position not in absent])
@@ -73,13 +80,22 @@ class TableFile:
 
     def blocks(self, size: int, quietly: bool = False) -> Iterator[Block]:
         """Yield runs of rows, and at the end add what was skipped to ``notes``."""
-        done = 0
-        for block in self._plain_blocks(size):
-            if block is None:
-                yield from self._screened_blocks(size, done, [] if quietly else self.notes)
-                return
-            done = block.lines[-1]
-            yield block
+        body = Body(self.grid, self._header, self._sample, self._levels)
+        rows = islice(self.grid.rows(), 1, None) if self.grid.holds_only_data else iter(body)
+        is_empty = True
+        while run := list(islice(rows, size)):
+            lines, cells = zip(*run, strict=True)
+            yield Block.of(np.array(lines), cells, self._options.decimal, self._point_is_usual)
+            is_empty = False
+        if is_empty:
+            raise InputError(f"{self.grid.name} has a header but no rows of data.")
+        if not quietly:
+            self.notes += body.notes
+
+    def side(self) -> Side:
+        block, present = self.whole()
+        grid = replace(self.grid, notes=self.notes, declared=self.declared)
+        return Side(grid, self.names, block, present)
 
     def first_cells(self, position: int) -> Cells:
         cells = [row[position] for _, row in self._sample if position < len(row)]
@@ -138,38 +154,6 @@ class TableFile:
                 declared[name] = replace(declared.get(name, NOTHING_DECLARED), unit=unit)
         return declared | (schema.codebook.columns if schema else {})
 
-    def _plain_blocks(self, size: int) -> Iterator[Block | None]:
-        """Yield runs of lines that are plainly all data, and None for the first that may not be."""
-        if not (self.grid.line_runs and self.grid.separator and self._sample):
-            yield None
-            return
-        number = self._sample[0][0]
-        for run in self.grid.line_runs(number, size):
-            while 1 < len(run) < size and run[-1] == "\n":
-                run.pop()
-            cells = TextCells.of_lines(run, self.grid.separator, len(self.names))
-            block = cells and self._read(cells, np.arange(number, number + len(run)))
-            yield block if cells and block and cells.are_all_data(block, self.names) else None
-            number += size
-
-    def _screened_blocks(self, size: int, done: int, notes: list[str]) -> Iterator[Block]:
-        """Look at each row, and yield the data after row ``done``."""
-        body = Body(self.grid, self._header, self._sample, self._levels)
-        data = self.grid.rows() if self.grid.holds_only_data else iter(body)
-        rows, empty = dropwhile(lambda row: row[0] <= done, data), not done
-        while run := list(islice(rows, size)):
-            lines, cells = np.array([row[0] for row in run]), [row[1] for row in run]
-            text = TextCells.of_rows(cells) if self.grid.separator else None
-            block, empty = self._read(text, lines) if text else Block.of(lines, cells), False
-            del run, cells
-            yield block
-        if empty:
-            raise InputError(f"{self.grid.name} has a header but no rows of data.")
-        notes += body.notes
-
-    def _read(self, cells: TextCells, lines: Ints) -> Block:
-        return cells.block(lines, self._options.decimal, self._point_is_usual)
-
     def _check_size(self, most: int) -> None:
         # Counting keeps nothing, so a table that is too large costs no memory.
         rows = (row for row in self.grid.rows() if row[1] and row[0] > self._header.last_row)
@@ -200,9 +184,19 @@ def open_table(
 
     The ``names`` that it should hold, or the schema's, help to tell the header from other rows.
     """
-    max_bytes = sys.maxsize if schema and not whole else MAX_BYTES
+    is_joined = options.join is not None or options.join_sheet is not None
+    max_bytes = sys.maxsize if schema and not (whole or is_joined) else MAX_BYTES
     with open_grid(source, options, max_bytes, schema) as grid:
-        yield TableFile(grid, options, names, schema)
+        if not is_joined:
+            yield TableFile(grid, options, names, schema)
+            return
+        main = TableFile(grid, replace(options, unit=()), names, schema).side()
+    theirs = ReadOptions(sheet=options.join_sheet, encoding=options.encoding)
+    with open_grid(options.join or source, theirs, max_bytes, schema) as grid:
+        if options.join_sheet is not None:
+            grid = replace(grid, name=f"sheet {quoted(str(options.join_sheet))}")
+        labels = TableFile(grid, theirs, names, schema).side()
+    yield TableFile(joined(main, labels, options.id), options, names, schema)
 
 
 @contextmanager
@@ -233,7 +227,7 @@ def _header(
 ) -> Header:
     if grid.holds_only_data:
         return Header(FirstRows(rows).texts(0), 0, [])
-    short = None if header_row == 0 else _lacking_a_first_name(FirstRows(rows), grid.separator)
+    short = None if header_row == 0 else find_short_header(FirstRows(rows), grid, not header_row)
     top = FirstRows([(number, [""] * (number == short) + cells) for number, cells in rows])
     if header_row is None:
         header = find_header(top, grid.name, expected, predicting)
@@ -242,16 +236,3 @@ def _header(
     if short == header.last_row:
         header.notes.append("The header is one name short, so the first column holds row names.")
     return header
-
-
-def _lacking_a_first_name(top: FirstRows, separator: str | None) -> int | None:
-    """Find the header of R's write.table. Among commas, the extra cell may be a decimal comma's."""
-    width = len(top.cells[-1])
-    at = max((at for at, cells in enumerate(top.cells) if len(cells) != width), default=-1)
-    names = [cells[0] for cells in top.cells[at + 1 :] if cells[-1] != ""]
-    if len(top.cells[at]) != width - 1 or not 2 < len(set(names)) == len(top) - at - 1:
-        return None
-    counts = names == [str(number) for number in range(1, len(names) + 1)]
-    likeness = top.likeness(at + 1)
-    is_data = not likeness.words and bool(likeness.familiar or likeness.numbers)
-    return top.numbers[at] if counts or (separator != "," and is_data) else None

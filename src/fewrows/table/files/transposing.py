@@ -45,7 +45,6 @@ def transposed(grid: Grid) -> Grid:
         description=f"{grid.description}, transposed",
         rows=turned,
         notes=notes,
-        line_runs=None,
         holds_only_data=False,
         declared={},
         categories=frozenset(),
@@ -66,11 +65,10 @@ def refuse_samples_in_columns(grid: Grid, header: Sequence[str], wanted: Collect
     found = [text for key, text in firsts.items() if key in keys]
     # The target may well be the first column, but then that has no names under it.
     all_named = len(names) > _FEWEST_SAMPLES and all(form_of(t) == "word" for t in firsts.values())
-    if (
-        keys.issuperset(names[:1])
-        and len(found) == 1
-        and not (all_named or 2 * len(set(names)) <= len(names))
-    ):
+    # A header of repeated names, above all one under another row, is a row of labels.
+    is_top = next(iter(firsts), None) in keys
+    repeats = len(set(names)) <= len(names) / 2 if is_top else len(set(names)) < len(names)
+    if keys.issuperset(names[:1]) and len(found) == 1 and not (all_named or repeats):
         return
     if 2 * len(found) > len(keys) and len(firsts) > 2:
         raise InputError(

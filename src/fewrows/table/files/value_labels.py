@@ -1,6 +1,5 @@
 """Whether a variable's cells are its codes or their labels."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,16 +8,11 @@ from fewrows.core.wording import quoted, some
 from fewrows.table.cells.codebook import Declaration
 from fewrows.table.cells.distinct import as_text
 from fewrows.table.cells.levels import UNSEEN, match_levels
+from fewrows.table.cells.no_answer import means_no_answer
 from fewrows.table.columns.schema import Schema
 from fewrows.table.files.grid import Grid, Row
 from fewrows.table.names import name_key
 
-_NO_ANSWER = re.compile(
-    r"(?:[-\d.]+\W+)?(?:missing|unknown|refus|do(?:n.?t| not) know|no (?:answer|response|data)"
-    r"|not (?:applicable|available|known|stated|recorded|done|asked|answered|ascertained|measured)"
-    r"|inapplicable|(?:dk|n/?a|iap)\b).*",
-    re.IGNORECASE,
-)
 _FEW_ROWS = 10
 
 
@@ -55,7 +49,7 @@ def with_value_labels(grid: Grid, schema: Schema | None) -> Grid:
 
 def _are_categories(labels: dict[str, str], codes: list[str]) -> bool:
     """Tell a category from a number with some labelled values, such as the ends of a scale."""
-    answers = [code for code, label in labels.items() if not _NO_ANSWER.fullmatch(label)]
+    answers = [code for code, label in labels.items() if not means_no_answer(label)]
     present = set(codes) - (labels.keys() - answers)
     # A few rows may all lie at the ends of a scale, so then go by the gaps between its labels.
     steps = [int(code) for code in answers if code.isdecimal()]
@@ -75,7 +69,7 @@ def _fit(labels: dict[str, str], levels: tuple[str, ...]) -> bool:
 def _as_numbers(name: str, column: Declaration, codes: set[str]) -> tuple[Declaration, list[str]]:
     """Add the codes with labels such as "Refused" to the missing codes, and say what was done."""
     labels = column.value_labels
-    gaps = [code for code, label in labels.items() if _NO_ANSWER.fullmatch(label)]
+    gaps = [code for code, label in labels.items() if means_no_answer(label)]
     kept = {code: label for code, label in labels.items() if code not in gaps}
     notes = []
     for group, finding, action in (

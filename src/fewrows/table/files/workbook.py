@@ -1,5 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
+import re
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -36,6 +38,7 @@ _DAMAGE = (
     KeyError,
     ValueError,
 )
+_ODS_DURATION = re.compile(r"(-?)P(?:(\d{1,6})D)?T(\d{1,7})H(\d\d?)M(\d\d?(?:\.\d+)?)S")
 
 
 def open_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
@@ -44,9 +47,13 @@ def open_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
         # Given the bytes, calamine goes by what they are rather than by the file's name.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             chosen = options.sheet is not None
-            title = _named_sheet(book, name, options.sheet) if chosen else _only_table(book, name)
+            title = (
+                _named_sheet(book, name, options.sheet)
+                if chosen
+                else _only_table(book, name, options)
+            )
             markup = read_markup(path, title)
-            sheet = book.get_sheet_by_name(title, load_merged_cells=markup.merged is None)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=not markup.is_ods)
             cells = _cells(sheet, markup, across=options.transpose)
             several = len(book.sheet_names) > 1
     except InputError:
@@ -91,13 +98,15 @@ def _named_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) ->
     return title
 
 
-def _only_table(book: CalamineWorkbook, name: str) -> str:
+def _only_table(book: CalamineWorkbook, name: str, options: ReadOptions) -> str:
     """Return the one visible sheet beside which the others are mere notes."""
     sizes = {}
     for entry in book.sheets_metadata:
         if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible:
             sheet = book.get_sheet_by_name(entry.name, load_merged_cells=False)
             sizes[entry.name] = max(sheet.height - 1, 0) * max(sheet.width - 1, 0.01)
+    if options.join_sheet is not None and options.join in (None, name):
+        sizes.pop(_named_sheet(book, name, options.join_sheet), None)
     if not any(sizes.values()):
         raise InputError(f"{name} has no sheet with rows of data.")
     # Only a small sheet is passed over: a few dozen new rows beside the training rows are a table.
@@ -115,10 +124,12 @@ def _cells(sheet: CalamineSheet, markup: Markup, across: bool) -> list[list[Any]
     """Return the sheet from A1, with a merged cell in each of its rows or, ``across``, columns."""
     cells = sheet.to_python(skip_empty_area=False)
     height, width = len(cells), max(map(len, cells), default=0)
+    if markup.is_ods:  # calamine leaves a duration of a day or more as OpenDocument writes it.
+        cells = [list(map(_ods_duration, row)) for row in cells]
     for row, column in markup.uncomputed:
         if row < height and column < width:
             cells[row][column] = ""
-    merged = sheet.merged_cell_ranges if markup.merged is None else markup.merged
+    merged = markup.merged if markup.is_ods else sheet.merged_cell_ranges or []
     for (top, left), (bottom, right) in merged:
         if top < height and left < width:
             value = cells[top][left]
@@ -133,6 +144,14 @@ def _cells(sheet: CalamineSheet, markup: Markup, across: bool) -> list[list[Any]
                     break
                 cells[row][column] = copy
     return cells
+
+
+def _ods_duration(cell: Any) -> Any:
+    if not (parts := isinstance(cell, str) and _ODS_DURATION.fullmatch(cell)):
+        return cell
+    days, hours, minutes, seconds = map(float, parts.groups("0")[1:])
+    length = timedelta(days, seconds, minutes=minutes, hours=hours)
+    return -length if parts[1] else length
 
 
 def _hidden_notes(cells: list[list[Any]], markup: Markup) -> list[str]:

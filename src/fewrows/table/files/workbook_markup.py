@@ -1,6 +1,8 @@
 """What a workbook says about a sheet that calamine does not pass on."""
 
+import posixpath
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
@@ -28,8 +30,9 @@ class Markup:
     counts_from_1904: bool = False
     hidden_rows: list[range] = field(default_factory=list)
     hidden_columns: list[range] = field(default_factory=list)
-    merged: list[tuple[Corner, Corner]] | None = None
-    """None where calamine reads merged cells itself, which is everywhere but in ods."""
+    is_ods: bool = False
+    merged: list[tuple[Corner, Corner]] = field(default_factory=list)
+    """Only of ods. calamine reads the merged cells of the other formats."""
     uncomputed: list[Corner] = field(default_factory=list)
     """The formulas that have no stored result."""
 
@@ -59,10 +62,14 @@ def _corner(address: str) -> Corner:
 
 
 def _xlsx_markup(archive: ZipFile, title: str) -> Markup:
-    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    book_part = _linked_part(archive, "", lambda link: link["Type"].endswith("/officeDocument"))
+    book = ElementTree.fromstring(_read_part(archive, book_part))
+    sheets = {sheet.get("name"): sheet for sheet in book.iterfind(".//{*}sheet")}
+    sheet_id = {name.rpartition("}")[2]: value for name, value in sheets[title].items()}["id"]
+    sheet_part = _linked_part(archive, book_part, lambda link: link["Id"] == sheet_id)
     switches = {name for part in book for name, value in part.items() if value in ("1", "true")}
     markup = Markup(counts_from_1904="date1904" in switches)
-    sheet = archive.read(_sheet_member(archive, book, title)).decode(errors="replace")
+    sheet = _read_part(archive, sheet_part).decode(errors="replace")
     for axis, text in _HIDDEN.findall(sheet) if "hidden=" in sheet else ():
         given = dict(_ATTRIBUTE.findall(text))
         first, last = (given.get("r" if axis == "row" else end, "0") for end in ("min", "max"))
@@ -79,17 +86,22 @@ def _xlsx_markup(archive: ZipFile, title: str) -> Markup:
     return markup
 
 
-def _sheet_member(archive: ZipFile, book: ElementTree.Element, title: str) -> str:
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    targets = {link.get("Id"): link.get("Target", "") for link in links}
-    sheets = {sheet.get("name"): sheet for sheet in book.iterfind(".//{*}sheet")}
-    link = {name.rpartition("}")[2]: value for name, value in sheets[title].items()}["id"]
-    return "xl/" + targets[link].removeprefix("/").removeprefix("xl/")
+def _linked_part(archive: ZipFile, source: str, is_wanted: Callable[[dict[str, str]], bool]) -> str:
+    """Follow a link from one part of an xlsx file, or from "" for the file itself."""
+    folder, name = posixpath.split(source)
+    links = _read_part(archive, posixpath.join(folder, "_rels", f"{name}.rels"))
+    targets = {is_wanted(link.attrib): link.attrib for link in ElementTree.fromstring(links)}
+    return posixpath.join(folder, targets[True]["Target"].replace("\\", "/")).lstrip("/")
+
+
+def _read_part(archive: ZipFile, part: str) -> bytes:
+    """As for calamine, neither case nor the direction of a slash matters."""
+    members = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
+    return archive.read(members[posixpath.normpath(part).lower()])
 
 
 def _ods_markup(xml: IO[bytes], title: str) -> Markup:
-    markup, sheet, awaits_text = Markup(), None, False
-    markup.merged = []
+    markup, sheet, awaits_text = Markup(is_ods=True), None, False
     for tag, attributes, rows, columns in ods_elements(xml):
         if tag == "table:null-date":
             markup.counts_from_1904 = attributes.get("table:date-value", "").startswith("1904")

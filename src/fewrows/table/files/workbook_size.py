@@ -28,7 +28,7 @@ def check_workbook_size(path: Path, name: str) -> None:
         members = archive.infolist()
         check_limit(sum(m.file_size for m in members), MAX_BYTES, "bytes unpacked", name, _FIX)
         for member in members:
-            if member.filename.endswith(".xml"):
+            if member.filename.lower().endswith(".xml"):
                 with archive.open(member) as xml:
                     areas = _ods_areas if member.filename == "content.xml" else _xlsx_areas
                     for area in areas(xml):

@@ -22,12 +22,15 @@ _NEVER_NAMES = (
     r"|st(?:an)?d(?:ard)?\W*(?:dev(?:iation)?|err(?:or)?)|stdev"
 )
 _MAYBE_NAMES = r"totals? .*|s\.?d|std|s\.?e\.?m?|m(?:in|ax)(?:imum)?|count|n|cv|rsd|iqr|range"
-_TOTAL, _CLEAR_STATISTIC, SUMMARY_WORD = (
+_TOTAL, _CLEAR_STATISTIC, _SUMMARY_WORD = (
     re.compile(rf"\W*(?:{words})(?: ?\(.*\))?\W*", re.IGNORECASE)
     for words in (_TOTALS, _NEVER_NAMES, rf"{_TOTALS}|{_NEVER_NAMES}|{_MAYBE_NAMES}|\d\d ?% ?ci")
 )
 _NAME_WHEN_ALONE = re.compile(r"Max|Min|(?i:n|se|cv|range)")
-_KEY = re.compile(r"(?i:key|legende?|notes?|cod(?:es|ing)):?|[^=]+=.+|\w+(?::| [-–]) .+")
+_KEY = re.compile(
+    r"(?i:key|legende?|(?:foot)?notes?|cod(?:es|ing)|remarks?|comments?|sources?|abbreviations):?"
+    r"|[^=]+=.+|\w+(?::| [-–]) .+"
+)
 _REMARK = re.compile(rf"#\s.*|[*†`].*|.*:|\S+(?:\s+\S+){{2,}}|\S+: .*|{_KEY.pattern}", re.DOTALL)
 _STATISTICS = "Skipped the statistics in ROWS."
 _LONGEST_FOOTER = 60
@@ -114,7 +117,7 @@ class Body:
 
     def _is_statistic(self, cells: list[Any], follows_one: bool) -> bool:
         """A group's mean often carries the group's label, so words among its numbers are fine."""
-        if not self._opens_with(cells, SUMMARY_WORD if follows_one else _CLEAR_STATISTIC):
+        if not self._opens_with(cells, _SUMMARY_WORD if follows_one else _CLEAR_STATISTIC):
             return False
         forms = (form_of(text.partition("±")[0].strip()) for _, text in _filled(cells))
         return len(self._column(_filled(cells)[0][0])) >= _FEWEST_NAMES and "number" in forms
@@ -142,10 +145,12 @@ class Body:
         """After a gap or a remark, rows need not be remarks, only unlike the data."""
         is_apart = last[at][0] > last[at - 1][0] + 1 and at < len(last) - 1
         data = [cells for number, cells in self._sample if number < last[at][0]]
-        others = (row[1] for row in last[at:] if not self._is_remark(row, last))
-        return (is_apart or self._is_remark(last[at], last)) and all(
-            len(self._keys) > 1 and _is_foreign(cells, data) for cells in others
-        )
+        # A lone word is the heading of the remarks that follow it.
+        is_word = [text.isalpha() for _, text in _filled(last[at][1])] == [True]
+        start = at + (is_word and self._n_named > 2 and at < len(last) - 1 and not is_apart)
+        others = (row[1] for row in last[start:] if not self._is_remark(row, last))
+        opens = is_apart or any(self._is_remark(row, last) for row in last[at : start + 1])
+        return opens and all(len(self._keys) > 1 and _is_foreign(cells, data) for cells in others)
 
     def _is_remark(self, row: Row, last: list[Row]) -> bool:
         filled = _filled(row[1])
@@ -155,7 +160,7 @@ class Body:
         others = column_texts([cells for n, cells in self._sample + last if n != row[0]], index)
         if spelling_key(first) in self._levels.union(map(spelling_key, others)):
             return False
-        if SUMMARY_WORD.fullmatch(first):
+        if _SUMMARY_WORD.fullmatch(first):
             return _has_no_more_words(row[1])
         if not rest:
             return self._n_named > 1 and bool(_REMARK.fullmatch(first))

@@ -1,5 +1,6 @@
 """Finding the column names among titles, notes, group names and units."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -10,11 +11,20 @@ from fewrows.core.errors import InputError
 from fewrows.core.wording import option, quoted, row_list, some
 from fewrows.table.cells.distinct import text_of
 from fewrows.table.cells.units import as_unit
-from fewrows.table.files.grid import Row
+from fewrows.table.files.grid import Grid, Row
 from fewrows.table.files.layout.likeness import form_of, likeness_of
 from fewrows.table.names import name_key
 
 _LONGEST_PREAMBLE = 100
+_COMMENT = re.compile(r"#.")
+_TYPE_OR_ROLE = re.compile(
+    r"(?i)[cdstmiw]|continuous|discrete|string|time|text|numeric|number|real|float|double|integer"
+    r"|nominal|ordinal|categorical|factor|class|meta|ignore|weight|target|feature|\w+=\S+"
+)
+_HEADS_NAMES = re.compile(
+    r"(?i)^$|^#|id\b|(?:^|[\W_])n[or]\b|name|sample|subject|patient|participant|gene|code|case"
+    r"|record|number|index|time|year|well|probe"
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +63,11 @@ def find_header(top: FirstRows, file: str, expected: Collection[str], predicting
     if main is None:
         block = range(start, _end_of_headings(top, start))
         # A row of group names has gaps or repeats, where the header has neither.
-        named = [index for index in block if index == start or not top.likeness(index).is_units]
+        named = [
+            index
+            for index in block
+            if index == start or not (top.likeness(index).is_units or _declares(top, index))
+        ]
         main = max(named, key=lambda index: len(set(top.texts(index)) - {""}))
         if not top.likeness(main).may_be_header:
             raise InputError(
@@ -81,9 +95,34 @@ def given_header(top: FirstRows, file: str, number: int) -> Header:
     return _header(top, top.texts(0), range(1), end, [])
 
 
+def find_short_header(top: FirstRows, grid: Grid, may_ask: bool) -> int | None:
+    """Return the number of a header that, as from R's write.table, has no name for row names."""
+    width = len(top.cells[-1])
+    at = max((at for at, cells in enumerate(top.cells) if len(cells) != width), default=-1)
+    names = [cells[0] for cells in top.cells[at + 1 :]]
+    if len(top.cells[at]) != width - 1 or not 2 < len(set(names)) == len(names):
+        return None
+    if any(cells[-1] != "" for cells in top.cells[at + 1 :]):
+        # Between commas, a row may be too long because of a decimal comma.
+        is_count = names == [str(number) for number in range(1, len(names) + 1)]
+        first = top.likeness(at + 1)
+        is_data = not first.words and bool(first.familiar or first.numbers)
+        return top.numbers[at] if is_count or (grid.separator != "," and is_data) else None
+    rises = all(map(str.isdecimal, names)) and names == sorted(names, key=int)
+    are_names = rises or all(form_of(name) == "word" for name in names)
+    if may_ask and are_names and not _HEADS_NAMES.search(heading := top.texts(at)[0]):
+        raise InputError(
+            f"In {grid.name}, every row has one cell more than the header, and it is empty. If "
+            f"{quoted(names[0])} is a row name, as R writes them, add a name for that column at "
+            f"the start of the header. If it belongs under {quoted(heading)}, set "
+            f"{option('header_row')} to {top.numbers[at]}."
+        )
+    return None
+
+
 def _header(top: FirstRows, names: list[str], rows: range, end: int, notes: list[str]) -> Header:
     below = range(rows.stop, end)
-    unit_rows = [at for at in below if top.likeness(at).is_units]
+    unit_rows = [at for at in below if top.likeness(at).is_units and not _declares(top, at)]
     for skipped, what in (
         (range(rows.start), "Skipped {} above the header"),
         ([at for at in below if at not in unit_rows], "Skipped {} as a second header"),
@@ -104,6 +143,11 @@ def _first_wide_row(top: FirstRows) -> int:
     left = min(next(i for i, cell in enumerate(row) if cell != "") for row in top.cells)
     spans = [len(row) - row.count("") - (row[left] != "") for row in top.cells]
     start = next((index for index, span in enumerate(spans) if 2 * span > max(spans)), 0)
+    # Lines that begin with # are comments, if a header follows them.
+    plain = next((at for at, row in enumerate(top.cells) if not _COMMENT.match(str(row[0]))), 0)
+    if start < plain < len(top) - 1 and spans[plain] >= spans[start]:
+        row = top.likeness(plain)
+        start = plain if row.is_heading and not (row.is_units or _declares(top, plain)) else start
     for index in range(start + 1, min(len(top) - 1, 20)):
         if top.follows_a_gap(index) and spans[index] >= max(spans[start:index]):
             likeness = top.likeness(index)
@@ -143,9 +187,21 @@ def _end_of_headings(top: FirstRows, index: int, fewest_words: int = 0) -> int:
     for end in range(index + 1, last):
         likeness = top.likeness(end)
         is_heading = likeness.is_heading and len(set(likeness.words)) >= fewest_words
-        if not (likeness.is_units or likeness.is_second_axis or is_heading or _continues(top, end)):
+        is_more = likeness.is_units or likeness.is_second_axis or _declares(top, end)
+        if not (is_more or is_heading or _continues(top, end)):
             return end
     return last
+
+
+def _declares(top: FirstRows, index: int) -> bool:
+    """Whether a row gives the columns' types or roles, as Orange writes them.
+
+    Orange may list a category's values in place of its type.
+    """
+    texts, row = list(filter(None, top.texts(index))), top.likeness(index)
+    words = [text for text in texts if " " not in text]
+    is_known = bool(words) and all(map(_TYPE_OR_ROLE.fullmatch, words))
+    return is_known and len(top) > index + 5 and not (row.numbers or row.familiar)
 
 
 def _continues(top: FirstRows, index: int) -> bool:
@@ -159,7 +215,7 @@ def _continues(top: FirstRows, index: int) -> bool:
 def _complete_each_other(top: FirstRows, upper: int, lower: int, main: int) -> bool:
     names, other = top.texts(main), top.texts(upper + lower - main)
     is_title_or_units = sum(map(bool, other)) < 2 if lower == main else top.likeness(lower).is_units
-    if is_title_or_units or top.follows_a_gap(lower):
+    if is_title_or_units or top.follows_a_gap(lower) or _COMMENT.match(top.texts(upper)[0]):
         return False
     filled = list(filter(None, names))
     fills_a_gap = any(text and not name for name, text in zip_longest(names, other))
