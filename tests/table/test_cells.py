@@ -277,3 +277,35 @@ def test_a_stray_number_among_clock_times_is_missing(read):
     frame, notes = read("x,y\n999,a\n" + "".join(f"{h}:00,a\n" for h in range(12)))
     assert frame["x"].fillna(-1).tolist() == [-1, *range(0, 12 * 3600, 3600)]
     assert "'999' (row 2)" in notes
+
+
+@pytest.mark.parametrize(
+    ("cells", "other", "are_choices"),
+    [
+        (["1", "2", "3", "1,2", "1,3"], "2.5", True),
+        (["1", "2", "3", "3,1", "2,1"], "2.5", True),
+        (["1", "2", "4", "1,2", "1,2,4"], "2,5", True),
+        (["1", "2", "3", "1,2", "1,3"], "2,5", False),
+        (["1", "2", "3", "1,5", "2,5"], "2.5", False),
+        (["1", "2", "3", "1,2", "2,2"], "2.5", False),
+    ],
+)
+def test_ticked_choices_are_told_from_decimal_commas(read, cells, other, are_choices):
+    frame, _ = read("x;other\n" + "".join(f"{cell};{other}\n" for cell in cells * 3))
+    expected = cells if are_choices else [float(cell.replace(",", ".")) for cell in cells]
+    assert frame["x"].tolist() == expected * 3
+
+
+def test_dates_of_eight_digits(read):
+    frame, notes = read("seen,id,cost\n20240131,20240101,20240131\n19991205,20240102,20241399\n")
+    assert frame["seen"].tolist() == [pd.Timestamp("2024-01-31"), pd.Timestamp("1999-12-05")]
+    assert frame[["id", "cost"]].iloc[1].tolist() == [20240102, 20241399]
+    assert "'seen' was read as dates" in notes
+    encoder = TableEncoder().fit(frame[["seen"]])
+    assert encoder.transform(pd.DataFrame({"seen": [20240131]})).tolist() == [[19753]]
+
+
+@pytest.mark.parametrize("form", ["3/05/2021.{}", "3May2021.{}", "{}/2021"])
+def test_names_made_of_dates_get_no_advice_on_units(read, form):
+    _, notes = read("run,x\n" + "".join(f"{form.format(i)},{i}.5\n" for i in range(1, 13)))
+    assert "as numbers" not in notes

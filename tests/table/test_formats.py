@@ -391,3 +391,25 @@ def test_a_damaged_workbook_gives_a_table_or_a_message(read, workbook, position,
     content = workbook(S=ROWS[:3]).read_bytes()
     rest = damage + content[position + len(damage) :] if damage else b""
     assert outcome(read, content[:position] + rest) > 0
+
+
+@pytest.mark.parametrize("word", ["≤0.1", "É", "‰ Å", "€"])
+def test_utf_8_is_never_taken_for_its_garbled_form(read, word):
+    assert list(read(f"{word},x\n{word},1\nb,2\nc,3\n", header_row=1)[0]) == [word, "x"]
+
+
+def test_opendocument_durations_may_pass_a_day(read):
+    header = ods_row('office:value-type="string" office:string-value="stay"')
+    time = 'office:value-type="time" office:time-value="PT{:02}H00M00S"'.format
+    frame, _ = read(ods(header + "".join(ods_row(time(hours)) for hours in (6, 12, 18, 84))))
+    assert frame["stay"].tolist() == [0.25, 0.5, 0.75, 3.5]
+
+
+@pytest.mark.parametrize(("folder", "slash"), [("", "/"), ("book/", "/"), ("xl/", "\\")])
+def test_a_workbooks_parts_are_found_by_their_links(read, workbook, folder, slash):
+    content = io.BytesIO()
+    with zipfile.ZipFile(workbook(S=ROWS)) as book, zipfile.ZipFile(content, "w") as copy:
+        for member in book.namelist():
+            moved = member.replace("xl/", folder).replace("/", slash)
+            copy.writestr(moved, book.read(member).replace(b"xl/", folder.encode()))
+    assert_frame_equal(read(content.getvalue())[0], read(TEXT)[0])

@@ -1,5 +1,7 @@
 """Whatever surrounds the data, the same table comes out, and what was skipped is named."""
 
+import numpy as np
+import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -63,6 +65,18 @@ SAME = {
     "source": (CLEAN + "Source: WHO, 2021, table 3\n", "row 14 under"),
     "sections": (f"{HEADER}Controls,,,,\n{FIRST}\n# batch 2\n{REST}", "remark in rows 2, 4"),
     "key in a row": (CLEAN + "sex,M = man,F = woman,,\n", "row 14 under"),
+    "comments over the header": (
+        "#Code,Age,CRP,Sex,State\n#STRING,NUMBER,NUMBER,STRING,STRING\n#1,1,1,1,1\n" + CLEAN,
+        "rows 1, 2, 3 above",
+    ),
+    "types and roles": (HEADER + "s,c,c,d,d\nmeta,,,,class\n" + DATA, "rows 2, 3 as a second"),
+    "listed types": (HEADER + "string,continuous,c,M F,sick well\n,,,,class\n" + DATA, "rows 2, 3"),
+    "remarks": (CLEAN + "Remarks,,,,\n", "row 14 under"),
+    "a word over a remark": (
+        CLEAN + "Uwagi,,,,\n,all were checked twice,,,\n",
+        "rows 14, 15 under",
+    ),
+    "means by any name": (CLEAN + "Media,48.50,6.00,,\n", "row 14, as totals or statistics"),
     "markdown": (
         "".join(
             f"| {x.replace(',', ' | ')} |\n"
@@ -322,3 +336,40 @@ def test_a_first_column_of_distinct_numbers_is_a_target(write):
     ]
     path = write("\n".join(map(",".join, rows)))
     assert read_training_table(path, Roles(target="y"), ReadOptions()).outcome == "number"
+
+
+@pytest.mark.parametrize("rows", [["mean"], ["mean", "std"], ["min", "median", "mean", "sem"]])
+def test_unnamed_statistics_are_known_by_their_values(read, rows):
+    data = pd.DataFrame(np.random.default_rng(0).normal(50, 9, (30, 3)).round(1), columns=[*"aby"])
+    frame, notes = read(pd.concat([data, data.agg(rows).round(2)]).to_csv(index=False))
+    assert_frame_equal(frame, data)
+    assert "32" in notes
+
+
+def test_a_designs_centre_point_and_a_typical_row_are_data(read):
+    corners = "".join(f"{a},{b},{a / 50 + b}\n" for a in (101, 203) for b in (11, 33))
+    assert len(read(f"a,b,y\n{corners * 3}152,22,27.3\n")[0]) == 13
+    assert len(read("a,b,c\n" + "1,2,5\n5,4,1\n" * 8 + "3,3,3\n")[0]) == 17
+
+
+def test_a_header_may_itself_begin_with_a_hash(read):
+    frame, _ = read("# made by hand\n#" + CLEAN)
+    assert (frame.columns[0], len(frame)) == ("#id", 12)
+
+
+def test_row_names_and_an_empty_last_column(read):
+    text = "weight\tgroup\tcomment\n" + "".join(f"p{i}\t{i}.5\t{'ab'[i % 2]}\t\n" for i in range(9))
+    with pytest.raises(InputError, match=r"'p0' is a row name.* --header-row"):
+        read(text)
+    assert read(text, header_row=1)[0]["weight"][0] == "p0"
+    for settled in ("id\t" + text, text + "p9\t9.5\tb\tlate\n"):
+        assert set(read(settled)[0]["group"]) == {"a", "b"}
+
+
+@pytest.mark.parametrize("labels", ["ill,ill", "ill,well,ill"])
+def test_a_few_samples_in_columns_are_noticed(write, labels):
+    width = labels.count(",") + 1
+    rows = "".join(f"{60 + i}.25" + f",{i * i}.5" * width + "\n" for i in range(14))
+    path = write(f"Sample,{','.join('abc'[:width])}\nLabel,{labels}\n{rows}")
+    with pytest.raises(InputError, match="seem to be in columns"):
+        read_training_table(path, Roles(target="Label"), ReadOptions())

@@ -64,6 +64,8 @@ def _show_columns(columns: list[ColumnSummary]) -> None:
     rows = [("column", "kind", "missing", "values")]
     for column in columns:
         values = column.contents if column.left_out is None else f"not used: {column.left_out}"
+        if column.title != column.name:
+            values = f"{values}  [{printable(column.title)}]"
         rows.append((printable(column.name), column.kind, f"{column.missing:,}", values))
     width = min(max(len(row[0]) for row in rows), _MAX_NAME_WIDTH)
     print()

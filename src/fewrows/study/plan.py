@@ -82,6 +82,12 @@ class Reading(BasePlan):
     missing: Annotated[
         Texts, Option(READING, "Missing codes", "Means missing, as 999 or age=99 may.", "CODE")
     ] = ()
+    join: Annotated[
+        Text, Option(READING, "File of labels", "Add this table's columns, by sample.", "FILE")
+    ] = None
+    join_sheet: Annotated[
+        Text, Option(READING, "Sheet of labels", "The sheet to join, of either file.", "SHEET")
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,6 +179,9 @@ class Plan(Reading):
     ] = ()
     categorical: Annotated[
         Texts, Option(COLUMNS, "Categories", "This column's numbers are codes.", "COL")
+    ] = ()
+    unit: Annotated[
+        Texts, Option(COLUMNS, "Units", "A column's unit on pages, as sbp=mmHg.", "COL=UNIT")
     ] = ()
 
     model: Annotated[

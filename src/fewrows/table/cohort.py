@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fewrows.core.arrays import Labels
-from fewrows.core.errors import Caution
+from fewrows.core.errors import Caution, InputError
 from fewrows.core.wording import quoted
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.doubts import Doubts
@@ -45,6 +45,11 @@ def read_cohort(
         rows = LabelledRows(file, roles, read)
         taken = rows.places.not_inputs
         parsed = parse_rows(rows.raw(locate_inputs(file, schema, taken)), schema)
+    if classes is not None and len(found := set(rows.target.y)) == 1:
+        raise InputError(
+            f"Every row of the cohort has the same outcome, {quoted(str(*found))}, so the model "
+            "cannot be scored on it. A cohort needs rows of at least two classes."
+        )
     rows.notes += parsed.unread_notes() + parsed.odd_row_notes()
     values = parsed.all_columns()
     doubts = Doubts(schema.describing(values), values, rows.block.lines)

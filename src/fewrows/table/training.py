@@ -27,6 +27,7 @@ from fewrows.table.files.table_file import TableFile, open_table
 from fewrows.table.names import numbered
 from fewrows.table.roles import Places
 from fewrows.table.roles import Roles as Roles
+from fewrows.table.split_records import refuse_split_records
 from fewrows.table.targets import OutcomeName, Target, read_target
 
 
@@ -85,6 +86,7 @@ class LabelledRows:
             self.places: Places = roles.locate(file.names)
             outcome = file.raw(whole, self.places.target + self.places.event)
             self.target = read(outcome, self.places.target[0] in self.places.categorical)
+        self.whole = whole
         self.block: Block = whole.take(self.target.known)
         self.notes = [*file.notes, *outcome.notes]
         if unknown := whole.lines[~self.target.known].tolist():
@@ -162,6 +164,7 @@ class LabelledRows:
 
 def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> TrainingTable:
     with open_table(source, options, roles.landmarks) as file:
+        roles = replace(roles, id=roles.id or file.grid.key)
         rows = LabelledRows(file, roles, partial(read_target, roles))
     places, weight = rows.places, Codebook(file.declared).weight
     if weight in rows.names and rows.names.index(weight) not in places.ignore:
@@ -175,6 +178,9 @@ def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> T
     vouched, forced = {*places.keep, *places.added}, set(places.categorical)
     inputs.measured = frozenset(i for i, at in enumerate(positions) if at in vouched)
     schema, values = infer_schema(inputs, [i for i, at in enumerate(positions) if at in forced])
+    empty = [positions[column] for column in schema.columns_of("empty")]
+    keys = [*places.id, *places.group, rows.present[0]]
+    refuse_split_records(rows.whole, rows.target.known, rows.names, empty, keys)
     rows.notes += left_out_notes(schema, *WHY_LEFT_OUT)
     if not schema.used:
         raise InputError(" ".join([f"{file.grid.name} has no column to learn from.", *rows.notes]))

@@ -36,8 +36,9 @@ class Block:
         """``decimal`` is the mark that the user gave, if any."""
         written = np.array(rows, dtype=object, order="F")
         texts = [_as_lines(column) for column in written.T]
-        commas, points = (sum(mark in text for text in texts if text) for mark in ",.")
-        mark = decimal or ("," if commas and not (points and point_is_usual) else ".")
+        commas = any("," in text for text in texts if text)
+        points = (DECIMAL.clues["."].search(text) for text in texts if text and "." in text)
+        mark = decimal or ("," if commas and not any(points) else ".")
         is_settled = bool(decimal) or (point_is_usual and not commas)
         numbers = np.full(written.shape, np.nan)
         for position, (column, text) in enumerate(zip(written.T, texts, strict=True)):

@@ -57,17 +57,17 @@ def refuse_samples_in_columns(grid: Grid, header: Sequence[str], wanted: Collect
     if not keys or 2 * len(keys.intersection(names[1:])) >= len(keys):
         return
     firsts: dict[str, str] = {}
+    repeats = len(set(names)) <= len(names) / 2
     for _, cells in grid.rows():
         if len(filled := _filled(cells[:3])) > 1:
             if name_key(filled[0]) in firsts:  # Names do not repeat, as values do.
                 return
+            if firsts and name_key(filled[0]) in keys:  # Labels repeat, under the samples' names.
+                repeats |= len(set(_filled(cells))) < len(_filled(cells))
             firsts[name_key(filled[0])] = filled[0]
     found = [text for key, text in firsts.items() if key in keys]
     # The target may well be the first column, but then that has no names under it.
     all_named = len(names) > _FEWEST_SAMPLES and all(form_of(t) == "word" for t in firsts.values())
-    # A header of repeated names, above all one under another row, is a row of labels.
-    is_top = next(iter(firsts), None) in keys
-    repeats = len(set(names)) <= len(names) / 2 if is_top else len(set(names)) < len(names)
     if keys.issuperset(names[:1]) and len(found) == 1 and not (all_named or repeats):
         return
     if 2 * len(found) > len(keys) and len(firsts) > 2:

@@ -10,7 +10,7 @@ from fewrows.table.files.block import Block
 
 _MOST_ROWS, _EDGE = 6, 5
 """Of a wide table, only `_EDGE` columns of numbers at each end are compared."""
-_BY_CHANCE = 1e-4
+_BY_CHANCE = 1e-3
 
 
 def count_summary_rows(block: Block) -> int:
