@@ -11,7 +11,7 @@ _CHUNK_CELLS = 2**18
 
 
 def in_chunks(function: Callable[[Any], Floats], X: Floats | Ints, width: int) -> Floats:
-    """Apply ``function``, which needs ``width`` cells a row, to a bounded number at a time."""
+    """Apply ``function`` to a few rows at a time. It needs ``width`` cells of memory a row."""
     step = max(1, _CHUNK_CELLS // width)
     if len(X) <= step:
         return function(X)

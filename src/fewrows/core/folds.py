@@ -24,7 +24,7 @@ def assign_folds(y: Ints, n_folds: int, groups: Ints | None, seed: int) -> Ints:
 
 
 def tuning_groups(y: Ints, groups: Ints) -> Ints:
-    """Return the groups, with each row of a class that is found in one group only made its own.
+    """Return the groups, but ungroup the rows of any class that occurs in only one group.
 
     Held out whole, such a class would only be scored by fits that never saw it, and tuning on
     those scores would teach the model never to predict it.

@@ -12,7 +12,7 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Fields = tuple[Any, ...]
-"""A named tuple as a plain one, which Numba accepts in half the time: it reads no names."""
+"""A named tuple's values as a plain tuple, which Numba takes as an argument twice as fast."""
 
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 

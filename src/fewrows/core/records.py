@@ -1,4 +1,4 @@
-"""What remains of a fit: frozen plain data, which predicts in NumPy and is what gets saved."""
+"""The base of fitted models: frozen plain data, which predicts in NumPy and gets saved."""
 
 from dataclasses import dataclass, fields
 from functools import cache

@@ -29,7 +29,7 @@ class TrainingRows(Generic[Target]):
 
     @property
     def strata(self) -> Ints:
-        """What folds should share out evenly: the classes, if there are any."""
+        """What folds are stratified by: the classes, if there are any."""
         return self.y.astype(np.int64) if self.n_classes else np.zeros(len(self.y), np.int64)
 
     @property
@@ -39,7 +39,7 @@ class TrainingRows(Generic[Target]):
 
     @property
     def effective_weights(self) -> Floats:
-        """Each row's count over its group's size, so that a group tells as much as one row."""
+        """Each row's weight over its group's size, so that a group counts as one row."""
         counts = as_counts(self.weights)
         if self.groups is None:
             return counts
@@ -55,7 +55,7 @@ class TrainingRows(Generic[Target]):
         )
 
     def for_every_row(self, held_out: Floats, predict: Callable[[Floats], Floats]) -> Floats:
-        """Extend held-out predictions of `with_weight`'s rows to those that no fit has seen."""
+        """Complete the held-out predictions: a row of zero weight gets the final model's."""
         if (kept := self.weights > 0).all():
             return held_out
         predictions = np.empty((len(kept), *held_out.shape[1:]))

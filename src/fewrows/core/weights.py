@@ -6,8 +6,8 @@ from sklearn.utils import check_array
 
 from fewrows.core.arrays import Floats
 
-MAX_MEAN_COUNT = 10.0  # For a learner with a fixed grid of penalties, which more would swamp.
-_NEGLIGIBLE = 1e-12  # Of the largest weight; below that, a row's share is rounding error.
+MAX_MEAN_COUNT = 10.0  # Larger mean weights would make a fixed grid of penalties too weak.
+_NEGLIGIBLE = 1e-12  # A weight under this share of the largest counts as zero.
 
 
 def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Floats:

@@ -1,4 +1,4 @@
-"""The rows as the solvers see them, their folds, and the bags that leave each fold out in turn."""
+"""Merging duplicate rows, assigning folds, and fitting bags that each leave one fold out."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -23,19 +23,19 @@ class Bag(NamedTuple):
 
 
 class MergedRows(NamedTuple):
-    """Rows that are alike in bins and target become one, in an order of their own.
+    """Rows with the same bins and target become one weighted row, in sorted order.
 
     Sampling then draws the same rows however the table is ordered, and whether a row is
     repeated or weighted.
     """
 
     bins: Bins | None  # Of the merged rows; monomials use none.
-    first: Ints  # A given row that stands for each merged one.
-    of_row: Ints  # The merged row of each given one.
+    first: Ints  # For each merged row, the first input row in it.
+    of_row: Ints  # For each input row, its merged row.
 
 
 class DealtRows(NamedTuple):
-    """Rows dealt into folds. The rows that one merged row stands for may be in several."""
+    """Each input row's merged row, weight and fold. Duplicates may be in different folds."""
 
     merged: Ints
     weights: Floats
@@ -56,9 +56,10 @@ def merge_rows(X: Floats, y: Ints | Floats, weights: Floats, settings: BoostSett
 def deal_rows(
     merged: Ints, weights: Floats, strata: Ints, groups: Ints | None, n_folds: int, seed: int
 ) -> DealtRows:
-    """Deal the given rows at random; with no folds, every row trains.
+    """Assign the input rows to folds at random; with no folds, every row trains.
 
-    Dealing merged rows would hold out a pattern's positives while its negatives train.
+    Assigning merged rows would hold out all the positives among identical inputs while their
+    negatives train, which biases the held-out scores.
     """
     folds = np.full(len(merged), -1)
     if n_folds:
@@ -71,7 +72,7 @@ def deal_rows(
 def as_copies(merged: Ints, weights: Floats) -> tuple[Ints, Floats]:
     """List a merged row of total weight W as k = min(W, 100) rows of weight W / k, if W is whole.
 
-    Calibration folds can then part the copies, as they would had the rows been repeated.
+    Calibration folds can then split the copies, as they would had the rows been repeated.
     """
     if (weights % 1).any():
         return merged, weights
@@ -85,7 +86,8 @@ def fit_bags(
 ) -> tuple[list[Bag], Floats]:
     """Return a bag for each seed, and each row's mean scores from the bags that left it out.
 
-    ``solve`` fits a bag to the merged rows' weights. Steps come back with the record's indices.
+    ``solve`` fits a bag to the merged rows' weights. In the result, steps name a hypothesis by its
+    index in the fitted ensemble, not by its slot.
     """
     totals = np.zeros((len(folds.fold), search.settings.n_classes))
     bags, counts = [], np.zeros((len(totals), 1))
@@ -93,7 +95,7 @@ def fit_bags(
         held_out = folds.fold == number % max(1, folds.fold.max() + 1)
         search.start_bag(seed)
         bag = solve(np.bincount(folds.merged, folds.weights * ~held_out).astype(np.float64))
-        names = search.names.tolist()
+        names = search.ensemble_index.tolist()
         bags.append(bag._replace(steps=[(t, names[slot], size) for t, slot, size in bag.steps]))
         if held_out.any():
             totals[held_out] += search.scores(bag.alphas, folds.merged[held_out])

@@ -11,7 +11,7 @@ from fewrows.core.jit import jit
 Codes = NDArray[np.uint8]
 
 _BLOCK_CELLS = 1 << 16
-_ROWS_PER_BIN = 3  # The least, on average, once values must share bins; LightGBM's rule too.
+_ROWS_PER_BIN = 3  # The least mean number of rows in a bin of several values, as in LightGBM.
 
 
 class Bins(NamedTuple):

@@ -17,7 +17,7 @@ from fewrows.deepboost.tree_search import TreeSearch
 
 _VANISHED = 1e-60  # Below this Z, products of weights would underflow.
 _LONGEST_STEP = 32.0  # Ends the line search along a monomial that makes no error.
-_UNSEEN = 1e-6  # The starting share of a class without weight, beside the rarest other one.
+_UNSEEN = 1e-6  # The starting share of a class of zero weight, relative to the rarest other.
 
 RoundResult = tuple[int, float, float, float]
 """What a round returns: the slot (-1 for none), the step, the objective and Z."""
@@ -73,7 +73,7 @@ def _starting_alphas(search: HypothesisSearch, y: Ints, weights: Floats) -> Floa
     settings, alphas = search.settings, np.zeros(len(search.penalties))
     if settings.fit_intercept and settings.task != "maxsum":
         totals = np.bincount(y, weights, settings.n_classes)
-        # A class that only this bag lacks is rare; one that has no weight at all is never seen.
+        # A class missing only from this bag starts at half the rarest class's share.
         rarity = np.where(np.bincount(y, minlength=len(totals)), 0.5, _UNSEEN)
         logs = np.log(np.where(totals > 0, totals, rarity * totals[totals > 0].min()))
         alphas[: len(logs)] = (logs - logs.min()) / (2 if settings.loss == "exponential" else 1)
@@ -99,7 +99,7 @@ def _starting_terms(
         kind=descent.COMPSUM if settings.task == "compsum" else kind,
         y=y,
         shares=shares,
-        usual_share=float(shares[shares > 0].min()),
+        least_share=float(shares[shares > 0].min()),
         odds=odds,
         scales=shares.copy(),
         gradient=np.empty((len(y), settings.n_classes), order="F"),
@@ -117,7 +117,7 @@ def _tree_round(
     alphas: Floats,
     total: float,
 ) -> RoundResult:
-    """A random search is cheap beside scoring every older tree, so only one of them competes."""
+    """Scoring every older tree would cost more than a randomised search, so only one competes."""
     rival = search.next_rival() if search.settings.is_random else descent.ALL_RIVALS
     return descent.take_round(
         terms, by_grade, rule, search.votes, alphas, search.penalties, search.count + 1, rival,

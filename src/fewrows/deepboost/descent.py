@@ -31,7 +31,7 @@ class LossTerms(NamedTuple):
     kind: int
     y: Ints
     shares: Floats
-    usual_share: float  # The least above zero. Rows of this share need one logarithm in all.
+    least_share: float  # The least above zero. The rows that have it share one logarithm.
     odds: Floats  # (terms of a row, rows)
     scales: Floats  # The slope of the loss in a row's odds.
     gradient: Floats  # In Fortran order, so that loops over rows are vectorised.
@@ -74,7 +74,7 @@ def take_round(
     else:
         right, wrong = _ranking_masses(terms, votes[k], by_grade)
     unbounded = penalties[k] == 0 and right * wrong == 0
-    if unbounded:  # Step as if ε = 1 / 2m.
+    if unbounded:  # The optimal step is infinite, so assume an error of half a row.
         step = math.copysign(math.log(2 * rule.n_rows - 1) / 2, right - wrong)
     else:
         step = closed_form_step(right, wrong, alphas[k], penalties[k])
@@ -124,20 +124,20 @@ def _reweigh_classes(terms: LossTerms) -> tuple[float, float]:
 @subroutine
 def _log_loss(terms: LossTerms, first: int, stop: int) -> float:
     """Return Σ share log2(1 + these terms' odds), and leave its slopes in ``scales``."""
-    shares, factors, usual = terms.shares, terms.scales, terms.usual_share
+    shares, factors, least = terms.shares, terms.scales, terms.least_share
     for c in range(first, stop):
         for i in range(len(shares)):
             factors[i] = terms.odds[c, i] + (factors[i] if c > first else 1.0)
     loss, product = 0.0, 1.0
     for i in range(len(shares)):
-        product *= factors[i] if shares[i] == usual else 1.0
-        if shares[i] > usual:
+        product *= factors[i] if shares[i] == least else 1.0
+        if shares[i] > least:
             loss += shares[i] * math.log2(factors[i])
         if product > 1e100:
-            loss, product = loss + usual * math.log2(product), 1.0
+            loss, product = loss + least * math.log2(product), 1.0
     for i in range(len(shares)):
         terms.scales[i] = _LOG2_E * shares[i] / factors[i]
-    return loss + usual * math.log2(product)
+    return loss + least * math.log2(product)
 
 
 @subroutine
@@ -207,7 +207,7 @@ def closed_form_step(right: float, wrong: float, alpha: float, penalty: float) -
 
 @subroutine
 def damp(step: float, alpha: float, learning_rate: float, signed: bool) -> float:
-    """Shrink a step, unless it ends at zero: a shrunken one would never get there."""
+    """Apply the learning rate, unless the step zeroes a weight: shorter ones never would."""
     if step == -alpha or (step < -alpha and not signed):
         return -alpha
     return learning_rate * step

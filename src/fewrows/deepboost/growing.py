@@ -24,7 +24,7 @@ BIN_UNIT = 1 << 16  # The fixed-point unit of the map from fine bins to coarse o
 NEVER, EACH_TREE, EACH_NODE = range(3)
 _TOTAL_MASS = 2.0**30
 _CELL_MASK = 2**32 - 1
-_KEY_OF_LEAST_GAIN = int(np.float32(0.5).view(np.int32)) << 32  # Less is rounding error.
+_KEY_OF_LEAST_GAIN = int(np.float32(0.5).view(np.int32)) << 32  # A lower gain is only rounding.
 
 
 class GrowthPlan(NamedTuple):
@@ -51,7 +51,7 @@ class Workspace(NamedTuple):
     rows: Ints  # (2, rows): the sample, sorted by node; and room to sort it.
     masses: Ints  # (pairs of classes, rows)
     cells: NDArray[np.unsignedinteger]  # (rows, searched columns)
-    histograms: Ints  # One for each height of the stack.
+    histograms: Ints  # One for each node on the stack.
     stack: Ints  # (height, 4): node, depth, and the start and stop of its rows.
     sides: NDArray[np.int32]  # (2, cells)
     gains: NDArray[np.float32]
@@ -219,8 +219,8 @@ def _best_split(work: Workspace, bottom: int, top: int, gini: bool) -> tuple[int
                 _gini_gains(histograms[height], gains, work.sides[0])
             else:
                 _add_edge_gains(histograms[height], gains, work.sides[0], work.sides[1])
-    # Positive floats sort as their bits do, and a maximum of integers is vectorised where a
-    # search for a position is not. So a key holds both, and is greatest for the first best cell.
+    # argmax does not vectorise, but an integer maximum does. So each key packs a gain's bits, which
+    # sort as positive floats do, above its reversed position, and ties go to the first cell.
     best = np.int64(0)
     for j in range(len(gains)):
         key = (np.int64(np.float32(gains[j]).view(np.int32)) << 32 | _CELL_MASK) - j

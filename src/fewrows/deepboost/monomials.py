@@ -65,7 +65,9 @@ class Monomials(Record):
         block = max(1, _BLOCK_CELLS // (len(which) + self.n_features))
         for start in range(0, len(X), block):
             scaled = to_unit_range(X[start : start + block], self.center, self.scale)
-            features = np.vstack([scaled.T, np.ones(len(scaled))])  # The padding reads the ones.
+            features = np.vstack(
+                [scaled.T, np.ones(len(scaled))]
+            )  # A padded factor, -1, reads as 1.
             values = np.ones((len(which), len(scaled)))
             for factor in self.factors[which].T:
                 values *= features[factor]

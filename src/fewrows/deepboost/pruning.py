@@ -80,7 +80,7 @@ def finish_valued_tree(
     for node in range(n_nodes):
         left, worth[node] = nodes[node, 2], scale * worth[node]
         if left:
-            labels[abs(left)] = labels[abs(left) + 1] = -(left < 0)  # -1 below a dropped split.
+            labels[abs(left)] = labels[abs(left) + 1] = -(left < 0)  # -1 marks pruned nodes.
         if left <= 0 and labels[node] == 0:
             labels[node], values[n_leaves] = (
                 n_leaves,
@@ -106,11 +106,11 @@ def _sum_by_node(
         if nodes[node, 2]:
             here, left = np.uint32(node), np.uint32(nodes[node, 2])
             codes, cut = by_column[nodes[node, 0]], np.uint8(nodes[node, 1])
-            for i in range(len(leaves)):  # Every row is looked at, so that this is vectorised.
+            for i in range(len(leaves)):  # Visiting all rows lets the compiler vectorise this.
                 child = np.uint32(left + (codes[i] > cut))
                 leaves[i] = child if leaves[i] == here else leaves[i]
     for i in range(len(leaves)):
-        sums[leaves[i], 0] += amounts[i, 0]  # Unrolled, for the common case of two.
+        sums[leaves[i], 0] += amounts[i, 0]  # Unrolled for two columns, the common case.
         sums[leaves[i], 1] += amounts[i, 1]
         for c in range(2, width):
             sums[leaves[i], c] += amounts[i, c]

@@ -20,20 +20,20 @@ class HypothesisSearch(ABC):
         self.settings, self.penalties_by_size = settings, penalties_by_size
         self.count = self.n_kept = settings.n_classes
         self.penalties = np.full(self.count + settings.n_rounds, penalties_by_size[0])
-        self.names = np.arange(len(self.penalties))
-        """Each slot's index in the final record."""
+        self.ensemble_index = np.arange(len(self.penalties))
+        """Each slot's index in the fitted ensemble."""
 
     def start_bag(self, seed: int) -> None:
         self.count, self._rival = self.settings.n_classes, 0
 
     def next_rival(self) -> int:
-        """Return the bag's hypotheses one after another, to compete with each candidate."""
+        """Return the next slot in rotation: the one older hypothesis that a candidate must beat."""
         self._rival = (self._rival - 1) % self.count
         return self._rival
 
     def keep(self) -> None:
         """Make the candidate one of the bag's hypotheses."""
-        self.names[self.count] = self.n_kept
+        self.ensemble_index[self.count] = self.n_kept
         self.count += 1
         self.n_kept += 1
 

@@ -18,7 +18,7 @@ LossName = Literal["logistic", "exponential", "hinge"]
 BoostTask = Literal["binary", "compsum", "sum", "maxsum", "ranking", "regression"]
 
 MAX_DEPTH = 16
-_MAX_VALUED_DEPTH = 9  # A regressor's leaves are numbered as classes are.
+_MAX_VALUED_DEPTH = 9  # Leaves take the place of classes, so a tree may not have too many.
 _MAX_ROUNDS = 1_000_000
 MAX_CLASSES = 1_000
 _MAX_BAGS = 10_000
@@ -59,7 +59,7 @@ class BoostSettings:
 
     @property
     def retries_candidates(self) -> bool:
-        """Whether a refused tree stands again next round, which saves a full search.
+        """Whether a tree that was not chosen is offered again next round, which saves a search.
 
         The paper's criterion keeps the paper's search in every round.
         """

@@ -64,7 +64,7 @@ class TreeSearch(HypothesisSearch):
             self._splits = np.concatenate([self._splits, np.empty_like(self._splits)])
 
     def reject(self) -> bool:
-        """Turn from the Gini gain to the edge.
+        """After a tree is rejected, choose splits by their edge rather than by the Gini gain.
 
         Gini rewards a split whose sides favour one class unequally. A vote cannot use that, so
         no step removes the reward, and the search would return to the same splits for ever.

@@ -97,7 +97,7 @@ class Trees(Record):
             for level in map(slice, bounds, bounds[1:]):
                 otherwise = labels[left[level]]
                 change = (labels[right[level]] - otherwise) * answers[asked[level]]
-                np.add(otherwise, change, out=labels[width:][level])  # Wraps round exactly.
+                np.add(otherwise, change, out=labels[width:][level])  # Any overflow cancels.
             yield labels[roots]
 
     def describe(self, tree: int, features: Sequence[str], classes: Sequence[str]) -> list[str]:

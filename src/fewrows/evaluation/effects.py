@@ -17,10 +17,10 @@ from fewrows.outcomes.protocol import Outcome
 from fewrows.table.columns.model import TypedTable
 from fewrows.table.frames import Table
 
-N_MEASURED = 8  # In each fold: those that matter most there.
+N_MEASURED = 8  # Each fold measures this many of its most important columns.
 N_SHOWN = 6
 _ROWS_PER_BIN, _MAX_BINS, _MAX_LEVELS = 8, 8, 8
-_TRIALS_OF_LEVELS = 200
+_TRIALS_OF_LEVELS = 200  # Predictions for a category, shared among its levels.
 _TAIL = 0.02  # Left out at each end, so that one outlier does not stretch the curve.
 
 
@@ -31,9 +31,9 @@ class EffectGrid:
     points: Floats
     rows: Ints
     donors: Ints
-    """Rows that hold the values, so that any table keeps its own types."""
+    """Rows to copy those values from, which keeps the cells in the table's own types."""
     bins: Ints | None
-    """Of a number, each row's bin. The rows come twice: at its lower, then at its upper edge."""
+    """For a number, each row's bin. ``rows`` lists them at its lower edge, then at its upper."""
 
     def curve(self, estimates: Floats) -> Floats:
         """Return the mean estimates (points, k) from those of the trials."""

@@ -1,4 +1,4 @@
-"""What a reader should know of the folds: where they are not as asked, and where they are thin."""
+"""Notes on the folds: where they differ from what was asked, and where they have few rows."""
 
 from collections.abc import Iterator
 
@@ -44,7 +44,7 @@ def plan_notes(plan: FoldPlan, n_splits: int | None, n_repeats: int) -> Iterator
 
 
 def validation_notes(plan: FoldPlan) -> Iterator[str]:
-    """Refuse rows that cannot score a fixed model, and say where they are thin."""
+    """Refuse rows that cannot score a fixed model, and note any stratum with few of them."""
     counts, unit = count_by_class(plan.strata, plan.units), unit_name(plan.groups)
     counts = np.pad(counts, (0, plan.outcome.n_strata - len(counts)))
     fewest = counts[counts > 0].min()

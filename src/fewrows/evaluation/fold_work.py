@@ -19,7 +19,7 @@ from fewrows.table.frames import take_rows
 class FoldEquation:
     columns: list[Any]
     by_size: list[Floats]
-    """The predictions after each column that it chose."""
+    """The held-out predictions of the equation with 1, 2, ... columns."""
 
 
 @dataclass(eq=False)
@@ -46,7 +46,7 @@ class FoldWork:
     """The rival whose equation is shown, or None for the estimator's own."""
     table: TypedTable
     probe_rows: Ints
-    """The rows that every fold's model is asked about, whether it learned from them or not."""
+    """Rows that every fold's model predicts, to measure the effects and the models' spread."""
     importance: bool
 
     def tasks(self) -> list[Task]:

@@ -30,13 +30,13 @@ class FoldPlan:
     folds: Ints
     """(repeats, rows), with -1 for a row that is never held out."""
     training_rows: Sequence[Ints] | None = None
-    """Of each fold, if the user gave them. Otherwise they are all the other rows."""
+    """Each fold's, if the user gave them. Otherwise a fold trains on all the other rows."""
     is_fixed: bool = False
-    """Whether the models owe nothing to the scored rows, so that only those are in doubt."""
+    """Whether no scored row was used in training, so that only sampling error remains."""
     scorable: Bools | None = None
-    """The rows that may be scored, if another plan has settled that."""
+    """Overrides `assessed`, for a plan derived from another."""
     instability: float = 0.0
-    """The share of the predictions' variance that is the luck of the training rows."""
+    """The share of the predictions' variance that is due to the choice of training rows."""
 
     @property
     def units(self) -> Ints:
@@ -52,7 +52,7 @@ class FoldPlan:
 
     @cached_property
     def assessed(self) -> Bools:
-        """Mark the rows of the strata that can be learned from one unit and tried on another."""
+        """Mark the rows that are scored: held out, and of a stratum with two or more units."""
         if self.scorable is not None:
             return self.scorable
         is_spread = count_by_class(self.strata, self.units)[self.strata] > 1
@@ -67,7 +67,7 @@ class FoldPlan:
     def within_centres(self) -> "FoldPlan":
         """This plan or, for a few centres, one in which their rows count as independent.
 
-        Each centre's model never saw it, so there those models count as fixed.
+        A centre is scored by a model that never saw it, as in an external validation.
         """
         if not self.has_centres:
             return self
@@ -96,7 +96,7 @@ def plan_folds(
     n_repeats: int,
     seed: int,
 ) -> FoldPlan:
-    """Deal stratified folds, no more of them than the smallest scored stratum has units.
+    """Assign stratified folds, no more of them than the smallest scored stratum has units.
 
     Without ``n_splits``, a few centres are left out one at a time.
     """
@@ -131,7 +131,7 @@ def are_centres(strata: Ints, groups: Ints) -> bool:
 def deal_folds(strata: Ints, groups: Ints | None, n_folds: int, seed: int) -> Ints:
     """Return each row's fold, such that no fold holds all of a stratum that can be scored."""
     needed = np.minimum(count_by_class(strata, _units(len(strata), groups)), 2)
-    for deal in draw_seeds(seed, _DEALS):  # Only groups that mix strata can need a second deal.
+    for deal in draw_seeds(seed, _DEALS):  # Only groups that mix strata can need a second try.
         folds = assign_folds(strata, n_folds, groups, deal)
         if (count_by_class(strata, folds) >= needed).all():
             return folds

@@ -34,7 +34,7 @@ def plan_from(cv: Any, rows: Rows) -> FoldPlan:
 
 
 def _splits(cv: Any, rows: Rows) -> Iterator[tuple[Ints, Ints]]:
-    """The user could not know of copied rows, so the held-out rows' copies leave the training."""
+    """Yield the user's splits, checked, with duplicates of held-out rows taken out of training."""
     positions, given = np.arange(len(rows.y)), encode_groups(rows.group_names, len(rows.y))
     strata, units = rows.outcome.strata(rows.y), positions if rows.groups is None else rows.groups
     with as_input_error():

@@ -19,7 +19,7 @@ _MAX_ROWS = 2_000  # over all folds
 _SHUFFLED_ROWS = 600  # Each column of a smaller table is shuffled several times to reach this.
 _MAX_SHUFFLES = 10
 _MIN_COLUMNS = 50
-_TOTAL_CELLS = 20_000_000  # What may be predicted in all, unless that is under _MIN_COLUMNS.
+_TOTAL_CELLS = 20_000_000  # The budget of cells to predict; _MIN_COLUMNS overrides it.
 _BATCH_CELLS = 2_000_000
 
 
@@ -39,7 +39,7 @@ def affordable_columns(shape: tuple[int, int]) -> int:
 
 
 def columns_to_shuffle(X: Table, plan: FoldPlan, train: Ints, categorical: Any) -> Ints:
-    """Return every column or, of too many, those whose ranks say most of the target.
+    """Return every column or, of too many, those best by a rank test against the target.
 
     This sees training rows only: choosing by the held-out rows would make noise look important.
     """

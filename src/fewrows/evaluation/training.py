@@ -1,4 +1,4 @@
-"""Fitting the estimator on some rows, so that the outcome can predict others with it."""
+"""Fitting a copy of the estimator to a fold's training rows."""
 
 import warnings
 from contextlib import AbstractContextManager
@@ -36,7 +36,7 @@ class Trainer:
         return self.fit_with_note(rows)[0]
 
     def fit_with_note(self, rows: Ints) -> tuple[Any, str | None]:
-        """Also return the outcome's note on what the model lacked, which only a fit can tell."""
+        """Fit, add any missing probabilities or curves, and return a note if that was needed."""
         model, outcome = self._fit_copy(rows), self.plan.outcome
         if (shortfall := outcome.shortfall(model)) is None:
             return model, None
@@ -63,7 +63,7 @@ class Trainer:
         # The only unit of a stratum is never held out, so every inner model knows every stratum.
         units = self.plan.units[rows]
         folds[np.isin(units, units[count_by_class(strata, units)[strata] == 1])] = -1
-        # These stand in for held-out scores only where no unit can be spared.
+        # In-sample scores are the fallback, used only if no unit can be held out.
         scores = raw_scores(model, take_rows(self.X, rows))
         for fold in np.unique(folds[folds >= 0]):
             inner = self._fit_copy(rows[folds != fold])

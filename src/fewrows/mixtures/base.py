@@ -104,7 +104,7 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _typical_row(self) -> Floats:
         features = self.model_.features
-        if isinstance(features.kernel, CallableKernel):  # Its rows are not centred.
+        if isinstance(features.kernel, CallableKernel):  # Its scaling holds no column means.
             return np.mean(features.kernel.landmarks, axis=0)
         return features.scaling.center
 

@@ -142,7 +142,7 @@ def _infer_responsibilities(gate: Floats, fits: Floats, weights: Floats, total: 
         for i in range(len(total)):
             fits[k, i] *= gate[k, i]
             total[i] += fits[k, i]
-    # One logarithm serves a whole run of rows of equal weight.
+    # Logarithms are slow, so take one of the product over consecutive rows of equal weight.
     loss, product, weight = 0.0, 1.0, weights[0]
     for i in range(len(total)):
         if weights[i] != weight or product < 1e-100:
@@ -381,7 +381,7 @@ def lbfgs(
     activity = np.zeros(factoring.n_logits)
     history[0], gradient = factored_objective(theta, rows, frozen, factoring, activity)
     scaling = gradient
-    count: Any = np.int64(0)  # A literal would have Numba compile _direction twice.
+    count: Any = np.int64(0)  # Numba would compile _direction again for a literal 0.
     for step in range(1, len(history)):
         if len(activity):
             scaling = _inverse_curvature(theta, rows, factoring, activity)

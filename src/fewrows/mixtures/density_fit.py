@@ -20,13 +20,13 @@ from fewrows.numerics.limits import fit_limits
 from fewrows.numerics.scaling import fit_clipped_view
 
 _DEGREES_OF_FREEDOM = 12.0
-_RIDGES = np.array([1e-5, 1e-3, 0.1, 1.0])  # of the features' mean variance; spectra need the least
+_RIDGES = np.array([1e-5, 1e-3, 0.1, 1.0])  # relative to the features' mean variance
 _POWERS = np.array([0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.4])
 _OWN_SHARE = 0.9  # of a class's own covariance; the rest is the pooled one
 _MAX_COLUMNS = 60
 _N_COMPONENTS = 40
 _MAX_EXACT_SIDE = 300
-_LEAST_PROBABILITY = 1e-9  # No one row rules a candidate out.
+_LEAST_PROBABILITY = 1e-9  # A floor, so that a single row cannot rule a candidate out.
 
 
 def fit_density_average(

@@ -1,4 +1,4 @@
-"""What remains of a fit of class densities, and how it predicts.
+"""Fitted class densities, and how they predict.
 
 Class c's rows are taken to follow Student's t, with centre μ_c and scale matrix Σ_c + ρ I. By
 Bayes' rule P(c | x) ∝ π_c t_c(x)^τ, where a power τ below 1 tempers a density that fits badly.
@@ -17,7 +17,7 @@ from fewrows.numerics.scaling import ClippedView, Scaling
 
 
 class DensityFeatures(Record):
-    """The clipped columns or their leading principal components, and the edge of the data."""
+    """The clipped columns or their leading principal components, and the data's radius."""
 
     scaling: Scaling
     radius: float  # the length of the longest scaled training row

@@ -1,4 +1,4 @@
-"""What remains of a fitted mixture of experts, and how it predicts."""
+"""A fitted mixture of experts, and how it predicts."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -153,7 +153,7 @@ class TunedMixtureAverage(MixtureAverage):
     """A classifier whose kernel and penalty were chosen on held-out rows."""
 
     strength: float
-    gamma: float  # As the user counts it; the kernel's own is scaled to the data.
+    gamma: float  # In the units of `gammas`; the kernel's own is divided by the total variance.
     cv_proba: Annotated[Floats, "rows classes"]
 
 

@@ -1,4 +1,4 @@
-"""One start's way from a partition of the rows to a fitted mixture, as the penalty rises.
+"""The regularisation path of one start: from a partition of the rows to a fitted mixture.
 
 A strong penalty kills experts and they never return, so the path runs from weak to strong, the
 reverse of the lasso's. The dead are dropped on the way, which makes each stage cheaper.
@@ -44,13 +44,13 @@ class MixturePath:
     rng: np.random.Generator
 
     def advance(self, strengths: Strengths, frozen: Floats = UNFROZEN) -> None:
-        """Follow the penalty roughly: few steps, and factors of low rank."""
+        """Solve roughly at this penalty: few steps, and factors of low rank."""
         max_iter = _FROZEN_STEPS if len(frozen) else _STAGE_STEPS
         self._descend(strengths, frozen, max_iter, _STAGE_TOL, self.problem.n_outputs + _SPARE_RANK)
         self._drop_dead_experts()
 
     def finish(self, strengths: Strengths) -> Descent:
-        """Minimise J in earnest, until only live experts are left."""
+        """Minimise J to the full tolerance, and again whenever an unused expert is dropped."""
         while True:
             descent = self._descend(
                 strengths, UNFROZEN, self.settings.max_iter, self.settings.tol, None
@@ -102,7 +102,7 @@ def begin_path(
     n_logits = K * (1 + problem.n_outputs)
     variances = np.zeros(0 if problem.n_classes else K)
     coef = np.zeros((n_logits, Z.shape[1]))
-    # From zero, a precise response is easier to put down to noise than to fit.
+    # Started at zero, Gaussian experts would explain a low-noise target by their variance.
     coef[K:] = problem.starting_coef
     path = MixturePath(problem, settings, Mixture(K, coef, np.zeros(n_logits), variances), rng)
     path.advance(strengths, frozen)

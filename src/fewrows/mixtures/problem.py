@@ -45,7 +45,7 @@ class Examples(NamedTuple):
     y: Floats
     weights: Floats
     n_classes: int
-    positions: Ints  # among the rows that `fit` was given
+    positions: Ints  # each row's position in the input of `fit`
 
     @classmethod
     def of(cls, rows: TrainingRows[Any]) -> "Examples":
@@ -56,12 +56,12 @@ class Examples(NamedTuple):
         X, y, weights, n_classes, positions = self
         return Examples(X[rows], y[rows], weights[rows], n_classes, positions[rows])
 
-    def tamed(self) -> "Examples":
-        """Draw outliers in to the rest: a fold that holds one out has no limit for it."""
+    def winsorized(self) -> "Examples":
+        """Clip outliers before tuning, or a held-out one would dominate its fold's loss."""
         return self._replace(X=fit_limits(self.X[self.weights > 0], margin=0.0)(self.X))
 
     def merged(self) -> "Examples":
-        """Return the distinct rows of positive weight, in an order of their own, weights summed.
+        """Return the distinct rows of positive weight, sorted, with their weights summed.
 
         Random starts then cannot tell a weight from a repeated row, or one order from another.
         """
@@ -139,7 +139,8 @@ def make_problem(
     """Prepare merged examples. A response is centred, and put in units of its noise."""
     n_rows = count_rows(examples.weights)
     weights = examples.weights / examples.weights.sum()
-    # A number may be extrapolated, but certainty of a class must not grow outside the data.
+    # Clip a classifier's inputs to the training range, or it grows ever surer beyond it. A
+    # regressor may extrapolate, so only its outliers are clipped.
     limits = fit_limits(examples.X) if examples.n_classes else fit_outlier_limits(examples.X)
     if kernel is None:
         basis = fit_linear_basis(examples.X, weights, limits, rotate=penalty != "l1")

@@ -1,4 +1,4 @@
-"""What remains of a multi-task fit: one linear model per task."""
+"""A fitted multi-task model: one linear model per task."""
 
 from dataclasses import replace
 from typing import Annotated, Self
@@ -37,14 +37,14 @@ class TaskModels(Record):
         return in_chunks(of_rows, np.arange(len(X)), self.coef[0].size)
 
     def with_task(self, X: Floats, y: Floats, weights: Floats, n_classes: int) -> Self:
-        """Add the most probable model, under a normal prior with the founders' mean and spread.
+        """Add the most probable model, under a normal prior from the jointly fitted tasks.
 
-        With U S Vᵀ the T founders' deviations from their mean, that is a ridge model on the
+        With U S Vᵀ those T tasks' deviations from their mean, that is a ridge model on the
         features X V S / √T, which span the subspace in which tasks were seen to differ.
         """
-        founders = self.coef[: self.n_founders]
-        mean = founders.mean(axis=0)
-        deviations = (founders - mean).reshape(len(founders), -1) / np.sqrt(len(founders))
+        joint = self.coef[: self.n_founders]
+        mean = joint.mean(axis=0)
+        deviations = (joint - mean).reshape(len(joint), -1) / np.sqrt(len(joint))
         _, spread, axes = np.linalg.svd(deviations, full_matrices=False)
         directions = (spread[:, None] * axes).reshape(-1, *mean.shape)
         terms, unit = self._terms(X), np.eye(len(directions))

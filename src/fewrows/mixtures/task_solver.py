@@ -160,7 +160,7 @@ def fit_tasks(
     """Fit all rows at the best of the falling ``strengths``; with no splits, at the middle one."""
     best = len(strengths) // 2
     if len(strengths) > 1 and splits:
-        best = _best_strength(examples.tamed(), tasks, settings, strengths, splits)
+        best = _best_strength(examples.winsorized(), tasks, settings, strengths, splits)
     *_, models = TaskProblem(examples, tasks, settings).path(strengths[: best + 1], finish=True)
     return models
 
@@ -183,7 +183,7 @@ def _best_strength(
         totals.append(
             sum(_total_loss(fit, examples.take(test), tasks[test]) for fit, (_, test) in pairs)
         )
-        # The loss can idle between one direction's entry and the next's, so a rise must be real.
+        # The loss can be flat until the next direction enters, so stop only at a rise of 1%.
         if len(totals) - np.argmin(totals) > _PATIENCE and totals[-1] > 1.01 * min(totals):
             break
     return int(np.argmin(totals))

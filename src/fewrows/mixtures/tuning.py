@@ -43,16 +43,16 @@ class _Candidate(NamedTuple):
     loss: float
     kernel: KernelChoice | None
     strengths: Strengths
-    held_out: Floats  # split after split
+    held_out: Floats  # the splits' predictions, concatenated
     folds: list[tuple[MixtureProblem, list[Mixture]]]
 
 
 def fit_tuned(examples: Examples, settings: PathSettings, plan: TuningPlan, seed: int) -> TunedFit:
-    """Choose the best candidate, and carry on each of its mixtures from its fold to all rows."""
+    """Choose the best candidate, and refit on all rows, warm-started from its folds' mixtures."""
     if not plan.splits:
         return _fit_untuned(examples, settings, plan, seed)
     if all(kernel is None or kernel.is_built_in for kernel in plan.kernels):
-        examples = examples.tamed()
+        examples = examples.winsorized()
     best = min(
         (_best_on_path(examples, settings, plan, kernel, seed) for kernel in plan.kernels),
         key=lambda candidate: candidate.loss,
@@ -112,7 +112,7 @@ def _best_on_path(
         reached = [(fold.problem, [path.mixture for path in fold.paths]) for fold in folds]
         candidates.append(_Candidate(loss, kernel, strengths, held_out, reached))
         best = min(candidates, key=lambda candidate: candidate.loss)
-        # The first stage stops short of its optimum, so a rise from it is no sign of the penalty's.
+        # The first stage is not converged, so a rise after it need not be due to the penalty.
         if len(candidates) > 2 and loss > max(best.loss + _STOPPING_RISE, candidates[-2].loss):
             break
     return best

@@ -1,4 +1,4 @@
-"""Records and estimators to parts, and back."""
+"""Records and estimators to their class-free form, the codec's `Part`, and back."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A last check of a loaded estimator. Each record has checked itself; do they fit together?"""
+"""A last check of a loaded estimator: that its records, each valid alone, work together."""
 
 import warnings
 from typing import Any
