@@ -5,13 +5,17 @@ PYTEST := -m pytest -q -n 2
 UV_INSTALL := $(BIN)/uv pip install -q --python
 
 .PHONY: demo test lint docs pictures
-.PHONY: test-studies test-variants test-compiled test-oldest test-newest test-install
+.PHONY: test-app test-studies test-variants test-compiled test-oldest test-newest test-install
 
 demo: .venv/has-package
 	$(BIN)/fewrows demo
 
 test: .venv/has-dev
 	$(BIN)/python $(PYTEST)
+
+# One at a time, since the app uses the cores itself. They are skipped without Chromium.
+test-app: .venv/has-dev
+	$(BIN)/python -m pytest -q -m journeys tests/app
 
 test-variants: .venv/has-dev
 	$(BIN)/python $(PYTEST) -m variants tests/test_estimators.py

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from fewrows import __version__
-from fewrows.cli.console import note, plain_messages, progress_bar
+from fewrows.cli.console import note, plain_messages, progress_bar, show
 from fewrows.cli.options import GroupedCommand, argument, only_one, out_option, with_flags
 from fewrows.core.errors import InputError
 from fewrows.study.plan import Plan, PredictionPlan, Reading, ValidationPlan
@@ -100,8 +100,33 @@ def _fewrows(
 ) -> None:
     """From a small table to an accurate model, an honest error estimate and a report.
 
-    Most studies need only: fewrows fit TABLE --target COL
+    Start with: fewrows app. In a terminal, most studies need only: fewrows fit TABLE --target COL
     """
+
+
+@app.command("app", cls=GroupedCommand)
+def _app(
+    folder: Annotated[
+        list[Path] | None,
+        typer.Option("--dir", help="Keep studies here, not in Documents/fewrows.", metavar="DIR"),
+    ] = None,
+    port: Annotated[
+        list[int] | None,
+        typer.Option(help="The port, if not any free one.", metavar="N", min=1, max=65535),
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the browser.")] = True,
+    shortcut: Annotated[
+        bool, typer.Option("--shortcut", help="Only put the app on the desktop.")
+    ] = False,
+) -> None:
+    """Do the whole study in your browser. No data leaves this computer."""
+    from fewrows.app import launch
+
+    chosen = only_one("--dir", folder)
+    if shortcut:
+        show(f"Made the shortcut {launch.make_shortcut(chosen)}.")
+    else:
+        launch.serve(chosen, only_one("--port", port), browser, announce=show)
 
 
 @_command

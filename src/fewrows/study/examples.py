@@ -13,6 +13,7 @@ from fewrows.core.files import replacing
 
 
 class Example(NamedTuple):
+    title: str
     file_name: str
     make_table: Callable[[], Any]
     source: str
@@ -65,18 +66,21 @@ def _simulated_trial(n_rows: int = 400) -> Any:
 
 EXAMPLES = {
     "classes": Example(
+        "A diagnosis",
         "breast_cancer.csv",
         _breast_cancer,
         "the Wisconsin diagnostic study (Wolberg, Street and Mangasarian)",
         {"target": "diagnosis", "positive": "malignant"},
     ),
     "number": Example(
+        "A measurement",
         "diabetes.csv",
         _diabetes,
         "the progression of diabetes in a year (Efron, Hastie, Johnstone and Tibshirani)",
         {"target": "progression"},
     ),
     "survival": Example(
+        "A time to relapse",
         "simulated_trial.csv",
         _simulated_trial,
         "a simulated trial. None of its patients is real",

@@ -11,7 +11,7 @@ from fewrows import __version__
 from fewrows.core.errors import InputError
 from fewrows.core.files import refuse_to_overwrite, replacing_all
 from fewrows.study.options import BasePlan, fields_of
-from fewrows.study.plan import Plan, ValidationPlan
+from fewrows.study.plan import Plan, PredictionPlan, ValidationPlan
 
 MODEL, EQUATION, CALCULATOR = "model.fewrows", "equation.fewrows", "calculator.html"
 REPORT, EVALUATION, PLAN = "report.html", "evaluation.json", "plan.json"
@@ -19,7 +19,7 @@ PREDICTIONS, WORKBOOK = "predictions.csv", "predictions.xlsx"
 NAMES = (REPORT, PREDICTIONS, WORKBOOK, EVALUATION, MODEL, EQUATION, CALCULATOR, PLAN)
 
 PLAN_FORMAT = 1
-_PLAN_TYPES = {plan_type.verb: plan_type for plan_type in (Plan, ValidationPlan)}
+PLAN_TYPES = {plan_type.verb: plan_type for plan_type in (Plan, ValidationPlan, PredictionPlan)}
 
 Files = dict[str, Callable[[Path], object]]
 """By name, what writes each file to a given path."""
@@ -59,7 +59,7 @@ def read_plan(folder: Path) -> BasePlan | None:
     try:
         if document["format"] > PLAN_FORMAT:
             raise InputError(f"{folder} is from a newer fewrows. Upgrade fewrows to open it.")
-        return _PLAN_TYPES[document["command"]](**document["options"])
+        return PLAN_TYPES[document["command"]](**document["options"])
     except (KeyError, TypeError) as error:
         raise InputError(f"{folder / PLAN} is damaged, or is not from fewrows ({error}).") from None
 

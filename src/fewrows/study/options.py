@@ -51,6 +51,8 @@ class Option:
     takes_estimator: bool = False
     needs_evaluation: bool = False
     changes_result: bool = True
+    is_download: bool = False
+    """Whether it only asks for a further file, which the app then always offers."""
     always_stated: bool = False
     """Whether a repeating command states even the default, which a later release might change."""
 
@@ -67,13 +69,17 @@ class Field(NamedTuple):
     """``dataclasses.MISSING`` if a value is required."""
 
     @property
+    def is_required(self) -> bool:
+        return self.default is MISSING
+
+    @property
     def flag(self) -> str:
         return f"--{'no-' if self.default is True else ''}{self.name.replace('_', '-')}"
 
     def read(self, value: Any) -> Any:
         """Return a value from Python, a shell or a form as the field's type."""
         if value is None:
-            if self.default is MISSING:
+            if self.is_required:
                 raise InputError(f"{self.flag} is needed. {self.option.help}")
             return self.default
         if not self.is_repeatable:
@@ -146,6 +152,8 @@ class BasePlan:
 
     verb: ClassVar[str]
     """The command that carries it out."""
+    applies_model: ClassVar[bool] = False
+    """Whether that takes a model file, before the table."""
 
     def __post_init__(self) -> None:
         for field in fields_of(type(self)):
@@ -171,10 +179,11 @@ class BasePlan:
         options = (word for field, value in self.stated().items() for word in field.words(value))
         return command_line(["fewrows", self.verb, *arguments, *options])
 
-    def keywords(self) -> str:
-        """Return the same options as they stand in a Python call."""
+    def call(self, function: str, table: str | None) -> str:
+        """Return the same in Python, for a file or else a frame."""
         stated = {f.name: list(v) if f.is_repeatable else v for f, v in self.stated().items()}
-        return ", ".join(f"{name}={value!r}" for name, value in stated.items())
+        keywords = (f"{name}={value!r}" for name, value in stated.items())
+        return f"{function}({', '.join(['table' if table is None else repr(table), *keywords])})"
 
 
 # Quoted text is the user's own, and is passed over.

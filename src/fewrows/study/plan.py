@@ -38,6 +38,7 @@ _Workbook = Annotated[
         "Also write predictions.xlsx.",
         needs_evaluation=True,
         changes_result=False,
+        is_download=True,
     ),
 ]
 
@@ -302,6 +303,7 @@ class ValidationPlan(Reading):
     """A fitted model, scored on a new cohort. What is not given is as in the model's own study."""
 
     verb = "validate"
+    applies_model = True
 
     target: Annotated[
         Text, Option(OUTCOME, "Outcome", "The outcome, if not named as at fit.", "COL")
@@ -345,6 +347,7 @@ class PredictionPlan(Reading):
     """A fitted model, applied to new rows. What is not given is as in the model's own study."""
 
     verb = "predict"
+    applies_model = True
 
     threshold: Annotated[
         float | None,

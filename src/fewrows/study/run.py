@@ -210,7 +210,7 @@ def _repeating(plan: Plan, source: Source) -> str:
     file = source if isinstance(source, str) else outputs.file_of(source)
     if file is not None and isinstance(plan.model, str):
         return plan.command(str(file))
-    return f"run_study({'table' if file is None else repr(str(file))}, {plan.keywords()})"
+    return plan.call("run_study", None if file is None else str(file))
 
 
 def _headline(found: Findings) -> str:

@@ -100,5 +100,4 @@ def _repeating(plan: ValidationPlan, source: Source, model_file: str | None) -> 
     if model_file is not None:
         return plan.command(model_file, str(source))
     file = outputs.file_of(source)
-    table = "table" if file is None else repr(str(file))
-    return f"study.validate({', '.join(filter(None, [table, plan.keywords()]))})"
+    return plan.call("study.validate", None if file is None else str(file))

@@ -1,5 +1,6 @@
 """What ``fewrows inspect`` and the app say about a table file."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,7 +16,7 @@ from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.table_file import open_table
 from fewrows.table.limits import MAX_BYTES
 
-_SHOWN_ROWS, _SHOWN_COLUMNS = 8, 40
+_SHOWN_ROWS, _SHOWN_COLUMNS = 6, 12
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class TableSummary:
     notes: list[str]
     values: Floats
     """The typed cells."""
-    first_rows: list[Row]
-    """As they are written."""
+    first_rows: Callable[[Sequence[int]], list[Row]]
+    """Gives the top of some columns, as it is written."""
 
 
 def inspect_table(source: Source, options: ReadOptions) -> TableSummary:
@@ -37,8 +38,11 @@ def inspect_table(source: Source, options: ReadOptions) -> TableSummary:
     schema, values = infer_schema(table)
     notes = file.notes + table.notes
     top = block.take(np.arange(len(values)) < _SHOWN_ROWS)
-    cells = zip(*map(top.texts, present[:_SHOWN_COLUMNS]), strict=True)
-    rows = list(zip(top.lines.tolist(), map(list, cells), strict=True))
+
+    def rows(columns: Sequence[int]) -> list[Row]:
+        cells = zip(*(top.texts(present[column]) for column in columns), strict=True)
+        return list(zip(top.lines.tolist(), map(list, cells), strict=True))
+
     return TableSummary(file.grid.description, len(values), describe(schema), notes, values, rows)
 
 

@@ -1,0 +1,1 @@
+"""The app: a whole study in the browser, served from this computer alone."""

@@ -1,0 +1,83 @@
+"""The process in which studies run, so that whatever happens to one leaves the app alive."""
+
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import chdir, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fewrows.core.errors import InputError
+from fewrows.study.observer import Observer, Progress
+from fewrows.study.options import BasePlan
+
+
+class Job(NamedTuple):
+    """The files are named from within the folder, so the report's command works there."""
+
+    folder: Path
+    plan: BasePlan
+    table: str
+    model_file: str
+
+
+class Step(NamedTuple):
+    title: str
+    done: int = 0
+    total: int = 0
+
+
+class Ending(NamedTuple):
+    problem: str | None
+    notes: list[str]
+
+
+class _Reporter(Observer):
+    def __init__(self, pipe: Any) -> None:
+        self._pipe = pipe
+        self.collected: list[str] = []
+
+    @contextmanager
+    def step(self, title: str) -> Iterator[Progress]:
+        self._pipe.send(Step(title))
+        yield lambda done, total: self._pipe.send(Step(title, done, total))
+
+    def notes(self, texts: Iterable[str]) -> None:
+        self.collected += texts
+
+    def compiling(self) -> None:
+        self._pipe.send(Step("Preparing the learners for this computer, which happens once"))
+
+
+def work(pipe: Any) -> None:
+    """Answer each `Job` with `Step`s and an `Ending`. None asks only to be ready for one."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the app, which then ends this.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Unwinding also stops joblib's workers.
+    from fewrows.study.jobs import rehearsals
+
+    waiting = list(rehearsals())
+    with suppress(EOFError, ConnectionError):  # The app has ended.
+        while True:
+            while waiting and not pipe.poll():
+                with warnings.catch_warnings(action="ignore"):
+                    waiting.pop(0)()
+            if (job := pipe.recv()) is not None:
+                pipe.send(_run(job, _Reporter(pipe)))
+            elif not waiting:  # joblib lets its workers go after five idle minutes.
+                waiting = [next(rehearsals())]
+
+
+def _run(job: Job, reporter: _Reporter) -> Ending:
+    from fewrows.study.jobs import run_into
+
+    try:
+        with chdir(job.folder):
+            run_into(job.folder, job.plan, job.table, job.model_file, reporter)
+    except (InputError, OSError) as error:
+        return Ending(str(error), [])
+    except Exception as error:
+        traceback.print_exc()
+        return Ending(f"The study failed through a fault in fewrows ({error!r}).", [])
+    return Ending(None, reporter.collected)
