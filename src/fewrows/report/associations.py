@@ -10,7 +10,7 @@ from fewrows.core.wording import counted, some
 from fewrows.equation.associations.record import Associations, Column, Estimate, Result
 from fewrows.report.charts.chart import Axis, Chart, named_rows, padded, plain_tick
 from fewrows.report.charts.marks import BLUE, GREY, Mark, Points, reference, segments
-from fewrows.report.wording import listed, significant, upper_first
+from fewrows.report.wording import listed, p_value, significant, upper_first
 
 _MAX_PLOTTED = 40
 _LEVEL = 0.05
@@ -87,10 +87,8 @@ def _number(value: float) -> str:
     return significant(value, 2 if abs(value) < 0.995 else 3)
 
 
-def p_text(p_value: float | None) -> str:
-    if p_value is None:
-        return ""
-    return "<0.001" if p_value < 0.001 else f"{p_value:.{3 if p_value < 0.1 else 2}f}"
+def p_text(p: float | None) -> str:
+    return "" if p is None else p_value(p).removeprefix("p ").removeprefix("= ").replace(" ", "")
 
 
 def meaning(table: Associations) -> str:
@@ -185,16 +183,16 @@ def findings(table: Associations) -> Iterator[str]:
         yield (
             f"There was {'' if test.p_value < _LEVEL else 'no clear '}evidence that the "
             f"association of {listed(test.added)} differs by {test.by} ({test.name} of the "
-            f"interaction, {_p(test.p_value)})."
+            f"interaction, {p_value(test.p_value)})."
         )
 
 
 def _check(
-    table: Associations, p_value: Callable[[Result], float | None], assumption: str, meaning: str
+    table: Associations, p_of: Callable[[Result], float | None], assumption: str, meaning: str
 ) -> Iterator[str]:
     """A column fails only if it would with Bonferroni's correction, since many are tested."""
-    tested = [(p, c.title) for c in table.columns if (p := p_value(c.result)) is not None]
-    doubtful = {f"{title} ({_p(p)})": p for p, title in sorted(tested) if p < _LEVEL}
+    tested = [(p, c.title) for c in table.columns if (p := p_of(c.result)) is not None]
+    doubtful = {f"{title} ({p_value(p)})": p for p, title in sorted(tested) if p < _LEVEL}
     failed = [text for text, p in doubtful.items() if p * len(tested) < _LEVEL]
     if failed:
         yield f"The assumption of {assumption} failed for {some(failed, shown=8)}. {meaning}"
@@ -202,10 +200,6 @@ def _check(
         yield f"No clear departure from {assumption} was found in {counted(len(tested), 'test')}."
     if weaker := [text for text in doubtful if text not in failed]:
         yield f"Weaker signs, which may be chance, were seen for {some(weaker, shown=8)}."
-
-
-def _p(p_value: float) -> str:
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_text(p_value)}"
 
 
 def _titles(columns: list[Column]) -> str:

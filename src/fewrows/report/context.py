@@ -13,6 +13,8 @@ class RunContext:
     event: str | None = None
     """For a time, what ends it: its column, and any code."""
     group: str | None = None
+    references: Mapping[str, str] = field(default_factory=dict)
+    """By column, the level that the user asked to compare the others with."""
     rows_left_out: Mapping[str, int] = field(default_factory=dict)
     """How many rows were left out, by reason."""
     notes: tuple[str, ...] = ()

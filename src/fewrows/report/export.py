@@ -45,6 +45,7 @@ def as_plain_data(found: Findings) -> dict[str, Any]:
         **found.text.numbers,
         **_columns(result),
         "equation": found.equation and _equation(found.equation),
+        "associations": found.associations and found.associations.as_plain_data(),
         **_sample(result),
         "cohorts": result.cohorts,
         "recalibrated": result.recalibrated and _scores(result.recalibrated),

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from fewrows.core.description import describe_model
+from fewrows.equation.associations.record import Associations
 from fewrows.equation.published import PublishedEquation, publish
 from fewrows.outcomes.choice import outcome_of
 from fewrows.outcomes.protocol import Outcome
@@ -36,9 +37,10 @@ class Findings:
         updated: Any = None,
         outcome: Outcome | None = None,
         context: RunContext | None = None,
+        associations: Associations | None = None,
     ) -> None:
         self.X, self.y, self.evaluation, self.model = checked_table(X), y, evaluation, model
-        self.context = context or RunContext()
+        self.context, self.associations = context or RunContext(), associations
         self.estimator = evaluation.estimator if evaluation and model is None else model
         self.outcome = evaluation.outcome if evaluation else outcome or outcome_of(model, y)
         self.targets = evaluation.y if evaluation else self.outcome.encode(y)
@@ -78,7 +80,12 @@ class Findings:
         if equation is None:
             return None
         chosen = self.outcome.settings()
-        return publish(equation, positive=chosen.get("positive"), horizon=chosen.get("horizon"))
+        return publish(
+            equation,
+            positive=chosen.get("positive"),
+            horizon=chosen.get("horizon"),
+            references=self.context.references,
+        )
 
     @cached_property
     def _table(self) -> TypedTable:

@@ -9,6 +9,7 @@ from fewrows import __version__
 from fewrows.core.description import describe_model
 from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result
+from fewrows.report import associations
 from fewrows.report.context import RunContext
 from fewrows.report.equation import methods_sentence
 from fewrows.report.findings import Findings
@@ -30,9 +31,14 @@ def methods_paragraph(found: Findings) -> str:
     data, result, text = found.overview, found.evaluation, found.text
     rows = f"{counted(data.n_rows, 'row')} ({text.sample().striptags()})"
     n_columns = len(data.columns)
+    size = (
+        f" of {counted(n_columns, 'predictor')}"
+        if describe_model(found.estimator).reads_tables
+        else ""
+    )
     sentences = [
         f"The analysis used fewrows {__version__}.",
-        f"An existing model of {counted(n_columns, 'predictor')} was validated on {rows}."
+        f"An existing model{size} was validated on {rows}."
         if found.is_validation
         else f"The data were {rows} and {counted(n_columns, 'candidate predictor')}.",
         *_outcome(found.context),
@@ -40,11 +46,13 @@ def methods_paragraph(found: Findings) -> str:
     ]
     if found.equation is not None and not found.is_equation:
         sentences.append(methods_sentence(found.equation))
+    tabled = [associations.methods(found.associations)] if found.associations else []
     if result is None:
-        return " ".join([*sentences, "Its performance was not estimated."])
+        return " ".join([*sentences, "Its performance was not estimated.", *tabled])
     design = _validation if found.is_validation else _cross_validation
     sentences += [*design(result, found.context.group), text.methods().striptags()]
-    sentences += [*_further_methods(result), *(f"Caution: {c.text}" for c in result.cautions)]
+    sentences += [*_further_methods(result), *tabled]
+    sentences += [f"Caution: {caution.text}" for caution in result.cautions]
     return " ".join(filter(None, sentences))
 
 
@@ -62,7 +70,7 @@ def _outcome(context: RunContext) -> Iterator[str]:
 def _model(estimator: Any, data: Overview) -> str:
     about = describe_model(estimator)
     if not about.reads_tables:
-        return f"The model was {' '.join(repr(estimator).split())}."
+        return f"The model was {about.summary}."
     parts = listed(part.summary for part in about.members or (about,))
     blend = f"{about.summary} of " if len(about.members) > 1 else ""
     text = " ".join([f"The model was {blend}{parts}.", *about.remarks])
@@ -99,7 +107,7 @@ def _cross_validation(result: Result, group: str | None) -> Iterator[str]:
 
 def _validation(result: Result, group: str | None) -> Iterator[str]:
     grouped = f", to {_groups(result, group)}" if result.n_groups else ""
-    yield f"The model was applied as it was saved, with no refitting{grouped}."
+    yield f"The model was applied as it stood, with no refitting{grouped}."
     yield _intervals(result)
 
 

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result
 from fewrows.outcomes.protocol import Outcome, Targets
-from fewrows.report import curves, equation, thresholds, views, wording
+from fewrows.report import associations, curves, equation, thresholds, views, wording
 from fewrows.report.charts.svg import as_svg
 from fewrows.report.plots import classes, columns, numbers, scores, times
 from fewrows.report.plots.catalogue import PLOTS
@@ -91,6 +91,8 @@ def templates() -> Environment:
         upper_first=wording.upper_first,
     )
     environment.globals.update(
+        as_svg=as_svg,
+        associations=associations,
         classes=classes,
         columns=columns,
         curves=curves,

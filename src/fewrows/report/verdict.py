@@ -147,7 +147,7 @@ def _recalibration(result: Judged) -> Iterator[str]:
     updated = as_presented(result.recalibrated)
     yield "The updated model, with a new intercept and slope, was cross-validated on these rows."
     if original := updated.baselines.get("original"):
-        yield compared(updated, original, "the model as it was saved", result.judgement)
+        yield compared(updated, original, "the model as it stood", result.judgement)
 
 
 def _centres(result: Judged, text: OutcomeText) -> Iterator[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fewrows.evaluation.result import Result
 from fewrows.modelfile.archive import write_model_file
@@ -55,10 +56,12 @@ def study_of(
 ) -> Study:
     """Return the study, with the files that every kind of run writes."""
     result, plots = found.evaluation, KINDS[found.outcome.name].main_plots
+    associations = found.associations
     return Study(
         model=model,
         equation=equation,
         evaluation=result and replace(result, _found=found),  # type: ignore[call-arg]
+        associations=associations and pd.DataFrame(associations.as_plain_data()["terms"]),
         plan=plan,
         paragraphs=_paragraphs(found),
         files=_files_of_findings(found, table, plan),
