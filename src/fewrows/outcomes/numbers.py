@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.base import is_regressor
 from fewrows.core.arrays import Bools, Floats, Ints, Labels
 from fewrows.core.errors import InputError
 from fewrows.core.validation import check_numbers
+from fewrows.numerics.disclosure import blur, outer_range
 from fewrows.numerics.survival import is_follow_up
 from fewrows.outcomes.answers import finite_answers
 from fewrows.outcomes.number_metrics import CALIBRATION, COVERAGE, METRICS
@@ -57,13 +59,16 @@ class Numbers:
         return "data"
 
     def named_sets(self, y: Floats) -> dict[str, Bools]:
-        """Cut into thirds, or as near as ties allow."""
-        thirds = np.searchsorted(np.quantile(y, [1 / 3, 2 / 3], method="lower"), y)
-        sets = [thirds == third for third in np.unique(thirds)]
-        return {
-            " to ".join(f"{end:.8g}" for end in np.unique(np.sort(y[rows])[[0, -1]])): rows
-            for rows in sets
-        }
+        """Cut at round values into thirds, or as near as ties allow."""
+        cuts = np.unique(blur(np.quantile(y, [1 / 3, 2 / 3], method="lower"), y))
+        cuts = cuts[(y.min() <= cuts) & (cuts < y.max())]
+        if not cuts.size:
+            return {"any value": np.ones(len(y), dtype=bool)}
+        ends = [f"{cut:.12g}" for cut in cuts]
+        between = [f"over {low}, up to {high}" for low, high in pairwise(ends)]
+        names = [f"up to {ends[0]}", *between, f"over {ends[-1]}"]
+        thirds = np.searchsorted(cuts, y)
+        return {names[third]: thirds == third for third in np.unique(thirds)}
 
     def rankable(self, y: Floats) -> Floats:
         return y
@@ -126,7 +131,8 @@ class Numbers:
         return {}
 
     def facts(self, y: Floats) -> dict[str, Any]:
-        spread = {"mean": y.mean(), "sd": y.std(ddof=1), "min": y.min(), "max": y.max()}
+        low, high = outer_range(y)
+        spread = {"mean": y.mean(), "sd": y.std(ddof=1), "min": low, "max": high}
         return {"target": {name: float(value) for name, value in spread.items()}}
 
 

@@ -11,8 +11,10 @@ from fewrows.core.arrays import Bools, Floats, Ints, Labels
 from fewrows.core.errors import InputError
 from fewrows.core.parameters import check_between
 from fewrows.core.wording import option
+from fewrows.numerics.disclosure import blur, end_of_follow_up
 from fewrows.numerics.survival import (
     FollowUp,
+    Steps,
     check_follow_up,
     is_follow_up,
     log_rank_scores,
@@ -196,14 +198,19 @@ class Times:
             "n_events": int(event.sum()),
             "n_competing": int(competing.sum()),
             "n_censored": int(rows.censored.sum()),
-            "median": survival_curve(FollowUp.of(time, rows.censored)).first_at_or_below(0.5),
-            "longest": float(time.max()),
-            "median_survival": survival.first_at_or_below(0.5),
+            "median": _round_median(survival_curve(FollowUp.of(time, rows.censored)), time),
+            "longest": end_of_follow_up(time),
+            "median_survival": _round_median(survival, time),
             "n_events_by_horizon": int(known.happened.sum()),
             "n_censored_before_horizon": int((known.weights == 0).sum()),
             "risk_at_horizon": 1 - float(survival(self.horizon)),
         }
         return {"horizon": self.horizon, "follow_up": follow_up}
+
+
+def _round_median(curve: Steps, time: Floats) -> float | None:
+    median = curve.first_at_or_below(0.5)
+    return None if median is None else float(blur(median, time))
 
 
 def _refuse_past(horizon: float, longest: float, whose: str) -> None:
