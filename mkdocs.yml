@@ -19,6 +19,7 @@ nav:
       - gallery.md
       - methods/blend.md
       - methods/equation.md
+      - methods/associations.md
       - methods/survival.md
       - methods/deepboost.md
       - methods/vmatrix.md

@@ -15,7 +15,7 @@ from fewrows import __version__
 from fewrows.cli.console import note, plain_messages, progress_bar, show
 from fewrows.cli.options import GroupedCommand, argument, only_one, out_option, with_flags
 from fewrows.core.errors import InputError
-from fewrows.study.plan import Plan, PredictionPlan, Reading, ValidationPlan
+from fewrows.study.plan import Plan, PredictionPlan, Reading, RiskPlan, ValidationPlan
 
 _Table = Annotated[
     str, argument("A CSV, Excel, ods, Stata, SPSS, SAS or Parquet file; - for stdin.", "TABLE")
@@ -151,6 +151,12 @@ def validate(
 ) -> None:
     """Score a saved model on a new cohort, with no refit."""
     _commands().validate(plan, model, table, only_one("--out", out) or Path("fewrows-validation"))
+
+
+@_command
+def validate_risk(table: _Table, *, plan: RiskPlan, out: _Folder = None) -> None:
+    """Score someone else's predicted risks, which a column holds."""
+    _commands().validate_risk(plan, table, only_one("--out", out) or Path("fewrows-validation"))
 
 
 @_command

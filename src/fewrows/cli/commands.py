@@ -11,7 +11,7 @@ from fewrows.core.errors import InputError
 from fewrows.core.files import NOTHING_CHANGED, refuse_to_overwrite, replacing
 from fewrows.modelfile.archive import load
 from fewrows.study import folder
-from fewrows.study.plan import Plan, PredictionPlan, ValidationPlan
+from fewrows.study.plan import Plan, PredictionPlan, RiskPlan, ValidationPlan
 from fewrows.study.prediction import Predictor
 from fewrows.study.study import Study
 from fewrows.table.writing import write_csv, write_table
@@ -38,6 +38,13 @@ def validate(plan: ValidationPlan, model: Path, table: str, out: Path) -> None:
     names += [folder.MODEL] if plan.recalibrate else []
     folder.check_folder(out, plan.verb, names, [model, Path(table)])
     _deliver(carry_out_validation(plan, Predictor(load(model)), table, Terminal(), str(model)), out)
+
+
+def validate_risk(plan: RiskPlan, table: str, out: Path) -> None:
+    from fewrows.study.run_risk import carry_out_risk_validation
+
+    folder.check_folder(out, plan.verb, folder.NAMES, [Path(table)])
+    _deliver(carry_out_risk_validation(plan, table, Terminal()), out)
 
 
 def demo(name: str, out: Path) -> None:

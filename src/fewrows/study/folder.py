@@ -11,7 +11,7 @@ from fewrows import __version__
 from fewrows.core.errors import InputError
 from fewrows.core.files import refuse_to_overwrite, replacing_all
 from fewrows.study.options import BasePlan, fields_of
-from fewrows.study.plan import Plan, PredictionPlan, ValidationPlan
+from fewrows.study.plan import Plan, PredictionPlan, RiskPlan, ValidationPlan
 
 MODEL, EQUATION, CALCULATOR = "model.fewrows", "equation.fewrows", "calculator.html"
 REPORT, EVALUATION, PLAN = "report.html", "evaluation.json", "plan.json"
@@ -19,7 +19,9 @@ PREDICTIONS, WORKBOOK = "predictions.csv", "predictions.xlsx"
 NAMES = (REPORT, PREDICTIONS, WORKBOOK, EVALUATION, MODEL, EQUATION, CALCULATOR, PLAN)
 
 PLAN_FORMAT = 1
-PLAN_TYPES = {plan_type.verb: plan_type for plan_type in (Plan, ValidationPlan, PredictionPlan)}
+PLAN_TYPES = {
+    plan_type.verb: plan_type for plan_type in (Plan, ValidationPlan, RiskPlan, PredictionPlan)
+}
 
 Files = dict[str, Callable[[Path], object]]
 """By name, what writes each file to a given path."""

@@ -12,9 +12,10 @@ from fewrows.study.cores import n_processes, workers_starting
 from fewrows.study.examples import EXAMPLES
 from fewrows.study.observer import Observer
 from fewrows.study.options import BasePlan
-from fewrows.study.plan import Plan, PredictionPlan, ValidationPlan
+from fewrows.study.plan import Plan, PredictionPlan, RiskPlan, ValidationPlan
 from fewrows.study.prediction import Predictor
 from fewrows.study.run import carry_out
+from fewrows.study.run_risk import carry_out_risk_validation
 from fewrows.study.run_validation import carry_out_validation
 from fewrows.table.writing import write_table
 
@@ -35,6 +36,8 @@ def run_into(out: Path, plan: BasePlan, table: str, model_file: str, observer: O
     elif isinstance(plan, ValidationPlan):
         predictor = Predictor(load(model_file))
         files = carry_out_validation(plan, predictor, table, observer, model_file).files
+    elif isinstance(plan, RiskPlan):
+        files = carry_out_risk_validation(plan, table, observer).files
     elif isinstance(plan, Plan):
         with workers_starting(n_processes(plan)):
             files = carry_out(plan, table, observer).files

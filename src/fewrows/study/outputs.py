@@ -21,7 +21,7 @@ from fewrows.report.page import render_for_notebook, render_report
 from fewrows.report.verdict import verdict_of
 from fewrows.study import folder
 from fewrows.study.kinds import KINDS
-from fewrows.study.plan import Plan, ValidationPlan
+from fewrows.study.plan import Plan, RiskPlan, ValidationPlan
 from fewrows.study.study import NOT_EVALUATED, Study
 from fewrows.table.files.opening import Source
 from fewrows.table.training import TrainingTable
@@ -49,7 +49,7 @@ def context_of(table: TrainingTable, source: Source, command: str) -> RunContext
 def study_of(
     found: Findings,
     table: TrainingTable,
-    plan: Plan | ValidationPlan,
+    plan: Plan | ValidationPlan | RiskPlan,
     source: Source,
     model: Any,
     equation: Any,
@@ -76,7 +76,7 @@ def _paragraphs(found: Findings) -> tuple[str, ...]:
 
 
 def _files_of_findings(
-    found: Findings, table: TrainingTable, plan: Plan | ValidationPlan
+    found: Findings, table: TrainingTable, plan: Plan | ValidationPlan | RiskPlan
 ) -> folder.Files:
     """Return the report and, if there was an evaluation, its scores and predictions."""
     files: folder.Files = {folder.REPORT: partial(_write_page, render_report, found)}

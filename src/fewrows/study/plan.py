@@ -30,6 +30,31 @@ _By = Annotated[
         STUDY, "Subgroups", "Does it work in each of these subgroups?", "COL", needs_evaluation=True
     ),
 ]
+_Event = Annotated[
+    Text,
+    Option(
+        OUTCOME,
+        "Event column",
+        "Says whose event was seen; the target is then a time.",
+        "COL",
+        asks="Is this a time to an event? Then which column says whether it happened?",
+        outcomes=("number", "time"),
+    ),
+]
+_Censored = Annotated[
+    Texts,
+    Option(
+        OUTCOME,
+        "Censored",
+        "A code for no event yet. The other codes compete with the event.",
+        "CODE",
+        asks="Which values mean that there has been no event yet?",
+        outcomes=("time",),
+    ),
+]
+_Unit = Annotated[
+    Texts, Option(COLUMNS, "Units", "A column's unit on pages, as sbp=mmHg.", "COL=UNIT")
+]
 _Workbook = Annotated[
     bool,
     Option(
@@ -141,17 +166,8 @@ class Plan(Reading):
             outcomes=("classes", "ordered", "time"),
         ),
     ] = None
-    event: Annotated[
-        Text,
-        Option(
-            OUTCOME,
-            "Event column",
-            "Says whose event was seen; the target is then a time.",
-            "COL",
-            asks="Is this a time to an event? Then which column says whether it happened?",
-            outcomes=("number", "time"),
-        ),
-    ] = None
+    event: _Event = None
+    censored: _Censored = ()
     horizon: Annotated[
         float | None,
         Option(
@@ -181,10 +197,7 @@ class Plan(Reading):
     categorical: Annotated[
         Texts, Option(COLUMNS, "Categories", "This column's numbers are codes.", "COL")
     ] = ()
-    unit: Annotated[
-        Texts, Option(COLUMNS, "Units", "A column's unit on pages, as sbp=mmHg.", "COL=UNIT")
-    ] = ()
-
+    unit: _Unit = ()
     model: Annotated[
         str,
         Option(
@@ -224,6 +237,9 @@ class Plan(Reading):
         ),
     ] = None
     by: _By = ()
+    reference: Annotated[
+        Texts, Option(STUDY, "Reference levels", "Compare the other levels with this.", "COL=LEVEL")
+    ] = ()
     threshold: Annotated[
         float | None,
         Option(
@@ -324,6 +340,7 @@ class ValidationPlan(Reading):
             outcomes=("classes", "ordered", "time"),
         ),
     ] = None
+    censored: _Censored = ()
     horizon: Annotated[
         float | None,
         Option(OUTCOME, "Horizon", "The time, if not the one at fit.", "T", outcomes=("time",)),
@@ -340,6 +357,38 @@ class ValidationPlan(Reading):
         ),
     ] = False
     xlsx: _Workbook = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RiskPlan(Reading):
+    """Someone else's predicted risks, in a column, scored as they stand."""
+
+    verb = "validate-risk"
+
+    target: Annotated[str, Option(OUTCOME, "Outcome", "One of two classes, or a time.", "COL")]
+    risk: Annotated[str, Option(OUTCOME, "Risk", "The predicted risks, from 0 to 1.", "COL")]
+    positive: Annotated[
+        Text, Option(OUTCOME, "Event", "The class or event code that the risks are of.", "LABEL")
+    ] = None
+    event: _Event = None
+    censored: _Censored = ()
+    horizon: Annotated[
+        float | None,
+        Option(OUTCOME, "Horizon", "The time that the risks are for.", "T", outcomes=("time",)),
+    ] = None
+    group: _Group = None
+    unit: _Unit = ()
+    by: _By = ()
+    threshold: Annotated[
+        float | None,
+        Option(STUDY, "Threshold", "What if we act from this risk?", "P", outcomes=("classes",)),
+    ] = None
+    xlsx: _Workbook = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.event is None) != (self.horizon is None):
+            raise InputError("A risk of an event is by some time, so give --event with --horizon.")
 
 
 @dataclass(frozen=True, kw_only=True)

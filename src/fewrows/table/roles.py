@@ -42,6 +42,8 @@ class Roles:
         if self.event is not None and (self.outcome or self.order):
             other = "--outcome" if self.outcome else "--order"
             raise InputError(f"--event makes the target a time, so leave out {other}.")
+        if self.censored and self.event is None:
+            raise InputError("--censored is for a time to an event, so give --event too.")
         if self.order and self.outcome not in (None, "ordered"):
             raise InputError(f"--order is for ordered classes, not for --outcome {self.outcome}.")
 

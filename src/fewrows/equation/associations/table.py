@@ -25,6 +25,7 @@ from fewrows.equation.associations.regressions import Linear, Logistic, Regressi
 from fewrows.equation.associations.screening import screen
 from fewrows.outcomes.protocol import Outcome, Targets
 from fewrows.table.columns.model import TypedTable, type_table
+from fewrows.table.columns.sharing import shareable
 
 _ROWS_PER_TERM = 3  # For a number, whose intervals are exact however few the rows.
 _MAX_PARAMETERS = 200
@@ -52,7 +53,7 @@ def find_associations(
     Each column is adjusted for all the others, or only for ``keep`` if the events are too few or
     the study ``chooses_columns``.
     """
-    table, regression = type_table(X)[0], regression_of(outcome, y)
+    table, regression = _shareable(type_table(X)[0], {*keep, *added}), regression_of(outcome, y)
     analysis = _Analysis(regression, *allow_for_groups(outcome, y, groups), seed)
     names, used, references = table.schema.names, table.schema.used, references or {}
     shown, screened = _shown(table, analysis, {*keep, *added, *references})
@@ -107,6 +108,10 @@ def find_associations(
             Interaction(tuple(added), n, *test) for n, test in tests.items() if test
         ),
     )
+
+
+def _shareable(table: TypedTable, named: set[str]) -> TypedTable:
+    return shareable(table, [j for j, name in enumerate(table.schema.names) if name in named])
 
 
 def _shown(
