@@ -56,3 +56,23 @@ def target(outcome, signal):
 def fitted_equation(outcome):
     X, signal = clinic()
     return clone(EQUATIONS[outcome]).fit(X, target(outcome, signal))
+
+
+def laboratory(n_rows=400, seed=0):
+    """Return a table, and a signal that is logarithmic, U-shaped and straight in its columns."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "bilirubin": rng.lognormal(0, 1.2, n_rows).round(2) + 0.01,
+            "sodium": rng.normal(140, 4, n_rows).round(),
+            "age": rng.normal(60, 10, n_rows).round(),
+        }
+    )
+    truth = 1.5 * np.log(X.bilirubin) + np.hypot(X.sodium - 140, 1) / 2 + (X.age - 60) / 10 - 1.7
+    return X, (truth + rng.normal(size=n_rows)).to_numpy()
+
+
+@cache
+def curved_equation(outcome):
+    X, signal = laboratory()
+    return clone(EQUATIONS[outcome]).set_params(curves=True).fit(X, target(outcome, signal))

@@ -12,7 +12,16 @@ from fewrows import (
     InputError,
     TableWarning,
 )
-from tests.equations import EQUATIONS, ORDER, clinic, fitted_equation, new_patients, target
+from tests.equations import (
+    EQUATIONS,
+    ORDER,
+    clinic,
+    curved_equation,
+    fitted_equation,
+    laboratory,
+    new_patients,
+    target,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*unlike those in training")
 each_outcome = pytest.mark.parametrize("outcome", EQUATIONS)
@@ -20,11 +29,12 @@ each_outcome = pytest.mark.parametrize("outcome", EQUATIONS)
 
 def value_by_hand(term, cell, terms):
     """Return what multiplies a term's coefficient, as docs/methods/equation.md describes it."""
-    if term.kind in ("number", "date"):
-        if pd.isna(cell):
-            return term.fill
-        number = (cell - pd.Timestamp(0)).days if term.kind == "date" else cell
-        return min(max(number, term.lowest), term.highest)
+    if term.kind in ("number", "date", "log", "spline"):
+        number = (cell - pd.Timestamp(0)).days if isinstance(cell, pd.Timestamp) else cell
+        x = term.fill if pd.isna(cell) else min(max(number, term.lowest), term.highest)
+        if term.kind == "log":
+            return np.log(x - term.knot)
+        return max(x - term.knot, 0) ** 3 if term.kind == "spline" else x
     if term.kind == "other":
         own = terms[terms.column == term.column]
         return "missing" not in set(own.kind) if pd.isna(cell) else cell not in set(own.level)
@@ -79,6 +89,29 @@ def test_survival_can_be_recomputed_by_hand():
     curves = model.predict_survival(X, np.linspace(0, 2 * baseline.time.max(), 300))
     assert (np.diff(curves) <= 0).all()
     assert 0 <= curves.min() < curves.max() == 1
+
+
+def test_curves_can_be_recomputed_by_hand_from_a_saved_file(tmp_path):
+    fewrows.save(curved_equation("two"), tmp_path / "curved")
+    model, X = fewrows.load(tmp_path / "curved"), laboratory(40, seed=1)[0]
+    X.loc[0], X.loc[1], X.loc[2] = np.nan, 0.0, 1e6
+    terms = model.equation_
+    assert {"log", "spline"} < set(terms.kind)
+    assert expit(sum_by_hand(terms, X) + intercepts(terms)) == pytest.approx(
+        curved_equation("two").predict_proba(X)[:, 1]
+    )
+
+
+def test_a_level_that_is_not_known_gets_the_training_shares(rng):
+    X = pd.DataFrame({"stroke": ["yes"] * 10 + ["no"] * 290, "age": rng.uniform(20, 90, 300)})
+    y = 10.0 * (X.stroke == "yes") + rng.normal(size=300)
+    model = EquationRegressor().fit(X, y)
+    with pytest.warns(TableWarning):
+        yes, no, *unknown = model.predict(
+            pd.DataFrame({"stroke": ["yes", "no", None, "?!"], "age": 50})
+        )
+    assert unknown == pytest.approx([(10 * yes + 290 * no) / 300] * 2)
+    assert model.equation_.set_index("term").lowest["age"] == 0
 
 
 def test_ratios_are_per_unit_and_against_the_commonest_level(rng):

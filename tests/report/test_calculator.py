@@ -10,7 +10,14 @@ from sklearn.datasets import load_diabetes
 from fewrows import EquationClassifier, EquationRegressor, InputError
 from fewrows.report.calculator import render_calculator
 from tests.browser import measure_pages, needs_browser
-from tests.equations import EQUATIONS, clinic, fitted_equation, new_patients
+from tests.equations import (
+    EQUATIONS,
+    clinic,
+    curved_equation,
+    fitted_equation,
+    laboratory,
+    new_patients,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*unlike those in training")
 
@@ -84,6 +91,7 @@ def views(tmp_path_factory):
         )
         for outcome in EQUATIONS
     } | {
+        "curved": (render_calculator(curved_equation("number")), as_typed(laboratory()[0][:40])),
         "diabetes": (render_calculator(model), as_typed(X.astype({"sex": "Int64"}))),
         "awkward": (render_calculator(awkward, target=NAME, positive=LEVEL, threshold=0.2), doses),
         "late": (
@@ -112,6 +120,7 @@ def test_it_gives_pythons_answers(views):
     assert column(views["time"], "value") == pytest.approx(expected)
     for name, (model, rows) in {
         "number": (fitted_equation("number"), X),
+        "curved": (curved_equation("number"), laboratory()[0][:40]),
         "diabetes": diabetes(),
     }.items():
         assert column(views[name], "value") == pytest.approx(model.predict(rows))

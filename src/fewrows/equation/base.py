@@ -16,7 +16,7 @@ from fewrows.blend.targets import units_of_copies
 from fewrows.core.arrays import Floats, Ints
 from fewrows.core.description import Description
 from fewrows.core.errors import InputError
-from fewrows.core.parameters import check_count
+from fewrows.core.parameters import check_count, check_flag
 from fewrows.core.records import Record
 from fewrows.core.validation import draw_seeds, encode_groups
 from fewrows.core.weights import check_sample_weight
@@ -27,6 +27,7 @@ from fewrows.linear.likelihoods import Likelihood
 from fewrows.linear.model import LinearModel
 from fewrows.linear.selection import TEACHER_SHARE
 from fewrows.linear.tuning import RidgeFit
+from fewrows.numerics.disclosure import MIN_ROWS
 from fewrows.numerics.prediction_intervals import PredictionIntervals
 from fewrows.table.columns.model import pick_columns, read_training_cells
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
@@ -56,11 +57,13 @@ class BaseEquation(BaseEstimator):
     def __init__(
         self,
         *,
+        curves: bool = False,
         max_columns: int | None = None,
         keep: Any = (),
         categorical: Any = None,
         random_state: Any = 0,
     ) -> None:
+        self.curves = curves
         self.max_columns = max_columns
         self.keep = keep
         self.categorical = categorical
@@ -103,9 +106,10 @@ class BaseEquation(BaseEstimator):
             weights[used],
             units_of_copies(encoded, np.asarray(y)[used]) if units is None else units[used],
             *draw_seeds(self.random_state, 1),
+            likelihood.take(used) if check_flag("curves", self.curves) else None,
         )
         schema = encoder.model_.schema
-        self._fit_stages(rows, y[used], self._kept(table, schema), schema.used)
+        self._fit_stages(rows, y[used], self._kept(table, schema), schema)
         self.encoder_, self.recalibrated_ = _narrowed(encoder, self.chosen_), False
         chosen = np.isin(rows.sources, self.encoder_.source_columns_)
         self.encoder_.model_ = self.encoder_.model_.with_domain(encoded[:, chosen], rows.groups)
@@ -141,19 +145,23 @@ class BaseEquation(BaseEstimator):
         )
         return [column for column in keep if not reasons[column]]
 
-    def _fit_stages(self, rows: EncodedRows, y: Any, keep: list[int], usable: list[int]) -> None:
+    def _fit_stages(self, rows: EncodedRows, y: Any, keep: list[int], schema: Schema) -> None:
         """Set the columns in order of entry, and the equation of each number of them."""
-        count = min(self.max_columns or 0, len(usable))
+        count = min(self.max_columns or 0, len(schema.used))
         self.taught_, pupil = bool(len(keep) < count), rows
         if self.taught_:
             advice = self._teacher_predictions(rows, y)
             pupil = replace(rows, likelihood=rows.likelihood.taught(advice, TEACHER_SHARE))
-        chosen = pupil.choose(keep, count) if count else usable
+        chosen = pupil.choose(keep, count) if count else schema.used
         subsets = [chosen[: size + 1] for size in range(count)] or [rows.sources.tolist()]
         fits = [pupil.fit(columns) for columns in subsets]
         intervals = self._fit_intervals(rows, y, keep, subsets, fits)
         self.chosen_ = np.array(chosen, np.int64)
-        self.stages_ = tuple(map(Stage, (fit.model for fit in fits), intervals))
+        models = (
+            _for_unseen_cells(fit.model, rows, columns, schema)
+            for fit, columns in zip(fits, subsets, strict=True)
+        )
+        self.stages_ = tuple(map(Stage, models, intervals))
 
     def _fit_intervals(
         self,
@@ -207,6 +215,8 @@ class BaseEquation(BaseEstimator):
             "Vehtari, 2020)."
         )
         remarks = [selection] if getattr(self, "taught_", self.max_columns) else []
+        if self.curves:
+            remarks.append(self._about_curves())
         if getattr(self, "recalibrated_", False):
             remarks.append(RECALIBRATED)
         return Description(
@@ -218,10 +228,45 @@ class BaseEquation(BaseEstimator):
             remarks=tuple(remarks),
         )
 
+    def _about_curves(self) -> str:
+        rule = (
+            "A continuous predictor entered as its logarithm or as a restricted cubic spline if "
+            "that clearly raised the cross-validated likelihood"
+        )
+        if not hasattr(self, "stages_"):
+            return f"{rule}."
+        table, curves = self.encoder_.model_, self.model_.curves
+        curved = np.unique(table.encoding.source[curves.columns]) if curves else ()
+        names = ", ".join(table.schema.names[column] for column in curved)
+        return f"{rule}, which was so for {names or 'none'}."
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
         return tags
+
+
+def _for_unseen_cells(
+    model: LinearModel, rows: EncodedRows, columns: list[int], schema: Schema
+) -> LinearModel:
+    """Settle what the training rows leave open.
+
+    A column that was never negative is held at 0. A cell with none of its category's indicators,
+    such as a new level, gets the levels' training shares, unless enough training rows were like it.
+    """
+    X, sources = rows.terms(columns), rows.sources[np.isin(rows.sources, columns)]
+    coefficients, intercepts = model.coefficients.copy(), model.intercepts.copy()
+    for column in np.intersect1d(columns, schema.columns_of("category")):
+        levels = np.flatnonzero(sources == column)
+        if np.count_nonzero(X[:, levels].sum(axis=1) == 0) < MIN_ROWS:
+            average = np.average(coefficients[:, levels], axis=1, weights=model.means[levels])
+            coefficients[:, levels] -= average[:, None]
+            intercepts += average
+    lowest = model.limits.lowest
+    limits = replace(
+        model.limits, lowest=np.where(X.min(axis=0) < 0, lowest, np.maximum(lowest, 0))
+    )
+    return replace(model, limits=limits, coefficients=coefficients, intercepts=intercepts)
 
 
 def _narrowed(encoder: TableEncoder, columns: Ints) -> TableEncoder:

@@ -54,6 +54,9 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
     ----------
     order : list, default=None
         The labels from lowest to highest, if they are ordered.
+    curves : bool, default=False
+        Whether a column may enter as its logarithm or as a spline, where held-out rows clearly
+        favour that. A study turns this on.
     max_columns : int, default=None
         Use at most this many of the table's columns, chosen by forward selection with
         `AutoClassifier` as the teacher. By default every usable column is used.
@@ -91,13 +94,18 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
         self,
         *,
         order: Sequence[Any] | None = None,
+        curves: bool = False,
         max_columns: int | None = None,
         keep: Any = (),
         categorical: Any = None,
         random_state: Any = 0,
     ) -> None:
         super().__init__(
-            max_columns=max_columns, keep=keep, categorical=categorical, random_state=random_state
+            curves=curves,
+            max_columns=max_columns,
+            keep=keep,
+            categorical=categorical,
+            random_state=random_state,
         )
         self.order = order
 
@@ -159,6 +167,9 @@ class EquationRegressor(RegressorMixin, BaseEquation):
 
     Parameters
     ----------
+    curves : bool, default=False
+        Whether a column may enter as its logarithm or as a spline, where held-out rows clearly
+        favour that. A study turns this on.
     max_columns : int, default=None
         Use at most this many of the table's columns, chosen by forward selection with
         `AutoRegressor` as the teacher. By default every usable column is used.
@@ -258,6 +269,9 @@ class EquationSurvival(BaseEquation):
 
     Parameters
     ----------
+    curves : bool, default=False
+        Whether a column may enter as its logarithm or as a spline, where held-out rows clearly
+        favour that. A study turns this on.
     max_columns : int, default=None
         Use at most this many of the table's columns, chosen by forward selection with
         `AutoSurvival` as the teacher. By default every usable column is used.

@@ -12,7 +12,7 @@ from fewrows.core.arrays import Floats
 from fewrows.core.description import Description
 from fewrows.core.errors import InputError
 from fewrows.equation import links
-from fewrows.equation.terms import Predictor, Term, predictors_of
+from fewrows.equation.terms import MEASURED, Predictor, Term, predictors_of
 from fewrows.linear.model import CumulativeLink, HazardLink, IdentityLink, LinearModel
 from fewrows.numerics.domain import Domain
 from fewrows.numerics.prediction_intervals import OutcomeRange, PredictionIntervals
@@ -88,10 +88,9 @@ class PublishedEquation:
         coefficients = np.concatenate([self.intercepts, *(t.coefficients for t in self.terms)])
         sizes = [1.0] * len(self.intercepts)
         for each in self.predictors:
-            at_limits = [each.values(end) for end in each.limits or ()] or [[1.0] * len(each.terms)]
-            largest = np.maximum(
-                np.abs(at_limits).max(axis=0), [t.kind == "missing" for t in each.terms]
-            )
+            at_ends = np.abs([each.values(end) for end in each.range]) if each.limits else 0.0
+            is_indicator = [term.kind not in MEASURED for term in each.terms]
+            largest = np.max(np.atleast_2d(np.maximum(at_ends, is_indicator)), axis=0)
             sizes += np.repeat(largest, len(each.terms[0].coefficients)).tolist()
         allowed = _ROUNDING * (self.noise.typical if self.noise else 1.0)
         for digits in range(4, 15):
@@ -114,34 +113,26 @@ class PublishedEquation:
         return rows + self.link.constants()
 
     def frame(self) -> pd.DataFrame:
-        """Return ``equation_``, whose columns depend on the link alone."""
+        """Return ``equation_``."""
         rows, ratio = self.rows(), self.link.ratio.replace(" ", "_")
         names = [key for key in ("class",) if key in rows[0]] + ["term", "kind", "column", "level"]
         numbers = ["coefficient", *filter(None, [ratio]), "mean", "fill", "lowest", "highest"]
-        numbers += [key for key in rows[-1] if key not in names + numbers]
+        numbers += sorted({key for row in rows for key in row} - {*names, *numbers}, reverse=True)
         return pd.DataFrame(
             {key: pd.Series([row.get(key) for row in rows], dtype=object) for key in names}
             | {key: [row.get(key, np.nan) for row in rows] for key in numbers}
         )
 
     def _term_rows(self, score: int) -> Iterator[dict[str, Any]]:
-        for predictor in self.predictors:
-            for term in predictor.terms:
-                row: dict[str, Any] = {
-                    "term": term.name,
-                    "kind": term.kind,
-                    "column": predictor.name,
-                }
-                row |= {
-                    "level": term.level,
-                    "coefficient": term.coefficients[score],
-                    "mean": term.mean,
-                }
-                if self.link.ratio:
+        for each in self.predictors:
+            for term in each.terms:
+                row: dict[str, Any] = {"term": term.name, "kind": term.kind, "column": each.name}
+                row |= {"level": term.level, "knot": term.knot, "mean": term.mean}
+                row["coefficient"] = term.coefficients[score]
+                if self.link.ratio and not each.is_spline(term):
                     row[self.link.ratio.replace(" ", "_")] = np.exp(min(row["coefficient"], 700.0))
-                if predictor.limits and term.kind != "missing":
-                    lowest, highest = predictor.limits
-                    row |= {"fill": predictor.fill, "lowest": lowest, "highest": highest}
+                if each.limits and term.kind in MEASURED:
+                    row |= {"fill": each.fill, "lowest": each.limits[0], "highest": each.limits[1]}
                 yield {key: value for key, value in row.items() if value is not None}
 
 

@@ -4,7 +4,8 @@ The fit gives each level of a category a coefficient, so that the penalty favour
 one level becomes the reference, and its coefficient moves into the intercept.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, cast
 
@@ -12,24 +13,29 @@ import numpy as np
 
 from fewrows.core.arrays import Floats, Ints
 from fewrows.equation.contrasts import Step, reference_level, round_step
+from fewrows.equation.links import figure
 from fewrows.linear.model import LinearModel
 from fewrows.table.columns.encoding import AS_NUMBER, IS_MISSING
 from fewrows.table.columns.model import TableModel
 from fewrows.table.columns.summaries import Summaries
 
+MEASURED = ("number", "date", "log", "spline")
+"""The kinds of term whose value is not just 0 or 1."""
 Cell = float | str | None
 """A number, a date in days since 1970, a level, or None if it is missing."""
 
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    kind: Literal["number", "date", "reference", "level", "missing", "other"]
+    kind: Literal["number", "date", "log", "spline", "reference", "level", "missing", "other"]
     name: str
     coefficients: Floats
     """One for each score, or a single one that the scores share."""
     mean: float
     """Its average value in the training rows."""
     level: str | None = None
+    knot: float | None = None
+    """A log's value is ln(x - knot), and a spline's max(x - knot, 0)³."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +59,10 @@ class Predictor:
     is_binary: bool = False
     """Whether it took no value but the two ends of its range."""
 
+    def is_spline(self, term: Term) -> bool:
+        """Whether the term is part of a spline, and so has no meaning by itself."""
+        return term.kind in MEASURED and any(each.kind == "spline" for each in self.terms)
+
     def values(self, cell: Cell) -> list[float]:
         """Return what each term's coefficient is multiplied by."""
         values = [self._value(term, cell) for term in self.terms]
@@ -65,7 +75,10 @@ class Predictor:
             return float(cell is None)
         if self.limits is None or self.fill is None:
             return float(cell is not None and cell == term.level)
-        return float(np.clip(self.fill if cell is None else float(cell), *self.limits))
+        x = float(np.clip(self.fill if cell is None else float(cell), *self.limits))
+        if term.knot is None:
+            return x
+        return math.log(x - term.knot) if term.kind == "log" else max(x - term.knot, 0.0) ** 3
 
 
 def predictors_of(
@@ -79,7 +92,11 @@ def predictors_of(
             levels = outputs[table.encoding.shows[outputs] >= 0]
             name, known = table.schema.names[column], table.schema.levels[column]
             names = [known[level] for level in table.encoding.shows[levels]]
-            at = reference_level(name, names, model.means[levels].tolist(), references.get(name))
+            shares, declared = (
+                model.means[levels].tolist(),
+                table.schema.codebook[name].value_labels,
+            )
+            at = reference_level(name, names, shares, references.get(name), list(declared.values()))
             reference = int(levels[at])
             shift += model.coefficients[:, reference]
             predictors.append(_category(table, model, column, outputs, reference))
@@ -114,7 +131,10 @@ def _measurement(table: TableModel, model: LinearModel, column: int, outputs: In
     for output in outputs:
         fitted = model.coefficients[:, output], float(model.means[output])
         if table.encoding.shows[output] == AS_NUMBER:
-            terms.append(Term("date" if kind == "date" else "number", name, *fitted))
+            curve = list(_curve(model, output, name))
+            if not any(term.kind == "log" for term in curve):
+                terms.append(Term("date" if kind == "date" else "number", name, *fitted))
+            terms += curve
         else:
             terms.append(Term("missing", f"{name} is missing", *fitted))
     seen = float(schema.low[column]), float(schema.high[column])
@@ -129,3 +149,16 @@ def _measurement(table: TableModel, model: LinearModel, column: int, outputs: In
     variance = sd**2 * (1 - 1 / (summaries.n_rows - schema.missing[column]))
     is_binary = bool(np.isclose(variance, (mean - seen[0]) * (seen[1] - mean), atol=0))
     return Predictor(name, kind, tuple(terms), fill, (), seen, limits, fill, step, is_binary)
+
+
+def _curve(model: LinearModel, output: int, name: str) -> Iterator[Term]:
+    if model.curves is None:
+        return
+    for term in np.flatnonzero(model.curves.columns == output):
+        feature, knot = len(model.limits.lowest) + term, float(model.curves.knots[term])
+        fitted = model.coefficients[:, feature], float(model.means[feature])
+        beyond = f"{name} {'−' if knot > 0 else '+'} {figure(abs(knot), 15)}" if knot else name
+        if model.curves.is_log[term]:
+            yield Term("log", f"ln({beyond})", *fitted, knot=knot)
+        else:
+            yield Term("spline", f"max({beyond}, 0)³", *fitted, knot=knot)

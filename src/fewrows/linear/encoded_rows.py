@@ -6,9 +6,11 @@ from typing import Self
 import numpy as np
 
 from fewrows.core.arrays import Bools, Floats, Ints
+from fewrows.core.weights import MAX_MEAN_COUNT, as_counts
+from fewrows.linear.curves import choose_curves, fit_curved
 from fewrows.linear.likelihoods import Likelihood
 from fewrows.linear.selection import forward_selection
-from fewrows.linear.tuning import RidgeFit, fit_ridge, tuning_folds
+from fewrows.linear.tuning import RidgeFit, fit_ridge, standardize, tuning_folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,8 @@ class EncodedRows:
     weights: Floats
     groups: Ints | None
     seed: int
+    judge_of_curves: Likelihood | None = None
+    """The outcome as it was observed, if columns may have curves. ``likelihood`` may be taught."""
 
     def choose(self, keep: list[int], count: int) -> list[int]:
         return forward_selection(self.X, self.sources, self.likelihood, self.weights, keep, count)
@@ -29,7 +33,14 @@ class EncodedRows:
         return self.X[:, np.isin(self.sources, columns)]
 
     def fit(self, columns: list[int]) -> RidgeFit:
-        return fit_ridge(self.terms(columns), self.likelihood, self.weights, self.groups, self.seed)
+        X, judge = self.terms(columns), self.judge_of_curves
+        straight = fit_ridge(X, self.likelihood, self.weights, self.groups, self.seed)
+        if judge is None:
+            return straight
+        weights = as_counts(self.weights, MAX_MEAN_COUNT)
+        scaled, folds = standardize(X, weights), tuning_folds(judge, self.groups, self.seed)
+        curves = choose_curves(scaled, X, judge, weights, folds, straight.model.penalty)
+        return fit_curved(scaled, curves, self.likelihood, weights, folds) if curves else straight
 
     def held_out_of_choosing(self, keep: list[int], count: int) -> list[Floats]:
         """Return held-out predictions for each number of columns, chosen anew in every fold."""
@@ -50,4 +61,5 @@ class EncodedRows:
             likelihood=self.likelihood.take(rows),
             weights=self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
+            judge_of_curves=self.judge_of_curves and self.judge_of_curves.take(rows),
         )

@@ -5,8 +5,9 @@ from typing import Annotated
 import numpy as np
 from scipy.special import expit, softmax
 
-from fewrows.core.arrays import Floats
+from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.records import Record, require
+from fewrows.core.wording import warn
 from fewrows.numerics.limits import Limits
 from fewrows.numerics.prediction_intervals import OutcomeRange
 
@@ -61,7 +62,13 @@ class HazardLink(Record):
         return scores[:, 0]
 
     def survival(self, risk_scores: Floats, times: Floats) -> Floats:
-        """Return S of shape (rows, times)."""
+        """Return S of shape (rows, times), with a warning if nothing is known so late."""
+        if (latest := times.max(initial=0.0)) > self.times[-1]:
+            note = (
+                f"The time {latest:.10g} is past the follow-up of the training rows, which ends by "
+                f"{self.times[-1]:.10g}. Survival is held level from there, so it is too high."
+            )
+            warn([note])
         with np.errstate(divide="ignore", over="ignore"):
             log_baseline = np.log(np.interp(times, self.times, self.cumulative_hazard))
             return np.exp(-np.exp(risk_scores[:, None] + log_baseline))
@@ -70,8 +77,26 @@ class HazardLink(Record):
 OutcomeLink = CumulativeLink | SoftmaxLink | IdentityLink | HazardLink
 
 
+class CurveTerms(Record):
+    """Each term is ln(x - knot) or else max(x - knot, 0)³, of the value x in its column."""
+
+    columns: Annotated[Ints, "terms"]
+    knots: Annotated[Floats, "terms"]
+    is_log: Annotated[Bools, "terms"]
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.of_values(X[:, self.columns])
+
+    def of_values(self, values: Floats) -> Floats:
+        beyond = np.maximum(values - self.knots, 0.0)
+        return np.log(beyond, out=beyond**3, where=self.is_log)
+
+
 class LinearModel(Record):
-    """link(intercepts + coefficients @ limits(x)), in the units of the input."""
+    """link(intercepts + coefficients @ features), in the units of the input.
+
+    The features are the columns, held within their limits, and then the terms of any curves.
+    """
 
     limits: Limits
     means: Annotated[Floats, "features"]
@@ -80,13 +105,23 @@ class LinearModel(Record):
     intercepts: Annotated[Floats, "outputs"]
     link: OutcomeLink
     penalty: float
+    curves: CurveTerms | None = None
 
     def check(self) -> None:
-        require(len(self.limits.lowest) == len(self.means), "each column needs limits")
+        lowest, curves = self.limits.lowest, self.curves
+        n_terms = len(curves.columns) if curves else 0
+        require(len(lowest) + n_terms == len(self.means), "each column needs limits")
+        if curves:
+            require(np.isin(curves.columns, range(len(lowest))).all(), "a curve needs a column")
+            require(np.isfinite(curves.knots).all(), "knots must be finite")
+            is_defined = ~curves.is_log | (lowest[curves.columns] > curves.knots)
+            require(is_defined.all(), "a logarithm needs positive values")
 
     def __call__(self, X: Floats) -> Floats:
         return self.link(self.scores(X))
 
     def scores(self, X: Floats) -> Floats:
         """Return the linear predictors, of shape (rows, outputs)."""
-        return self.limits(X) @ self.coefficients.T + self.intercepts
+        X = self.limits(X)
+        features = np.hstack([X, self.curves(X)]) if self.curves else X
+        return features @ self.coefficients.T + self.intercepts

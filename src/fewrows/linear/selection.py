@@ -55,13 +55,13 @@ def _grow(
         solve = ridge_solver(likelihood, Z, weights[None])
         solution = solve(_PENALTY, Solution.zero(likelihood, 1, Z.shape[1]))
         loss = likelihood.loss(weights[None])(solution.scores(Z), solution.log_gaps)
-        gains = _gains(values, owners, Z, loss)
+        gains = score_statistics(values, owners, Z, loss)
         gains[np.isin(names, chosen)] = -np.inf
         chosen.append(int(names[gains.argmax()]))
     return chosen
 
 
-def _gains(values: Floats, owners: Ints, Z: Floats, loss: Loss) -> Floats:
+def score_statistics(values: Floats, owners: Ints, Z: Floats, loss: Loss) -> Floats:
     """Return each source's score statistic gᵀ H⁻¹ g, less what noise would give its terms.
 
     g is the gradient in the source's coefficients, and H their penalised curvature once the

@@ -36,6 +36,10 @@ STEPS: c.History = {
         c.Widened("FeatureMap", "kernel"),
     ],
     3: [
+        c.Gained("LinearModel", "curves", None),
+        c.Gained("EquationClassifier", "curves", False),
+        c.Gained("EquationRegressor", "curves", False),
+        c.Gained("EquationSurvival", "curves", False),
         c.Gained("Schema", "codebook", lambda _: Part("Codebook", {"columns": {}})),
         c.Gained("TableModel", "missing_codes", ()),
         c.Gained("Schema", "domain", None),

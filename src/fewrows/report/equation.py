@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fewrows.core.wording import counted
+from fewrows.equation.contrasts import Step
 from fewrows.equation.links import Answer, figure
 from fewrows.equation.published import PublishedEquation
-from fewrows.equation.terms import Predictor, Term
+from fewrows.equation.terms import MEASURED, Predictor, Term
 from fewrows.report.wording import percent
 from fewrows.table.cells.dates import date_text
 
@@ -88,17 +89,25 @@ def _lines(predictor: Predictor, score: int, digits: int) -> Iterator[Line]:
     for term, value in zip(predictor.terms, predictor.values(predictor.example), strict=True):
         if term.kind == "other" and not term.mean:
             continue
-        coefficient, is_measured = term.coefficients[score], term.kind in ("number", "date")
-        step = predictor.step if is_measured else None
+        coefficient, step = term.coefficients[score], _step(predictor, term)
         yield Line(
             term=term.name if term.level is None else f"{predictor.name} = {term.level}",
             note=_note(predictor, term, max(6, digits)),
             coefficient=figure(coefficient, digits),
-            ratio=_ratio(coefficient * (step.size if step else 1.0)),
+            ratio=_ratio(coefficient * step.size) if step else "",
             per=step.text if step and step.text != "1" else "",
             value=figure(value, 10) if value else "",
             product=figure(coefficient * value, digits) if value else "",
         )
+
+
+def _step(predictor: Predictor, term: Term) -> Step | None:
+    """Return the difference that the term's ratio is for, if it has one."""
+    if term.kind not in MEASURED:
+        return Step(1.0, "1")
+    if term.kind == "log":
+        return None if term.knot else Step(math.log(2), "doubling")
+    return None if predictor.is_spline(term) else predictor.step
 
 
 def _note(predictor: Predictor, term: Term, digits: int) -> str:
@@ -110,6 +119,8 @@ def _note(predictor: Predictor, term: Term, digits: int) -> str:
         cell_text(predictor, value, digits) for value in (predictor.fill, *predictor.limits)
     )
     notes = ["In days since 1970-01-01."] if term.kind == "date" else []
+    if predictor.is_spline(term):
+        notes.append("A curve: this line and its cubes count together.")
     notes.append(f"If missing, use {fill}.")
     # A limit beyond the training range only guards against typing errors.
     if predictor.limits[0] > predictor.range[0]:

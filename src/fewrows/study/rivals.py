@@ -42,7 +42,7 @@ def versus(equation: Any, score: pd.Series) -> dict[str, Contender]:
 
     ``equation`` is any equation for the outcome. A risk enters it as a logit.
     """
-    rival = clone(equation).set_params(max_columns=None, keep=(), categorical=None)
+    rival = clone(equation).set_params(curves=False, max_columns=None, keep=(), categorical=None)
     if score.dtype.kind == "f" and not is_regressor(rival) and score.dropna().between(0, 1).all():
         score = logit(score.clip(1e-4, 1 - 1e-4))
     return {str(score.name): Contender(rival, score.to_frame())}

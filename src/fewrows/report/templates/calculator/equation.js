@@ -16,10 +16,11 @@ function interpolate(x, knots, values) {
 }
 
 function termValues({terms, fill, limits}, cell) {
-  const values = terms.map(({kind, level}) => {
+  const values = terms.map(({kind, level, knot}) => {
     if (kind === "missing") return Number(cell === null);
     if (!limits) return Number(cell !== null && cell === level);
-    return clip(cell ?? fill, ...limits);
+    const x = clip(cell ?? fill, ...limits);
+    return kind === "log" ? Math.log(x - knot) : kind === "spline" ? Math.max(x - knot, 0) ** 3 : x;
   });
   if (terms.at(-1).kind === "other") values[terms.length - 1] = Number(!values.some(Boolean));
   return values;
@@ -43,8 +44,8 @@ function distance(cells) {
 
 function predictionInterval(cells, prediction) {
   const byName = new Map(predictors.flatMap((predictor, j) => {
-    const values = termValues({...predictor, limits: predictor.limits && []}, cells[j]);
-    return predictor.terms.map(({name}, t) => [name, values[t]]);
+    const values = termValues(predictor, cells[j]).map((value, t) => [predictor.terms[t].name, value]);
+    return predictor.limits ? [...values, [predictor.name, cells[j] ?? predictor.fill]] : values;
   }));
   const inputs = [prediction, ...noise.terms.map(name => byName.get(name))];
   const own = Math.exp(sum(inputs.map((x, j) => interpolate(x, noise.knots[j], noise.log_factors[j]))));
