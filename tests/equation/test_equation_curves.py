@@ -67,7 +67,9 @@ def test_the_printed_digits_give_the_prediction_in_any_unit(power, offset):
     model = EquationRegressor(curves=True).fit((X + offset) * 10.0**power, signal)
     published = publish(model)
     lines = [line for line in tables(published)[0].lines if line.product]
-    numbers = [[float((t or "1").replace("−", "-")) for t in (n.coefficient, n.value)] for n in lines]
+    numbers = [
+        [float((t or "1").replace("−", "-")) for t in (n.coefficient, n.value)] for n in lines
+    ]
     row = pd.DataFrame({each.name: [each.example] for each in published.predictors})
     assert "knot" in model.equation_
     assert np.prod(numbers, axis=1).sum() == pytest.approx(model.predict(row)[0], abs=0.01)

@@ -29,7 +29,9 @@ def score_predictions(
     def scored(plan: FoldPlan) -> Result:
         ours, (guess, *others) = Scores.of(held_out, plan), baselines
         rivals = {guess: ours.against_guess(Scores.of(baselines[guess], plan))}
-        rivals |= {name: ours.against(Scores.of(baselines[name], plan)) for name in others}
+        for name in others:
+            rival = ours.against(Scores.of(baselines[name], plan))
+            rivals[name] = replace(rival, calibration=_calibration(rival.held_out, plan))
         return Result(
             estimator=estimator,
             outcome=plan.outcome,
@@ -39,7 +41,7 @@ def score_predictions(
             folds=plan.folds,
             held_out=held_out,
             summary=ours.summary(),
-            calibration=Scores.of(held_out, plan, plan.outcome.calibration).summary(),
+            calibration=_calibration(held_out, plan),
             sampling=ours.sampling,
             baselines=rivals,
             members={name: ours.against(Scores.of(p, plan)) for name, p in members.items()},
@@ -53,3 +55,7 @@ def score_predictions(
     return replace(
         scored(plan), within_groups=within, subgroups=score_subgroups(held_out, plan, subgroups)
     )
+
+
+def _calibration(held_out: Floats, plan: FoldPlan) -> pd.DataFrame:
+    return Scores.of(held_out, plan, plan.outcome.calibration).summary()

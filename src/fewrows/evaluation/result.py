@@ -13,6 +13,7 @@ import pandas as pd
 from fewrows.core.arrays import Bools, Floats, Ints, Labels
 from fewrows.core.errors import Caution
 from fewrows.outcomes.metric import Sampling
+from fewrows.outcomes.population import Population
 from fewrows.outcomes.protocol import Outcome, Targets
 from fewrows.outcomes.sample_size import SampleSize
 
@@ -36,12 +37,15 @@ class Rival:
         ``summary``. The estimator is ahead where this is negative for a loss, and else positive.
     test : object or None
         For the estimator without some columns, the ``name`` and ``p_value`` of their test.
+    calibration : DataFrame or None
+        For a baseline other than the guess, its own measures of calibration.
     """
 
     summary: pd.DataFrame
     difference: pd.DataFrame
     held_out: Floats = field(repr=False)
     test: SignificanceTest | None = None
+    calibration: pd.DataFrame | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,6 +160,8 @@ class Result:
     """Of a validation: each column as it was in development and as it is now."""
     recalibrated: "Result | None" = None
     """Of a validation: the cross-validation of the model with a new intercept and slope."""
+    population: Population | None = None
+    """For a case-control sample: where thresholds, predictive values and net benefit apply."""
     has_own_splits: bool = False
     """Whether the user gave the folds."""
     notes: tuple[str, ...] = ()

@@ -24,7 +24,8 @@ def questions(result: Result, held_out: Floats | None = None) -> list[Risks]:
     """Return the model's or a rival's risks (repeats, assessed rows) of what did vary."""
     predictions = result.held_out if held_out is None else held_out
     asked = result.outcome.risks(result.y[result.assessed], predictions[:, result.assessed])
-    return [risks for risks in asked if risks.weights.any() and 0 < prevalence(risks) < 1]
+    asked = [risks for risks in asked if risks.weights.any() and 0 < prevalence(risks) < 1]
+    return list(map(result.population.weighted, asked)) if result.population else asked
 
 
 def prevalence(risks: Risks) -> float:

@@ -1,6 +1,6 @@
 """What follows from acting on every row whose risk reaches a threshold."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,10 @@ from fewrows.core.arrays import Bools, Floats
 from fewrows.evaluation.result import Result
 from fewrows.outcomes.intervals import rates_interval
 from fewrows.outcomes.metric import Sampling, Score
+from fewrows.outcomes.population import shifted
 from fewrows.outcomes.risks import Risks
 from fewrows.report.charts.chart import round_values
-from fewrows.report.curves import net_benefit, prevalence, questions
+from fewrows.report.curves import found_and_false, net_benefit, prevalence, questions
 
 RATES = ("sensitivity", "specificity", "ppv", "npv")
 
@@ -46,31 +47,45 @@ def threshold_table(result: Result) -> pd.DataFrame:
     """Tabulate the main question at round thresholds, and at the user's own."""
     risks, chosen = questions(result)[0], chosen_threshold(result)
     thresholds = np.unique(np.round([*round_thresholds(risks), *([chosen] if chosen else [])], 12))
-    return rates_by_threshold(risks, thresholds, result.sampling)
+    if result.population is None:
+        return rates_by_threshold(risks, thresholds, result.sampling)
+    as_sampled = risks._replace(weights=np.ones_like(risks.weights))
+    table = rates_by_threshold(as_sampled, thresholds, result.sampling, result.population.shift)
+    flagged = sum(found_and_false(risks, thresholds))
+    return table.assign(flagged=flagged, net_benefit=net_benefit(risks, thresholds))
 
 
-def rates_by_threshold(risks: Risks, thresholds: Floats, sampling: Sampling) -> pd.DataFrame:
+def rates_by_threshold(
+    risks: Risks, thresholds: Floats, sampling: Sampling, shift: float = 0.0
+) -> pd.DataFrame:
     """Return by threshold the share flagged, the net benefit, and each of `RATES` as a `Rate`."""
     lines = []
     for threshold in thresholds:
         flagged = (risks.risk >= threshold).mean(axis=0)
-        rates = call_rates(risks.happened, flagged, risks.weights, sampling)
+        rates = call_rates(risks.happened, flagged, risks.weights, sampling, shift)
         lines.append({"flagged": flagged.mean(), **rates})
     table = pd.DataFrame(lines, pd.Index(thresholds, name="threshold"))
     return table.assign(net_benefit=net_benefit(risks, thresholds))
 
 
 def call_rates(
-    happened: Bools, called: Floats, weights: Floats, sampling: Sampling
+    happened: Bools, called: Floats, weights: Floats, sampling: Sampling, shift: float = 0.0
 ) -> dict[str, Rate | None]:
-    """Return each of `RATES`, given the share of the repeats in which each row was called."""
+    """Return each of `RATES`, given the share of the repeats in which each row was called.
+
+    The predictive values are for a population in which the log-odds are higher by ``shift``.
+    """
     found, cleared = happened * called, ~happened * (1 - called)
     cases = 1.0 * happened
     fractions = (found, cases), (cleared, 1 - cases), (found, called), (cleared, 1 - called)
-    return {
+    rates = {
         name: _rate(right, among, weights, sampling)
         for name, (right, among) in zip(RATES, fractions, strict=True)
     }
+    for name, change in (("ppv", shift), ("npv", -shift)):
+        if change and (rate := rates[name]):
+            rates[name] = Rate(*shifted(astuple(rate), change))
+    return rates
 
 
 def _rate(right: Floats, among: Floats, weights: Floats, sampling: Sampling) -> Rate | None:

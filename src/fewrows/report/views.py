@@ -47,6 +47,14 @@ def published_equation(result: Result) -> Rival | None:
     return result.baselines[name] if name else equation_of(result)
 
 
+def as_equation(result: _R) -> _R | None:
+    """Return the result as if the equation beside the model had been the one evaluated."""
+    if (equation := published_equation(result)) is None:
+        return None
+    own = {name: getattr(equation, name) for name in ("held_out", "summary", "calibration")}
+    return replace(result, **own, baselines={}, members={}, equations=None, within_groups=None)
+
+
 def alternatives(result: Result) -> dict[str, Rival]:
     """Return the rivals that the user asked for, and the full equation beside a short one."""
     is_short = is_equation(result.estimator) and getattr(result.estimator, "max_columns", None)

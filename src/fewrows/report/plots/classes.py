@@ -30,11 +30,18 @@ def rates_by_class(result: Result) -> pd.DataFrame:
     """Tabulate the calls of each assessed class against the rest."""
     outcome, y = _classes(result), result.y[result.assessed]
     calls, ones = result.held_out[:, result.assessed, -1], np.ones(len(y))
+    shift = result.population.shift if result.population else 0.0
     return pd.DataFrame(
         {
             "label": outcome.classes[code],
             "n_rows": np.count_nonzero(y == code),
-            **call_rates(y == code, (calls == code).mean(axis=0), ones, result.sampling),
+            **call_rates(
+                y == code,
+                (calls == code).mean(axis=0),
+                ones,
+                result.sampling,
+                shift if outcome.classes[code] == outcome.positive else -shift,
+            ),
         }
         for code in (range(len(outcome.classes)) if outcome.order is None else outcome.order)
         if code in y
