@@ -11,6 +11,7 @@ import pytest
 from matplotlib import pyplot
 
 import fewrows
+from tests.pictures import show_the_same, with_text
 from tests.worked_pages import WORKED_PAGES, follow, pictures
 
 pytestmark = pytest.mark.filterwarnings("ignore::fewrows.TableWarning")
@@ -47,7 +48,27 @@ def test_a_worked_page_runs_and_gives_what_it_quotes_and_shows(page):
         assert quotation in printed
     drawn = dict(pictures(page))
     assert drawn
-    assert [path for path in drawn if not path.exists()] == []
+    stale = [path.name for path, new in drawn.items() if not show_the_same(path.read_bytes(), new)]
+    assert not stale, "Redraw these with `make pictures`, and read the page again."
+
+
+def test_a_picture_is_stale_if_its_words_or_its_curve_have_changed():
+    def chart(word, y):
+        return f'<svg><text>{word}</text><path d="M0 10L100 {y}"/></svg>'.encode()
+
+    def image(y):
+        figure, ax = pyplot.subplots(figsize=(4, 3))
+        ax.plot([0, 1], [0.1, y])
+        ax.set_ylim(0, 1)
+        figure.savefig("line.png")
+        return Path("line.png").read_bytes()
+
+    assert show_the_same(chart("age", 50), chart("age", 50.4))
+    assert not show_the_same(chart("age", 50), chart("age", 60))
+    assert not show_the_same(chart("age", 50), chart("dose", 50))
+    assert show_the_same(image(0.5), image(0.501))
+    assert not show_the_same(image(0.5), image(0.6))
+    assert not show_the_same(with_text(image(0.5), "12%"), with_text(image(0.5), "21%"))
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)

@@ -9,6 +9,7 @@ of its pictures is then one of these:
 """
 
 import csv
+import html
 import json
 import re
 import shlex
@@ -19,6 +20,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.browser import BROWSER, open_in_browser
+from tests.pictures import with_text
 
 DOCS = Path(__file__).parents[1] / "docs"
 WORKED_PAGES = [*sorted(DOCS.glob("studies/*.md")), DOCS / "gallery.md"]
@@ -30,9 +32,13 @@ _SVG_START = (
     'font-family="Helvetica, Arial, sans-serif" stroke-linejoin="round"'
 )
 _FILL_IN = """
-for (const {control, textContent} of document.querySelectorAll("label"))
-  control.value = row[textContent];
+for (const {control, textContent} of document.querySelectorAll("label")) {
+  const option = [...(control.options ?? [])].find(({text}) => text == row[textContent]);
+  control.value = option ? option.value : row[textContent];
+}
 document.querySelector("form").dispatchEvent(new Event("input"));
+document.querySelector("#date").remove();
+document.title = document.body.innerText;
 """
 
 
@@ -77,7 +83,8 @@ def _calculator(table, calculator):
     filled, picture = Path("filled.html").resolve(), Path("filled.png").resolve()
     filled.write_text(calculator.read_text("utf-8") + script, "utf-8")
     open_in_browser(filled, f"--screenshot={picture}", "--window-size=860,630")
-    return picture.read_bytes()
+    shown = re.search("<title>(.*?)</title>", open_in_browser(filled, "--dump-dom"), re.DOTALL)[1]
+    return with_text(picture.read_bytes(), " ".join(html.unescape(shown).split()))
 
 
 def redraw(page):
