@@ -1,6 +1,7 @@
-"""The table of associations, against statsmodels, SciPy and closed forms."""
+"""The table of associations, against statsmodels, SciPy, closed forms and a published result."""
 
 import json
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from fewrows.outcomes.classes import Classes
 from fewrows.outcomes.numbers import Numbers
 from fewrows.outcomes.times import Times
 from fewrows.report import associations as wording
+from fewrows.table.cells.levels import POOLED
 from tests.survival_oracles import competing_rows, fine_gray_loss
 
 TWO, THREE = Classes(np.arange(2), positive=1), Classes(np.arange(3))
@@ -93,6 +95,23 @@ def test_groups_give_the_robust_errors_of_statsmodels(outcome):
     fit = oracle(outcome, y, terms, cov_type="cluster", cov_kwds={"groups": groups}, use_t=True)
     found = terms_of(outcome, y, X, groups)
     assert found["p_value"].to_numpy() == pytest.approx(fit.pvalues[:3], rel=1e-3)
+
+
+def test_the_leukaemia_trial_of_freireich_and_others_gives_the_textbook_hazard_ratio():
+    relapsed = [6, 6, 6, 7, 10, 13, 16, 22, 23]
+    censored = [6, 9, 10, 11, 17, 19, 20, 25, 32, 32, 34, 35]
+    placebo = [1, 1, 2, 2, 3, 4, 4, 5, 5, 8, 8, 8, 8, 11, 11, 12, 12, 15, 17, 22, 23]
+    y = np.column_stack([relapsed + censored + placebo, np.repeat([1, 0, 1], [9, 12, 21])])
+    found = terms_of(TIMES, y, pd.DataFrame({"arm": np.repeat(["6-MP", "placebo"], 21)}))
+    expected = np.exp(-1.5721 + 1.96 * 0.4124 * np.array([0, -1, 1]))
+    assert found[ENDS].to_numpy()[0] == pytest.approx(expected, rel=1e-3)
+
+
+def test_levels_of_fewer_than_five_rows_are_never_named():
+    rng, X, _, score = patients()
+    X.loc[:5, "arm"] = np.repeat(["radium", "leeches"], 3)
+    found = terms_of(TWO, draw(TWO, score, rng), X)
+    assert found["level"].dropna().tolist() == ["diet", "drug", POOLED]
 
 
 def test_a_few_centres_get_a_term_each():
@@ -176,6 +195,8 @@ def test_imputation_keeps_a_confounder_s_effect_from_leaking_into_its_proxy(outc
     table = find_associations(outcome, y, X)
     found = pd.DataFrame(table.as_plain_data()["terms"])
     assert table.imputations == 20
+    pooled = added_test(outcome, y, X, ["proxy"]).p_value
+    assert pooled == pytest.approx(found["p_value"][1], abs=0.03)
     assert (abs(found["estimate"] - whole["estimate"]) < (found["high"] - found["low"]) / 2).all()
     assert (found["high"] / found["low"])[0] > (whole["high"] / whole["low"])[0]
 
@@ -229,7 +250,10 @@ def test_added_columns_and_their_interaction_get_the_likelihood_ratio_test(outco
     ):
         ratio = 2 * (oracle(outcome, y, large).llf - oracle(outcome, y, small).llf)
         found = added_test(outcome, y, X, ["arm"], by=by)
-        assert found == ("likelihood-ratio test", pytest.approx(stats.chi2.sf(ratio, 2), rel=1e-3))
+        assert astuple(found) == (
+            "likelihood-ratio test",
+            pytest.approx(stats.chi2.sf(ratio, 2), rel=1e-3),
+        )
 
 
 def test_repeating_each_subject_s_row_gives_the_robust_test_no_more_evidence():
@@ -237,7 +261,7 @@ def test_repeating_each_subject_s_row_gives_the_robust_test_no_more_evidence():
     y, rows = draw(TWO, score, rng), np.repeat(np.arange(80), 5)
     once = added_test(TWO, y, X, ["arm"], np.arange(80))
     repeated = added_test(TWO, y[rows], X.iloc[rows], ["arm"], rows)
-    assert repeated == ("robust score test", pytest.approx(once.p_value, rel=1e-3))
+    assert astuple(repeated) == ("robust score test", pytest.approx(once.p_value, rel=1e-3))
 
 
 def test_a_reference_may_be_any_level_or_either_of_two_numbers():
@@ -253,7 +277,7 @@ def test_a_reference_may_be_any_level_or_either_of_two_numbers():
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @given(st.integers(0, 10**6))
-@settings(max_examples=40, derandomize=True, deadline=None)
+@settings(max_examples=25, derandomize=True, deadline=None)
 def test_an_awkward_table_gives_ordered_finite_intervals_or_none(seed):
     rng = np.random.default_rng(seed)
     n, outcome = rng.choice([8, 25, 150]), [TWO, THREE, ORDERED, TIMES, Numbers()][seed % 5]

@@ -15,9 +15,8 @@ from fewrows.report.wording import listed, p_value, significant, upper_first
 _MAX_PLOTTED = 40
 _LEVEL = 0.05
 _ESTIMATION = (
-    "The equation's coefficients are shrunk in order to predict, so they are usually nearer to no "
-    "effect. These are not: report these, with their intervals. They describe this sample's "
-    "associations, not causes."
+    "Report these estimates, and not the equation's, which are shrunk towards no effect in order "
+    "to predict. They describe associations in this sample, not causes."
 )
 
 
@@ -84,7 +83,8 @@ def _cells(results: list[Result | None], at: int) -> list[str]:
 
 
 def _number(value: float) -> str:
-    return significant(value, 2 if abs(value) < 0.995 else 3)
+    """Give two decimals, or three digits where those are too few or too many."""
+    return f"{value:.2f}".replace("-", "−") if 0.1 <= abs(value) < 10 else significant(value)
 
 
 def p_text(p: float | None) -> str:
@@ -119,6 +119,8 @@ def _methods(table: Associations) -> Iterator[str]:
         "predictor was recorded."
     )
     yield _adjustment(table)
+    if table.too_rare:
+        yield f"Predictors that vary in under five rows were left out ({some(table.too_rare)})."
     if table.imputations:
         yield (
             f"For the adjusted estimates, missing values in {counted(table.n_incomplete, 'row')} "

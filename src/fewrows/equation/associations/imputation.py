@@ -1,11 +1,10 @@
 """Multiple imputation by chained equations, with predictive mean matching."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import scipy
 
 from fewrows.core.arrays import Bools, Floats, Ints
+from fewrows.equation.associations.predictors import Predictor, terms_of
 from fewrows.equation.associations.regressions import Hazards, Logistic, Regression
 from fewrows.numerics.survival import nelson_aalen
 from fewrows.outcomes.censoring import follow_up_of
@@ -16,17 +15,17 @@ _DONORS = 5
 _RIDGE = 1e-3
 
 
-def impute(X: Floats, columns: Sequence[Ints], regression: Regression, seed: int) -> list[Floats]:
-    """Return a completed X for each percent of rows with a gap, or just X if it has none.
-
-    X is standardised, and ``columns`` lists the terms that come from each of the table's columns.
-    """
+def impute(
+    predictors: list[Predictor], centres: Floats, regression: Regression, seed: int
+) -> list[Floats]:
+    """Return the terms, completed once for each percent of rows with a gap, or as they are."""
+    X, columns = np.hstack([p.X for p in predictors]), terms_of(predictors)
     gaps = [(terms, rows) for terms in columns if (rows := np.isnan(X[:, terms[0]])).any()]
     if not gaps:
         return [X]
     count = int(np.clip(np.ceil(100 * np.isnan(X).any(axis=1).mean()), _FEWEST, _MOST))
     rng, tables = np.random.default_rng(seed), []
-    Z = np.column_stack([np.nan_to_num(X), _outcome_terms(regression), np.ones(len(X))])
+    Z = np.column_stack([np.nan_to_num(X), centres, _outcome_terms(regression), np.ones(len(X))])
     gram = Z.T @ Z
     for round_ in range(-_BURN_IN, _SPACING * (count - 1) + 1):
         for terms, missing in gaps:

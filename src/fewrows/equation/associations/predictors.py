@@ -12,6 +12,8 @@ from fewrows.equation.contrasts import Step, reference_level, round_step
 from fewrows.table.columns.model import TypedTable
 from fewrows.table.columns.summaries import SHARES
 
+_LEAST_RECORDED = 1 / 3
+
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
@@ -26,6 +28,10 @@ class Predictor:
     @property
     def recorded(self) -> Bools:
         return ~np.isnan(self.X[:, 0])
+
+    @property
+    def can_be_imputed(self) -> bool:
+        return bool(self.recorded.mean() >= _LEAST_RECORDED)
 
     @classmethod
     def of(cls, table: TypedTable, column: int, reference: str | None = None) -> Self:
@@ -69,6 +75,12 @@ class Predictor:
         return cls(
             name, X, 1 / sds[: len(others)], {levels[c]: counts[c] for c in (first, *others)}
         )
+
+
+def terms_of(predictors: list[Predictor]) -> list[Ints]:
+    """Return where each predictor's terms stand when they are put side by side."""
+    ends = np.cumsum([p.X.shape[1] for p in predictors])
+    return np.split(np.arange(ends[-1]), ends[:-1])
 
 
 def standardised(X: Floats) -> tuple[Floats, Floats]:

@@ -79,6 +79,8 @@ class Associations:
     """The columns whose false discovery rate is below 5%."""
     adjustment: Adjustment
     adjusted_for: tuple[str, ...]
+    too_rare: tuple[str, ...]
+    """The columns that are left out, since their terms would describe only a few rows."""
     imputations: int
     n_incomplete: int
     """The rows with a gap that was imputed."""

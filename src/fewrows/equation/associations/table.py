@@ -12,7 +12,7 @@ from fewrows.equation.associations import checks
 from fewrows.equation.associations.added import EVENTS_PER_TERM, added_test, allow_for_groups
 from fewrows.equation.associations.fitting import Fit, fit_regression, pool
 from fewrows.equation.associations.imputation import impute
-from fewrows.equation.associations.predictors import Predictor
+from fewrows.equation.associations.predictors import Predictor, terms_of
 from fewrows.equation.associations.record import (
     Adjustment,
     Associations,
@@ -31,7 +31,6 @@ _ROWS_PER_TERM = 3  # For a number, whose intervals are exact however few the ro
 _MAX_PARAMETERS = 200
 _MAX_FITTED, _N_STRONGEST = 100, 30  # Of more columns, only the strongest are fitted.
 _COLUMNS_FOR_A_RATE = 10
-_LEAST_RECORDED = 1 / 3  # A column with fewer of its cells is too empty to impute.
 _N_CHECKED = 3  # Imputed tables, of whose checks the median p-value is given.
 
 
@@ -59,7 +58,7 @@ def find_associations(
     shown, screened = _shown(table, analysis, {*keep, *added, *references})
     predictors = [Predictor.of(table, j, references.get(names[j])) for j in shown]
     predictors = [predictor for predictor in predictors if len(predictor.contrasts)]
-    full = [p for p in predictors if p.recorded.mean() >= _LEAST_RECORDED]
+    full = [p for p in predictors if p.can_be_imputed]
     n_terms = sum(p.X.shape[1] for p in full) if screened is None else table.n_terms
     has_room = screened is None and analysis.has_room_for(n_terms)
     adjustment: Adjustment = "all" if has_room else "few events"
@@ -86,6 +85,7 @@ def find_associations(
         n_discoveries=sum(rate < 0.05 for rate in rates.values()) if rates else None,
         adjustment=adjustment,
         adjusted_for=tuple(p.name for p in covariates if adjusted),
+        too_rare=tuple(names[j] for j in table.schema.columns_of("too rare")),
         imputations=imputations,
         n_incomplete=n_incomplete,
         n_groups=None if groups is None else len(set(groups)),
@@ -105,7 +105,9 @@ def find_associations(
             for p in predictors
         ),
         interactions=tuple(
-            Interaction(tuple(added), n, *test) for n, test in tests.items() if test
+            Interaction(tuple(added), n, test.name, test.p_value)
+            for n, test in tests.items()
+            if test
         ),
     )
 
@@ -156,7 +158,8 @@ class _Analysis:
         own = _Analysis(self.regression.take(rows), self.centres[rows], clusters, self.seed)
         n_parameters = (own.centres.shape[1] + predictor.X.shape[1] + 1) * own.regression.n_slopes
         is_one_group = clusters is not None and not clusters.any()
-        if is_one_group or not own.regression.n_events or n_parameters >= rows.sum():
+        is_too_large = n_parameters >= min(rows.sum(), _MAX_PARAMETERS)
+        if is_one_group or is_too_large or not own.regression.n_events:
             return Result((None,) * len(predictor.contrasts) * own.regression.n_slopes, None)
         return own._results([predictor], [predictor.X[rows]], is_checked)[predictor.name]
 
@@ -171,18 +174,17 @@ class _Analysis:
         others = [p for p in predictors if p not in covariates]
         counts, incomplete = [0], np.zeros(len(self.centres), bool)
         for extra in [[], *([p] for p in others if self.has_room_for(n_terms + p.X.shape[1]))]:
-            model, X = covariates + extra, np.hstack([p.X for p in covariates + extra])
-            known = np.hstack([X, self.centres])
-            tables = impute(known, _terms_of(model), self.regression, self.seed)
-            results = self._results(model, [t[:, : X.shape[1]] for t in tables], True) | results
+            model = covariates + extra
+            tables = impute(model, self.centres, self.regression, self.seed)
+            results = self._results(model, tables, is_checked=True) | results
             counts.append(len(tables) if len(tables) > 1 else 0)
-            incomplete |= np.isnan(X).any(axis=1)
+            incomplete |= ~np.all([p.recorded for p in model], axis=0)
         return results, max(counts), int(incomplete.sum())
 
     def _results(
         self, predictors: list[Predictor], tables: list[Floats], is_checked: bool
     ) -> dict[str, Result]:
-        columns = [terms + self.centres.shape[1] for terms in _terms_of(predictors)]
+        columns = [terms + self.centres.shape[1] for terms in terms_of(predictors)]
         printed = [t[: len(p.contrasts)] for p, t in zip(predictors, columns, strict=True)]
         fits = self._fits(tables, firth=False)
         separates = isinstance(self.regression, Logistic) and any(
@@ -236,11 +238,6 @@ def _checks(fit: Fit, columns: list[Ints]) -> Floats:
     p_values = np.full((2, len(columns)), np.nan)
     p_values[:, can] = checks.straightness(fit, terms), checks.proportionality(fit, terms)
     return p_values
-
-
-def _terms_of(predictors: list[Predictor]) -> list[Ints]:
-    ends = np.cumsum([p.X.shape[1] for p in predictors])
-    return np.split(np.arange(ends[-1]), ends[:-1])
 
 
 def _finite(value: float) -> float | None:
