@@ -76,10 +76,11 @@ def _plain_numbers(column: Any, text: str | None, mark: str, is_settled: bool) -
         return column.astype(float)
     allowed = _NUMERALS + mark.encode()
     if "\n\n" in text or text.encode(errors="replace").translate(None, allowed):
-        column = ["nan" if cell in MISSING_MARKERS else cell for cell in column]
-        text = "\n" + "\n".join(cell for cell in column if cell != "nan") + "\n"
+        text = "".join(f"\n{'nan' if cell in MISSING_MARKERS else cell}" for cell in column)
+        if text.replace("\nnan", "").encode(errors="replace").translate(None, allowed):
+            raise ValueError
     is_doubtful = not (is_settled or mark not in text or DECIMAL.clues[mark].search(text))
-    has_others = text.encode(errors="replace").translate(None, allowed)
-    if is_doubtful or has_others or _MAY_BE_A_CODE.search(text):
+    if is_doubtful or _MAY_BE_A_CODE.search(text):
         raise ValueError
-    return np.array([cell.replace(",", ".") for cell in column] if mark == "," else column, float)
+    line = text.strip("\n").replace(",", ".").replace("\n", ";")
+    return np.loadtxt([line], delimiter=";", ndmin=1).reshape(len(column))

@@ -64,9 +64,10 @@ class TableFile:
     def whole(self) -> tuple[Block, list[int]]:
         """Return every row, and the positions of the columns that have a name or a value."""
         width = len(self.names)
-        most = min(MAX_ROWS, MAX_CELLS // width)
-        self._check_size(most)
-        (block,) = self.blocks(sys.maxsize)
+        rows = list(islice(self._data(self.notes), min(MAX_ROWS, MAX_CELLS // width) + 1))
+        check_limit(len(rows), MAX_ROWS, "rows", self.grid.name, _TOO_LARGE)
+        check_limit(len(rows) * width, MAX_CELLS, "cells", self.grid.name, _TOO_LARGE)
+        block = self._block(rows)
         if not self.grid.holds_only_data and (count := count_summary_rows(block)):
             lines = block.lines[-count:].tolist()
             self.notes.append(
@@ -80,17 +81,9 @@ class TableFile:
 
     def blocks(self, size: int, quietly: bool = False) -> Iterator[Block]:
         """Yield runs of rows, and at the end add what was skipped to ``notes``."""
-        body = Body(self.grid, self._header, self._sample, self._levels)
-        rows = islice(self.grid.rows(), 1, None) if self.grid.holds_only_data else iter(body)
-        is_empty = True
+        rows = self._data([] if quietly else self.notes)
         while run := list(islice(rows, size)):
-            lines, cells = zip(*run, strict=True)
-            yield Block.of(np.array(lines), cells, self._options.decimal, self._point_is_usual)
-            is_empty = False
-        if is_empty:
-            raise InputError(f"{self.grid.name} has a header but no rows of data.")
-        if not quietly:
-            self.notes += body.notes
+            yield self._block(run)
 
     def side(self) -> Side:
         block, present = self.whole()
@@ -154,12 +147,18 @@ class TableFile:
                 declared[name] = replace(declared.get(name, NOTHING_DECLARED), unit=unit)
         return declared | (schema.codebook.columns if schema else {})
 
-    def _check_size(self, most: int) -> None:
-        # Counting keeps nothing, so a table that is too large costs no memory.
-        rows = (row for row in self.grid.rows() if row[1] and row[0] > self._header.last_row)
-        count = sum(1 for _ in islice(rows, most + 1))
-        check_limit(count, MAX_ROWS, "rows", self.grid.name, _TOO_LARGE)
-        check_limit(count * len(self.names), MAX_CELLS, "cells", self.grid.name, _TOO_LARGE)
+    def _data(self, notes: list[str]) -> Iterator[Row]:
+        body = Body(self.grid, self._header, self._sample, self._levels)
+        rows = islice(self.grid.rows(), 1, None) if self.grid.holds_only_data else iter(body)
+        if (first := next(rows, None)) is None:
+            raise InputError(f"{self.grid.name} has a header but no rows of data.")
+        yield first
+        yield from rows
+        notes += body.notes
+
+    def _block(self, rows: list[Row]) -> Block:
+        lines, cells = zip(*rows, strict=True)
+        return Block.of(np.array(lines), cells, self._options.decimal, self._point_is_usual)
 
     def _note_names(self, unnamed: list[int]) -> None:
         if unnamed:

@@ -33,7 +33,7 @@ _KEY = re.compile(
 )
 _REMARK = re.compile(rf"#\s.*|[*†`].*|.*:|\S+(?:\s+\S+){{2,}}|\S+: .*|{_KEY.pattern}", re.DOTALL)
 _STATISTICS = "Skipped the statistics in ROWS."
-_LONGEST_FOOTER = 60
+_LONGEST_FOOTER, _MOST_REMARK_CELLS = 60, 50
 _FEWEST_NAMES = 8  # With fewer, a column of names cannot be told from one of categories.
 
 
@@ -97,10 +97,10 @@ class Body:
         last = list(tail)
         start = next((at for at in range(1, len(last)) if self._opens_footer(last, at)), len(last))
         if start == len(last) - 1 and last[-1][0] + 1 not in self._remarks.get(_STATISTICS, ()):
-            start += bool(_NAME_WHEN_ALONE.fullmatch(_filled(last[-1][1])[0][1]))
+            start += bool(_NAME_WHEN_ALONE.fullmatch(_first(last[-1][1])[1]))
         yield from last[:start]
         if footer := last[start:]:
-            remark = f"Skipped ROWS under the table ({quoted(_filled(footer[0][1])[0][1])})."
+            remark = f"Skipped ROWS under the table ({quoted(_first(footer[0][1])[1])})."
             self._remarks[remark] = [number for number, _ in footer]
 
     def _repeats_header(self, number: int, cells: list[Any]) -> bool:
@@ -120,12 +120,12 @@ class Body:
         if not self._opens_with(cells, _SUMMARY_WORD if follows_one else _CLEAR_STATISTIC):
             return False
         forms = (form_of(text.partition("±")[0].strip()) for _, text in _filled(cells))
-        return len(self._column(_filled(cells)[0][0])) >= _FEWEST_NAMES and "number" in forms
+        return len(self._column(_first(cells)[0])) >= _FEWEST_NAMES and "number" in forms
 
     def _opens_with(self, cells: list[Any], words: re.Pattern[str]) -> bool:
         """Whether the first filled cell is one of the words, and no level of its column."""
-        index, first = next((i, cell) for i, cell in enumerate(cells) if cell != "")
-        if not (isinstance(first, str) and words.fullmatch(first)):
+        index, first = _first(cells)
+        if not words.fullmatch(first):
             return False
         return not (holds_levels(self._column(index)) or spelling_key(first) in self._levels)
 
@@ -146,25 +146,28 @@ class Body:
         is_apart = last[at][0] > last[at - 1][0] + 1 and at < len(last) - 1
         data = [cells for number, cells in self._sample if number < last[at][0]]
         # A lone word is the heading of the remarks that follow it.
-        is_word = [text.isalpha() for _, text in _filled(last[at][1])] == [True]
+        cells = last[at][1]
+        is_word = cells.count("") == len(cells) - 1 and _first(cells)[1].isalpha()
         start = at + (is_word and self._n_named > 2 and at < len(last) - 1 and not is_apart)
         others = (row[1] for row in last[start:] if not self._is_remark(row, last))
         opens = is_apart or any(self._is_remark(row, last) for row in last[at : start + 1])
         return opens and all(len(self._keys) > 1 and _is_foreign(cells, data) for cells in others)
 
     def _is_remark(self, row: Row, last: list[Row]) -> bool:
-        filled = _filled(row[1])
-        if (is_aside := self._is_aside(row[1])) or not filled or form_of(filled[0][1]) != "word":
+        index, first = _first(row[1])
+        if (is_aside := self._is_aside(row[1])) or not first or form_of(first) != "word":
             return is_aside
-        (index, first), rest = filled[0], [text for _, text in filled[1:]]
         others = column_texts([cells for n, cells in self._sample + last if n != row[0]], index)
         if spelling_key(first) in self._levels.union(map(spelling_key, others)):
             return False
         if _SUMMARY_WORD.fullmatch(first):
             return _has_no_more_words(row[1])
+        if len(row[1]) - row[1].count("") > _MOST_REMARK_CELLS:
+            return False
+        rest = [text for _, text in _filled(row[1])[1:]]
         if not rest:
             return self._n_named > 1 and bool(_REMARK.fullmatch(first))
-        is_key = len(filled) < self._n_named and all(map(_KEY.fullmatch, rest))
+        is_key = len(rest) + 1 < self._n_named and all(map(_KEY.fullmatch, rest))
         return is_key or (len(rest) == 1 and first.endswith(":"))
 
     def _fitted(self, number: int, cells: list[Any]) -> list[Any]:
@@ -184,6 +187,14 @@ class Body:
 
 def _filled(cells: list[Any]) -> list[tuple[int, str]]:
     return [(index, text) for index, text in enumerate(map(text_of, cells)) if text]
+
+
+def _first(cells: list[Any]) -> tuple[int, str]:
+    """Return the first filled cell, without reading the rest of a row that may be very long."""
+    for index, cell in enumerate(cells):
+        if text := text_of(cell):
+            return index, text
+    return 0, ""
 
 
 def _shape(text: str) -> str:

@@ -44,12 +44,13 @@ class FirstRows:
     def __init__(self, rows: list[Row]) -> None:
         self.numbers = [number for number, _ in rows]
         self.cells = [cells for _, cells in rows]
+        self.texts = cache(self._texts)
         self.likeness = cache(lambda index: likeness_of(self.cells[index], self.cells[index + 1 :]))
 
     def __len__(self) -> int:
         return len(self.cells)
 
-    def texts(self, index: int) -> list[str]:
+    def _texts(self, index: int) -> list[str]:
         return [" ".join(text_of(cell).split()) for cell in self.cells[index]]
 
     def follows_a_gap(self, index: int) -> bool:
