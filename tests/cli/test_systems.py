@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import openpyxl
 import pytest
 from openpyxl.utils.escape import unescape
@@ -104,3 +105,10 @@ def test_sigterm_leaves_no_draft(fewrows, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
     assert fewrows(FIT).status == 143
     assert snapshot() == {}
+
+
+def test_want_of_memory_is_a_message(fewrows, monkeypatch):
+    monkeypatch.setattr("fewrows.study.run.read_training_table", lambda *_: np.empty(2**50))
+    outcome = fewrows("fit study.csv --target result")
+    assert outcome.status == 2
+    assert "ran out of memory" in outcome.err

@@ -25,7 +25,7 @@ def draw(rng, n_rows, noise):
 
 
 def fit(X, y, held_out):
-    return fit_prediction_intervals(X, y, held_out, np.ones(len(y)))
+    return fit_prediction_intervals(X, y, held_out, np.ones(len(y)), find_range(y))
 
 
 def covered(bounds, y):

@@ -9,7 +9,7 @@ from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fewrows.core.errors import InputError
+from fewrows.core.errors import InputError, explaining_want_of_memory
 from fewrows.study.observer import Observer, Progress
 from fewrows.study.options import BasePlan
 
@@ -73,7 +73,7 @@ def _run(job: Job, reporter: _Reporter) -> Ending:
     from fewrows.study.jobs import run_into
 
     try:
-        with chdir(job.folder):
+        with chdir(job.folder), explaining_want_of_memory():
             run_into(job.folder, job.plan, job.table, job.model_file, reporter)
     except (InputError, OSError) as error:
         return Ending(str(error), [])

@@ -10,7 +10,11 @@ from fewrows.core.arrays import Floats
 from fewrows.core.records import Record, require
 from fewrows.core.training import TrainingRows
 from fewrows.core.weights import count_rows
-from fewrows.numerics.prediction_intervals import PredictionIntervals, fit_prediction_intervals
+from fewrows.numerics.prediction_intervals import (
+    OutcomeRange,
+    PredictionIntervals,
+    fit_prediction_intervals,
+)
 from fewrows.numerics.stacking import stack_errors
 
 _PRIOR_ROWS = 25.0  # The prior shares count as much as this many rows' errors.
@@ -34,7 +38,11 @@ class NumberBlend(Record):
 
 
 def fit_number_blend(
-    held_out: Mapping[str, Floats], shares: Floats, rows: TrainingRows[Floats], scale: TargetScale
+    held_out: Mapping[str, Floats],
+    shares: Floats,
+    rows: TrainingRows[Floats],
+    scale: TargetScale,
+    possible: OutcomeRange,
 ) -> NumberBlend:
     """Weigh the members by their held-out predictions of ``scale(rows.y)``."""
     used, rows = rows.weights > 0, rows.with_weight()
@@ -43,7 +51,7 @@ def fit_number_blend(
     weights = stack_errors(errors.T, rows.effective_weights, shares / shares.sum(), _PRIOR_ROWS)
     scale = scale.with_errors(weights @ errors, rows.weights)
     blended = scale.mean(weights @ answers)
-    intervals = fit_prediction_intervals(rows.X, rows.y, blended, rows.weights)
+    intervals = fit_prediction_intervals(rows.X, rows.y, blended, rows.weights, possible)
     # The members' weights were fitted to these very errors, which makes them a little too small.
     optimism = 1 + (len(weights) - 1) / count_rows(rows.weights)
     intervals = replace(intervals, quantiles=optimism * intervals.quantiles)

@@ -15,7 +15,7 @@ from fewrows.blend.members import Member
 from fewrows.blend.number_blend import NumberBlend, fit_number_blend
 from fewrows.blend.repeats import Repeats, without_copies
 from fewrows.blend.target_scale import choose_scale
-from fewrows.blend.targets import winsorize_outliers
+from fewrows.blend.targets import possible_outcomes, winsorize_outliers
 from fewrows.core.arrays import Floats
 from fewrows.core.description import Description
 from fewrows.core.validation import check_numbers, draw_seeds
@@ -140,7 +140,8 @@ class AutoRegressor(RegressorMixin, BaseAuto):
         rows = without_copies(given)
         scale = choose_scale(rows.with_weight(), *draw_seeds(self.random_state, 1))
         held_out, shares = self._fit_members(replace(rows, y=scale(numbers)), unclipped, MEMBERS)
-        self.model_ = fit_number_blend(held_out, shares, rows, scale)
+        possible = possible_outcomes(rows.with_weight().y, X)
+        self.model_ = fit_number_blend(held_out, shares, rows, scale, possible)
         self.repeats_ = self._repeats(given, rows)
         return self
 

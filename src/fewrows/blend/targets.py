@@ -1,5 +1,6 @@
 """Notes on the target and the groups that an estimator on a raw table is given."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from fewrows.core.arrays import Floats, Ints
 from fewrows.core.wording import some, warn
 from fewrows.numerics.copies import find_copies
 from fewrows.numerics.outliers import find_outliers
+from fewrows.numerics.prediction_intervals import OutcomeRange, find_range
+from fewrows.table.cells.codebook import Codebook
 
 
 def winsorize_outliers(y: Floats, X: Floats | None = None) -> tuple[Floats, list[str]]:
@@ -25,6 +28,14 @@ def winsorize_outliers(y: Floats, X: Floats | None = None) -> tuple[Floats, list
         "error or a code for a missing value, correct it or leave out the row."
     )
     return np.clip(y, others.min(), others.max()), [note]
+
+
+def possible_outcomes(y: Floats, table: Any) -> OutcomeRange:
+    """Return the bounds that the values suggest, and 100% if the table's file wrote percentages."""
+    possible = find_range(y)
+    if y.max() <= 1 and any(column.is_share for column in Codebook.of(table).columns.values()):
+        return replace(possible, high=min(possible.high, 1.0))
+    return possible
 
 
 def units_of_copies(X: Floats, y: Any, *, quiet: bool = False) -> Ints | None:

@@ -14,7 +14,7 @@ import typer
 from fewrows import __version__
 from fewrows.cli.console import note, plain_messages, progress_bar, show
 from fewrows.cli.options import GroupedCommand, argument, only_one, out_option, with_flags
-from fewrows.core.errors import InputError
+from fewrows.core.errors import InputError, explaining_want_of_memory
 from fewrows.study.plan import Plan, PredictionPlan, Reading, RiskPlan, ValidationPlan
 
 _Table = Annotated[
@@ -47,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if sys.platform == "win32":  # Its shells leave ~ to us. Typer would expand s[1].csv as well.
         words = [str(Path(w).expanduser()) if w.startswith(("~/", "~\\")) else w for w in words]
     try:
-        with plain_messages(), _ending_cleanly():
+        with plain_messages(), _ending_cleanly(), explaining_want_of_memory():
             app(words, prog_name="fewrows", windows_expand_args=False)
     except (InputError, OSError) as error:
         note(f"Error: {_explained(error) if isinstance(error, OSError) else error}")

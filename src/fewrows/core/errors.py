@@ -27,6 +27,18 @@ class Caution:
 
 
 @contextmanager
+def explaining_want_of_memory() -> Iterator[None]:
+    """Make it an `InputError`, so that it is shown with its remedy and no traceback."""
+    try:
+        yield
+    except MemoryError:
+        raise InputError(
+            "The computer ran out of memory. Close other programs, or try --jobs 1, --model "
+            "equation, or fewer rows or columns."
+        ) from None
+
+
+@contextmanager
 def as_input_error() -> Iterator[None]:
     """Make the block's refusal of an argument, be it a library's, an `InputError`."""
     try:

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 from fewrows.blend.classifier import AutoClassifier
 from fewrows.blend.regressor import AutoRegressor
 from fewrows.blend.survival import AutoSurvival
-from fewrows.blend.targets import weights_as_groups_notes, winsorize_outliers
+from fewrows.blend.targets import possible_outcomes, weights_as_groups_notes, winsorize_outliers
 from fewrows.core.arrays import Floats, Ints, Labels
 from fewrows.core.description import Description
 from fewrows.core.errors import TableWarning
@@ -30,7 +30,6 @@ from fewrows.linear.tuning import RidgeFit
 from fewrows.numerics.outliers import find_outliers
 from fewrows.numerics.prediction_intervals import (
     PredictionIntervals,
-    find_range,
     fit_prediction_intervals,
 )
 from fewrows.numerics.survival import check_follow_up, check_times, concordance
@@ -218,7 +217,9 @@ class EquationRegressor(RegressorMixin, BaseEquation):
             table, _ = type_table(X, self.categorical)
             columns = fit_encoding(*table)(table.values)
         numbers, notes = winsorize_outliers(numbers, columns)
-        self._fit(X, numbers, Squared(numbers, find_range(numbers[used])), groups, weights)
+        self._fit(
+            X, numbers, Squared(numbers, possible_outcomes(numbers[used], X)), groups, weights
+        )
         warn(notes + weights_as_groups_notes(groups, numbers))
         warn([_ONE_VALUE] * bool(np.ptp(numbers) == 0))
         return self
@@ -252,8 +253,9 @@ class EquationRegressor(RegressorMixin, BaseEquation):
             if self.taught_
             else [fit.held_out for fit in fits]
         )
+        possible = cast(Squared, rows.likelihood).possible
         return [
-            fit_prediction_intervals(rows.terms(columns), y, predictions, rows.weights)
+            fit_prediction_intervals(rows.terms(columns), y, predictions, rows.weights, possible)
             for columns, predictions in zip(subsets, held_out, strict=True)
         ]
 

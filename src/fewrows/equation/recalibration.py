@@ -11,6 +11,7 @@ from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from fewrows.blend.targets import possible_outcomes
 from fewrows.core.arrays import Floats, Ints
 from fewrows.core.description import Description, describe_model
 from fewrows.core.errors import InputError
@@ -61,7 +62,12 @@ class Recalibrated(BaseEstimator):
         if isinstance(likelihood, Squared):
             predictions, weights = self.model_(scores), np.ones(len(scores))
             self.intervals_ = fit_prediction_intervals(
-                scores[:, :0], likelihood.y, predictions, weights, self._remoteness(X)
+                scores[:, :0],
+                likelihood.y,
+                predictions,
+                weights,
+                likelihood.possible,
+                self._remoteness(X),
             )
         for name in vars(self.model).keys() & {"n_features_in_", "feature_names_in_"}:
             setattr(self, name, getattr(self.model, name))
@@ -120,7 +126,8 @@ class Recalibrated(BaseEstimator):
         if self._has_times():
             return Cox(check_follow_up(y))
         if not self._has_classes():
-            return Squared.of(check_numbers(y))
+            numbers = check_numbers(y)
+            return Squared(numbers, possible_outcomes(numbers, X))
         ranks = self._ranks[index_labels(check_labels(y), self.classes_)]
         is_ordered = isinstance(self.model, BaseEquation) and self.order is not None
         likelihood = class_likelihood(ranks, len(self.classes_), is_ordered)

@@ -104,11 +104,15 @@ def find_range(y: Floats) -> OutcomeRange:
 
 
 def fit_prediction_intervals(
-    X: Floats, y: Floats, held_out: Floats, weights: Floats, remoteness: Floats | float = 1.0
+    X: Floats,
+    y: Floats,
+    held_out: Floats,
+    weights: Floats,
+    possible: OutcomeRange,
+    remoteness: Floats | float = 1.0,
 ) -> PredictionIntervals:
     """Learn from each row's prediction by a fit that did not see it; weights must be positive."""
-    possible, weights = find_range(y), weights / weights.mean()
-    predictions = possible(held_out)
+    predictions, weights = possible(held_out), weights / weights.mean()
     errors = (y - predictions) / remoteness
     sizes = np.abs(errors) + 1e-3 * (np.abs(errors).mean() or 1.0)
     scale, left_out = _fit_scale(X, predictions, sizes, weights, np.empty(0, np.int64))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -116,6 +116,11 @@ def read_number(table: RawTable) -> Target:
             "Add a column with 0 in those rows and 1 in the others, and name it with --event."
         )
     known = np.isfinite(values)
+    if (
+        "%" in table.column(_TARGET).written
+        and 0 <= values[known].min() <= values[known].max() <= 1
+    ):
+        table.declared[table.names[_TARGET]] = replace(table.declaration(_TARGET), is_share=True)
     return Target("number", values[known], known)
 
 

@@ -27,6 +27,8 @@ class Declaration(Record):
     missing_range: tuple[float, ...] = ()
     """The lowest and highest of a range of missing codes, if there is one."""
     is_weight: bool = False
+    is_share: bool = False
+    """Whether it is the outcome, and was typed in percent, from 0% to 100%."""
 
     def with_levels(self, levels: Sequence[str], is_ordinal: bool) -> "Declaration":
         """Declare a categorical's order, unless that is only the alphabet's."""
