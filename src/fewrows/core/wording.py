@@ -1,11 +1,20 @@
 """Pieces of the notes and messages about a table."""
 
 import inspect
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fewrows.core.errors import TableWarning
+
+_QUOTED, _NUMBER = r"""(?:'[^']*'|"[^"]*")""", r"-?\d[\d.]*(?:e[-+]?\d+)?"
+_MISSING_CODE = r"(?:-?[789.]+|-1) "
+_CITED_CELL = re.compile(
+    rf"(?<![\w.-])(?!{_MISSING_CODE}){_NUMBER}(?= in {_QUOTED} \((?:row|position))"
+    rf"|(?<!\w)(?<! in ){_QUOTED}(?= \((?:row|position))"
+    rf"|(?<=The target is )(?:{_NUMBER}|, | and | more)+(?= in \d)"
+)
 
 
 def warn(notes: Iterable[str]) -> None:
@@ -42,6 +51,11 @@ def cite_rows(positions: Any, lines: Any) -> str:
     if lines is not None:
         return row_list(lines[positions].tolist())
     return f"position{'s' * (len(positions) > 1)} {some(positions.tolist())}"
+
+
+def without_cells(text: str) -> str:
+    """Return a message fit to share: it still names rows, but not what their cells hold."""
+    return _CITED_CELL.sub("[withheld]", text)
 
 
 def option(keyword: str) -> str:

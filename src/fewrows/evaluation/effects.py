@@ -9,12 +9,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
 from fewrows.core.arrays import Floats, Ints
 from fewrows.evaluation.importance import swap_cells
 from fewrows.evaluation.result import Effect
+from fewrows.numerics.disclosure import MIN_ROWS
 from fewrows.outcomes.protocol import Outcome
 from fewrows.table.columns.model import TypedTable
+from fewrows.table.columns.summaries import blur_column
 from fewrows.table.frames import Table
 
 N_MEASURED = 8  # Each fold measures this many of its most important columns.
@@ -55,7 +58,10 @@ def grid_of(table: TypedTable, column: int, rows: Ints) -> EffectGrid | None:
     if len(values) < 2:
         return None
     if table.schema.kinds[column] == "category":
-        levels = np.sort(np.argsort(-counts, kind="stable")[:_MAX_LEVELS])
+        n_levels = min(np.count_nonzero(counts >= MIN_ROWS), _MAX_LEVELS)
+        if n_levels < 2:
+            return None
+        levels = np.sort(np.argsort(-counts, kind="stable")[:n_levels])
         rows = rows[: _TRIALS_OF_LEVELS // len(levels)]
         donors = np.repeat(known[first[levels]], len(rows))
         return EffectGrid(values[levels], np.tile(rows, len(levels)), donors, None)
@@ -95,5 +101,8 @@ def join_effects(
                 levels = tuple(table.schema.levels[j][int(code)] for code in grid.points)
                 effects[j] = Effect(kind, levels, (cells == grid.points[:, None]).sum(1), curves)
             else:
-                effects[j] = Effect(kind, grid.points, cells[~np.isnan(cells)], curves)
+                points = np.unique(blur_column(grid.points, cells, kind))  # They are rows' values.
+                if len(points) > 1:
+                    along = make_interp_spline(grid.points, curves, k=1, axis=1)
+                    effects[j] = Effect(kind, points, cells[~np.isnan(cells)], along(points))
     return effects

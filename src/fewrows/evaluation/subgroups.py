@@ -12,7 +12,10 @@ from fewrows.core.errors import InputError, as_input_error
 from fewrows.core.wording import quoted
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.scoring import COLUMNS, Scores
+from fewrows.numerics.disclosure import MIN_ROWS
+from fewrows.table.cells.levels import POOLED
 from fewrows.table.columns.model import TypedTable, pick_columns, type_table
+from fewrows.table.columns.summaries import blur_column
 from fewrows.table.frames import Table, column_labels, column_names, to_pandas
 from fewrows.table.limits import MAX_SUBGROUPS
 
@@ -86,7 +89,7 @@ def _summary(held_out: Floats, plan: FoldPlan) -> pd.DataFrame:
 
 
 def _levels(table: TypedTable, column: int) -> dict[str, Ints]:
-    """Return the rows of each level. A measurement is cut at its median."""
+    """Return the rows of each level, with rare ones pooled. A measurement is cut in half."""
     schema, cells = table.schema, table.values[:, column]
     name, kind, levels = schema.names[column], schema.kinds[column], schema.levels[column]
     values = np.unique(cells[~np.isnan(cells)])
@@ -103,7 +106,11 @@ def _levels(table: TypedTable, column: int) -> dict[str, Ints]:
 
     masks = {shown(value): cells == value for value in values[:MAX_SUBGROUPS]}
     if kind != "category" and len(values) > _MAX_DISTINCT_NUMBERS:
-        cut = min(np.nanquantile(cells, 0.5, method="lower"), values[-2])
+        median = min(np.nanquantile(cells, 0.5, method="lower"), values[-2])
+        cut = float(blur_column(np.array(median), cells, kind))
+        cut = cut if values[0] <= cut < values[-1] else median
         masks = {f"up to {shown(cut)}": cells <= cut, f"over {shown(cut)}": cells > cut}
+    elif rare := [level for level, mask in masks.items() if mask.sum() < MIN_ROWS]:
+        masks[POOLED] = np.any([masks.pop(level) for level in rare], axis=0)
     masks["(missing)"] = np.isnan(cells)
     return {level: np.flatnonzero(mask) for level, mask in masks.items() if mask.any()}

@@ -10,9 +10,11 @@ import pandas as pd
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.wording import some
 from fewrows.outcomes.protocol import Targets
+from fewrows.report.characteristics import TOO_RARE
 from fewrows.table.columns.description import contents
 from fewrows.table.columns.model import TypedTable
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
+from fewrows.table.columns.sharing import shareable
 
 MAX_LISTED = 25
 
@@ -21,7 +23,7 @@ class Column(NamedTuple):
     name: str
     kind: str
     values: str
-    """Its range or levels, or why it is left out."""
+    """Its rounded range or its common levels, or why it is left out."""
     missing: list[int]
     """In each of the outcome's sets of rows."""
 
@@ -57,12 +59,12 @@ def describe(table: TypedTable, y: Targets, sets: Mapping[str, Bools], is_ours: 
     counted = [*schema.used, *schema.columns_of("empty")]
     missing[:, counted] = np.isnan(values[:, counted])
     gaps = np.array([missing[rows].sum(axis=0) for rows in sets.values()]).T.tolist()
-    first = _first_like(values[:, schema.used])
+    first, shared = _first_like(values[:, schema.used]), shareable(table).schema
     return Overview(
         n_rows=len(y),
         set_sizes={name: int(rows.sum()) for name, rows in sets.items()},
         columns=[
-            Column(name, schema.kinds[j], _values(schema, j, is_ours), gaps[j])
+            Column(name, schema.kinds[j], _values(shared, j, is_ours), gaps[j])
             for j, name in enumerate(schema.names)
         ],
         n_duplicates=len(y) - len(np.unique(first)),
@@ -72,6 +74,8 @@ def describe(table: TypedTable, y: Targets, sets: Mapping[str, Bools], is_ours: 
 
 def _values(schema: Schema, column: int, is_ours: bool) -> str:
     kind = schema.kinds[column]
+    if kind == "too rare":
+        return TOO_RARE
     if kind in WHY_LEFT_OUT:
         return f"left out, as {WHY_LEFT_OUT[kind]}" if is_ours else ""
     if kind == "category":  # `contents` would escape and shorten the levels, for a terminal.

@@ -9,11 +9,12 @@ import pandas as pd
 from fewrows.core.arrays import Floats
 from fewrows.core.errors import Caution
 from fewrows.core.wording import quoted, some
-from fewrows.table.cells.levels import UNSEEN
+from fewrows.numerics.disclosure import MIN_ROWS, outer_range
+from fewrows.table.cells.levels import POOLED, UNSEEN
 from fewrows.table.columns.encoding import AS_NUMBER
 from fewrows.table.columns.model import TableModel
 from fewrows.table.columns.schema import Schema
-from fewrows.table.columns.summaries import Summaries, summarise
+from fewrows.table.columns.summaries import ROWS_FOR_QUARTILES, Summaries, summarise
 
 _MOVED = 0.5  # A standardised difference that is plain to see.
 _STANDARD_ERRORS = 3.0
@@ -106,7 +107,8 @@ def _by_range(table: TableModel, now: Summaries, cells: Floats, j: int) -> tuple
     if schema.kinds[j] == "category":
         unseen = np.mean(cells == UNSEEN)
         return some(schema.levels[j], shown=_LEVELS_SHOWN), np.sqrt(2 * unseen / (1.01 - unseen))
-    low, high = (_shown(schema, j, end[j]) for end in (schema.low, schema.high))
+    ends = outer_range(np.r_[schema.low[j], schema.high[j]])
+    low, high = (_shown(schema, j, end) for end in ends)
     medians = encoding.fill[(encoding.source == j) & (encoding.shows == AS_NUMBER)]
     if not len(medians) or schema.high[j] - schema.low[j] == 1:  # A 0/1 median says too little.
         return f"range {low} to {high}", np.nan
@@ -116,11 +118,13 @@ def _by_range(table: TableModel, now: Summaries, cells: Floats, j: int) -> tuple
 
 
 def _in_words(schema: Schema, summaries: Summaries, n_known: int, j: int) -> str:
-    if not n_known:
-        return "all missing"
+    if n_known < (MIN_ROWS if schema.levels[j] else ROWS_FOR_QUARTILES):
+        return "too few rows to show" if n_known else "all missing"
     if schema.kinds[j] == "category":
         counts = dict(zip(schema.levels[j], summaries.level_counts[j], strict=True))
         counts["new levels"] = n_known - sum(counts.values())
+        rare = [level for level in schema.levels[j] if counts[level] < MIN_ROWS or level == POOLED]
+        counts[POOLED] = sum(map(counts.pop, rare))
         ranked = sorted(counts.items(), key=lambda item: -item[1])
         return some([f"{k} {n / n_known:.0%}" for k, n in ranked if n], shown=_LEVELS_SHOWN)
     if (schema.low[j], schema.high[j]) == (0, 1):

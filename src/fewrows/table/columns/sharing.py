@@ -34,7 +34,7 @@ def shareable(table: TypedTable, keep: Collection[int] = ()) -> TypedTable:
     kinds = list(schema.kinds)
     for j in np.intersect1d(schema.used, np.flatnonzero(is_rare)).astype(np.int64):
         kinds[j] = "too rare"
-    schema = replace(schema, kinds=tuple(kinds))
+    schema = replace(schema, kinds=tuple(kinds), domain=None)
     is_used = np.isin(np.arange(len(kinds)), schema.used)
     values[:, ~is_used] = np.nan
     low, high = outer_ranges(schema, values)

@@ -1,16 +1,17 @@
 """Each column's distribution in the training rows, from which no row can be rebuilt."""
 
-from itertools import compress
 from typing import Annotated
 
 import numpy as np
 
 from fewrows.core.arrays import Bools, Floats
 from fewrows.core.records import Record, require
-from fewrows.numerics.disclosure import blur, outer_range
-from fewrows.table.columns.schema import Schema, extents
+from fewrows.numerics.disclosure import MIN_ROWS, blur, outer_range
+from fewrows.table.columns.schema import Schema
 
 SHARES = np.arange(1, 16) / 16
+ROWS_FOR_QUARTILES = 3 * MIN_ROWS
+"""With fewer, rounded quartiles are too coarse to print."""
 _YEARS = np.arange(-1969, 8031)  # Since 1970.
 _NEW_YEARS_DAYS = _YEARS.astype("datetime64[Y]").astype("datetime64[D]").astype(np.float64)
 _LONG_SPAN = 3 * 365
@@ -67,24 +68,29 @@ def summarise(schema: Schema, values: Floats) -> Summaries:
 def blur_cells(statistics: Floats, schema: Schema, values: Floats) -> Floats:
     """Return `blur` of a few statistics of each column, with dates rounded by the calendar."""
     blurred = blur(statistics, values)
-    for j in _long_dates(schema, values):
-        in_years = _days(blur(_years(statistics[:, j]), _years(values[:, j])))
-        blurred[:, j] = np.where(blurred[:, j] == statistics[:, j], blurred[:, j], in_years)
+    for j in schema.columns_of("date"):
+        blurred[:, j] = blur_column(statistics[:, j], values[:, j], "date")
     return blurred
+
+
+def blur_column(statistics: Floats, cells: Floats, kind: str) -> Floats:
+    """Return the same for one column."""
+    if kind == "date" and _spans_years(cells):
+        return _days(blur(_years(statistics), _years(cells)))
+    return blur(statistics, cells)
 
 
 def outer_ranges(schema: Schema, values: Floats) -> tuple[Floats, Floats]:
     """Return each column's `outer_range` likewise, or zeros for a column with no values."""
     ends = np.nan_to_num(outer_range(values))
-    for j in _long_dates(schema, values):
-        ends[:, j] = _days(np.array(outer_range(_years(values[:, j]))))
+    for j in schema.columns_of("date"):
+        if _spans_years(values[:, j]):
+            ends[:, j] = _days(np.array(outer_range(_years(values[:, j]))))
     return ends[0], ends[1]
 
 
-def _long_dates(schema: Schema, values: Floats) -> list[int]:
-    dates = schema.columns_of("date")
-    low, high, _ = extents(values[:, dates])
-    return list(compress(dates, high - low > _LONG_SPAN))
+def _spans_years(days: Floats) -> bool:
+    return bool(np.fmax.reduce(days) - np.fmin.reduce(days) > _LONG_SPAN)
 
 
 def _years(days: Floats) -> Floats:
