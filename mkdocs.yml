@@ -14,6 +14,7 @@ nav:
   - report.md
   - cautions.md
   - choosing.md
+  - sharing.md
   - model-file.md
   - Methods:
       - gallery.md
