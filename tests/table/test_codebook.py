@@ -2,6 +2,7 @@
 
 import struct
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,6 @@ from fewrows import InputError, TableEncoder, load, save
 from fewrows.table.cells.codebook import Codebook
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.table_file import open_table
-from fewrows.table.files.time_formats import format_name
 from fewrows.table.new_rows import open_new_rows
 from fewrows.table.training import Roles, read_training_table
 
@@ -147,8 +147,17 @@ def test_durations_keep_the_unit_of_training(saved, tmp_path):
     assert training(tmp_path / "study", unit=["stay=hours"]).features["stay"][5] == 30
 
 
-def test_a_sas_format_is_named_without_its_width():
-    assert {format_name(form) for form in ("$A6.", "$a.", "$A")} == {"$A"}
+def test_a_sas_catalog_labels_a_format_of_any_width(saved, read, monkeypatch):
+    frame = pd.DataFrame({"SEX": ["1", "2"], "ARM": [2.0, 1.0]})
+    path = saved(frame, "write_xport", variable_format={"SEX": "$A6.", "ARM": "ARMF12."})
+    path.with_name("formats.sas7bcat").write_bytes(b"damaged")
+    with pytest.raises(InputError, match=r"value labels in .*formats.sas7bcat"):
+        read(path)
+    # No library writes a catalog.
+    sets = {"$A": {"1": "male", "2": "female"}, "ARMF": {1.0: "drug", 2.0: "placebo"}}
+    catalog = None, SimpleNamespace(value_labels=sets)
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda path: catalog)
+    assert read(path)[0].to_numpy().tolist() == [["male", "placebo"], ["female", "drug"]]
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "iso8859_15", "cp1252"])

@@ -287,7 +287,7 @@ def test_value_labels_and_declared_missing_values(read, tmp_path, package):
     expected = STUDY.assign(dose=[0.1, -1, 2], arm=["drug", "placebo", "placebo"])
     assert frame.fillna(-1).to_dict("list") == expected.to_dict("list")
     assert "'pain' has labels for only some of its values (0 is 'none')" in notes
-    with pytest.raises(InputError, match=f"cannot be read as a.* {package.split()[0]} file"):
+    with pytest.raises(InputError, match=f"{package.split()[0]} file .* cannot be read"):
         read(path.read_bytes()[:200])
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyreadstat
 
 from fewrows.core.errors import InputError
 from fewrows.core.wording import option
@@ -59,7 +60,7 @@ def open_statistical(path: Path, name: str, start: bytes, encoding: str | None) 
             if is_encoding
             else "Save it again, or export it as CSV."
         )
-        raise InputError(f"{name} cannot be read as a {package} file ({error}). {fix}") from None
+        raise InputError(f"The {package} file {name} cannot be read ({error}). {fix}") from None
     check_limit(frame.size, MAX_CELLS, "cells", name)
     weight = _weight(start, about) if reader == "read_sav" else None
     variables = {title: _variable(package, about, title, frame[title]) for title in frame}
@@ -76,8 +77,6 @@ def open_statistical(path: Path, name: str, start: bytes, encoding: str | None) 
 
 def _read(path: Path, name: str, reader: str, encoding: str | None) -> tuple[Any, Any]:
     """Return pyreadstat's frame and metadata, with dates as the numbers that the file stores."""
-    import pyreadstat
-
     given = {"encoding": _iconv_name(encoding)} if encoding and reader != "read_por" else {}
     read = partial(getattr(pyreadstat, reader), str(path), disable_datetime_conversion=True)
     # pyreadstat lists SPSS's missing codes only when it is asked to leave them in the data.
@@ -87,16 +86,27 @@ def _read(path: Path, name: str, reader: str, encoding: str | None) -> tuple[Any
     frame, about = read(**given)
     about.missing_ranges = header.missing_ranges
     if reader in ("read_sas7bdat", "read_xport"):  # SAS keeps its value labels in a catalog.
-        sets: dict[str, Any] = {}
-        for catalog in (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat")):
-            if catalog.is_file():
-                sets |= pyreadstat.read_sas7bcat(str(catalog), **given)[1].value_labels
-        by_name = {format_name(key): labels for key, labels in sets.items()}
+        catalogs = (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat"))
+        by_name = {
+            format_name(key): labels
+            for catalog in filter(Path.is_file, catalogs)
+            for key, labels in _catalog(catalog, given).items()
+        }
         about.variable_value_labels = {
             title: by_name.get(format_name(key), {})
             for title, key in about.original_variable_types.items()
         }
     return frame, about
+
+
+def _catalog(path: Path, given: dict[str, Any]) -> Any:
+    try:
+        return pyreadstat.read_sas7bcat(str(path), **given)[1].value_labels
+    except pyreadstat.ReadstatError as error:
+        raise InputError(
+            f"The value labels in {path} cannot be read ({error}). Check {option('encoding')}, or "
+            "move that file elsewhere to read the codes alone."
+        ) from None
 
 
 def _iconv_name(encoding: str) -> str:

@@ -69,7 +69,8 @@ def _fit(labels: dict[str, str], levels: tuple[str, ...]) -> bool:
 def _as_numbers(name: str, column: Declaration, codes: set[str]) -> tuple[Declaration, list[str]]:
     """Add the codes with labels such as "Refused" to the missing codes, and say what was done."""
     labels = column.value_labels
-    gaps = [code for code, label in labels.items() if means_no_answer(label)]
+    # Codes for no answer lie outside the usual ones: a 1 labelled "Refused" is an answer.
+    gaps = [c for c, label in labels.items() if means_no_answer(label) and c not in set("12345")]
     kept = {code: label for code, label in labels.items() if code not in gaps}
     notes = []
     for group, finding, action in (
