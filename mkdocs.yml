@@ -5,6 +5,7 @@ theme:
   features: [navigation.sections, content.code.copy]
 nav:
   - A first result: index.md
+  - app.md
   - Worked studies:
       - studies/diagnosis.md
       - studies/measurement.md

@@ -11,6 +11,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from fewrows import open_study
 from tests.app.running import app_command, chromium, drop, running_app
@@ -44,7 +45,7 @@ def address(shelf):
 @pytest.fixture
 def page(browser):
     page, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
-    page.set_default_timeout(240_000)  # A first run compiles.
+    page.set_default_timeout(120_000)  # A first run compiles.
     page.on("pageerror", faults.append)
     page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
     yield page
@@ -83,10 +84,12 @@ def select(page, question, value):
     settled(page)
 
 
-def finish(page, shelf):
+def finish(page, shelf, button=None):
     """Run, and return the study's folder."""
-    page.locator("#run").click()
-    page.get_by_role("heading", name="Downloads").wait_for()
+    with page.expect_navigation():
+        (button or page.locator("#run")).click()
+    page.locator("#problem, .downloads").wait_for()
+    assert page.locator("#problem").all_inner_texts() == []
     return shelf / page.url.split("/")[-2]
 
 
@@ -120,6 +123,7 @@ def test_two_classes_from_the_drop_to_predictions_and_a_validation(
         page.goto(result)
     new = cohort("classes", 1)
     new.loc[1, "dose"] = 80
+    page.get_by_label("What to predict with").select_option("model")
     page.get_by_label("Predict new rows").set_input_files(saved(new, tmp_path / "new.csv"))
     predicted = pd.read_csv(finish(page, shelf) / "predictions.csv")
     look("predictions")
@@ -229,6 +233,31 @@ def test_a_time_with_a_cancelled_run_and_a_restart(page, look, tmp_path):
         page.get_by_role("button", name="Delete it").click()
         page.get_by_text("never leaves").wait_for()
         assert not folder.exists()
+
+
+def test_a_caution_offers_its_remedy_and_a_published_risk_is_validated(
+    page, look, address, shelf, tmp_path
+):
+    table = cohort("classes", 2)
+    table.loc[:4, "age"] = 999
+    table["risk"] = (1 / (1 + np.exp(-2 * table.dose))).round(3)
+    page.goto(address)
+    drop(page, saved(table, tmp_path / "coded.csv"))
+    choose(page, "What is to be predicted?", "y")
+    first = finish(page, shelf)
+    look("caution")
+    second = finish(page, shelf, page.get_by_role("button", name="Run again with Missing codes"))
+    assert [len(open_study(folder).plan.missing) for folder in (first, second)] == [0, 1]
+
+    page.get_by_role("link", name="All studies").click()
+    page.get_by_text("Validate a published risk").click()
+    page.get_by_label("has the risk in a column").set_input_files(tmp_path / "coded.csv")
+    choose(page, "What happened?", "y")
+    choose(page, "holds the published risk", "risk")
+    choose(page, "Which value is the event?", "ill")
+    look("risk")
+    auc = open_study(finish(page, shelf)).evaluation.summary.estimate["roc_auc"]
+    assert auc == pytest.approx(roc_auc_score(table.y == "ill", table.risk))
 
 
 def test_a_bad_or_oversized_file_is_refused_beside_the_drop_area(page, look, address, tmp_path):

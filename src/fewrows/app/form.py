@@ -150,8 +150,16 @@ class Form:
             return True
         if option.option.takes == "SHEET":
             return len(self._sheets(option)) > 1
-        kind = self.outlook.kind if self.outlook else "time" if "event" in self.options else None
-        return not option.option.outcomes or kind in option.option.outcomes
+        return not option.option.outcomes or not self._kinds.isdisjoint(option.option.outcomes)
+
+    @property
+    def _kinds(self) -> set[str]:
+        """What the outcome may be, as far as is known."""
+        if self.outlook:
+            return {self.outlook.kind}
+        if "event" in self.options:
+            return {"time"}
+        return {"classes", "number"} if "target" in self.options else set()
 
     def _sheets(self, option: Field) -> list[str]:
         """A sheet is one of the file that its option is named after, or else of the table."""

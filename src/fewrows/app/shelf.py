@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from fewrows.core.errors import InputError
 from fewrows.core.files import replacing
@@ -39,7 +39,7 @@ class Record:
     """Why the last run left no results."""
     notes: list[str] = field(default_factory=list)
     applies: str | None = None
-    """The title of the study whose model it applies."""
+    """Which model of which study it applies."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,11 @@ class Entry:
         shutil.rmtree(self.folder)
 
 
+class Model(NamedTuple):
+    file: Path
+    title: str
+
+
 class Shelf:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -115,15 +120,17 @@ class Shelf:
                 return Entry.read(folder)
         return None
 
-    def add(self, name: str, write: Callable[[Path], object], verb: str, of: Entry | None) -> Entry:
-        """Start a study of a table, perhaps one that applies the model ``of`` another."""
-        applies = of.record.title if of else None
+    def add(
+        self, name: str, write: Callable[[Path], object], verb: str, model: Model | None
+    ) -> Entry:
+        """Start a study of a table, perhaps one that applies another study's model."""
+        applies = model.title if model else None
         entry = self._new(Record(Path(name).stem or name, "", verb, applies=applies))
         try:
             table = entry.add_file(name, write)
-            if of is not None:
+            if model is not None:
                 (entry.folder / MODEL_COPY).parent.mkdir()
-                shutil.copyfile(of.folder / files.MODEL, entry.folder / MODEL_COPY)
+                shutil.copyfile(model.file, entry.folder / MODEL_COPY)
             with (entry.folder / table).open("rb") as copy:
                 digest = hashlib.file_digest(copy, "sha256").hexdigest()
             return entry.changed(table=table, digest=digest)

@@ -9,7 +9,7 @@ from flask import Blueprint, abort, make_response, redirect, render_template, re
 from fewrows.app.context import current, entry_named
 from fewrows.app.form import Form, in_plain_terms
 from fewrows.app.results import show_study
-from fewrows.app.shelf import Entry
+from fewrows.app.shelf import Entry, Model
 from fewrows.core.errors import InputError
 from fewrows.study import folder
 from fewrows.study.examples import EXAMPLES
@@ -36,7 +36,7 @@ def upload() -> Any:
         abort(400)
     problem = "Choose a file first."
     if file and file.filename:
-        entry = _add(file.filename, file.save, verb, of)
+        entry = _add(file.filename, file.save, verb, _model(of) if of else None)
         form = Form(entry, {})
         if form.table or form.problem_at:  # The next page can settle whatever an option can.
             return redirect(url_for("setup.choose", name=entry.name))
@@ -62,9 +62,17 @@ def quit_app() -> Any:
     return response
 
 
-def _add(name: str, write: Callable[[Path], object], verb: str, of: Entry | None) -> Entry:
+def _model(of: Entry) -> Model:
+    is_equation = request.form.get("model") == "equation"
+    name, which = (folder.EQUATION, "equation") if is_equation else (folder.MODEL, "model")
+    if not of.has(name):
+        abort(404, f"The study has no {which}.")
+    return Model(of.folder / name, f"the {which} of “{of.record.title}”")
+
+
+def _add(name: str, write: Callable[[Path], object], verb: str, model: Model | None) -> Entry:
     current().runner.get_ready()
-    entry = current().shelf.add(name, write, verb, of)
+    entry = current().shelf.add(name, write, verb, model)
     return entry.changed(options={"explain": True}) if verb == "predict" else entry
 
 

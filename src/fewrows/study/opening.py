@@ -37,6 +37,7 @@ class SavedEvaluation:
         self.cautions = tuple(Caution(**caution) for caution in data.get("cautions", ()))
         self.notes = tuple(data.get("notes", ()))
         self.paragraphs = tuple(data.get("verdict_paragraphs") or [str(data["verdict"])])
+        self.recommended = data.get("recommended")
         self.associations = _lines((data.get("associations") or {}).get("terms"))
         self._folder = folder
 

@@ -187,7 +187,9 @@ class BasePlan:
 
 
 # Quoted text is the user's own, and is passed over.
-_FLAG = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")|(--[a-z][a-z-]*[a-z])(?: \(\w+= in Python\))?""")
+_FLAG = re.compile(
+    r"""(?<!\w)(?:'[^']*'|"[^"]*")|(--[a-z][a-z-]*[a-z])(?: \([^()]*in Python[^()]*\))?"""
+)
 
 
 def fields_named(message: str, plan_type: type[BasePlan]) -> list[Field]:

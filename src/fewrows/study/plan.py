@@ -365,16 +365,42 @@ class RiskPlan(Reading):
 
     verb = "validate-risk"
 
-    target: Annotated[str, Option(OUTCOME, "Outcome", "One of two classes, or a time.", "COL")]
-    risk: Annotated[str, Option(OUTCOME, "Risk", "The predicted risks, from 0 to 1.", "COL")]
+    target: Annotated[
+        str,
+        Option(OUTCOME, "Outcome", "One of two classes, or a time.", "COL", asks="What happened?"),
+    ]
+    risk: Annotated[
+        str,
+        Option(
+            OUTCOME,
+            "Risk",
+            "The predicted risks, from 0 to 1.",
+            "COL",
+            asks="Which column holds the published risk?",
+        ),
+    ]
     positive: Annotated[
-        Text, Option(OUTCOME, "Event", "The class or event code that the risks are of.", "LABEL")
+        Text,
+        Option(
+            OUTCOME,
+            "Event",
+            "The class or event code that the risks are of.",
+            "LABEL",
+            asks="Which value is the event?",
+        ),
     ] = None
     event: _Event = None
     censored: _Censored = ()
     horizon: Annotated[
         float | None,
-        Option(OUTCOME, "Horizon", "The time that the risks are for.", "T", outcomes=("time",)),
+        Option(
+            OUTCOME,
+            "Horizon",
+            "The time that the risks are for.",
+            "T",
+            asks="By what time is the risk?",
+            outcomes=("time",),
+        ),
     ] = None
     group: _Group = None
     unit: _Unit = ()

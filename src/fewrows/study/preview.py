@@ -31,7 +31,7 @@ class Preview:
     def spread(self, column: int) -> list[float]:
         """Return the heights of a column's histogram, as shares of the highest."""
         cells, levels = self._known(column), self.table.columns[column].levels
-        if not len(cells):
+        if not len(cells) or self.table.columns[column].left_out:
             return []
         counts = np.bincount(cells.astype(int))[:_BINS] if levels else np.histogram(cells, _BINS)[0]
         return (counts / max(counts.max(), 1)).round(2).tolist()

@@ -74,7 +74,7 @@ async function update() {
 addEventListener("pointerdown", () => { isPressed = true; });
 for (const end of ["pointerup", "pointercancel", "change"]) addEventListener(end, () => { isPressed = false; });
 addEventListener("change", ({ target }) => {
-  if (target.closest(".drop")) upload(target.form);
+  if (target.matches(".drop [type=file]")) upload(target.form);
   else if (target.closest("#plan") && !(target.type === "file" && isTooLarge(target))) {
     updating = updating.then(update).catch(showThatAppIsGone);
   }
