@@ -4,14 +4,8 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.common import data_parser, print_table
-from fewrows.evaluation.rows import Rows
-from fewrows.outcomes.choice import outcome_of
-from fewrows.study.cautions import examine
-from fewrows.study.kinds import KINDS
-from fewrows.table.columns.model import type_table
-from fewrows.table.files.options import ReadOptions
 from fewrows.table.roles import Roles
-from fewrows.table.training import read_training_table
+from tests.shapes import checked
 
 ROLES = {
     "tables": {"target": "target", "outcome": "classes"},
@@ -24,13 +18,8 @@ ROLES = {
 
 def findings(path: Path, roles: Roles) -> dict[str, str]:
     """Return what `fewrows fit` would say, by kind, without fitting."""
-    table = read_training_table(path, roles, ReadOptions())
-    outcome = outcome_of(KINDS[table.outcome].estimator("equation"), table.y)
-    rows = Rows.read(table.features, outcome, table.y, None, None)
-    examined = examine(rows, type_table(table.features)[0], None, leaves_out_codes=True)
-    found = {c.kind: c.text for c in (*examined.cautions, *table.cautions)}
-    left_out = [note for note in table.notes if "like an identifier" in note]
-    found |= {"asks about codes": " ".join(examined.notes), "left out": " ".join(left_out)}
+    table = checked(path, **vars(roles))[0]
+    found = {caution.kind: caution.text for caution in table.cautions}
     return {kind: text for kind, text in found.items() if text}
 
 

@@ -20,10 +20,9 @@ from fewrows import (
     read_table,
     validate,
 )
-from fewrows.numerics.copies import find_copies, find_relabelled_copies
+from fewrows.numerics.copies import find_copies
 from fewrows.report.verdict import verdict
-from fewrows.table.columns.doubts import Doubts, find_missing_codes
-from fewrows.table.columns.model import type_table
+from fewrows.table.columns.doubts import find_missing_codes
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.roles import Roles
 from fewrows.table.training import read_training_table
@@ -77,7 +76,7 @@ def test_copies_that_differ_in_one_column_are_found(noise):
     X = pd.concat([noise.assign(sheet=0.0), noise.assign(sheet=0.01)])
     result = evaluate(KNeighborsClassifier(1), X, np.tile(SORTED, 2), **QUICK)
     assert (result.folds[:, :60] == result.folds[:, 60:]).all()
-    assert "in all but column 'sheet'" in texts(result)["copied_rows"]
+    assert "for each value of 'sheet'" in texts(result)["repeated_subjects"]
 
 
 def test_copies_within_and_across_centres(noise):
@@ -107,7 +106,6 @@ def test_natural_repeats_among_yes_or_no_columns_stay(rng, n_columns, correlatio
     cells = 1.0 * (shared + rng.normal(size=(400, n_columns + 1)) > 0)
     assert find_copies(cells[:, 1:], cells[:, 0]) is None
     assert find_copies(np.c_[cells[:, 1:], 1 - cells[:, 1:]], cells[:, 0]) is None
-    assert find_relabelled_copies(np.c_[cells[:, 1:], shared], cells[:, 0]) is None
 
 
 def test_yes_or_no_columns_pasted_twice_are_paired(rng):
@@ -202,28 +200,6 @@ def test_a_good_marker_and_wide_noise_give_nothing_away(noise, rng):
     assert cautions_of(GaussianNB(), rng.normal(size=(20, 1000)), np.arange(20) < 3) == {}
 
 
-@pytest.mark.parametrize("name", ["patient", "bird"])
-def test_a_subject_column_that_repeats_is_in_the_verdict(noise, rng, name, tmp_path):
-    subjects = np.arange(60) // 3
-    X = noise.iloc[subjects].reset_index(drop=True) + rng.normal(0, 0.2, (60, 3))
-    X[name] = [f"S{subject}" for subject in subjects]
-    y = rng.choice(["a", "b"], 60)
-    assert f"--group '{name}'" in cautions_of(EquationClassifier(), X, y)["repeated_subjects"]
-    assert read(X.assign(y=y), tmp_path).cautions[0].kind == "repeated_subjects"
-    assert read(X.assign(y=y), tmp_path, id=name).cautions[0].kind == "repeated_subjects"
-    assert read(X.assign(y=y), tmp_path, group=name).cautions == ()
-
-
-@pytest.mark.parametrize("codes", [list("ABCDEFGHIJKLMNOPQRST"), 10**6 + np.arange(20) ** 4])
-def test_subjects_are_known_by_words_or_long_numbers_and_across_groups(noise, rng, codes):
-    subjects = np.arange(60) // 3
-    X = noise.iloc[subjects].reset_index(drop=True) + rng.normal(0, 0.2, (60, 3))
-    doubts = Doubts(*type_table(X.assign(who=np.array(codes)[subjects]))[0])
-    assert "'who' repeats" in doubts.about_subjects(None)[0].text
-    assert "another group" in doubts.about_subjects(np.arange(60) % 3)[0].text
-    assert doubts.about_subjects(subjects // 5) == []
-
-
 @pytest.mark.parametrize("n_sites", [4, 12])
 def test_a_site_is_no_subject(noise, n_sites):
     X = noise.assign(site_id=np.arange(60) % n_sites)
@@ -271,6 +247,7 @@ def test_codes_and_outliers_are_named_with_their_rows_until_declared(noise, tmp_
     noise = noise.assign(site=np.arange(60) % 4 + 1, y=SORTED)
     table = read(noise, tmp_path)
     assert "999 in 'u' (rows 5, 10)" in texts(table)["missing_codes"]
+    assert table.cautions[0].remedy == {"missing": ["u=999", "w=999"]}
     assert "1000000000 in 'v' (row 7)" in texts(table)["wild_cells"]
     assert "'site' holds 1 to 4" in table.notes[0]
     assert read(noise, tmp_path, ReadOptions(missing=["999"])).features.isna().sum().tolist() == [
@@ -300,15 +277,15 @@ def test_python_warns_of_absurd_rows_and_new_levels(noise):
         ("age_years", "died", False),
     ],
 )
-def test_follow_up_data_without_its_event_is_cautioned(noise, rng, tmp_path, time, event, fires):
+def test_follow_up_data_without_its_event_is_cautioned(noise, rng, time, event, fires):
     frame = noise.assign(**{time: rng.integers(1, 900, 60), event: rng.integers(2, size=60)})
     assert (
         "follow_up" in cautions_of(GaussianNB(), frame.drop(columns=event), frame[event])
     ) == fires
     if event == "death":
-        assert (
-            "--target 'days' --event 'death'" in read(frame, tmp_path, target=time).cautions[0].text
-        )
+        X = frame.drop(columns=time)
+        (caution,) = evaluate(EquationRegressor(), X, frame[time], **QUICK).cautions
+        assert caution.remedy == {"target": "days", "event": "death"}
 
 
 def test_follow_up_data_is_cautioned_though_y_has_no_name():

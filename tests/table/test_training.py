@@ -48,11 +48,6 @@ def test_roles_labels_and_lines(prepare):
     assert "--group" not in notes
 
 
-def test_a_repeated_id_suggests_grouping(prepare):
-    assert "Column 'code' repeats: 2 rows" in prepare(id="code").cautions[0].text
-    assert "--group 'patient'" in prepare(TEXT.replace("code", "patient")).cautions[0].text
-
-
 def test_a_row_counter_is_left_out(prepare):
     text = "k,x,z,outcome\n" + "".join(f"{i + 1},{i % 7},{i % 3},{i // 15}\n" for i in range(30))
     assert list(prepare(text).features) == ["x", "z"]

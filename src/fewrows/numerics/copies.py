@@ -6,9 +6,9 @@ import pandas as pd
 from fewrows.core.arrays import Floats, Ints
 
 _LEAST_SHARE = 0.02  # Fewer copies than this cannot move a score.
-_LEAST_RELABELLED = 0.25  # Real tables have many rows that match in all but one column.
 _OVER_INDEPENDENCE, _UNLIKELY = 10.0, 0.1
 _LEAST_PATTERNS = 12
+_COARSE = 0.15
 
 
 def find_copies(X: Floats, y: Floats | Ints) -> Ints | None:
@@ -26,7 +26,7 @@ def find_copies(X: Floats, y: Floats | Ints) -> Ints | None:
     _, sets, sizes = np.unique(rows, return_inverse=True, return_counts=True)
     if len(X) - len(sizes) < max(2, _LEAST_SHARE * len(X)):
         return None
-    if _exceed_chance(cells[:, _without_twins(X)], targets):
+    if _exceed_chance(cells[:, without_twins(X)], targets):
         return pd.factorize(cells.sum(axis=1))[0]
     times = np.gcd.reduce(sizes)
     if times == 1 or len(sizes) < _LEAST_PATTERNS:
@@ -34,25 +34,22 @@ def find_copies(X: Floats, y: Floats | Ints) -> Ints | None:
     return np.argsort(np.argsort(sets, kind="stable")) // times
 
 
-def find_relabelled_copies(X: Floats, y: Floats | Ints) -> tuple[int, Ints] | None:
-    """Return the one column in which copies differ, such as a batch or a date, and their sets."""
-    cells, targets = _hashes(X), _target_hashes(y)
-    without_each = np.sort((cells.sum(axis=1) + targets)[:, None] - cells, axis=0)
-    n_repeats = (without_each[1:] == without_each[:-1]).sum(axis=0)
-    column = int(n_repeats.argmax())
-    if X.shape[1] < 3 or n_repeats[column] < max(_LEAST_PATTERNS, _LEAST_RELABELLED * len(X)):
-        return None
-    others = np.delete(cells, column, axis=1)
-    if not _exceed_chance(others[:, _without_twins(np.delete(X, column, axis=1))], targets):
-        return None
-    return column, pd.factorize(others.sum(axis=1))[0]
+def fine_columns(X: Floats) -> list[int]:
+    """Return the columns in which rows are seldom equal, less any that recode another."""
+    return [j for j in sorted(without_twins(X)) if chance_of_a_tie(X[:, j]) <= _COARSE]
+
+
+def chance_of_a_tie(column: Floats) -> float:
+    """Return the chance that two rows are equal, taking missing cells as equal."""
+    counts = np.unique(column, return_counts=True)[1]
+    return float((counts @ (counts - 1) + 2) / (len(column) * (len(column) - 1) + 2))
 
 
 def _target_hashes(y: Floats | Ints) -> Ints:
     return _hashes(y.reshape(len(y), -1).astype(np.float64)).sum(axis=1) * np.uint64(3)
 
 
-def _without_twins(X: Floats) -> list[int]:
+def without_twins(X: Floats) -> list[int]:
     """Keep one of the columns that recode each other, since they can only differ together.
 
     Any two fine measurements tell the same rows apart, so those must also be in the same order.

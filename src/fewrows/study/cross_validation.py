@@ -5,6 +5,7 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
@@ -13,18 +14,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewrows.core.description import describe_model
 from fewrows.core.errors import InputError
-from fewrows.core.wording import warn
+from fewrows.core.wording import quoted, some, warn
 from fewrows.evaluation.procedure import Contender, Procedure
 from fewrows.evaluation.routing import parts_of
 from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.workers import Progress
 from fewrows.outcomes.choice import outcome_of
 from fewrows.report.views import is_equation
-from fewrows.study.cautions import examine
+from fewrows.study.cautions import Examined, Known, examine
 from fewrows.study.evaluation import Evaluation
 from fewrows.study.models import as_the_model_reads, baseline_equation
 from fewrows.study.rivals import checked_rivals
+from fewrows.table.columns.model import pick_columns
 from fewrows.table.encoder import TableEncoder
+from fewrows.table.frames import column_labels, raw_table, take_mixed
 
 
 def evaluate(
@@ -130,13 +133,17 @@ def evaluate(
     outcome = outcome_of(estimator, y, positive=positive, threshold=threshold, horizon=horizon)
     _check_refittable(estimator)
     rows = Rows.read(X, outcome, y, groups, by)
-    categorical, table, reading_notes = as_the_model_reads(estimator, rows.X)
-    reads_tables = any(
-        isinstance(p, TableEncoder) or describe_model(p).reads_tables for p in parts_of(estimator)
-    )
-    warn(reading_notes if reads_tables else [])
-    examined = examine(rows, table, getattr(y, "name", None), leaves_out_codes=reads_tables)
-    rows = examined.rows
+    examined = _examine(estimator, rows, getattr(y, "name", None))
+    found = cross_validate(estimator, examined.rows, procedure, compare)
+    return replace(found, notes=(*examined.notes, *found.notes), cautions=examined.cautions)
+
+
+def cross_validate(
+    estimator: Any, rows: Rows, procedure: Procedure, compare: Mapping[str, Any] | None
+) -> Evaluation:
+    """Evaluate on rows that have been checked."""
+    outcome, y, random_state = rows.outcome, rows.outcome.decode(rows.y), procedure.random_state
+    categorical, table, _ = as_the_model_reads(estimator, rows.X)
     seed = random_state if isinstance(random_state, Integral) else 0
     equation = baseline_equation(estimator, outcome, categorical, seed)
     rivals = {outcome.baseline_names[1]: Contender(equation, rows.X)}
@@ -144,8 +151,38 @@ def evaluate(
         rivals[name] = rival if isinstance(rival, Contender) else Contender(rival, rows.X)
         _check_refittable(rivals[name].estimator)
     result = procedure.run(estimator, rows, table, rivals, _shown_equation(estimator, rivals, rows))
-    notes = (*_refit_note(estimator), *examined.notes, *result.notes)
-    return Evaluation.of(replace(result, notes=notes, cautions=examined.cautions), rows.X)
+    return Evaluation.of(replace(result, notes=(*_refit_note(estimator), *result.notes)), rows.X)
+
+
+def _examine(estimator: Any, rows: Rows, target: Any) -> Examined:
+    """Check the rows. A column that leaks is made constant, so the others keep their places."""
+    categorical, table, notes = as_the_model_reads(estimator, rows.X)
+    reads_tables = any(
+        isinstance(p, TableEncoder) or describe_model(p).reads_tables for p in parts_of(estimator)
+    )
+    warn(notes if reads_tables else [])
+    names, positions = table.schema.names, table.schema.columns_of("identifier", "free text")
+    if (weight := table.schema.codebook.weight) in names:
+        raise InputError(f"X holds {quoted(weight or '')}, which weights its file's rows. Drop it.")
+    raw = raw_table(rows.X, positions, [names[j] for j in positions], {})
+    keep = estimator.keep if is_equation(estimator) else None
+    picked = (pick_columns(c, column_labels(rows.X), names, "keep") for c in (categorical, keep))
+    known = Known(
+        target="y" if target is None else str(target),
+        codes={name: raw.column(at) for at, name in enumerate(raw.names)},
+        vouched={names[j] for columns in picked for j in columns},
+        can_leave_out=reads_tables,
+    )
+    found = examine(rows, table, known)
+    if not found.left_out:
+        return found
+    everyone = np.arange(len(rows.y))
+    X = take_mixed(rows.X, everyone, {names.index(name): 0 * everyone for name in found.left_out})
+    note = (
+        f"These scores are without {some(list(map(quoted, found.left_out)))}. Drop that from X "
+        "before you fit the model, or use run_study, which does."
+    )
+    return replace(found, rows=replace(found.rows, X=X), notes=(note, *found.notes))
 
 
 def _check_refittable(estimator: Any) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.errors import Caution
-from fewrows.core.wording import quoted, some
+from fewrows.core.wording import quoted
 from fewrows.numerics.ranks import rank_test
 from fewrows.outcomes.protocol import Targets
 from fewrows.table.columns.model import TypedTable
@@ -19,40 +19,33 @@ _LOG_ODDS_AGAINST_CHANCE = 5.0
 _SHARE_OF_EQUAL_STEPS, _LEAST_RUN, _RELATED = 0.7, 10, 1e-3
 
 
-def giveaways(table: TypedTable, y: Targets, columns: list[int]) -> Iterator[Caution]:
-    """Judge each column with its gaps as a value, and then in the rows where it is known."""
+def find_giveaways(table: TypedTable, y: Ints | Floats, columns: list[int]) -> dict[int, str]:
+    """Return the columns that all but fix the outcome, each with words for the part that does.
+
+    Each is judged with its gaps as a value, and then in the rows where it is known.
+    """
     shuffled = np.random.default_rng(0).permutation(len(y))  # Ties must not keep the file's order.
-    cells, parts = table.values[:, columns][shuffled], y[shuffled].reshape(len(y), -1).T
-    found, is_known = _fix_the_outcome(cells, parts, len(columns)), ~np.isnan(cells)
+    cells, outcomes = table.values[:, columns][shuffled], y[shuffled]
+    found, is_known = _fix_the_outcome(cells, outcomes, len(columns)), ~np.isnan(cells)
     shares = is_known.mean(axis=0)
     for at in np.flatnonzero(~found & (shares >= _LEAST_KNOWN) & (shares < 1)):
         rows = is_known[:, at]
-        found[at] = _fix_the_outcome(cells[rows, at, None], parts[:, rows], len(columns))[0]
-    names = [_with_gaps(table, y, columns[at]) for at in np.flatnonzero(found)]
-    if names:
-        yield Caution(
-            "giveaway",
-            f"The outcome can be read from {'' if len(names) == 1 else 'each of '}{some(names)} "
-            "alone. If that is a copy or a consequence of the outcome, and not known beforehand, "
-            "the scores mean nothing: leave it out with --ignore.",
-        )
+        found[at] = _fix_the_outcome(cells[rows, at, None], outcomes[rows], len(columns))[0]
+    return {columns[at]: _with_gaps(table, y, columns[at]) for at in np.flatnonzero(found)}
 
 
-def _fix_the_outcome(cells: Floats, parts: Targets, n_tried: int) -> Bools:
+def _fix_the_outcome(cells: Floats, y: Ints | Floats, n_tried: int) -> Bools:
     """Sort the rows by each column, gaps last, and see whether neighbours share their outcome."""
     filled = np.nan_to_num(cells, nan=np.inf, posinf=np.inf)
     order = np.argsort(filled, axis=0, kind="stable")
     ordered = np.take_along_axis(filled, order, axis=0)
-    found = np.zeros(cells.shape[1], dtype=bool)
-    for part in parts:
-        _, codes, counts = np.unique(part, return_inverse=True, return_counts=True)
-        if part.dtype.kind == "i" or len(counts) <= 3:
-            is_tied = ordered[1:] == ordered[:-1]
-            found |= _sorts_labels(codes[order], counts / len(part), is_tied, n_tried)
-        elif len(part) >= _LEAST_NUMBERS:
-            found |= _sorts_numbers((np.cumsum(counts) - counts / 2)[codes][order])
-            found |= _lie_on_a_line(cells, part)
-    return found
+    _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    if y.dtype.kind == "i" or len(counts) <= 3:
+        return _sorts_labels(codes[order], counts / len(y), ordered[1:] == ordered[:-1], n_tried)
+    if len(y) < _LEAST_NUMBERS:
+        return np.zeros(cells.shape[1], dtype=bool)
+    ranks = (np.cumsum(counts) - counts / 2)[codes]
+    return _sorts_numbers(ranks[order]) | _lie_on_a_line(cells, y.astype(np.float64))
 
 
 def _sorts_labels(labels: Ints, shares: Floats, is_tied: Bools, n_tried: int) -> Bools:
@@ -87,10 +80,9 @@ def _lie_on_a_line(cells: Floats, y: Floats) -> Bools:
         return (a * b).sum(axis=0) ** 2 > _LEAST_R2 * (a * a).sum(axis=0) * (b * b).sum(axis=0)
 
 
-def _with_gaps(table: TypedTable, y: Targets, j: int) -> str:
+def _with_gaps(table: TypedTable, y: Ints | Floats, j: int) -> str:
     name, gaps = quoted(table.schema.names[j]), np.isnan(table.values[:, j])
-    flag = y.reshape(len(y), -1)[:, -1]
-    is_pattern = gaps.sum() > 2 and np.mean((flag == np.median(flag[gaps])) == gaps) > 0.95
+    is_pattern = gaps.sum() > 2 and np.mean((y == np.median(y[gaps])) == gaps) > 0.95
     return f"the missing cells of column {name}" if is_pattern else f"column {name}"
 
 
@@ -111,4 +103,5 @@ def running_numbers(table: TypedTable, rankable: Targets, columns: list[int]) ->
                     f"Column {quoted(table.schema.names[j])} counts along the rows, and the "
                     "outcome follows it. Unless it is a real measurement, the model has learned "
                     "how the table was sorted: leave it out with --ignore.",
+                    {"ignore": [table.schema.names[j]]},
                 )

@@ -10,13 +10,16 @@ from sklearn.base import clone
 
 from fewrows.core.description import describe_model
 from fewrows.core.wording import counted, quoted
+from fewrows.evaluation.procedure import Procedure
+from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.training import quietly
 from fewrows.evaluation.workers import dask_scheduler
 from fewrows.outcomes.protocol import Outcome, OutcomeSettings
 from fewrows.report.findings import Findings
 from fewrows.study import outputs
+from fewrows.study.checked_table import check_table
 from fewrows.study.cores import n_processes, on_first_compile, workers_starting
-from fewrows.study.cross_validation import evaluate
+from fewrows.study.cross_validation import cross_validate
 from fewrows.study.evaluation import Evaluation
 from fewrows.study.kinds import KINDS, Kind
 from fewrows.study.models import fit_foreign, for_raw_tables
@@ -76,16 +79,18 @@ def run_study(table: Source, target: str, **options: Any) -> Study:
 def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
     with observer.reading(source):
         table = read_training_table(source, plan.settings(Roles), plan.settings(ReadOptions))
-    observer.notes(table.notes + [caution.text for caution in table.cautions if not plan.evaluate])
+    observer.notes(table.notes)
     kind = KINDS[table.outcome]
     model, equation = _estimators(plan, kind, table)
     outcome = _outcome(plan, kind, table, equation)
+    table, rows = check_table(table, outcome, plan.categorical)
+    observer.notes([caution.text for caution in table.cautions if not plan.evaluate])
     with _cluster(plan):
         # The model comes first, so that the workers find the compiled code on disk.
         model = _fit(plan, table, model, equation, outcome, observer)
         evaluation = None
         if plan.evaluate:
-            evaluation = _evaluate(plan, kind, table, model, equation, outcome, observer)
+            evaluation = _evaluate(plan, kind, table, model, equation, rows, observer)
     found = Findings(
         table.features,
         table.y,
@@ -165,28 +170,24 @@ def _evaluate(
     table: TrainingTable,
     model: Any,
     equation: Any,
-    outcome: Outcome,
+    rows: Rows,
     observer: Observer,
 ) -> Evaluation:
     with observer.step("Cross-validating") as progress:
-        evaluation = evaluate(
-            clone(model),
-            table.features,
-            table.y,
-            table.groups,
+        procedure = Procedure(
+            n_splits=None,
             n_repeats=plan.repeats,
+            cv=None,
             random_state=plan.seed,
             n_jobs=None if plan.scheduler else n_processes(plan, len(table.y)),
-            compare=_rivals(plan, kind, table, model, equation),
-            by=table.by if plan.by else None,
+            importance=True,
             n_permutations=_THOROUGH_PERMUTATIONS if plan.thorough else 0,
             learning_curve=plan.thorough,
             progress=progress,
-            **outcome.settings(),
         )
-    notes = tuple(note for note in evaluation.notes if note not in table.notes)
-    cautions, judgement = table.joined_cautions(evaluation.cautions), judge(evaluation, equation)
-    return replace(evaluation, cautions=cautions, notes=notes, judgement=judgement)
+        rivals = _rivals(plan, kind, table, model, equation)
+        evaluation = cross_validate(clone(model), rows, procedure, rivals)
+    return replace(evaluation, cautions=table.cautions, judgement=judge(evaluation, equation))
 
 
 def _rivals(

@@ -20,12 +20,14 @@ from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.signal import signal_test
 from fewrows.evaluation.training import Trainer, quietly
 from fewrows.outcomes.choice import outcome_of
-from fewrows.study.cautions import Examined, examine_rows
+from fewrows.study.cautions import Examined, Known, examine_rows
 from fewrows.study.cohorts import cohort_cautions, compare_cohorts
 from fewrows.study.evaluation import Evaluation
 from fewrows.study.rivals import checked_rivals
 from fewrows.study.verdict import judge
 from fewrows.table.columns.model import TypedTable, type_table
+
+_FITTED = Known(can_leave_out=False)
 
 
 def validate(
@@ -112,10 +114,10 @@ def validate(
 def _examine(model: Any, rows: Rows) -> tuple[Examined, pd.DataFrame | None]:
     """Check the new rows and, where the model remembers its own, compare the two cohorts."""
     if not describe_model(model).reads_tables or not model.encoder_.model_.schema.used:
-        return examine_rows(rows, type_table(rows.X)[0]), None
+        return examine_rows(rows, type_table(rows.X)[0], _FITTED), None
     table = model.encoder_.model_
     values = table.parse(rows.X).all_columns()
-    examined = examine_rows(rows, TypedTable(table.schema.describing(values), values))
+    examined = examine_rows(rows, TypedTable(table.schema.describing(values), values), _FITTED)
     cohorts = compare_cohorts(table, values)
     cautions = (*cohort_cautions(table, values, cohorts), *examined.cautions)
     return replace(examined, cautions=cautions), cohorts

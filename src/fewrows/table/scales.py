@@ -17,7 +17,7 @@ def look_like_amounts(cells: Cells) -> bool:
     if not len(numbers) or (is_number := np.isfinite(numbers)).mean() <= 0.8:
         return False
     values, positions = np.unique(numbers[is_number], return_inverse=True)
-    counts = np.bincount(positions, cells.counts[is_number])
+    counts = np.bincount(positions, cells.counts[is_number]).astype(np.float64)
     if len(values) <= _MOST_GRADES:  # Amounts only if nearly all rows have one, such as zero.
         return len(values) > 3 and np.median(counts) == 1 and counts.max() > 0.8 * counts.sum()
     if (values % 1).any() or np.median(counts) <= _FEW_ROWS or len(values) > MAX_CLASSES:

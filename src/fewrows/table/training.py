@@ -1,7 +1,7 @@
 """From a file and the user's choice of columns to what a model is fitted or scored on."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -12,11 +12,11 @@ from fewrows.core.arrays import Ints, Labels
 from fewrows.core.errors import Caution, InputError
 from fewrows.core.wording import counted, quoted, row_list
 from fewrows.table.cells.codebook import Codebook
+from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.levels import find_levels
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.description import ColumnSummary, describe
-from fewrows.table.columns.doubts import Doubts, repeated_subjects
-from fewrows.table.columns.follow_up import follow_up_cautions
+from fewrows.table.columns.doubts import Doubts
 from fewrows.table.columns.inference import infer_schema, left_out_notes
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
 from fewrows.table.columns.typed_frames import typed_frame
@@ -67,6 +67,8 @@ class TrainingTable:
     notes: list[str]
     cautions: tuple[Caution, ...] = ()
     """What would undermine an estimate, with the file's own row numbers."""
+    codes: Mapping[str, Cells] = field(default_factory=dict)
+    """The columns that are no inputs, but may name subjects."""
 
     def joined_cautions(self, others: Iterable[Caution]) -> tuple[Caution, ...]:
         """Return one of each kind. The file's own know its row numbers, so they prevail."""
@@ -193,24 +195,14 @@ def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> T
     table = rows.table(typed_frame(saved, values, schema.used), schema)
     if len(table.added) == len(schema.used):
         raise InputError("--added names every column, which leaves no model to compare with.")
-    return replace(table, cautions=tuple(_cautions(table, doubts)))
+    codes = {
+        schema.names[j]: inputs.column(j) for j in schema.columns_of("identifier", "free text")
+    }
+    codes |= {rows.names[at]: rows.block.cells(at) for at in places.id}
+    return replace(table, cautions=tuple(doubts.about_cells()), codes=codes)
 
 
 def _require_used(schema: Schema, column: int, option: str) -> None:
     if reason := WHY_LEFT_OUT.get(schema.kinds[column]):
         name = quoted(schema.names[column])
         raise InputError(f"Column {name}, which {option} names, cannot be used: {reason}.")
-
-
-def _cautions(table: TrainingTable, doubts: Doubts) -> Iterator[Caution]:
-    """Make the checks that need the target's name, or the columns that no model is shown."""
-    if table.event_column is None:
-        n_values = len(pd.unique(table.y))
-        yield from follow_up_cautions(table.target, n_values, doubts.schema, doubts.values)
-    if table.id_column and table.ids:
-        codes = pd.factorize(pd.Series(table.ids).str.strip().str.casefold().replace("", None))[0]
-        yield from repeated_subjects(
-            table.id_column, np.where(codes < 0, np.nan, codes), table.groups
-        )
-    yield from doubts.about_subjects(table.groups)
-    yield from doubts.about_cells()

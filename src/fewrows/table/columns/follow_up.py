@@ -13,17 +13,19 @@ _UNITS = r"(?:days?|weeks?|months?|years?|yrs?|hours?)"
 _FOLLOW_UP = re.compile(
     rf"^(?:time|tte)(?: {_UNITS})?$|follow|\bfu ?(?:time|{_UNITS})|surv\w* ?(?:time|{_UNITS})"
     rf"|^survival$|\b(?:os|pfs|dfs|rfs|efs)\b|(?:time|{_UNITS}) (?:to|until)\b|lenfol"
+    r"|berlebenszeit|nachbeob|seguimiento|seguimento|supervivencia|sopravvivenza|suivi|survie"
 )
 _ANY_TIME = re.compile(rf"time|duration|length|\b{_UNITS}\b")
 _EVENT = re.compile(
     r"event|^(?:f|fu|vital |os |pfs )?stat(?:us)?$|death|dead|died|deceased|alive|cens|relapse|"
-    r"recur|progress|arrest|fail"
+    r"recur|progress|arrest|fail|ereignis|verstorben|\btod\b|muerte|morte|fallec|d[eé]c[eè]s|[oó]bito"
 )
 
 
 def follow_up_cautions(target: str, n_values: int, schema: Schema, values: Floats) -> list[Caution]:
     """Look for a time beside a target of a few values, or for an event flag beside a time.
 
+    Values cannot tell a time of follow-up from a good predictor, so this goes by names.
     A name that plainly means follow-up is enough. Another time needs an event's name beside it.
     """
     for j in schema.used:
@@ -41,7 +43,7 @@ def follow_up_cautions(target: str, n_values: int, schema: Schema, values: Float
                 f"censoring is ignored. Use --target {quoted(time)} --event {quoted(event)} "
                 "(AutoSurvival in Python)."
             )
-            return [Caution("follow_up", text)]
+            return [Caution("follow_up", text, {"target": time, "event": event})]
     return []
 
 
@@ -51,4 +53,4 @@ def _is_a_time(name: str) -> bool:
 
 
 def _words(name: str) -> str:
-    return " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
