@@ -8,7 +8,11 @@ from scipy.special import expit
 from sklearn.datasets import load_diabetes
 
 from fewrows import EquationClassifier, EquationRegressor, InputError
+from fewrows.equation.published import publish
+from fewrows.outcomes.choice import outcome_of
 from fewrows.report.calculator import render_calculator
+from fewrows.report.context import RunContext
+from fewrows.report.findings import Findings
 from tests.browser import measure_pages, needs_browser
 from tests.equations import (
     EQUATIONS,
@@ -17,6 +21,7 @@ from tests.equations import (
     fitted_equation,
     laboratory,
     new_patients,
+    target,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*unlike those in training")
@@ -66,6 +71,19 @@ def type_in(pages, tables, folder):
     return measure_pages(script, [(page, 320) for page in pages], folder)
 
 
+def calculator(model, X, y, name=None, **interest):
+    outcome, context = outcome_of(model, y, **interest), RunContext(target=name)
+    return render_calculator(
+        Findings(X, y, model=model, equation=model, outcome=outcome, context=context)
+    )
+
+
+def of_clinic(outcome):
+    X, signal = clinic()
+    interest = {"horizon": HORIZON} if outcome == "time" else {}
+    return calculator(fitted_equation(outcome), X, target(outcome, signal), **interest)
+
+
 def patients():
     """Return all but those whose age is absurd, who get no answer."""
     return pd.concat([clinic()[0], new_patients().drop([3, 4])])
@@ -82,20 +100,24 @@ def diabetes():
 def views(tmp_path_factory):
     model, X = diabetes()
     awkward = pd.DataFrame({NAME: [LEVEL, "b"] * 10, "dose": np.arange(20.0)})
-    awkward = EquationClassifier().fit(awkward, [LEVEL] * 10 + ["b"] * 10)
+    labels = [LEVEL] * 10 + ["b"] * 10
+    awkward = EquationClassifier().fit(awkward, labels), awkward, labels
     doses = [{"dose": text} for text in ("2.5", "2,5", "1,234", "3 mg", "22", "999", "-63", "")]
     cases = {
         outcome: (
-            render_calculator(fitted_equation(outcome), horizon=HORIZON),
+            of_clinic(outcome),
             as_typed(patients()),
         )
         for outcome in EQUATIONS
     } | {
-        "curved": (render_calculator(curved_equation("number")), as_typed(laboratory()[0][:40])),
-        "diabetes": (render_calculator(model), as_typed(X.astype({"sex": "Int64"}))),
-        "awkward": (render_calculator(awkward, target=NAME, positive=LEVEL, threshold=0.2), doses),
+        "curved": (
+            calculator(curved_equation("number"), *laboratory()),
+            as_typed(laboratory()[0][:40]),
+        ),
+        "diabetes": (calculator(model, X, model.predict(X)), as_typed(X.astype({"sex": "Int64"}))),
+        "awkward": (calculator(*awkward, NAME, positive=LEVEL, threshold=0.2), doses),
         "late": (
-            render_calculator(fitted_equation("time")),
+            of_clinic("time"),
             [{"Time from the start of follow-up": "1e9"}],
         ),
     }
@@ -159,9 +181,10 @@ def test_odd_entries_are_read_as_meant_or_named(views):
 def test_it_fits_a_phone_fetches_nothing_and_keeps_names_as_text(views):
     for view in views.values():
         assert (max(view["overflow"], 0), view["fetched"], view["unreachable"]) == (0, 0, 0)
-    assert views["awkward"]["text"].count(NAME) == views["awkward"]["text"].count(LEVEL) == 2
+    assert views["awkward"]["text"].count(NAME) == 2
+    assert LEVEL in views["awkward"]["text"]
 
 
 def test_an_unknown_positive_class_is_refused():
     with pytest.raises(InputError, match="none of the labels"):
-        render_calculator(fitted_equation("two"), positive="maybe")
+        publish(fitted_equation("two"), positive="maybe")

@@ -34,8 +34,15 @@ from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
 from fewrows.table.columns.sharing import shareable, shareable_model, sharing_notes
 from fewrows.table.encoder import TableEncoder, note_input_features
 from fewrows.table.frames import Table, as_table, column_labels, take_rows
+from fewrows.table.origin import origin_of
 
-RECALIBRATED = "Its intercept and slope were then recalibrated on a new cohort."
+
+def remarks_on_update(model: Any, is_recalibrated: bool) -> list[str]:
+    """Say what was done to a model after its fit."""
+    if prevalence := origin_of(model).prevalence:
+        return [f"Its log-odds were then shifted to a prevalence of {100 * prevalence:g}%."]
+    recalibrated = "Its intercept and slope were then recalibrated on a new cohort."
+    return [recalibrated] if is_recalibrated else []
 
 
 class Stage(Record):
@@ -217,8 +224,7 @@ class BaseEquation(BaseEstimator):
         remarks = [selection] if getattr(self, "taught_", self.max_columns) else []
         if self.curves:
             remarks.append(self._about_curves())
-        if getattr(self, "recalibrated_", False):
-            remarks.append(RECALIBRATED)
+        remarks += remarks_on_update(self, getattr(self, "recalibrated_", False))
         return Description(
             name="equation",
             title=f"{regression[0].upper()}{regression[1:]} regression",

@@ -17,7 +17,9 @@ from fewrows.linear.model import CumulativeLink, HazardLink, IdentityLink, Linea
 from fewrows.numerics.domain import Domain
 from fewrows.numerics.prediction_intervals import OutcomeRange, PredictionIntervals
 from fewrows.numerics.survival import check_times
+from fewrows.table.cells.codebook import Codebook
 from fewrows.table.columns.model import TableModel
+from fewrows.table.origin import origin_of
 
 if TYPE_CHECKING:
     from fewrows.equation.base import BaseEquation
@@ -59,6 +61,10 @@ class PublishedEquation:
     """Tells a row unlike the training rows. Its columns are places in ``columns``."""
     penalty: float
     description: Description
+    codebook: Codebook
+    """The labels and units of the predictors and the outcome."""
+    prevalence: float | None
+    """The share of cases to which the intercept was moved, if it was."""
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -161,6 +167,8 @@ def publish(
         domain=_domain(table.schema.domain, equation.chosen_.tolist()),
         penalty=model.penalty,
         description=equation._describe(),
+        codebook=table.schema.codebook,
+        prevalence=origin_of(equation).prevalence,
     )
 
 

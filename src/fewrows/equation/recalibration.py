@@ -16,10 +16,10 @@ from fewrows.core.arrays import Floats, Ints
 from fewrows.core.description import Description, describe_model
 from fewrows.core.errors import InputError
 from fewrows.core.validation import check_labels, check_numbers, index_labels
-from fewrows.equation.base import RECALIBRATED, BaseEquation, Stage
+from fewrows.equation.base import BaseEquation, Stage, remarks_on_update
 from fewrows.linear.cox import Cox
 from fewrows.linear.likelihoods import Likelihood, Squared, class_likelihood
-from fewrows.linear.model import HazardLink
+from fewrows.linear.model import CumulativeLink, HazardLink
 from fewrows.linear.recalibration import Recalibration, fit_recalibration
 from fewrows.numerics.prediction_intervals import PredictionIntervals, fit_prediction_intervals
 from fewrows.numerics.survival import check_follow_up, check_times
@@ -32,11 +32,23 @@ _SMALLEST_PROBABILITY = 1e-12
 def recalibrate(model: Any, X: Any, y: Any) -> Any:
     """Return the updated model to deliver. An equation stays an equation, with new coefficients."""
     model = model.model if isinstance(model, Recalibrated) else model
-    fitted = Recalibrated(model).fit(X, y)
+    return _delivered(Recalibrated(model).fit(X, y), is_recalibrated=True)
+
+
+def with_shifted_odds(model: Any, positive: Any, shift: float) -> Any:
+    """Return a model of two classes, with ``shift`` added to the log-odds of the positive one."""
+    updated = Recalibrated(model)
+    sign = 1 if updated._ranks[model.classes_.tolist().index(positive)] else -1
+    change = Recalibration(1.0, np.array([sign * shift]), CumulativeLink(np.zeros(1)))
+    return _delivered(updated._set(change, None), is_recalibrated=False)
+
+
+def _delivered(fitted: "Recalibrated", is_recalibrated: bool) -> Any:
+    model = fitted.model
     if not isinstance(model, BaseEquation):
         return fitted
     updated, stage = copy(model), Stage(fitted.model_.applied_to(model.model_), fitted.intervals_)
-    updated.stages_, updated.recalibrated_ = (*model.stages_[:-1], stage), True
+    updated.stages_, updated.recalibrated_ = (*model.stages_[:-1], stage), is_recalibrated
     return updated
 
 
@@ -58,10 +70,10 @@ class Recalibrated(BaseEstimator):
             raise InputError("This model gives no probabilities, so it cannot be recalibrated.")
         scores, likelihood = self._scores(X), self._likelihood(X, y)
         check_consistent_length(scores, likelihood.strata)
-        self.model_, self.intervals_ = fit_recalibration(scores, likelihood), None
+        change, intervals = fit_recalibration(scores, likelihood), None
         if isinstance(likelihood, Squared):
-            predictions, weights = self.model_(scores), np.ones(len(scores))
-            self.intervals_ = fit_prediction_intervals(
+            predictions, weights = change(scores), np.ones(len(scores))
+            intervals = fit_prediction_intervals(
                 scores[:, :0],
                 likelihood.y,
                 predictions,
@@ -69,6 +81,10 @@ class Recalibrated(BaseEstimator):
                 likelihood.possible,
                 self._remoteness(X),
             )
+        return self._set(change, intervals)
+
+    def _set(self, change: Recalibration, intervals: PredictionIntervals | None) -> Self:
+        self.model_, self.intervals_ = change, intervals
         for name in vars(self.model).keys() & {"n_features_in_", "feature_names_in_"}:
             setattr(self, name, getattr(self.model, name))
         return self
@@ -138,7 +154,8 @@ class Recalibrated(BaseEstimator):
 
     def _describe(self) -> Description:
         original = describe_model(self.model)
-        return replace(original, members=(), plots=(), remarks=(*original.remarks, RECALIBRATED))
+        remarks = (*original.remarks, *remarks_on_update(self, is_recalibrated=True))
+        return replace(original, members=(), plots=(), remarks=remarks)
 
     def __getattr__(self, name: str) -> Any:
         if name not in _SHARED:

@@ -15,9 +15,11 @@ from fewrows.core.arrays import Floats, Ints
 from fewrows.equation.contrasts import Step, reference_level, round_step
 from fewrows.equation.links import figure
 from fewrows.linear.model import LinearModel
+from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.columns.encoding import AS_NUMBER, IS_MISSING
 from fewrows.table.columns.model import TableModel
 from fewrows.table.columns.summaries import Summaries
+from fewrows.table.names import locate
 
 MEASURED = ("number", "date", "log", "spline")
 """The kinds of term whose value is not just 0 or 1."""
@@ -56,6 +58,8 @@ class Predictor:
     """What a missing cell counts as."""
     step: Step | None = None
     """The difference for which a ratio is printed."""
+    missing_codes: tuple[float, ...] = ()
+    """Numbers that stand for a missing cell."""
     is_binary: bool = False
     """Whether it took no value but the two ends of its range."""
 
@@ -148,7 +152,15 @@ def _measurement(table: TableModel, model: LinearModel, column: int, outputs: In
     # Only a column of two values reaches Bhatia and Davis's bound on the variance.
     variance = sd**2 * (1 - 1 / (summaries.n_rows - schema.missing[column]))
     is_binary = bool(np.isclose(variance, (mean - seen[0]) * (seen[1] - mean), atol=0))
-    return Predictor(name, kind, tuple(terms), fill, (), seen, limits, fill, step, is_binary)
+    codes = _missing_codes(table, name)
+    return Predictor(name, kind, tuple(terms), fill, (), seen, limits, fill, step, codes, is_binary)
+
+
+def _missing_codes(table: TableModel, name: str) -> tuple[float, ...]:
+    entries = (entry.rpartition("=") for entry in table.missing_codes)
+    codes = [code for of, _, code in entries if not of or locate([of.strip()], [name]) == [0]]
+    numbers = parse_numbers([*codes, *table.schema.codebook[name].missing_codes], ".")
+    return tuple(numbers[np.isfinite(numbers)].tolist())
 
 
 def _curve(model: LinearModel, output: int, name: str) -> Iterator[Term]:

@@ -36,6 +36,7 @@ STEPS: c.History = {
         c.Widened("FeatureMap", "kernel"),
     ],
     3: [
+        c.Gained("Origin", "prevalence", None),
         c.Gained("LinearModel", "curves", None),
         c.Gained("EquationClassifier", "curves", False),
         c.Gained("EquationRegressor", "curves", False),

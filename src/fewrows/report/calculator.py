@@ -1,46 +1,41 @@
 """The published equation as one offline page: a row is typed in, and its prediction appears."""
 
-from typing import Any
-
 from fewrows import __version__
-from fewrows.core.parameters import check_between
-from fewrows.equation.published import publish
 from fewrows.report.export import plain
-from fewrows.report.templating import templates
+from fewrows.report.findings import Findings
+from fewrows.report.templating import common_names, templates
+from fewrows.report.views import as_equation
 
 
-def render_calculator(
-    equation: Any,
-    *,
-    target: str | None = None,
-    event: str | None = None,
-    positive: Any = None,
-    horizon: float | None = None,
-    threshold: float | None = None,
-) -> str:
-    published = publish(equation, positive=positive, horizon=horizon)
-    link = published.link
-    order = {name: place for place, name in enumerate(published.columns)}
-    predictors = sorted(published.predictors, key=lambda predictor: order[predictor.name])
-    labels = list(map(str, getattr(link, "labels", ())))
+def render_calculator(found: Findings) -> str:
+    """Return the page. It is sent to strangers, so it quotes nothing that describes a row."""
+    equation, result = found.equation, found.shown
+    if equation is None:
+        raise ValueError("Without an equation there is no calculator.")
+    order = {name: place for place, name in enumerate(equation.columns)}
+    link, labels = equation.link, list(map(str, getattr(equation.link, "labels", ())))
+    predictors = sorted(equation.predictors, key=lambda predictor: order[predictor.name])
     data = {
         "predictors": predictors,
-        "intercepts": published.intercepts,
+        "intercepts": equation.intercepts,
         "link": vars(link) | {"name": link.name, "labels": labels},
-        "noise": published.noise,
-        "domain": published.domain,
-        "threshold": None if threshold is None else check_between("threshold", threshold, 0, 1),
+        "noise": equation.noise,
+        "domain": equation.domain,
+        "threshold": found.outcome.settings().get("threshold"),
     }
     return (
         templates()
         .get_template("calculator/page.html")
         .render(
-            equation=published,
+            **common_names(
+                found.outcome, found.targets, result and (as_equation(result) or result)
+            ),
+            context=found.context,
+            n_rows=len(found.targets),
+            equation=equation,
             predictors=predictors,
             labels=labels,
             data=plain(data),
-            target=target,
-            heading=event or target,
             version=__version__,
         )
     )

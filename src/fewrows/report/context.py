@@ -12,6 +12,8 @@ class RunContext:
     target: str | None = None
     event: str | None = None
     """For a time, what ends it: its column, and any code."""
+    title: str | None = None
+    """The calculator's heading."""
     group: str | None = None
     references: Mapping[str, str] = field(default_factory=dict)
     """By column, the level that the user asked to compare the others with."""

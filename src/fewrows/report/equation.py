@@ -46,9 +46,7 @@ def tables(equation: PublishedEquation) -> list[Table]:
     """Ordered classes share one table, without their `class_intercepts`."""
     found = []
     for score, total in enumerate(equation.example_sums):
-        lines = [
-            line for each in equation.predictors for line in _lines(each, score, equation.digits)
-        ]
+        lines = [line for each in equation.predictors for line in _lines(equation, each, score)]
         if not equation.shares_terms:
             intercept = figure(equation.intercepts[score], equation.digits)
             lines.insert(0, Line("Intercept", "", intercept, product=intercept))
@@ -76,7 +74,7 @@ def methods_sentence(equation: PublishedEquation) -> str:
     first = (
         f"The published equation is a {equation.description.summary}, on "
         f"{counted(len(equation.columns), 'predictor')}; missing numbers were replaced by "
-        "the training median, and extreme ones held at stated limits."
+        "the training median, and extreme ones winsorized."
     )
     return " ".join([first, *equation.description.remarks])
 
@@ -85,14 +83,18 @@ def cell_text(predictor: Predictor, value: float, digits: int = 6) -> str:
     return date_text(value) if predictor.kind == "date" else figure(value, digits)
 
 
-def _lines(predictor: Predictor, score: int, digits: int) -> Iterator[Line]:
+def _lines(equation: PublishedEquation, predictor: Predictor, score: int) -> Iterator[Line]:
+    digits, title = equation.digits, equation.codebook.title(predictor.name)
     for term, value in zip(predictor.terms, predictor.values(predictor.example), strict=True):
         if term.kind == "other" and not term.mean:
             continue
         coefficient, step = term.coefficients[score], _step(predictor, term)
+        note = _note(predictor, term, max(6, digits))
+        if term is predictor.terms[0] and title != predictor.name:
+            note = f"{title}. {note}"
         yield Line(
             term=term.name if term.level is None else f"{predictor.name} = {term.level}",
-            note=_note(predictor, term, max(6, digits)),
+            note=note,
             coefficient=figure(coefficient, digits),
             ratio=_ratio(coefficient * step.size) if step else "",
             per=step.text if step and step.text != "1" else "",

@@ -20,6 +20,7 @@ from fewrows.report.plots.scores import typical_spread
 from fewrows.report.smoothing import smooth_risks
 from fewrows.report.thresholds import threshold_table
 from fewrows.report.verdict import verdict
+from fewrows.report.views import as_equation
 
 
 def versions() -> dict[str, str]:
@@ -44,7 +45,7 @@ def as_plain_data(found: Findings) -> dict[str, Any]:
         **_risks(shown),
         **found.text.numbers,
         **_columns(result),
-        "equation": found.equation and _equation(found.equation),
+        "equation": found.equation and _equation(found.equation, as_equation(shown) or shown),
         "associations": found.associations and found.associations.as_plain_data(),
         **_sample(result),
         "cohorts": result.cohorts,
@@ -100,12 +101,13 @@ def _columns(result: Result) -> dict[str, Any]:
     }
 
 
-def _equation(equation: PublishedEquation) -> dict[str, Any]:
+def _equation(equation: PublishedEquation, own: Result) -> dict[str, Any]:
     rows = [
         {key: value for key, value in row.items() if plain(value) is not None}
         for row in equation.rows()
     ]
-    return {"columns": equation.columns, "penalty": equation.penalty, "terms": rows}
+    fitted = {"columns": equation.columns, "penalty": equation.penalty, "terms": rows}
+    return fitted | {"calibration": own.calibration.to_dict("index"), **_risks(own)}
 
 
 def _effect(result: Result, column: Any, effect: Effect) -> dict[str, Any]:
@@ -134,6 +136,7 @@ def _settings(result: Result) -> dict[str, Any]:
         "n_splits": result.n_splits,
         "n_repeats": result.n_repeats,
         **result.outcome.settings(),
+        **({"prevalence": result.population.prevalence} if result.population else {}),
         "seed": result.random_state,
         "outcome": result.outcome.name,
         "is_validation": result.is_validation,

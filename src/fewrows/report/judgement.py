@@ -29,6 +29,7 @@ class Judgement:
     choice: Literal["model", "equation"] | None
     """Which to use, or None if neither is of use. An evaluated equation is the "model"."""
     strength_of_choice: Strengths
+    strength_of_equation: Strengths
     standings: Mapping[Rival, Mapping[str, Standing]]
     """How the model stands to each baseline and member, metric by metric."""
     matters: Mapping[Rival, bool]

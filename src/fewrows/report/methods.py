@@ -155,6 +155,11 @@ def _further_methods(result: Result) -> Iterator[str]:
             "A predictor's importance was the rise in held-out squared error on permuting it, and "
             "its effect was shown by accumulated local effects (Apley and Zhu, 2020)."
         )
+    if (population := result.population) is not None:
+        yield (
+            f"Thresholds, predictive values and net benefit are for a prevalence of "
+            f"{100 * population.prevalence:g}%, by Bayes's rule; other scores are the sample's."
+        )
     if result.cohorts is not None:
         yield "The cohorts were compared by the standardised difference in each predictor."
     if result.recalibrated is not None:

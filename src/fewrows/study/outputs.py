@@ -93,18 +93,12 @@ def files_of_models(found: Findings, equation: Any) -> folder.Files:
     """Return the equation, its calculator and, if it is one of ours, the model."""
     return model_file(found.model) | {
         folder.EQUATION: partial(write_model_file, equation),
-        folder.CALCULATOR: partial(_write_page, partial(_calculator, equation), found),
+        folder.CALCULATOR: partial(_write_page, render_calculator, found),
     }
 
 
 def model_file(model: Any) -> folder.Files:
     return {folder.MODEL: partial(write_model_file, model)} if is_saveable(type(model)) else {}
-
-
-def _calculator(equation: Any, found: Findings) -> str:
-    context = found.context
-    chosen = found.outcome.settings()
-    return render_calculator(equation, target=context.target, event=context.event, **chosen)
 
 
 def _write_page(render: Callable[[Findings], str], found: Findings, path: Path) -> None:

@@ -55,7 +55,8 @@ def carry_out_validation(
         if plan.recalibrate:
             evaluation, updated = with_recalibration(evaluation), recalibrate(model, X, table.y)
             if origin is not NO_ORIGIN:
-                set_origin(updated, replace(origin, equation=None))  # That one was not updated.
+                # The equation beside it was not updated, and the level is now this cohort's.
+                set_origin(updated, replace(origin, equation=None, prevalence=None))
     found = Findings(
         table.features,
         table.y,

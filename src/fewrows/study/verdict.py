@@ -44,6 +44,7 @@ def judge(result: Result, equation: Any = None) -> Judgement:
         strength=_strengths(shown, shown.summary),
         choice=choice if has_signal and has_merit else None,
         strength_of_choice=strength_of_choice,
+        strength_of_equation=_strengths(shown, (published_equation(shown) or shown).summary),
         standings=standings,
         matters={r: r.test.p_value <= LEVEL for r in shown.baselines.values() if r.test},
         faults=faults,

@@ -26,6 +26,8 @@ class Origin(Record):
     missing: tuple[str, ...] = ()
     equation: BaseEstimator | None = None
     """The equation that was fitted beside the model, so that a validation can score both."""
+    prevalence: float | None = None
+    """The share of cases in the population, to which the model's log-odds have been shifted."""
 
 
 NO_ORIGIN = Origin("")

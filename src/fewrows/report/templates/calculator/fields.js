@@ -25,7 +25,7 @@ function readDate(control) {
   return {cell: control.value ? control.valueAsNumber / MILLISECONDS_A_DAY : null};
 }
 
-function readField({kind, range, limits, terms}, control) {
+function readField({kind, range, limits, terms, missing_codes}, control) {
   if (control.options) {
     const cell = JSON.parse(control.value || "null"), isNew = cell === true && !terms.at(-1).mean;
     return {cell, warning: isNew ? "None of the cases behind the equation was like this." : ""};
@@ -34,6 +34,7 @@ function readField({kind, range, limits, terms}, control) {
   const reading = kind === "date" ? readDate(control) : readNumber(control.value, allowed);
   const {cell} = reading, isOutside = ([low, high]) => cell < low || cell > high;
   if (reading.error || cell === null) return reading;
+  if (missing_codes.includes(cell)) return {cell: null, isCode: true};
   if (isOutside(allowed)) return {error: "This is far outside the range. Check the value and its unit."};
   if (isOutside(limits)) return {cell, warning: `An extreme value: it counts as ${written(clip(cell, ...limits), kind)}.`};
   return isOutside(range) ? {...reading, warning: "Outside the range: trust the answer less."} : reading;

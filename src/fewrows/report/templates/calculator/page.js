@@ -53,7 +53,7 @@ function clearAnswer() {
     delete part.dataset.value;
   }
   for (const bar of all(".bar")) bar.style.width = 0;
-  write("of", horizon ? "the time below" : link.labels[link.positive] ?? "the likeliest class");
+  write("of", horizon ? horizon.value : link.labels[link.positive] ?? "the likeliest class");
 }
 
 // A doubtful value that is still being `typed` gives neither a warning nor an answer.
@@ -62,11 +62,11 @@ function update(typed) {
   const time = horizon && {control: horizon, ...readHorizon(horizon)};
   const read = time ? [time, ...fields] : fields;
   const unfinished = read.find(({control, error, warning}) => control === typed && (error || warning));
-  const isBlank = controls.length > 0 && fields.every(({control, error}) => !control.value && !error);
+  const isBlank = controls.length > 0 && fields.every(({control, error, isCode}) => (!control.value || isCode) && !error);
   const assumed = [];
   fields.forEach((field, j) => {
-    if (field.control.value || field.error || isBlank) return;
-    field.note = `Empty: taken as ${assumption(predictors[j])}.`;
+    if ((field.control.value && !field.isCode) || field.error || isBlank) return;
+    field.note = `${field.isCode ? "A code for a missing value" : "Empty"}: taken as ${assumption(predictors[j])}.`;
     assumed.push(`${nameOf(field.control)} as ${assumption(predictors[j])}`);
   });
   for (const field of read) {
