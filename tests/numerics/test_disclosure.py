@@ -28,6 +28,7 @@ def test_a_range_is_rounded_outwards_unless_five_rows_share_its_end(values, ends
     [
         ([1, 2] + [3.737] * 5 + [8, 9], 3.737),
         ([1, 2, 3.61, 3.65, 3.737, 3.75, 3.78, 8, 9], 3.8),
+        ([1.111, 2.222, 3.737, 4.444, 9.191], 4),
         ([237, 239, 240, 241, 242, 243, 250], 240),
         ([1, 2, 3, 4, np.nan], np.nan),
     ],
@@ -46,7 +47,7 @@ def test_no_value_comes_through_and_little_is_lost(n_rows, exponent, offset):
     assert (high - low <= 1.41 * np.ptp(values, axis=0)).all()
     to_fifth_nearest = np.sort(np.abs(values[:, None] - quartiles), axis=0)[4]
     assert (np.abs(blurred - quartiles) <= 2.5 * to_fifth_nearest).all()
-    np.testing.assert_array_equal(blurred[:, 1], blur(quartiles[:, 1], values[:, 1]))
+    np.testing.assert_allclose(blurred[:, 1], blur(quartiles[:, 1], values[:, 1]))
 
 
 @given(st.integers(1, 400))

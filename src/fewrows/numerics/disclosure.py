@@ -11,26 +11,28 @@ from fewrows.core.arrays import Bools, Floats
 MIN_ROWS = 5
 """What is meant to be shared holds no level or value that fewer rows than this have."""
 _ROUND_DIGITS = np.array([0.5, 1, 2, 5, 10, 20])
-_MAX_TIMES, _STEPS_OF_FOLLOW_UP = 21, 20
+_STEPS_OF_A_RANGE, _STEPS_OF_FOLLOW_UP = 5, 20
+_MAX_TIMES = 21
 
 
 def blur(statistics: ArrayLike, values: Floats) -> Floats:
     """Round quantiles, or the like, to a step wider than the span of five values around each.
 
-    A value that five rows have stays as it is. With fewer than five values the result is NaN.
-    Statistics that rise along the first axis should be sorted again: their steps differ.
+    The step is at most that of `outer_range`. A value that five rows have stays as it is, and with
+    fewer than five values the result is NaN. Steps differ, so rising statistics need sorting again.
     """
     statistics, ordered = np.asarray(statistics, np.float64), np.sort(values, axis=0)
     if len(ordered) < MIN_ROWS:
         return np.full(statistics.shape, np.nan)
     lines = statistics.reshape(-1, *ordered.shape[1:])
     span = np.reshape([_span_around(line, ordered) for line in lines], statistics.shape)
-    step = _round_step(span, wider=True)
+    coarsest = _round_step((np.fmax.reduce(values) - ordered[0]) / _STEPS_OF_A_RANGE, wider=False)
+    step = np.minimum(_round_step(span, wider=True), coarsest)
     rounded = np.clip(_multiple(np.round(statistics / step), step), *outer_range(values))
     return np.where(span == 0, statistics, rounded)
 
 
-def outer_range(values: Floats, n_steps: int = 5) -> tuple[Floats, Floats]:
+def outer_range(values: Floats, n_steps: int = _STEPS_OF_A_RANGE) -> tuple[Floats, Floats]:
     """Return round ends beyond the extremes, by at most 1 / ``n_steps`` of the range.
 
     An extreme stays if five rows have it. So do 0 and 1, at which scales end by their nature.
