@@ -1,6 +1,6 @@
 """How often the table of associations is right, on simulated tables whose truth is known.
 
-    python benchmarks/associations.py [--draws 400] [--rows 300]
+    python benchmarks/associations.py [--draws 500] [--rows 300]
 
 Four correlated normal columns have the slopes 0.7, -0.5, 0 and 0, and a yes-or-no column has 0.6.
 "missing" empties 30% of the first and of the last column, more often where the second is high.
@@ -73,7 +73,7 @@ def one_study(kind: str, design: str, n: int, seed: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=400)
+    parser.add_argument("--draws", type=int, default=500)
     parser.add_argument("--rows", type=int, default=300)
     options = parser.parse_args()
     found = {

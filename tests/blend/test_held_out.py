@@ -75,7 +75,7 @@ def test_held_out_concordance_tracks_the_concordance_on_fresh_rows(draw):
 
         def lead_over_truth(scores, rows, follow_up=(time, event), signal=signal):
             scored = FollowUp.of(*follow_up).take(rows)
-            return concordance(*scored, scores) - concordance(*scored, signal[rows])
+            return concordance(scored, scores) - concordance(scored, signal[rows])
 
         gaps.append(
             [

@@ -143,4 +143,4 @@ def test_members_ignore_rows_of_zero_weight_and_still_predict_them(rng):
         alone = getattr(member.fit(X[:60], y[:60]), held_out)
         weighted = getattr(member.fit(X, y, sample_weight=weights), held_out)
         assert weighted[:60] == pytest.approx(alone)
-        assert concordance(*FollowUp.of(-signal, np.ones(80)), last(weighted)) > 0.75
+        assert concordance(FollowUp.of(-signal, np.ones(80)), last(weighted)) > 0.75

@@ -30,7 +30,7 @@ def test_weighted_curves_are_other_libraries_on_repeated_rows(tied, rng):
 def test_concordance_is_that_of_every_pair(tied, rng):
     (time, event), scores = tied, rng.integers(0, 5, 80).astype(float)
     expected = survival_oracles.concordance(time, event, scores)
-    assert survival.concordance(*FollowUp.of(time, event), scores) == pytest.approx(expected)
+    assert survival.concordance(FollowUp.of(time, event), scores) == pytest.approx(expected)
 
 
 @settings(max_examples=50, derandomize=True)

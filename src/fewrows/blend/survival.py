@@ -13,10 +13,11 @@ from fewrows.blend.repeats import without_copies
 from fewrows.blend.time_blend import TimeBlend, fit_time_blend, hazard_targets
 from fewrows.core.arrays import Floats
 from fewrows.core.description import Description
+from fewrows.core.wording import warn
 from fewrows.deepboost.regressor import DeepBoostRegressor
 from fewrows.linear.members import RidgeSurvivalMember
 from fewrows.linear.model import HazardLink
-from fewrows.numerics.survival import check_follow_up, check_times, concordance
+from fewrows.numerics.survival import check_follow_up, check_times, coding_notes, concordance
 from fewrows.vmatrix.regressor_cv import SmoothKernelRegressor
 from fewrows.vmatrix.spectra import SpectraRegressor, has_spectra
 
@@ -44,7 +45,7 @@ class AutoSurvival(BaseAuto):
     """A blend of DeepBoost, V-matrix machines and Cox regression for censored times to an event.
 
     It takes a raw table, as `AutoClassifier` does. Its hazards are proportional, so the curves of
-    two rows never cross. Competing risks are not modelled.
+    two rows never cross. With competing events they are Fine and Gray's.
 
     Parameters
     ----------
@@ -113,7 +114,8 @@ class AutoSurvival(BaseAuto):
         X : pandas or polars frame, array or list of rows
             The raw table, without the times and the events.
         y : frame with the columns ``time`` and ``event``, or scikit-survival's array
-            How long each row was followed, and 1 or True if that ended in the event.
+            How long each row was followed, and 1 or True if that ended in the event, 2 if in a
+            competing event, and 0 if it was censored.
         groups : array-like of shape (n_samples,), optional
             The subject or batch of each row. Tuning then holds out whole groups.
         sample_weight : array-like of shape (n_samples,), optional
@@ -124,6 +126,7 @@ class AutoSurvival(BaseAuto):
         self
         """
         follow_up = check_follow_up(y)
+        warn(coding_notes(follow_up))
         given, unclipped = self._read(X, follow_up.time, groups, sample_weight)
         rows = without_copies(given)
         check_follow_up(follow_up.take(rows.weights > 0))
@@ -138,7 +141,7 @@ class AutoSurvival(BaseAuto):
         return self.model_(answers)
 
     def predict_survival(self, X: Any, times: ArrayLike) -> Floats:
-        """Return the chance of no event by each time, of shape (rows, times).
+        """Return one less the cumulative incidence by each time, of shape (rows, times).
 
         A time past the follow-up of the training rows gets a warning.
         """
@@ -147,7 +150,7 @@ class AutoSurvival(BaseAuto):
 
     def score(self, X: Any, y: Any) -> float:
         """Return Harrell's concordance: 0.5 is chance and 1 is perfect."""
-        return concordance(*check_follow_up(y), self.predict(X))
+        return concordance(check_follow_up(y), self.predict(X))
 
     def _member_predictions(self, X: Any) -> dict[str, tuple[Floats, HazardLink]]:
         answers = self._answers(self._encoded(X), everyone=True)

@@ -32,7 +32,7 @@ from fewrows.numerics.prediction_intervals import (
     PredictionIntervals,
     fit_prediction_intervals,
 )
-from fewrows.numerics.survival import check_follow_up, check_times, concordance
+from fewrows.numerics.survival import check_follow_up, check_times, coding_notes, concordance
 from fewrows.table.columns.encoding import fit_encoding
 from fewrows.table.columns.model import type_table
 from fewrows.table.columns.sharing import too_small_notes
@@ -312,20 +312,24 @@ class EquationSurvival(BaseEquation):
     ) -> Self:
         """Fit to a raw table and a frame of ``time`` and ``event``, or scikit-survival's array.
 
-        Tuning holds out whole ``groups``. A row of ``sample_weight`` w counts as w rows.
+        ``event`` is 1 for the event, 0 if censored, and 2 for a competing event, which makes the
+        model Fine and Gray's. Tuning holds out whole ``groups``. A row of ``sample_weight`` w
+        counts as w rows.
         """
         follow_up = check_follow_up(y)
+        warn(coding_notes(follow_up))
         weights = check_sample_weight(sample_weight, len(follow_up.time))
         check_follow_up(follow_up.take(weights > 0))
         warn(too_small_notes(follow_up.event.sum(), "have the event"))
-        return self._fit(X, pd.DataFrame(follow_up._asdict()), Cox(follow_up), groups, weights)
+        y = pd.DataFrame({"time": follow_up.time, "event": follow_up.codes})
+        return self._fit(X, y, Cox(follow_up), groups, weights)
 
     def predict(self, X: Any) -> Floats:
         """Return each row's log hazard ratio to the average row: higher for earlier events."""
         return self._predictions(X)
 
     def predict_survival(self, X: Any, times: ArrayLike) -> Floats:
-        """Return the chance of no event by each time, of shape (rows, times).
+        """Return one less the cumulative incidence by each time, of shape (rows, times).
 
         A time past the follow-up of the training rows gets a warning.
         """
@@ -334,7 +338,7 @@ class EquationSurvival(BaseEquation):
 
     def score(self, X: Any, y: Any) -> float:
         """Return Harrell's concordance: 0.5 is chance and 1 is perfect."""
-        return concordance(*check_follow_up(y), self.predict(X))
+        return concordance(check_follow_up(y), self.predict(X))
 
     def _teacher_predictions(self, rows: EncodedRows, y: Any) -> Floats:
         return _fit_teacher(AutoSurvival(), rows, y)

@@ -92,6 +92,15 @@ def check_follow_up(y: Any) -> FollowUp:
     return FollowUp.of(times, flags)
 
 
+def coding_notes(follow_up: FollowUp) -> list[str]:
+    if follow_up.censored.any() or not follow_up.competing.any():
+        return []
+    return [
+        "In y, event is only 1 or 2, which are read as the event and a competing event. If they "
+        "are R's codes for censored and dead, subtract 1."
+    ]
+
+
 def check_times(times: ArrayLike) -> Floats:
     """Return the times at which survival is asked for, one or several, as a flat array."""
     values = np.atleast_1d(_as_numbers(times, "times"))
@@ -175,10 +184,10 @@ def round_horizon(follow_up: FollowUp) -> float:
     return blurred if first <= blurred < time.max() else float(limit)
 
 
-def concordance(time: Floats, event: Bools, competing: Bools, scores: Floats) -> float:
+def concordance(follow_up: FollowUp, scores: Floats) -> float:
     """Return Harrell's C: how often a row's score exceeds that of a row known to outlast it."""
-    agreeing, pairs, places = 0.0, 0, FollowUp(time, event, competing).places
-    for row in np.flatnonzero(event):
+    agreeing, pairs, places = 0.0, 0, follow_up.places
+    for row in np.flatnonzero(follow_up.event):
         others = scores[places > places[row]]
         agreeing += (np.sign(scores[row] - others) + 1).sum() / 2
         pairs += len(others)

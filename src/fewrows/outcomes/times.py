@@ -203,6 +203,7 @@ class Times:
             "median_survival": _round_median(survival, time),
             "n_events_by_horizon": int(known.happened.sum()),
             "n_censored_before_horizon": int((known.weights == 0).sum()),
+            "n_followed_to_horizon": int(np.sum((time >= self.horizon) & ~known.happened)),
             "risk_at_horizon": 1 - float(survival(self.horizon)),
         }
         return {"horizon": self.horizon, "follow_up": follow_up}

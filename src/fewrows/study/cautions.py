@@ -231,7 +231,7 @@ def _late_horizon(rows: Rows) -> Iterator[Caution]:
     if (seen := facts.get("follow_up")) is None:
         return
     n_lost = seen["n_censored_before_horizon"]
-    n_followed = len(rows.y) - seen["n_events_by_horizon"] - n_lost
+    n_followed = seen["n_followed_to_horizon"]
     if n_followed < min(_FEW_FOLLOWED, _SMALL_SHARE * len(rows.y), n_lost):
         yield Caution(
             "late_horizon",

@@ -86,11 +86,11 @@ def _foretold(cells: Floats, follow_up: FollowUp, n_tried: int, only_rising: boo
     is_shown = direction * z > -ndtri(_UNLIKELY / n_tried)
     if not is_shown[0]:
         return 0.5
-    of_events = concordance(*endings[0], direction * ranks)
+    of_events = concordance(endings[0], direction * ranks)
     if of_events >= _ALL_BUT_PERFECT:
         return of_events
     is_shown[1] |= direction * z[1] > -ndtri(_UNLIKELY)  # Few columns pass the first test.
-    return min(of_events, concordance(*endings[1], direction * ranks)) if is_shown[1] else 0.5
+    return min(of_events, concordance(endings[1], direction * ranks)) if is_shown[1] else 0.5
 
 
 def _equals_the_time(cells: Floats, time: Floats) -> Bools:

@@ -17,6 +17,7 @@ from fewrows.evaluation.workers import dask_scheduler
 from fewrows.outcomes.protocol import Outcome, OutcomeSettings
 from fewrows.report.findings import Findings
 from fewrows.study import outputs
+from fewrows.study.associations import associations_of, references_of
 from fewrows.study.checked_table import check_table
 from fewrows.study.cores import n_processes, on_first_compile, workers_starting
 from fewrows.study.cross_validation import cross_validate
@@ -85,6 +86,8 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
     outcome = _outcome(plan, kind, table, equation)
     table, rows = check_table(table, outcome, plan.categorical)
     observer.notes([caution.text for caution in table.cautions if not plan.evaluate])
+    associations = associations_of(plan, table, outcome)  # First, since it checks --reference.
+    context = outputs.context_of(table, source, _repeating(plan, source))
     with _cluster(plan):
         # The model comes first, so that the workers find the compiled code on disk.
         model = _fit(plan, table, model, equation, outcome, observer)
@@ -98,7 +101,8 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
         model=model,
         equation=equation,
         outcome=outcome,
-        context=outputs.context_of(table, source, _repeating(plan, source)),
+        context=replace(context, references=references_of(plan, table)),
+        associations=associations,
     )
     study = outputs.study_of(found, table, plan, source, model, equation)
     files = study.files | outputs.files_of_models(found, equation)
