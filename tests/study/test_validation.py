@@ -60,10 +60,10 @@ def test_recalibration_mends_a_shift_and_is_scored_on_held_out_rows(model):
     assert result.recalibrated.n_splits == 5
 
 
-def test_the_development_rows_validate_nothing(model):
-    assert [caution.kind for caution in validate(model, *cohort(0)).cautions] == [
-        "development_rows"
-    ]
+def test_levels_in_another_coding_are_cautioned(model):
+    X, y = cohort(1)
+    (caution,) = validate(model, X.assign(sex=1 * (X["sex"] == "male")), y).cautions
+    assert "'sex' (100%) has new levels" in caution.text
 
 
 def test_a_file_of_format_1_can_be_validated():

@@ -1,14 +1,16 @@
 """The rows to be scored, checked once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
+
+import numpy as np
 
 from fewrows.core.arrays import Ints, Labels
 from fewrows.core.errors import InputError, as_input_error
 from fewrows.core.validation import as_array, encode_groups
 from fewrows.evaluation.subgroups import Subgroups, read_subgroups
 from fewrows.outcomes.protocol import Outcome, Targets
-from fewrows.table.frames import Table, checked_table
+from fewrows.table.frames import Table, checked_table, take_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,3 +36,19 @@ class Rows:
             )
         names = None if groups is None else as_array(groups).copy()
         return cls(table, outcome, targets, codes, names, read_subgroups(by, table))
+
+    def take(self, rows: Ints) -> Self:
+        """Return some of the rows, whose positions rise."""
+        names = None if self.group_names is None else self.group_names[rows]
+        subgroups = {
+            column: {level: np.flatnonzero(np.isin(rows, at)) for level, at in levels.items()}
+            for column, levels in self.subgroups.items()
+        }
+        return replace(
+            self,
+            X=take_rows(self.X, rows),
+            y=self.y[rows],
+            groups=encode_groups(names, len(rows)),
+            group_names=names,
+            subgroups=subgroups,
+        )

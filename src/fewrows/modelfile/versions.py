@@ -43,6 +43,7 @@ STEPS: c.History = {
         c.Gained("EquationSurvival", "curves", False),
         c.Gained("Schema", "codebook", lambda _: Part("Codebook", {"columns": {}})),
         c.Gained("TableModel", "missing_codes", ()),
+        c.Gained("TableModel", "fingerprints", ()),
         c.Gained("Schema", "domain", None),
         c.Widened("Schema", "kinds"),
     ],

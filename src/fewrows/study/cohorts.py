@@ -9,7 +9,11 @@ import pandas as pd
 from fewrows.core.arrays import Floats
 from fewrows.core.errors import Caution
 from fewrows.core.wording import quoted, some
+from fewrows.linear.model import HazardLink
 from fewrows.numerics.disclosure import MIN_ROWS, outer_range
+from fewrows.numerics.survival import FollowUp, Steps, survival_curve
+from fewrows.outcomes.censoring import follow_up_of
+from fewrows.outcomes.protocol import Targets
 from fewrows.table.cells.levels import POOLED, UNSEEN
 from fewrows.table.columns.encoding import AS_NUMBER
 from fewrows.table.columns.model import TableModel
@@ -22,6 +26,7 @@ _MOSTLY_MISSING, _RISE_IN_MISSING = 0.5, 0.3
 _ALMOST_WHOLLY_MISSING = 0.85
 _LEAST_CELLS = 10
 _LEVELS_SHOWN = 4
+_OTHER_UNIT = 3.0
 
 
 def compare_cohorts(table: TableModel, values: Floats) -> pd.DataFrame:
@@ -65,13 +70,18 @@ def cohort_cautions(table: TableModel, values: Floats, cohorts: pd.DataFrame) ->
     lacking = cohorts[cohorts["mostly_missing"]]
     is_almost_all = lacking["missing_in_validation"] >= _ALMOST_WHOLLY_MISSING
     extents = {"almost wholly": lacking[is_almost_all], "mostly": lacking[~is_almost_all]}
-    if found := [_missing(lines, extent) for extent, lines in extents.items() if len(lines)]:
+    found = [_missing(lines, extent) for extent, lines in extents.items() if len(lines)]
+    then, now, used = table.summaries, summarise(table.schema, values), table.schema.used
+    if unseen := [*_with_new_levels(table, values)]:
+        found.append(f"{some(unseen)} {'has' if len(unseen) == 1 else 'have'} new levels")
+    if found:
+        recode = " If the levels are only coded in another way, recode them." if unseen else ""
         yield Caution(
             "missing_columns",
             f"In these rows {', and '.join(found)}. The model had to do without those cells, and "
-            "may do better where they are measured.",
+            f"may do better where it has them.{recode}",
         )
-    then, now, used = table.summaries, summarise(table.schema, values), table.schema.used
+    # Rows too coarse for fingerprints, or a model that is older than those.
     if (
         then is not None
         and then.n_rows == now.n_rows
@@ -82,6 +92,46 @@ def cohort_cautions(table: TableModel, values: Floats, cohorts: pd.DataFrame) ->
             "These seem to be the rows that the model was fitted on, so the scores are too good "
             "and validate nothing. Give rows that the model has never seen.",
         )
+
+
+def unit_cautions(model: Any, y: Targets, predictions: Floats) -> Iterator[Caution]:
+    """Notice an outcome that is off by a factor, as days are from months."""
+    link = getattr(getattr(model, "model_", None), "link", None)
+    if isinstance(link, HazardLink):
+        ratios = _time_ratios(link, follow_up_of(y), predictions[:, -1])
+    elif y.ndim == 1 and y.dtype.kind == "f" and min(y.min(), predictions[:, 0].min()) > 0:
+        ratios = np.quantile(y, [0.25, 0.75]) / np.quantile(predictions[:, 0], [0.25, 0.75])
+    else:
+        return
+    if ratios.min() > _OTHER_UNIT or ratios.max() < 1 / _OTHER_UNIT:
+        yield Caution(
+            "other_unit",
+            f"The target's values are about {float(f'{ratios[-1]:.2g}'):g} times those that the "
+            "model expects, so its unit may differ from that in training. If so, convert it, and "
+            "do not recalibrate.",
+        )
+
+
+def _time_ratios(link: HazardLink, follow_up: FollowUp, scores: Floats) -> Floats:
+    """Compare the times to one risk, and the ends of follow-up. A healthier cohort moves one."""
+    expected = Steps(link.times, np.r_[1.0, link.survival(scores, link.times).mean(axis=0)])
+    observed = survival_curve(follow_up)
+    level = (1 + max(expected.values[-1], observed.values[-1])) / 2
+    now, then = (curve.first_at_or_below(level) or np.nan for curve in (observed, expected))
+    return np.array([now / then, follow_up.time.max() / link.times[-1]])
+
+
+def _with_new_levels(table: TableModel, values: Floats) -> Iterator[str]:
+    schema, then = table.schema, table.summaries
+    for j in schema.columns_of("category"):
+        own = [code for code, level in enumerate(schema.levels[j]) if level != POOLED]
+        share = np.mean(~np.isin(values[:, j], own) & ~np.isnan(values[:, j]))
+        n_known = 0 if then is None else then.n_rows - schema.missing[j]
+        were_rare = (
+            1 - np.take(then.level_counts[j], own).sum() / n_known if then and n_known else 0
+        )
+        if share - were_rare >= _RISE_IN_MISSING:
+            yield f"{quoted(schema.names[j])} ({share:.0%})"
 
 
 def _missing(lines: pd.DataFrame, extent: str) -> str:

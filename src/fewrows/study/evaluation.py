@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
+import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -80,11 +81,18 @@ class Evaluation(Judged):
     _table: Table
     _found: Findings | None = None
     """All that its study found, if it is part of one."""
+    _positions: Ints | None = None
+    """Of a validation: where in X the scored rows were."""
 
     @classmethod
     def of(cls, result: Result, X: Table) -> Self:
         # The report describes the rows as they were, whatever the caller does to them later.
         return cls(**vars(result), judgement=judge(result), _table=copy(X))
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        lines = super().predictions
+        return lines if self._positions is None else lines.assign(row=self._positions[lines["row"]])
 
     @property
     def classes(self) -> Labels:

@@ -4,7 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from fewrows.core.arrays import Ints
 from fewrows.core.errors import InputError
+from fewrows.core.validation import encode_groups
 from fewrows.core.wording import counted
 from fewrows.equation.recalibration import recalibrate
 from fewrows.evaluation.training import quietly
@@ -12,6 +14,7 @@ from fewrows.outcomes.choice import outcome_of
 from fewrows.report.findings import Findings
 from fewrows.study import outputs
 from fewrows.study.observer import Observer
+from fewrows.study.overlap import find_new_rows, remembering
 from fewrows.study.plan import ValidationPlan
 from fewrows.study.prediction import Predictor
 from fewrows.study.study import Study
@@ -34,6 +37,8 @@ def carry_out_validation(
         table = _read(plan, predictor, source)
     observer.notes(table.notes)
     model, origin = predictor.model, predictor.origin
+    new, overlap = find_new_rows(model, table.features, _units(table), table.lines)
+    table = replace(table.take(new), cautions=(*overlap, *table.cautions))
     X, equation = predictor.input_from(table.features, table.lines), origin.equation
     asked: dict[str, Any] = {
         "positive": None if table.event_column else plan.positive,
@@ -53,7 +58,8 @@ def carry_out_validation(
         evaluation = replace(evaluation, cautions=table.joined_cautions(evaluation.cautions))
         updated = None
         if plan.recalibrate:
-            evaluation, updated = with_recalibration(evaluation), recalibrate(model, X, table.y)
+            evaluation = with_recalibration(evaluation)
+            updated = recalibrate(remembering(model, X, _units(table)), X, table.y)
             if origin is not NO_ORIGIN:
                 # The equation beside it was not updated, and the level is now this cohort's.
                 set_origin(updated, replace(origin, equation=None, prevalence=None))
@@ -79,6 +85,10 @@ def carry_out_validation(
         inputs=study.inputs + ((Path(model_file),) if model_file else ()),
         schema=None if is_ours else predictor.schema,
     )
+
+
+def _units(table: TrainingTable) -> Ints | None:
+    return encode_groups(table.groups, len(table.y))
 
 
 def _read(plan: ValidationPlan, predictor: Predictor, source: Source) -> TrainingTable:

@@ -21,8 +21,9 @@ from fewrows.evaluation.signal import signal_test
 from fewrows.evaluation.training import Trainer, quietly
 from fewrows.outcomes.choice import outcome_of
 from fewrows.study.cautions import Examined, Known, examine_rows
-from fewrows.study.cohorts import cohort_cautions, compare_cohorts
+from fewrows.study.cohorts import cohort_cautions, compare_cohorts, unit_cautions
 from fewrows.study.evaluation import Evaluation
+from fewrows.study.overlap import find_new_rows
 from fewrows.study.rivals import checked_rivals
 from fewrows.study.verdict import judge
 from fewrows.table.columns.model import TypedTable, type_table
@@ -45,7 +46,8 @@ def validate(
     """Score a fitted model on rows that it has never seen, with no refit.
 
     The intervals carry only the sampling of these rows or groups. The guess among the baselines
-    is these rows' own, such as their class shares.
+    is these rows' own, such as their class shares. Rows that one of this package's models knows
+    from its training are named in a caution, and not scored.
 
     Parameters
     ----------
@@ -84,6 +86,8 @@ def validate(
     """
     outcome = outcome_of(_fitted(model), positive=positive, threshold=threshold, horizon=horizon)
     rows = Rows.read(X, outcome, y, groups, by)
+    new, overlap = find_new_rows(model, rows.X, rows.groups)
+    rows = rows.take(new) if overlap else rows
     rivals = checked_rivals(compare, outcome, y, taken=outcome.baseline_names[:1])
     predictions = outcome.predict(model, rows.X)[None]
     examined, cohorts = _examine(model, rows)
@@ -105,10 +109,10 @@ def validate(
         signal_test=signal_test(predictions, plan),
         is_validation=True,
         notes=notes,
-        cautions=examined.cautions,
+        cautions=(*overlap, *examined.cautions, *unit_cautions(model, rows.y, predictions[0])),
         cohorts=cohorts,
     )
-    return Evaluation.of(result, rows.X)
+    return replace(Evaluation.of(result, rows.X), _positions=new)
 
 
 def _examine(model: Any, rows: Rows) -> tuple[Examined, pd.DataFrame | None]:

@@ -24,6 +24,7 @@ from fewrows.table.files.block import Block
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.table_file import TableFile, open_table
+from fewrows.table.frames import take_rows
 from fewrows.table.names import numbered
 from fewrows.table.roles import Places
 from fewrows.table.roles import Roles as Roles
@@ -69,6 +70,18 @@ class TrainingTable:
     """What would undermine an estimate, with the file's own row numbers."""
     codes: Mapping[str, Cells] = field(default_factory=dict)
     """The columns that are no inputs, but may name subjects."""
+
+    def take(self, rows: Ints) -> "TrainingTable":
+        """Return some rows of a cohort."""
+        return replace(
+            self,
+            features=take_rows(self.features, rows),
+            y=take_rows(self.y, rows),
+            groups=None if self.groups is None else self.groups[rows],
+            ids=self.ids and [self.ids[row] for row in rows],
+            by=take_rows(self.by, rows) if len(self.by.columns) else self.by,
+            lines=self.lines[rows],
+        )
 
     def joined_cautions(self, others: Iterable[Caution]) -> tuple[Caution, ...]:
         """Return one of each kind. The file's own know its row numbers, so they prevail."""

@@ -14,6 +14,7 @@ from fewrows.core.errors import InputError
 from fewrows.core.records import Record, require
 from fewrows.core.wording import warn
 from fewrows.numerics.domain import fit_domain
+from fewrows.numerics.fingerprints import Fingerprints, take_fingerprints
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.cells.missing_codes import blank_codes
 from fewrows.table.columns.doubts import Doubts
@@ -34,6 +35,8 @@ class TableModel(Record):
     """None in a file of format 1."""
     missing_codes: tuple[str, ...] = ()
     """Those that the model's study was given, which new rows may use too."""
+    fingerprints: tuple[Fingerprints, ...] = ()
+    """Of the encoded rows of the fit, and of any recalibration."""
 
     def check(self) -> None:
         source, shows = self.encoding.source, self.encoding.shows
@@ -43,6 +46,8 @@ class TableModel(Record):
         require(known.all(), "an output must show a number, a gap or a level")
         outputs = source * (n_levels.max() + 3) + shows
         require(len(np.unique(outputs)) == len(outputs), "outputs must differ")
+        for prints in self.fingerprints:
+            require((prints.columns < len(source)).all(), "fingerprints must be of outputs")
         if self.summaries is not None:
             counted = list(map(len, self.summaries.level_counts))
             require(counted == list(map(len, self.schema.levels)), "each level needs its count")
@@ -71,14 +76,20 @@ class TableModel(Record):
             schema=narrow,
             encoding=outputs,
             summaries=self.summaries and self.summaries.without(dropped),
+            fingerprints=(),
         )
 
     def with_domain(self, encoded: Floats, groups: Ints | None) -> "TableModel":
-        """Return the model that can tell a row unlike these, which it has encoded."""
+        """Return the model that can tell these encoded rows again, and any that is unlike them."""
         numbers = self.encoding.shows == AS_NUMBER
         source, fill = self.encoding.source[numbers], self.encoding.fill[numbers]
         domain = fit_domain(encoded[:, numbers], source, fill, groups)
-        return replace(self, schema=replace(self.schema, domain=domain))
+        schema = replace(self.schema, domain=domain)
+        return replace(self, schema=schema).with_fingerprints(encoded, groups)
+
+    def with_fingerprints(self, encoded: Floats, groups: Ints | None) -> "TableModel":
+        taken = take_fingerprints(encoded, groups) if self.schema.used else ()
+        return replace(self, fingerprints=self.fingerprints + taken)
 
     def parse(self, X: Any, owner: str = "TableEncoder") -> ParsedRows:
         """Read new rows: by name if both they and the training rows have names."""
