@@ -41,6 +41,13 @@ class Preprocessing(Record):
         require(self.columns.min() >= 0, "a spectrum must consist of columns")
 
     @property
+    def name(self) -> str:
+        kind = ("smoothing", "a first derivative", "a second derivative")[self.derivative]
+        filtered = f"{kind} over {self.width} points"
+        with_snv = {"before": f"SNV, then {filtered}", "after": f"{filtered}, then SNV"}
+        return with_snv.get(self.snv, filtered)
+
+    @property
     def middles(self) -> Ints:
         """The column at the middle of each window."""
         return self._windows(self.columns)[:, self.width // 2]

@@ -36,6 +36,13 @@ class _SpectraMachine(SelfTuningMachine):
     def __init__(self, *, random_state: Any = 0) -> None:
         super().__init__(max_exact_rows=FEW_ROWS, n_landmarks=FEW_ROWS, random_state=random_state)
 
+    @property
+    def preprocessing_(self) -> tuple[Preprocessing, ...]:
+        """That of each spectrum, in the view with the most weight."""
+        # Each kernel that has weight has one expansion, in the same order.
+        weights = [weight for weight in self.model_.kernel_weights.values() if weight]
+        return cast(SpectralView, self.model_.expansions[np.argmax(weights)].view).spectra
+
     def _clip_outliers(self, X: Floats) -> tuple[Floats, None]:
         """Leave that to the views."""
         return X, None
@@ -52,7 +59,7 @@ class _SpectraMachine(SelfTuningMachine):
             spectra = tuple(
                 Preprocessing(run, window_width(len(run), share), derivative, snv) for run in runs
             )
-            name = describe_preprocessing(max(spectra, key=lambda spectrum: spectrum.width))
+            name = max(spectra, key=lambda spectrum: spectrum.width).name
             name += ", autoscaled" if autoscale else ""
             name += ", with the other predictors" if len(beside) else ""
             view = partial(fit_spectral_view, spectra=spectra, others=beside, autoscale=autoscale)
@@ -71,7 +78,7 @@ class _SpectraMachine(SelfTuningMachine):
         )
 
     def _methods(self) -> str:
-        weights, spectra = self.model_.kernel_weights, self._leading_view().spectra
+        weights, spectra = self.model_.kernel_weights, self.preprocessing_
         leader = max(weights, key=weights.__getitem__)
         n_columns = sum(len(spectrum.columns) for spectrum in spectra)
         return (
@@ -82,11 +89,6 @@ class _SpectraMachine(SelfTuningMachine):
             f"in the final model the largest weight ({weights[leader]:.0%}) went to {leader}."
         )
 
-    def _leading_view(self) -> SpectralView:
-        """Each kernel that has weight has one expansion, in the same order."""
-        weights = [weight for weight in self.model_.kernel_weights.values() if weight]
-        return cast(SpectralView, self.model_.expansions[np.argmax(weights)].view)
-
 
 class SpectraClassifier(_SpectraMachine, VMatrixClassifierCV):
     """The member of `AutoClassifier` for spectra."""
@@ -96,10 +98,3 @@ class SpectraRegressor(_SpectraMachine, VMatrixRegressorCV):
     """The member of `AutoRegressor` and `AutoSurvival` for spectra."""
 
     _criterion = CautiousSquaredError
-
-
-def describe_preprocessing(steps: Preprocessing) -> str:
-    kind = ("smoothing", "first derivative", "second derivative")[steps.derivative]
-    filtered = f"{kind} over {steps.width} points"
-    orders = {"none": filtered, "before": f"SNV, then {filtered}", "after": f"{filtered}, then SNV"}
-    return orders[steps.snv]
