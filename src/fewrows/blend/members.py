@@ -100,21 +100,20 @@ def answer_of(learner: Any, X: Floats) -> Floats:
 
 
 def _fit_member(member: Member, seed: int, rows: TrainingRows[Any], screen: Screen | None) -> Any:
-    def fit(hidden: Ints | None = None, weights: Floats = rows.weights) -> Any:
-        X = rows.X
-        if hidden is not None:  # A learner ignores for good a column that was constant in training.
-            X = np.where(np.isin(np.arange(X.shape[1]), hidden), 0.0, X)
+    def fit(X: Floats, weights: Floats = rows.weights) -> Any:
         y = rows.y if member.target is None else member.target
         return member.learner_for(rows, seed).fit(X, y, groups=rows.groups, sample_weight=weights)
 
     if screen is None or member.chooses_columns:
-        return fit()
+        return fit(rows.X)
+    # A column that is constant in training is ignored, and the learner still takes whole rows.
+    learner = fit(np.where(np.isin(np.arange(rows.X.shape[1]), screen.hidden), 0.0, rows.X))
     # The screen has read every label, so the learner's own held-out predictions are too good.
-    learner = fit(screen.hidden)
     held_out = held_out_of(learner).copy()
     for test, hidden in screen.folds:
         if not np.array_equal(hidden, screen.hidden):  # Else the fold's labels had no say.
-            held_out[test] = answer_of(fit(hidden, rows.weights * ~test), rows.X[test])
+            X = np.delete(rows.X, hidden, axis=1)
+            held_out[test] = answer_of(fit(X, rows.weights * ~test), X[test])
     _set_held_out(learner, held_out)
     return learner
 

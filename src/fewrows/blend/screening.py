@@ -12,7 +12,7 @@ import scipy  # scipy.stats loads on first use, which spares `predict` the wait.
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.folds import assign_folds
 from fewrows.core.training import TrainingRows
-from fewrows.numerics.ranks import rank_test
+from fewrows.numerics.ranks import compare_ranks, mid_ranks, rank_test
 from fewrows.numerics.scaling import is_indicator
 
 _MIN_COLUMNS = 10
@@ -51,7 +51,7 @@ def cross_screen(rows: TrainingRows[Any], seed: int) -> Screen | None:
 
 def is_mostly_noise(X: Floats, y: Ints | Floats) -> bool:
     """Tell whether most numeric columns look like noise, and some clearly do not."""
-    tested, p_values, rates = _test_columns(X, y)
+    tested, p_values, rates = _test_columns(X, mid_ranks(X), y)
     is_noise = rates > _KEPT_DISCOVERY
     return bool(
         len(tested) >= _MIN_COLUMNS
@@ -63,21 +63,23 @@ def is_mostly_noise(X: Floats, y: Ints | Floats) -> bool:
 
 def noise_columns(X: Floats, y: Ints | Floats) -> Ints:
     """Return the numeric columns with no trend, bend or interaction. The best is always kept."""
-    tested, p_values, rates = _test_columns(X, y)
+    ranks = mid_ranks(X)
+    tested, p_values, rates = _test_columns(X, ranks, y)
     flat = tested[(rates > _KEPT_DISCOVERY) & (p_values > p_values.min(initial=1.0))]
     # A U-shaped effect has no trend in the column, but has one in its distance from the middle.
-    _, p_values = rank_test(np.abs(X[:, flat] - np.median(X[:, flat], axis=0)), y)
+    columns = X[:, flat]
+    _, p_values = rank_test(np.abs(columns - np.median(columns, axis=0)), y)
     flat = flat[scipy.stats.false_discovery_control(p_values) > _KEPT_BEND_DISCOVERY]
-    return flat[~_interact(X, y, flat)]
+    return flat[~_interact(ranks, y, flat)]
 
 
-def _interact(X: Floats, y: Ints | Floats, flat: Ints) -> Bools:
+def _interact(ranks: Floats, y: Ints | Floats, flat: Ints) -> Bools:
     """Mark the ``flat`` columns whose product with another follows what the rest leave of ``y``.
 
     Each product of ranks gets a score test, with Bonferroni's correction.
     """
-    ranks = scipy.stats.rankdata(X, axis=0) / (len(y) + 1) - 0.5
-    rest = np.setdiff1d(np.flatnonzero(np.ptp(X, axis=0)), flat)
+    ranks = ranks / (len(y) + 1) - 0.5
+    rest = np.setdiff1d(np.flatnonzero(np.ptp(ranks, axis=0)), flat)
     partners = np.r_[rest, flat][: _MOST_PAIRS // max(len(flat), 1)]
     targets = y[:, None] == np.unique(y)[1:] if y.dtype.kind != "f" else y[:, None]
     targets = scipy.stats.rankdata(targets, axis=0)
@@ -93,8 +95,8 @@ def _interact(X: Floats, y: Ints | Floats, flat: Ints) -> Bools:
     return found
 
 
-def _test_columns(X: Floats, y: Ints | Floats) -> tuple[Ints, Floats, Floats]:
+def _test_columns(X: Floats, ranks: Floats, y: Ints | Floats) -> tuple[Ints, Floats, Floats]:
     """Return the numeric columns, their p-values, and the false discovery rate of each."""
     tested = np.flatnonzero(~is_indicator(X) & (np.ptp(X, axis=0) > 0))
-    _, p_values = rank_test(X[:, tested], y)
+    p_values = compare_ranks(ranks, y)[1][tested]
     return tested, p_values, scipy.stats.false_discovery_control(p_values)

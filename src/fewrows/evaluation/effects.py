@@ -24,6 +24,7 @@ N_MEASURED = 8  # Each fold measures this many of its most important columns.
 N_SHOWN = 6
 _ROWS_PER_BIN, _MAX_BINS, _MAX_LEVELS = 8, 8, 8
 _TRIALS_OF_LEVELS = 200  # Predictions for a category, shared among its levels.
+_MIN_ROWS, _MAX_CELLS = 32, 500_000  # A very wide table is slow to predict, so fewer rows try.
 _TAIL = 0.02  # Left out at each end, so that one outlier does not stretch the curve.
 
 
@@ -53,6 +54,7 @@ class EffectGrid:
 def grid_of(table: TypedTable, column: int, rows: Ints) -> EffectGrid | None:
     """Return the trials for ``rows``, or None if the column has no two values to try."""
     cells = table.values[:, column]
+    rows = rows[: max(_MIN_ROWS, _MAX_CELLS // table.values.shape[1])]
     known = np.flatnonzero(~np.isnan(cells))
     values, first, counts = np.unique(cells[known], return_index=True, return_counts=True)
     if len(values) < 2:

@@ -32,8 +32,11 @@ class Limits(Record):
     def trust(self, X: Floats) -> Floats:
         """Return 1 / (1 + mean e²) for each row, where a cell lies e widths beyond its limits."""
         widths = np.where(self.highest > self.lowest, self.highest - self.lowest, np.inf)
+        beyond = ((self.lowest > X) | (self.highest < X)).any(axis=0)
+        cells = X[:, beyond]
+        excess = cells - np.clip(cells, self.lowest[beyond], self.highest[beyond])
         with np.errstate(over="ignore"):
-            return 1 / (1 + np.mean(((X - self(X)) / widths) ** 2, axis=1))
+            return 1 / (1 + np.sum((excess / widths[beyond]) ** 2, axis=1) / X.shape[1])
 
 
 def fit_limits(X: Floats, *, margin: float = 0.5) -> Limits:

@@ -9,6 +9,7 @@ from fewrows.core.records import Record, require
 from fewrows.numerics.limits import Limits
 
 _CLIP = 3.0
+_FULLY_CLIPPED = 1e100  # The square of a larger score could overflow.
 
 
 class Scaling(Record):
@@ -28,7 +29,8 @@ class Scaling(Record):
         return len(self.scale)
 
     def __call__(self, X: Floats) -> Floats:
-        return ((X if self.limits is None else self.limits(X)) - self.center) / self.scale
+        centred = (X if self.limits is None else self.limits(X)) - self.center
+        return np.divide(centred, self.scale, out=centred)
 
 
 def is_indicator(X: Floats) -> Bools:
@@ -43,8 +45,9 @@ def fit_scaling(X: Floats, weights: Floats | None = None, limits: Limits | None 
     whatever a new row holds. With ``limits``, an outlier cannot squash the rest of its column.
     """
     X = X if limits is None else limits(X)
-    center = np.average(X, axis=0, weights=weights)
-    scale = np.sqrt(np.average((X - center) ** 2, axis=0, weights=weights))
+    shares = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
+    center = shares @ X
+    scale = np.sqrt(shares @ (X - center) ** 2)
     indicator = is_indicator(X)
     center[indicator], scale[indicator] = 0.0, 1.0
     scale[(np.ptp(X, axis=0) == 0) | (scale == 0)] = np.inf
@@ -75,12 +78,16 @@ class ClippedView(Record):
 
 def fit_clipped_view(X: Floats, weights: Floats) -> ClippedView:
     numeric = ~is_indicator(X)
-    before = fit_scaling(X[:, numeric], weights)
+    before = fit_scaling(X.compress(numeric, axis=1), weights)
     return ClippedView(X.shape[1], numeric, before, fit_scaling(_clip(X, numeric, before), weights))
 
 
 def _clip(X: Floats, numeric: Bools, scaling: Scaling) -> Floats:
-    scores = scaling(X[:, numeric])
+    scores = scaling(X if numeric.all() else X[:, numeric])
+    np.clip(scores, -_FULLY_CLIPPED, _FULLY_CLIPPED, out=scores)
+    scores /= np.sqrt(1 + (scores / _CLIP) ** 2)
+    if numeric.all():
+        return scores
     clipped = X.copy()
-    clipped[:, numeric] = scores / np.hypot(1.0, scores / _CLIP)
+    clipped[:, numeric] = scores
     return clipped

@@ -76,7 +76,9 @@ def beside_spectra(result: Result, spectra: list[Spectrum]) -> Result:
     if not spectra or result.importance is None:
         return result
     points = {name for spectrum in spectra for name in spectrum.columns}
-    importance = result.importance.loc[[str(name) not in points for name in result.importance.index]]
+    importance = result.importance.loc[
+        [str(name) not in points for name in result.importance.index]
+    ]
     effects = {name: effect for name, effect in result.effects.items() if str(name) not in points}
     return replace(result, importance=importance, effects=effects)
 

@@ -76,5 +76,9 @@ def _expansions(kept: list[tuple[Floats, KernelPath]]) -> tuple[Expansion, ...]:
     for (view, _), alike in groupby(terms, lambda term: (term[0].view, term[0].kernel.name)):
         shared, coefficients = zip(*alike, strict=True)
         kernels = tuple(basis.kernel for basis in shared)
-        expansions.append(Expansion(view, shared[0].rows, kernels, np.array(coefficients)))
+        rows, stack = shared[0].rows, np.array(coefficients)
+        if kernels[0].name == "linear" and len(stack) == 1 and rows.shape[1] > len(rows):
+            # A linear function needs only one vector of slopes for each output.
+            rows, stack = stack[0].T @ rows, np.eye(stack.shape[2])[None]
+        expansions.append(Expansion(view, rows, kernels, stack))
     return tuple(expansions)

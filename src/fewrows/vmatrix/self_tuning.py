@@ -29,6 +29,7 @@ from fewrows.vmatrix.training import (
     target_columns,
 )
 from fewrows.vmatrix.tuning import folds_of_groups, follow_paths
+from fewrows.vmatrix.views import widen
 
 _MIN_SHRINKAGE = 1e-6  # The held-out formulas need V to be invertible.
 _INVARIANT_STIFFNESS = 1e4
@@ -111,10 +112,16 @@ class SelfTuningMachine(BaseVMachine):
         if (groups := data.tuning_groups) is None:
             groups = np.arange(len(data.X))
         solver = PathSolver(V, target_columns(data), groups, landmarks)
-        families = self._families_for(data.X)
-        paths = follow_paths(families, solver, data, criterion, seed)
+        varying = np.flatnonzero(np.ptp(data.X, axis=0))
+        is_screened = 0 < 2 * len(varying) < data.X.shape[1]  # Most columns are constant.
+        narrow = replace(data, X=data.X[:, varying]) if is_screened else data
+        families = self._families_for(narrow.X)
+        paths = follow_paths(families, solver, narrow, criterion, seed)
         folds = folds_of_groups(groups, _WEIGHING_FOLDS, seed)
         average = average_candidates(paths, criterion, folds)
+        if is_screened:
+            parts = (replace(e, view=widen(e.view, varying, data.X[0])) for e in average.expansions)
+            average = average._replace(expansions=tuple(parts))
         untried = {name: 0.0 for family in families for name in family.scales}
         return average._replace(kernel_weights=untried | average.kernel_weights)
 

@@ -20,6 +20,9 @@ from fewrows.vmatrix.solver import FEW_ROWS, PathSolver, Stretches
 from fewrows.vmatrix.views import View
 
 _WORTHWHILE = 0.02  # A share of the loss.
+_MAX_LAPLACIAN_COLUMNS = (
+    5000  # No matrix product gives its distances, so it would take all the time.
+)
 
 
 class Basis(NamedTuple):
@@ -85,6 +88,8 @@ def _kernels(
 
     n_rows = data.weights.sum()
     for family in families:
+        if family.kernel == "laplacian" and data.X.shape[1] > _MAX_LAPLACIAN_COLUMNS:
+            continue
         view, X = viewed(family.fit_view)
         unit = unit_gamma(family.kernel, X, data.weights)
         kernels = {

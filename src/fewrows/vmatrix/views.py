@@ -5,7 +5,7 @@ To add one, write its record and its ``fit_`` function, and list it in ``View``.
 """
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -102,4 +102,27 @@ def _spectral_parts(X: Floats, spectra: tuple[Preprocessing, ...], others: Ints)
     return [*(preprocess(X) for preprocess in spectra), X[:, others]]
 
 
-View = Scaling | ClippedView | RankView | SpectralView
+class NarrowView(Record):
+    """Another view, of some columns only."""
+
+    n_features: int
+    columns: Annotated[Ints, "columns"]
+    inner: Scaling | ClippedView | RankView | SpectralView
+    center: Annotated[Floats, "features"]
+
+    def check(self) -> None:
+        require(np.isin(self.columns, range(self.n_features)).all(), "a view must read columns")
+        require(self.inner.n_features == len(self.columns), "the inner view must take them all")
+
+    def __call__(self, X: Floats) -> Floats:
+        return self.inner(X.take(self.columns, axis=1))
+
+
+def widen(view: Any, columns: Ints, row: Floats) -> NarrowView:
+    """Let a view of some columns take whole rows. The others are constant, as in ``row``."""
+    center = row.copy()
+    center[columns] = view.center
+    return NarrowView(len(row), columns, view, center)
+
+
+View = Scaling | ClippedView | RankView | SpectralView | NarrowView
