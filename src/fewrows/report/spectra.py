@@ -12,7 +12,7 @@ from fewrows.core.description import describe_model
 from fewrows.evaluation.result import Result
 from fewrows.numerics.ranks import rank_test
 from fewrows.numerics.spectra import find_spectra
-from fewrows.report.charts.chart import Axis, Chart, padded, percent_tick
+from fewrows.report.charts.chart import Axis, Chart, percent_tick
 from fewrows.report.charts.marks import COLOURS, DASHES, ORANGE, Band, Boxes, Line, Mark
 from fewrows.report.findings import Findings
 
