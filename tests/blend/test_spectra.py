@@ -20,11 +20,11 @@ GENERAL = ["deepboost", "vmatrix", "mixture", "linear"]
 N_POINTS = 80
 
 
-def scattered(n_rows, seed=0):
+def scattered(n_rows, seed=0, interference=0.01):
     """Return absorbances of four bands under scatter and a drifting baseline, and one amount."""
     rng, at = np.random.default_rng(seed), np.linspace(0, 1, N_POINTS)
     bands = np.exp(-(((at - np.array([[0.25], [0.5], [0.65], [0.85]])) / 0.05) ** 2))
-    amounts = np.c_[rng.normal(1, 0.1, n_rows), rng.normal(1, 0.01, (n_rows, 3))]
+    amounts = np.c_[rng.normal(1, 0.1, n_rows), rng.normal(1, interference, (n_rows, 3))]
     drift = rng.normal(size=(n_rows, 4)) @ np.vander(at, 4).T
     X = rng.lognormal(0, 0.5, (n_rows, 1)) * (amounts @ bands + 0.3 * drift)
     return X + rng.normal(0, 0.002, X.shape), zscore(amounts[:, 0]) + rng.normal(0, 0.1, n_rows)
@@ -70,7 +70,7 @@ def test_the_blend_follows_the_member_and_uses_the_columns_beside_a_spectrum(tmp
     assert rmse(model, X[60:], y[60:]) < 0.6 * rmse(without, X[60:], y[60:])
     assert model.member_weights_["spectra"] > 0.8
     (sentence,) = [text for text in describe_model(model).remarks if "Savitzky" in text]
-    assert sentence.startswith("80 adjacent predictors")
+    assert sentence.startswith("A total of 80 adjacent predictors")
     assert "SNV" in sentence.partition("went to")[2]
     save(model, tmp_path / "model.fewrows")
     np.testing.assert_array_equal(load(tmp_path / "model.fewrows").predict(X), model.predict(X))

@@ -1,7 +1,9 @@
 import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.stats import kruskal, spearmanr
 
-from fewrows.numerics.ranks import rank_test
+from fewrows.numerics.ranks import mid_ranks, rank_test
 
 
 def test_class_codes_give_kruskal_and_wallis_also_with_ties_and_an_absent_class(rng):
@@ -20,3 +22,10 @@ def test_a_numeric_target_gives_spearman(rng):
 
 def test_a_constant_column_explains_nothing():
     assert rank_test(np.ones((6, 1)), np.arange(6) % 2) == (0, 1)
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.integers(1, 30), st.integers(1, 2000), st.integers(1, 50))
+def test_mid_ranks_are_scipys(n_rows, n_columns, n_values):
+    X = 1.0 * np.random.default_rng(0).integers(n_values, size=(n_rows, n_columns))
+    np.testing.assert_array_equal(mid_ranks(X), stats.rankdata(X, axis=0))

@@ -16,6 +16,7 @@ from fewrows.report.members import describe_members
 from fewrows.report.methods import methods_paragraph, results_paragraph
 from fewrows.report.overview import MAX_LISTED
 from fewrows.report.rivals import added_value, compared, names_of, rival_name
+from fewrows.report.spectra import beside_spectra, describe_spectra
 from fewrows.report.templating import common_names, templates
 from fewrows.report.verdict import verdict_of
 from fewrows.report.views import as_presented
@@ -30,6 +31,7 @@ def write_report(path: str | os.PathLike[str], found: Findings) -> None:
 
 def render_report(found: Findings) -> str:
     evaluation, model = found.evaluation, None if found.is_validation else found.model
+    spectra = describe_spectra(found)
     return (
         templates()
         .get_template("report.html")
@@ -43,6 +45,8 @@ def render_report(found: Findings) -> str:
             equation=found.equation,
             text=found.text,
             members=[] if model is None else describe_members(model, found.X, found.y),
+            spectra=spectra,
+            by_column=beside_spectra(found.shown, spectra),
             methods=methods_paragraph(found),
             results=evaluation and results_paragraph(evaluation, found.text),
             seed=evaluation.random_state if evaluation else getattr(model, "random_state", None),

@@ -13,7 +13,7 @@ from fewrows.evaluation.result import Result
 from fewrows.numerics.ranks import rank_test
 from fewrows.numerics.spectra import find_spectra
 from fewrows.report.charts.chart import Axis, Chart, percent_tick
-from fewrows.report.charts.marks import COLOURS, DASHES, ORANGE, Band, Boxes, Line, Mark
+from fewrows.report.charts.marks import COLOURS, DASHES, PALE, Band, Boxes, Line, Mark
 from fewrows.report.findings import Findings
 
 _MAX_SPECTRA, _MAX_REGIONS = 3, 5
@@ -34,7 +34,7 @@ class Spectrum(NamedTuple):
     columns: list[str]
     preprocessing: str | None
     measured: Chart
-    preprocessed: Chart | None
+    differences: Chart
     association: Chart
     regions: list[Region]
 
@@ -57,30 +57,32 @@ def describe_spectra(found: Findings) -> list[Spectrum]:
         explained, p_values = rank_test(values, found.outcome.rankable(found.targets))
         spans = _spans(explained, p_values)
         strength = Axis("Share of variance explained", limits=(0, 1), format=percent_tick)
-        shaded = [Boxes(at[s][0], 0, at[s][-1], 1, colour=ORANGE, opacity=0.25) for s in spans]
+        edges = np.r_[at[0], (at[:-1] + at[1:]) / 2, at[-1]]
+        shaded = [Boxes(edges[s.start], 0, edges[s.stop], 1, colour=PALE) for s in spans]
         spectra.append(
             Spectrum(
                 names[run].tolist(),
                 steps and steps.name,
                 _by_outcome(positions, X[:, run], sets, axis),
-                steps and _by_outcome(at, values - np.median(values, axis=0), sets, axis),
+                _by_outcome(at, values - np.median(values, axis=0), sets, axis),
                 Chart([*shaded, Line(at, explained)], axis, strength),
-                [Region(*names[points[s][[0, -1]]], explained[s].max()) for s in spans],
+                [
+                    Region(names[points[s][0]], names[points[s][-1]], max(explained[s]))
+                    for s in spans
+                ],
             )
         )
     return spectra
 
 
-def beside_spectra(result: Result, spectra: list[Spectrum]) -> Result:
-    """Return the result without the spectra's single points, which mean little one by one."""
-    if not spectra or result.importance is None:
-        return result
+def beside_spectra(result: Result | None, spectra: list[Spectrum]) -> Result | None:
+    """Return the result with the importance and effects of other columns only, if it has any."""
+    if result is None or result.importance is None:
+        return None
     points = {name for spectrum in spectra for name in spectrum.columns}
-    importance = result.importance.loc[
-        [str(name) not in points for name in result.importance.index]
-    ]
+    importance = result.importance[~result.importance.index.map(str).isin(points)]
     effects = {name: effect for name, effect in result.effects.items() if str(name) not in points}
-    return replace(result, importance=importance, effects=effects)
+    return replace(result, importance=importance, effects=effects) if len(importance) else None
 
 
 def _positions(names: list[str]) -> tuple[Floats, Axis]:

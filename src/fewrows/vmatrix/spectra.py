@@ -82,7 +82,7 @@ class _SpectraMachine(SelfTuningMachine):
         leader = max(weights, key=weights.__getitem__)
         n_columns = sum(len(spectrum.columns) for spectrum in spectra)
         return (
-            f"{n_columns:,} adjacent predictors were treated as spectra. The candidate "
+            f"A total of {n_columns:,} adjacent predictors were treated as spectra. The candidate "
             "preprocessings were Savitzky-Golay smoothing and first and second derivatives "
             "(Savitzky and Golay, 1964), each with and without the standard normal variate (SNV; "
             "Barnes and others, 1989) and autoscaling. They were weighted by their held-out loss; "
