@@ -1,7 +1,7 @@
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import kruskal, spearmanr
+from scipy.stats import kruskal, rankdata, spearmanr
 
 from fewrows.numerics.ranks import mid_ranks, rank_test
 
@@ -28,4 +28,4 @@ def test_a_constant_column_explains_nothing():
 @given(st.integers(1, 30), st.integers(1, 2000), st.integers(1, 50))
 def test_mid_ranks_are_scipys(n_rows, n_columns, n_values):
     X = 1.0 * np.random.default_rng(0).integers(n_values, size=(n_rows, n_columns))
-    np.testing.assert_array_equal(mid_ranks(X), stats.rankdata(X, axis=0))
+    np.testing.assert_array_equal(mid_ranks(X), rankdata(X, axis=0))

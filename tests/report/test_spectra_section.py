@@ -18,9 +18,8 @@ def test_the_analytes_band_is_named_in_place_of_single_wavelengths(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     sections = dict(re.findall(r'<section id="(\w+)">(.*?)</section>', page, re.DOTALL))
     strongest = sections["spectra"].partition("Largest R²")[2].partition("<td>")[0]
-    ends = [int(end) for end in re.findall(r"&lt;b&gt;(\d+)", strongest)]
-    assert ends
-    assert all(1100 < end < 1300 for end in ends)  # The band lies at 1,200.
+    first, last = map(int, re.findall(r"&lt;b&gt;(\d+)", strongest))
+    assert 1050 < first < 1200 < last < 1350  # The other bands lie at 1,400 and beyond.
     assert "heat" in sections["columns"]
     assert "&lt;b&gt;" not in sections["columns"]
     assert "<b>1" not in page
