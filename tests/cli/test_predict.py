@@ -84,6 +84,7 @@ def test_a_regressor_with_no_intervals_leaves_their_cells_empty(fewrows):
     [
         (f"{PREDICT} short.csv", "'temperature'"),
         (f"{PREDICT} study.csv --out study.csv", "overwrite the input"),
+        (f"{PREDICT} short.csv --join study.csv --out study.csv", "overwrite the input"),
         (f"{PREDICT} study.csv --out run/model.fewrows", "overwrite the input"),
         (f"{PREDICT} study.csv --out nowhere/out.csv", "no folder"),
         (f"{PREDICT} study.csv --threshold 50", "from 0 to 1"),

@@ -13,6 +13,7 @@ import pytest
 
 from fewrows import InputError, TableEncoder, load, save
 from fewrows.table.cells.codebook import Codebook
+from fewrows.table.cohort import read_cohort
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.table_file import open_table
 from fewrows.table.new_rows import open_new_rows
@@ -87,6 +88,18 @@ def test_a_new_files_own_labels_prevail_over_the_training_codes(schema, saved):
     labels = {"smoker": {1: "current", 2: "never"}}
     path = saved(STUDY[:2], variable_value_labels=labels)
     assert [row[1] for row in new_values(path, schema)] == [2, 0]
+
+
+def test_a_cohorts_outcome_may_hold_the_training_codes(schema, write):
+    path, classes = write(STUDY.to_csv(index=False)), np.array(["Diseased", "Healthy"])
+    cohort = read_cohort(path, schema, Roles(target="status"), ReadOptions(), classes)
+    assert cohort.y[:2].tolist() == ["Healthy", "Diseased"]
+
+
+def test_a_unit_unlike_that_of_training_is_named(schema, saved):
+    path = saved(STUDY, column_labels={"sbp": "Pressure [kPa]"})
+    with open_new_rows(path, schema, ReadOptions()) as rows:
+        assert "'sbp' is in 'kPa' here, but was in 'mmHg'" in rows.notes[0]
 
 
 def test_a_number_labelled_as_no_answer_is_missing(saved, read):

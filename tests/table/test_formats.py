@@ -297,6 +297,12 @@ def test_transport_files(read, tmp_path, writer):
     assert read(tmp_path / "study")[0].to_numpy().tolist() == STUDY.to_numpy().tolist()
 
 
+def test_a_transport_file_that_was_cut_short_is_named(read, tmp_path):
+    pyreadstat.write_xport(pd.concat([STUDY] * 9), str(path := tmp_path / "study"))
+    assert not read(path)[1]
+    assert "rows may be lost" in read(path.read_bytes()[:-170])[1]
+
+
 def zipped(member):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:

@@ -11,7 +11,7 @@ from fewrows.core.errors import InputError
 from fewrows.core.files import NOTHING_CHANGED, refuse_to_overwrite, replacing
 from fewrows.modelfile.archive import load
 from fewrows.study import folder
-from fewrows.study.plan import Plan, PredictionPlan, RiskPlan, ValidationPlan
+from fewrows.study.plan import Plan, PredictionPlan, Reading, RiskPlan, ValidationPlan
 from fewrows.study.prediction import Predictor
 from fewrows.study.study import Study
 from fewrows.table.writing import write_csv, write_table
@@ -20,7 +20,7 @@ from fewrows.table.writing import write_csv, write_table
 def fit(plan: Plan, table: str, out: Path) -> None:
     from fewrows.study.run import carry_out
 
-    folder.check_folder(out, plan.verb, folder.NAMES, [Path(table)])
+    folder.check_folder(out, plan.verb, folder.NAMES, _tables(plan, table))
     study = carry_out(plan, table, Terminal())
     _deliver(study, out)
     if describe_model(study.model).holds_rows:
@@ -36,14 +36,14 @@ def validate(plan: ValidationPlan, model: Path, table: str, out: Path) -> None:
 
     names = [folder.REPORT, folder.PREDICTIONS, folder.WORKBOOK, folder.EVALUATION]
     names += [folder.MODEL] if plan.recalibrate else []
-    folder.check_folder(out, plan.verb, names, [model, Path(table)])
+    folder.check_folder(out, plan.verb, names, [model, *_tables(plan, table)])
     _deliver(carry_out_validation(plan, Predictor(load(model)), table, Terminal(), str(model)), out)
 
 
 def validate_risk(plan: RiskPlan, table: str, out: Path) -> None:
     from fewrows.study.run_risk import carry_out_risk_validation
 
-    folder.check_folder(out, plan.verb, folder.NAMES, [Path(table)])
+    folder.check_folder(out, plan.verb, folder.NAMES, _tables(plan, table))
     _deliver(carry_out_risk_validation(plan, table, Terminal()), out)
 
 
@@ -66,9 +66,7 @@ def predict(plan: PredictionPlan, model: Path, table: str, out: Path | None) -> 
     out = None if str(out) == "-" else out
     if out and out.suffix.lower() in (".xls", ".xlsm", ".ods", ".parquet"):
         raise InputError(f"Give --out a name like {out.stem}.csv or {out.stem}.xlsx.")
-    refuse_to_overwrite(
-        [model, Path("/dev/stdin" if table == "-" else table)], [out] if out else []
-    )
+    refuse_to_overwrite([model, *_tables(plan, table)], [out] if out else [])
     terminal = Terminal()
     blocks = Predictor(load(model)).predict(table, plan, terminal)
     on_screen = out is None and sys.stdout.isatty()  # A bar would then be drawn among the rows.
@@ -80,6 +78,10 @@ def predict(plan: PredictionPlan, model: Path, table: str, out: Path | None) -> 
         else:
             with replacing(out) as draft:
                 write_table(draft, blocks, as_workbook=out.suffix.lower() == ".xlsx")
+
+
+def _tables(plan: Reading, table: str) -> list[Path]:
+    return [Path("/dev/stdin" if name == "-" else name) for name in (table, plan.join) if name]
 
 
 def _deliver(study: Study, out: Path) -> None:

@@ -7,7 +7,7 @@ from fewrows.core.errors import Caution, InputError
 from fewrows.core.wording import quoted
 from fewrows.table.cells.raw import RawTable
 from fewrows.table.columns.doubts import Doubts
-from fewrows.table.columns.parsing import parse_rows
+from fewrows.table.columns.parsing import apply_declaration, parse_rows
 from fewrows.table.columns.schema import Schema
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
@@ -34,6 +34,7 @@ def read_cohort(
     def read(table: RawTable, is_category: bool) -> Target:
         if roles.event is not None:
             return read_times(table, roles.positive, roles.censored)
+        apply_declaration(table, 0, () if classes is None else tuple(map(str, classes)))
         return read_number(table) if classes is None else read_known_classes(table, classes)
 
     with open_table(source, options, roles.landmarks, schema, whole=True) as file:

@@ -73,7 +73,7 @@ def seems_to_lead_with_year(lines: str) -> bool:
     if 2 * sum(int(first) > 31 for first in firsts) > len(firsts):
         return True
     days = set(map(int, lasts))
-    # With slashes or points, one day of each year is commoner, unless it spans decades.
+    # 01/06/20, 01/06/21 is more likely a yearly date than days of one month in 2001.
     is_likely = "-" in marks or max(days) - min(days) > 20
     return is_likely and len(days) >= max(5, 2 * len(set(firsts)))
 

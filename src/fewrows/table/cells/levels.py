@@ -57,7 +57,7 @@ def _case_matters(texts: Sequence[str]) -> bool:
 
 def _keys(texts: list[str]) -> list[str]:
     if all(map(_CODE.fullmatch, texts)):
-        return list(map(str.lower, texts))  # IDs such as P17 are many, and need no more.
+        return list(map(str.lower, texts))  # A shortcut for long columns of IDs such as P17.
     return texts if _case_matters(texts) else list(map(spelling_key, texts))
 
 

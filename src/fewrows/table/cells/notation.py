@@ -123,7 +123,7 @@ class Notation:
         return Ruling(question.usual, "guess", (pointless or doubtful)[0])
 
     def uses_points(self) -> bool:
-        """Whether the user, or else some column, vouches for decimal points."""
+        """Whether the option, or else some column, shows that the table has decimal points."""
         given = self.given.get(DECIMAL.option)
         return given == "." if given else "." in self._answers_around(DECIMAL)
 
@@ -147,8 +147,8 @@ def _outnumbering_cell(
 ) -> str | None:
     """Return one of the doubtful cells, if beside them the clues to ``answer`` are only strays.
 
-    One 2.5 among many cells like 1,234 may be a slip. But it vouches for 1.234, as 1,234.5 does
-    for 1,234.
+    One 2.5 among many cells like 1,234 may be a slip. It does settle cells with its own mark,
+    such as 1.234, and 1,234.5 settles 1,234.
     """
     clues = [match[0] for match in question.clues[answer].finditer(cells.written)]
     if question is DECIMAL:

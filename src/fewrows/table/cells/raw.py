@@ -56,7 +56,7 @@ class RawTable:
     may_be_counters: Sequence[int] = ()
     """The columns that may be running numbers: any of a file's, and a frame's integers."""
     measured: frozenset[int] = frozenset()
-    """The columns whose numbers the user vouches for as measurements."""
+    """The columns that the user says are measurements, however like codes they look."""
     counts_from_1904: bool = False
     as_written: Callable[[int], Cells] | None = None
     """Gives the text behind a column of a file that is already in ``numbers``."""
@@ -84,7 +84,7 @@ class RawTable:
     def read_numbers(self, index: int, known_range: tuple[float, float] | None = None) -> Floats:
         """Return the column's distinct values as numbers.
 
-        A mark that only custom or other columns vouch for must not defy the ``known_range``.
+        Ask for the decimal mark if it was guessed, and only the other one fits ``known_range``.
         """
         values, ruling = self.column(index).values, self._settle(DECIMAL, index)
         numbers = parse_numbers(values, ruling.answer)
@@ -161,7 +161,7 @@ class RawTable:
         if self.lines is not None:
             choices = " or ".join(map(repr, [*question.clues, *question.unprovable]))
             raise InputError(f"{problem} Set {option(question.option)} to {choices}.")
-        # A frame may be one fold of a table whose only clue is in another, so it must not fail.
+        # A frame may be one fold, with the deciding cell in another, so warn and do not raise.
         self.notes.append(
             f"{problem} It was read as by read_table(..., {question.option}={guess!r}); "
             "convert the column if that is wrong."

@@ -173,7 +173,7 @@ def parse_rows(table: RawTable, schema: Schema) -> ParsedRows:
     """Read a table that holds the schema's used columns. No column's type is guessed again."""
     table.declared = schema.codebook.columns
     for index, column in enumerate(schema.used if table.declared else ()):
-        _apply_declaration(table, index, schema.levels[column])
+        apply_declaration(table, index, schema.levels[column])
     values = table.numbers.copy()
     filled = ~np.isnan(values)
     as_text = {*table.cells, *_perhaps_thousands(table, schema)}
@@ -196,7 +196,7 @@ def parse_rows(table: RawTable, schema: Schema) -> ParsedRows:
     return ParsedRows(schema, table, values, unread)
 
 
-def _apply_declaration(table: RawTable, index: int, levels: tuple[str, ...]) -> None:
+def apply_declaration(table: RawTable, index: int, levels: tuple[str, ...]) -> None:
     """Take the training file's codes for its labels, or the reverse, and its missing codes."""
     declared = table.declaration(index)
     if not (declared.value_labels or declared.missing_codes or declared.missing_range):

@@ -165,7 +165,7 @@ def _check_quotes(lines: list[str], separator: str, width: int) -> None:
     rows = [[cell.strip() for cell in line.split(separator)] for line in lines]
     if width == 1 or any(len(row) != width for row in rows):
         return
-    # Prose may have the commas of a row, but not its numbers too.
+    # A quoted paragraph may have a row's count of commas, but not numbers in the same columns.
     first, last = (
         {i for i, cell in enumerate(row) if _NUMBER.fullmatch(cell.strip('"'))}
         for row in (rows[0], rows[-1])

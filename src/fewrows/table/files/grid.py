@@ -46,7 +46,7 @@ def windows_1252_note(name: str) -> str:
 
 
 def without_copies(cells: list[Any]) -> list[Any]:
-    """A name merged down a header must not pass for a value that recurs in its column."""
+    """Blank the copies of merged cells, lest a header's look like values that recur."""
     if MergedCopy not in set(map(type, cells)):
         return cells
     return ["" if isinstance(cell, MergedCopy) else cell for cell in cells]

@@ -25,7 +25,7 @@ def open_parquet(path: Path, name: str, index_first: bool) -> Grid:
     if index_first:
         index = [title for title in about.get("index_columns", []) if isinstance(title, str)]
         names = list(dict.fromkeys(index + names))
-    # Arrow remembers a categorical of text, but only pandas one of numbers.
+    # A categorical of text comes back as a dictionary. One of numbers shows only in pandas' notes.
     columns = about.get("columns", [])
     categorical = {c.get("field_name") for c in columns if c.get("pandas_type") == "categorical"}
     categorical |= {field.name for field in schema if hasattr(field.type, "index_type")}

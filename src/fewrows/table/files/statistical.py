@@ -48,7 +48,7 @@ def open_statistical(path: Path, name: str, start: bytes, encoding: str | None) 
             frame, about = _read(path, name, reader, encoding)
     except InputError:
         raise
-    except Exception as error:  # pyreadstat raises all kinds at a damaged file.
+    except Exception as error:  # pyreadstat raises many types for a damaged file.
         is_encoding = isinstance(error, UnicodeError) or re.search(
             "encoding|character set", str(error)
         )
@@ -71,6 +71,8 @@ def open_statistical(path: Path, name: str, start: bytes, encoding: str | None) 
     columns = [cells for _, cells in variables.values()]
     is_guess = not encoding and re.match(_NAMES_NO_ENCODING, start)
     notes = [windows_1252_note(name)] if is_guess and not str(variables).isascii() else []
+    if reader == "read_xport" and path.stat().st_size % 80:  # It states no number of rows.
+        notes.append(f"{name} ends within a record, so rows may be lost. Copy it again.")
     rows = partial(_rows, list(variables), columns)
     return Grid(name, f"{package} file", rows, notes, holds_only_data=True, declared=declared)
 

@@ -34,7 +34,7 @@ from fewrows.table.files.opening import Source, open_grid
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.transposing import orientation_notes, refuse_samples_in_columns
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
-from fewrows.table.names import numbered, require_columns
+from fewrows.table.names import name_key, numbered, require_columns
 
 _TOP_ROWS, _TOP_CELLS = 200, 400_000
 _TOO_LARGE = "fewrows is for small tables: take a sample of the rows, or fewer columns."
@@ -145,7 +145,15 @@ class TableFile:
         for name, unit in units.items():
             if unit:
                 declared[name] = replace(declared.get(name, NOTHING_DECLARED), unit=unit)
-        return declared | (schema.codebook.columns if schema else {})
+        trained = schema.codebook.columns if schema else {}
+        for name in sorted(declared.keys() & trained.keys()):
+            now, then = declared[name].unit, trained[name].unit
+            if now and then and name_key(now).replace(" ", "") != name_key(then).replace(" ", ""):
+                self.notes.append(
+                    f"Column {quoted(name)} is in {quoted(now)} here, but was in {quoted(then)} in "
+                    "training. It was not converted, so convert it if those differ."
+                )
+        return declared | trained
 
     def _data(self, notes: list[str]) -> Iterator[Row]:
         body = Body(self.grid, self._header, self._sample, self._levels)

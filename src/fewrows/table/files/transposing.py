@@ -27,7 +27,7 @@ def transposed(grid: Grid) -> Grid:
             rows.append(row)
             width = max(width, len(row[1]))
             check_limit(len(rows) * width, MAX_CELLS, "cells", grid.name)
-    # A title is one cell, perhaps merged across, and a note may have a second.
+    # Rows of one or two cells, or of one merged cell, are titles and footnotes.
     fewest = 3 if width > 4 else 2
     filled = (_filled(cells) for _, cells in rows)
     wide = [at for at, texts in enumerate(filled) if len(texts) >= fewest and len(set(texts)) > 1]
@@ -60,13 +60,13 @@ def refuse_samples_in_columns(grid: Grid, header: Sequence[str], wanted: Collect
     repeats = len(set(names)) <= len(names) / 2
     for _, cells in grid.rows():
         if len(filled := _filled(cells[:3])) > 1:
-            if name_key(filled[0]) in firsts:  # Names do not repeat, as values do.
+            if name_key(filled[0]) in firsts:  # A first column with repeats holds data.
                 return
             if firsts and name_key(filled[0]) in keys:  # Labels repeat, under the samples' names.
                 repeats |= len(set(_filled(cells))) < len(_filled(cells))
             firsts[name_key(filled[0])] = filled[0]
     found = [text for key, text in firsts.items() if key in keys]
-    # The target may well be the first column, but then that has no names under it.
+    # A target in the first column is ordinary, unless the cells under it are all names.
     all_named = len(names) > _FEWEST_SAMPLES and all(form_of(t) == "word" for t in firsts.values())
     if keys.issuperset(names[:1]) and len(found) == 1 and not (all_named or repeats):
         return

@@ -109,7 +109,7 @@ def _only_table(book: CalamineWorkbook, name: str, options: ReadOptions) -> str:
         sizes.pop(_named_sheet(book, name, options.join_sheet), None)
     if not any(sizes.values()):
         raise InputError(f"{name} has no sheet with rows of data.")
-    # Only a small sheet is passed over: a few dozen new rows beside the training rows are a table.
+    # A sheet counts as notes only if it is tiny, so that a short table is never passed over.
     notes_size = min(max(sizes.values()) / 5, 30)
     tables = [title for title, size in sizes.items() if size > notes_size]
     if len(tables) > 1:

@@ -142,7 +142,7 @@ class Body:
         return len(cells) - cells.count("") <= 0.6 * self._n_named
 
     def _opens_footer(self, last: list[Row], at: int) -> bool:
-        """After a gap or a remark, rows need not be remarks, only unlike the data."""
+        """A footer opens with a remark or after a gap, and none of its rows is like the data."""
         is_apart = last[at][0] > last[at - 1][0] + 1 and at < len(last) - 1
         data = [cells for number, cells in self._sample if number < last[at][0]]
         # A lone word is the heading of the remarks that follow it.

@@ -76,7 +76,7 @@ def find_header(top: FirstRows, file: str, expected: Collection[str], predicting
                 f"({some(list(map(quoted, top.texts(main))))}) looks like data. Set "
                 f"{option('header_row')} to the row of column names, or to 0 if there is none."
             )
-    # A row to predict has no label to vouch for it, and is better kept with a warning than lost.
+    # When predicting, take a row for a heading only on strong evidence: it would get no answer.
     end = _end_of_headings(top, main, fewest_words=3 if predicting else 0)
     for upper, lower in ((main, main + 1), (main - 1, main)):
         if upper >= 0 and lower < end and _complete_each_other(top, upper, lower, main):
@@ -166,7 +166,7 @@ def _holds_data(top: FirstRows, rows: range) -> bool:
 
 
 def _row_with_names(top: FirstRows, start: int, expected: Collection[str]) -> int | None:
-    # One or two numbers could be anywhere by chance.
+    # Expected names that are numbers could match a row of data, unless there are several.
     keys = {name_key(name) for name in expected if len(expected) > 2 or form_of(name) == "word"}
     best, found = (0, 0), None
     for index in range(min(len(top), _LONGEST_PREAMBLE) if keys else 0):

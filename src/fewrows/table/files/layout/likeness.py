@@ -110,7 +110,7 @@ def likeness_of(row: list[Any], below: Sequence[list[Any]]) -> Likeness:
         texts = column_texts(below, index)
         forms = Counter(map(form_of, texts.elements()))
         usual = max(("number", "date", "word"), key=forms.__getitem__)
-        if text in PLACEHOLDERS:  # a level in a column of + and -, and nothing elsewhere
+        if text in PLACEHOLDERS:  # A dash is data only where it recurs, as among + and -.
             recurs = any(other[index : index + 1] == [cell] for other in below)
             likeness.familiar += recurs and (usual == "word" or not texts)
         elif not texts:
