@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fewrows import __version__
+from fewrows.core.wording import without_cells
 from fewrows.equation.published import PublishedEquation
 from fewrows.evaluation.result import Effect, Result, Rival
 from fewrows.report.curves import questions
@@ -144,7 +145,12 @@ def _settings(result: Result) -> dict[str, Any]:
 
 
 def plain(value: Any) -> Any:
-    """Turn frames into lists of lines, records into objects, and what is not finite into null."""
+    """Turn frames into lists of lines, records into objects, and what is not finite into null.
+
+    The data is meant to be shared, so a message loses any cell that it quotes.
+    """
+    if isinstance(value, str):
+        return without_cells(value)
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("records")
     elif isinstance(value, np.ndarray | np.generic):

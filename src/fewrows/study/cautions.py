@@ -19,6 +19,7 @@ from fewrows.study.leaks import find_giveaways, running_numbers
 from fewrows.study.subjects import Subjects, SubjectSearch
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.columns.doubts import Doubts, find_odd_targets
+from fewrows.table.columns.encoding import fit_encoding
 from fewrows.table.columns.follow_up import follow_up_cautions
 from fewrows.table.columns.model import TypedTable
 
@@ -82,7 +83,7 @@ def examine_rows(rows: Rows, table: TypedTable, known: Known) -> Examined:
     grouped, cautions = (rows, []) if copies is None else _with_copies_joined(rows, copies)
     found = _with_subjects_joined(rows, grouped, table, known)
     cautions += [*found.cautions, *Doubts(*table).about_cells()]
-    return replace(found, cautions=(*cautions, *_odd_targets(rows.y), *_late_horizon(rows)))
+    return replace(found, cautions=(*cautions, *_odd_targets(rows.y, table), *_late_horizon(rows)))
 
 
 def _with_copies_joined(rows: Rows, copies: Ints) -> tuple[Rows, list[Caution]]:
@@ -212,10 +213,12 @@ def _hindsight(table: TypedTable, y: Targets, seen: list[int], known: Known) -> 
         )
 
 
-def _odd_targets(y: Targets) -> Iterator[Caution]:
+def _odd_targets(y: Targets, table: TypedTable) -> Iterator[Caution]:
     """Look at a number, or at the times of follow-up."""
     values = y.reshape(len(y), -1)[:, 0]
-    if y.dtype.kind == "f" and len(odd := find_odd_targets(values)):
+    if y.dtype.kind != "f" or not len(find_odd_targets(values)):
+        return
+    if len(odd := find_odd_targets(values, fit_encoding(*table)(table.values))):
         listed = some([f"{value:.10g}" for value in np.unique(values[odd])])
         yield Caution(
             "wild_target",

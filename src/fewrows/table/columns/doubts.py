@@ -86,11 +86,11 @@ class Doubts:
         return f"{value:.10g} in {name} ({cite_rows(rows, self.lines)})"
 
 
-def find_odd_targets(values: Floats) -> Ints:
-    """Return the positions of outliers, and of codes for a missing one."""
+def find_odd_targets(values: Floats, X: Floats | None = None) -> Ints:
+    """Return the positions of outliers that ``X`` does not explain, and of missing-value codes."""
     is_odd = np.isin(values, find_missing_codes(values))
     rest = np.flatnonzero(~is_odd)
-    is_odd[rest[find_outliers(values[rest])]] = True
+    is_odd[rest[find_outliers(values[rest], X=None if X is None else X[rest])]] = True
     return np.flatnonzero(is_odd)
 
 
