@@ -14,7 +14,7 @@ from benchmarks.common import data_parser, load_table, print_table, table_names
 from fewrows import EquationClassifier, EquationRegressor, EquationSurvival, evaluate
 
 MAX_COLUMNS = {"regression": 45, "tables": 100, "more": 100, "survival": 100}
-N_DRAWS = 100
+N_DRAWS, SEED = 100, 1
 
 
 def problem(data: Path, folder: str, name: str) -> tuple[Any, pd.DataFrame, Any, str]:
@@ -30,12 +30,13 @@ def problem(data: Path, folder: str, name: str) -> tuple[Any, pd.DataFrame, Any,
 
 
 def of_folder(data: Path, folder: str) -> list[Any]:
-    """The baseline of `evaluate` is the straight equation, on the same folds."""
+    """The baseline of `evaluate` is the straight equation, with the same folds and seed."""
     ratios, n_straight = {}, 0
     for name in table_names(data, folder):
         model, X, y, error = problem(data, folder, name)
         if X.shape[1] <= MAX_COLUMNS[folder]:
-            found = evaluate(model, X, y, n_repeats=2, random_state=1, importance=False)
+            model.set_params(random_state=SEED)
+            found = evaluate(model, X, y, n_repeats=2, random_state=SEED, importance=False)
             straight = found.baselines[found.outcome.baseline_names[1]]
             ratios[name] = found.summary.estimate[error] / straight.summary.estimate[error]
             n_straight += "knot" not in model.fit(X, y).equation_

@@ -164,7 +164,7 @@ def test_odd_entries_are_read_as_meant_or_named(views):
     assert point["value"] == comma["value"] > 0.5 > outside["value"]
     assert not point["warnings"]
     assert "At or above the threshold of 20%" in point["answer"]
-    assert f"{NAME} as the average of its levels" in point["answer"]
+    assert f"{NAME} = the average of its levels" in point["answer"]
     assert decimals["value"] > point["value"]  # 1,234 cannot be thousands here.
     assert outside["warnings"].startswith("Outside the range")
     for withheld in unit, far, negative:

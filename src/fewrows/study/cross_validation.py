@@ -139,13 +139,18 @@ def evaluate(
 
 
 def cross_validate(
-    estimator: Any, rows: Rows, procedure: Procedure, compare: Mapping[str, Any] | None
+    estimator: Any,
+    rows: Rows,
+    procedure: Procedure,
+    compare: Mapping[str, Any] | None,
+    *,
+    curves: bool = False,
 ) -> Evaluation:
-    """Evaluate on rows that have been checked."""
+    """Evaluate on rows that have been checked. ``curves`` is for the baseline equation."""
     outcome, y, random_state = rows.outcome, rows.outcome.decode(rows.y), procedure.random_state
     categorical, table, _ = as_the_model_reads(estimator, rows.X)
     seed = random_state if isinstance(random_state, Integral) else 0
-    equation = baseline_equation(estimator, outcome, categorical, seed)
+    equation = baseline_equation(estimator, outcome, categorical, seed).set_params(curves=curves)
     rivals = {outcome.baseline_names[1]: Contender(equation, rows.X)}
     for name, rival in checked_rivals(compare, outcome, y, taken=outcome.baseline_names).items():
         rivals[name] = rival if isinstance(rival, Contender) else Contender(rival, rows.X)

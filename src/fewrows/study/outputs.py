@@ -89,9 +89,9 @@ def _files_of_findings(
     return files | {folder.PLAN: partial(folder.write_plan, plan, found.context.table)}
 
 
-def files_of_models(found: Findings, equation: Any) -> folder.Files:
+def files_of_models(found: Findings, model: Any, equation: Any) -> folder.Files:
     """Return the equation, its calculator and, if it is one of ours, the model."""
-    return model_file(found.model) | {
+    return (model_file(found.model) and model_file(model)) | {
         folder.EQUATION: partial(write_model_file, equation),
         folder.CALCULATOR: partial(_write_page, render_calculator, found),
     }

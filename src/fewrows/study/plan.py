@@ -220,6 +220,9 @@ class Plan(Reading):
             bounds=(1, inf),
         ),
     ] = None
+    curves: Annotated[
+        bool, Option(MODEL, "Curves", "Let the equation bend where held-out rows favour it.")
+    ] = True
     keep: Annotated[
         Texts, Option(MODEL, "Always kept", "The equation must use this column.", "COL")
     ] = ()
@@ -237,6 +240,16 @@ class Plan(Reading):
         ),
     ] = None
     by: _By = ()
+    prevalence: Annotated[
+        float | None,
+        Option(
+            STUDY,
+            "Prevalence",
+            "For a case-control sample, the true share of cases. Saved with the model.",
+            "P",
+            outcomes=("classes",),
+        ),
+    ] = None
     reference: Annotated[
         Texts, Option(STUDY, "Reference levels", "Compare the other levels with this.", "COL=LEVEL")
     ] = ()
@@ -299,6 +312,9 @@ class Plan(Reading):
         ),
     ] = None
 
+    title: Annotated[
+        Text, Option(OUTPUT, "Title", "The calculator's heading.", "TEXT", changes_result=False)
+    ] = None
     xlsx: _Workbook = False
 
     def __post_init__(self) -> None:

@@ -26,6 +26,7 @@ from fewrows.study.kinds import KINDS, Kind
 from fewrows.study.models import fit_foreign, for_raw_tables
 from fewrows.study.observer import Observer, from_python
 from fewrows.study.plan import EQUATION_NAMES, Plan
+from fewrows.study.prevalence import as_sampled, for_population, population_of
 from fewrows.study.rivals import versus, without
 from fewrows.study.study import Study
 from fewrows.study.verdict import judge
@@ -84,7 +85,8 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
     kind = KINDS[table.outcome]
     model, equation = _estimators(plan, kind, table)
     outcome = _outcome(plan, kind, table, equation)
-    table, rows = check_table(table, outcome, plan.categorical)
+    population = population_of(plan.prevalence, outcome, table.y)
+    table, rows = check_table(table, as_sampled(outcome, population), plan.categorical)
     observer.notes([caution.text for caution in table.cautions if not plan.evaluate])
     associations = associations_of(plan, table, outcome)  # First, since it checks --reference.
     context = outputs.context_of(table, source, _repeating(plan, source))
@@ -94,18 +96,21 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
         evaluation = None
         if plan.evaluate:
             evaluation = _evaluate(plan, kind, table, model, equation, rows, observer)
+            evaluation = replace(evaluation, outcome=outcome, population=population)
+    delivered, equation = for_population(model, equation, outcome, population)
+    context = outputs.context_of(table, source, _repeating(plan, source))
     found = Findings(
         table.features,
         table.y,
         evaluation=evaluation,
-        model=model,
+        model=equation if delivered is equation else model,
         equation=equation,
         outcome=outcome,
-        context=replace(context, references=references_of(plan, table)),
+        context=replace(context, title=plan.title, references=references_of(plan, table)),
         associations=associations,
     )
-    study = outputs.study_of(found, table, plan, source, model, equation)
-    files = study.files | outputs.files_of_models(found, equation)
+    study = outputs.study_of(found, table, plan, source, delivered, equation)
+    files = study.files | outputs.files_of_models(found, delivered, equation)
     if describe_model(model).reads_tables:
         return replace(study, files=files, headline=_headline(found))
     observer.notes([_NO_MODEL_FILE])
@@ -116,7 +121,9 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
 def _estimators(plan: Plan, kind: Kind, table: TrainingTable) -> tuple[Any, Any]:
     """Return the model and the equation, which may be one object."""
     make = partial(kind.estimator, order=table.order, random_state=plan.seed)
-    equation = make("equation", max_columns=plan.max_columns, keep=tuple(table.keep))
+    equation = make(
+        "equation", curves=plan.curves, max_columns=plan.max_columns, keep=tuple(table.keep)
+    )
     if not isinstance(plan.model, str):
         return for_raw_tables(plan.model, kind, table), equation
     return equation if plan.model in EQUATION_NAMES else make(plan.model), equation
@@ -190,7 +197,7 @@ def _evaluate(
             progress=progress,
         )
         rivals = _rivals(plan, kind, table, model, equation)
-        evaluation = cross_validate(clone(model), rows, procedure, rivals)
+        evaluation = cross_validate(clone(model), rows, procedure, rivals, curves=plan.curves)
     return replace(evaluation, cautions=table.cautions, judgement=judge(evaluation, equation))
 
 

@@ -67,7 +67,7 @@ function update(typed) {
   fields.forEach((field, j) => {
     if ((field.control.value && !field.isCode) || field.error || isBlank) return;
     field.note = `${field.isCode ? "A code for a missing value" : "Empty"}: taken as ${assumption(predictors[j])}.`;
-    assumed.push(`${nameOf(field.control)} as ${assumption(predictors[j])}`);
+    assumed.push(`${nameOf(field.control)} = ${assumption(predictors[j])}`);
   });
   for (const field of read) {
     const {error, warning, note} = field === unfinished ? {} : field;
@@ -79,7 +79,7 @@ function update(typed) {
   const isAnswered = !(named("error") || unfinished || isBlank);
   if (isAnswered) showAnswer(fields.map(({cell}) => cell), time?.cell); else clearAnswer();
   write("prompt", isBlank ? "Fill in the form to get an answer." : "");
-  write("assumed", isAnswered && assumed.length ? `Empty fields change the answer. Taken: ${listed(assumed, 2)}.` : "");
+  write("assumed", isAnswered && assumed.length ? `Assumed for empty fields: ${listed(assumed, 2)}.` : "");
   const isUnlike = isAnswered && domain && distance(fields.map(({cell}) => cell)) > domain.far;
   write("cautions", named("error") ? `No answer until this is corrected: ${named("error")}.`
     : named("warning") ? `Check: ${named("warning")}.`
