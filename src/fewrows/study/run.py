@@ -98,7 +98,6 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
             evaluation = _evaluate(plan, kind, table, model, equation, rows, observer)
             evaluation = replace(evaluation, outcome=outcome, population=population)
     delivered, equation = for_population(model, equation, outcome, population)
-    context = outputs.context_of(table, source, _repeating(plan, source))
     found = Findings(
         table.features,
         table.y,
