@@ -14,6 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from fewrows.core.arrays import Ints
 from fewrows.core.folds import count_by_class
+from fewrows.evaluation.task_column import TaskColumn
 from fewrows.table.frames import Table
 
 _PRIVATE_SPLITS = ("probability", "early_stopping")  # Switches of SVC, SGD, MLP and boosting.
@@ -27,14 +28,10 @@ def fit_copy(estimator: Any, X: Table, y: Any, strata: Ints, groups: Ints | None
             if getattr(seeded, "random_state", seed) is None:
                 seeded.random_state = seed
     keywords = {} if groups is None else _hand_out_groups(model, strata, groups)
-    fit_steps(model, X, y, keywords)
-    return model
-
-
-def fit_steps(model: Any, X: Table, y: Any, keywords: dict[str, Any]) -> None:
-    """Fit with keywords of the form ``step__name``, which metadata routing would refuse."""
+    # Metadata routing, if the user has it on, would refuse keywords of the form step__groups.
     with config_context(enable_metadata_routing=False if keywords else None):
         model.fit(X, y, **keywords)
+    return model
 
 
 def parts_without_groups(estimator: Any) -> list[str]:
@@ -84,6 +81,8 @@ def steps_of(model: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     if type(model) is Pipeline:  # A subclass may resample the rows between steps.
         for name, step in model.steps:
             yield from steps_of(step, f"{prefix}{name}__")
+    elif isinstance(model, TaskColumn):
+        yield from steps_of(model.estimator, prefix)
     elif hasattr(model, "get_params") and not isinstance(model, FrozenEstimator):
         yield prefix, model
 

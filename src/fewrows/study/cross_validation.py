@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
@@ -25,6 +26,7 @@ from fewrows.study.cautions import Examined, Known, examine
 from fewrows.study.evaluation import Evaluation
 from fewrows.study.models import as_the_model_reads, baseline_equation
 from fewrows.study.rivals import checked_rivals
+from fewrows.study.tasks import check_has_tasks, share_tasks
 from fewrows.table.columns.model import pick_columns
 from fewrows.table.encoder import TableEncoder
 from fewrows.table.frames import column_labels, raw_table, take_mixed
@@ -43,6 +45,7 @@ def evaluate(
     cv: Any = None,
     compare: Mapping[str, Any] | None = None,
     by: Any = None,
+    tasks: ArrayLike | None = None,
     positive: Any = None,
     threshold: float | None = None,
     horizon: float | None = None,
@@ -85,6 +88,9 @@ def evaluate(
     by : str, list of str, array-like or DataFrame, optional
         Columns of X, or values for each row, whose levels are scored in ``subgroups``. A
         measurement is cut at its median.
+    tasks : array-like of shape (n_samples,), optional
+        Each row's task, which a multi-task estimator needs. It joins X as the column "task",
+        also for the baseline equation. A task that is held out whole gets the others' mean.
     positive : label, optional
         The class of interest, for the curves and thresholds. Of two classes it defaults to the
         second in sorted order.
@@ -132,10 +138,15 @@ def evaluate(
         raise InputError("evaluate needs y, the outcome of each row, but y is None.")
     outcome = outcome_of(estimator, y, positive=positive, threshold=threshold, horizon=horizon)
     _check_refittable(estimator)
+    model = estimator
+    if tasks is not None:
+        rivals = checked_rivals(compare, outcome, y, taken=outcome.baseline_names)
+        (model, X), compare = share_tasks(tasks, estimator, X, rivals)
     rows = Rows.read(X, outcome, y, groups, by)
-    examined = _examine(estimator, rows, getattr(y, "name", None))
-    found = cross_validate(estimator, examined.rows, procedure, compare)
-    return replace(found, notes=(*examined.notes, *found.notes), cautions=examined.cautions)
+    examined = _examine(model, rows, getattr(y, "name", None))
+    found = cross_validate(model, examined.rows, procedure, compare)
+    notes = (*examined.notes, *found.notes)
+    return replace(found, estimator=clone(estimator), notes=notes, cautions=examined.cautions)
 
 
 def cross_validate(
@@ -155,6 +166,8 @@ def cross_validate(
     for name, rival in checked_rivals(compare, outcome, y, taken=outcome.baseline_names).items():
         rivals[name] = rival if isinstance(rival, Contender) else Contender(rival, rows.X)
         _check_refittable(rivals[name].estimator)
+    for model in (estimator, *(rival.estimator for rival in rivals.values())):
+        check_has_tasks(model)
     result = procedure.run(estimator, rows, table, rivals, _shown_equation(estimator, rivals, rows))
     return Evaluation.of(replace(result, notes=(*_refit_note(estimator), *result.notes)), rows.X)
 

@@ -25,6 +25,7 @@ from fewrows.report.page import render_for_notebook, write_report
 from fewrows.report.plots.catalogue import PLOTS
 from fewrows.report.verdict import verdict_of
 from fewrows.report.views import as_presented
+from fewrows.study.tasks import takes_tasks
 from fewrows.study.verdict import judge
 from fewrows.table.frames import Table
 
@@ -186,7 +187,7 @@ class Evaluation(Judged):
         labels = list(getattr(self.outcome, "classes", ()))
         if list(getattr(model, "classes_", ())) != labels:
             raise InputError("The model was fitted to other rows: its classes are not these.")
-        n_columns = self._table.shape[1]
+        n_columns = self._table.shape[1] - takes_tasks(self.estimator)
         if not self.is_validation and getattr(model, "n_features_in_", n_columns) != n_columns:
             raise InputError("The model was fitted to other rows: its columns are not these.")
 
@@ -197,6 +198,7 @@ class Evaluation(Judged):
         if self.is_validation:
             return f"validate({', '.join(['model', data, *chosen])})"
         folds = f"n_splits={self.n_splits}, n_repeats={self.n_repeats}"
+        chosen += ["tasks=tasks"] if takes_tasks(self.estimator) else []
         folds = "cv=cv" if self.has_own_splits else folds
         given = [repr(self.estimator), data, folds, f"random_state={self.random_state}", *chosen]
         return f"evaluate({', '.join(given)})"
