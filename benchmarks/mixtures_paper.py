@@ -78,7 +78,8 @@ def fit_bagged_svm(X: np.ndarray, y: np.ndarray, kernel: str) -> BaggingClassifi
 
 def fit_l1_logistic(X: np.ndarray, y: np.ndarray, _: str) -> GridSearchCV:
     model = LogisticRegression(l1_ratio=1.0, solver="liblinear", random_state=0)
-    if model.penalty == "l2":  # Before scikit-learn 1.8, l1_ratio alone does not choose it.
+    # Before scikit-learn 1.8, l1_ratio alone does not choose the penalty.
+    if model.get_params().get("penalty") == "l2":
         model.set_params(penalty="l1", l1_ratio=None)
     return GridSearchCV(model, {"C": np.geomspace(0.01, 100, 9)}, cv=3).fit(X, y)
 
