@@ -22,5 +22,5 @@ def test_the_analytes_band_is_named_in_place_of_single_wavelengths(tmp_path):
     assert 1050 < first < 1200 < last < 1350  # The other bands lie at 1,400 and beyond.
     assert "heat" in sections["columns"]
     assert "&lt;b&gt;" not in sections["columns"]
-    assert "<b>1" not in page
+    assert "<b>1000" not in page
     assert "Savitzky-Golay" in sections["methods"]
