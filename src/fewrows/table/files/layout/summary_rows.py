@@ -67,5 +67,5 @@ def _summarise(rows: Floats, data: Floats) -> bool:
 
 def _rounding(row: Floats) -> Floats:
     """Return half a unit of each number's last digit, going no further than the sixth place."""
-    places = sum(np.round(row, digits) != row for digits in range(6))
+    places = np.sum([np.round(row, digits) != row for digits in range(6)], axis=0)
     return 0.501 * 10.0**-places
