@@ -66,7 +66,7 @@ def study_of(
         paragraphs=_paragraphs(found),
         files=_files_of_findings(found, table, plan),
         verb=plan.verb,
-        inputs=tuple(filter(None, [file_of(source)])),
+        inputs=tuple(filter(None, map(file_of, [source, plan.join or "-"]))),
         as_html=partial(render_for_notebook, result, plots) if result else None,
     )
 

@@ -48,8 +48,7 @@ class Cells:
     def of(cls, column: Any) -> Self:
         """Take an array of NumPy's or of pandas'."""
         codes, values = _factorize(column)
-        if not _are_tidy(values):
-            values = [tidy(value) if isinstance(value, str) else value for value in values]
+        values = [tidy(value) if isinstance(value, str) else value for value in values]
         return cls(values, codes).without(MISSING_MARKERS)
 
     def without(self, markers: Set[str]) -> Self:
@@ -98,19 +97,6 @@ def _factorize(column: Any) -> tuple[Ints, list[Any]]:
             np.array([v if v is None else as_text(v) for v in cells], object)
         )
     return codes, distinct.tolist()
-
-
-def _are_tidy(values: list[Any]) -> bool:
-    """Tell, without a loop, that no value needs tidying, as in most columns of numbers."""
-    try:
-        joined = "".join(values)
-    except TypeError:
-        return False
-    return (
-        joined.isascii()
-        and joined.isprintable()
-        and not any(s in joined for s in (" ", "#", "Err:"))
-    )
 
 
 def tidy(text: str) -> str:

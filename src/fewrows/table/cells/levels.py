@@ -19,7 +19,6 @@ POOLED = "(other levels)"
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”‐–—−", "''\"\"----")
 _NUMBER = re.compile(r"(?:\+|(-))?0*(\d+)(?:(?:\.|,(?!\d{3}$))(\d*?)0*)?")
-_CODE = re.compile(r"0|[1-9]\d*|[A-Za-z][A-Za-z_-]*\d+", re.ASCII)
 _HETEROZYGOTE = re.compile(r"(?=.*[A-Z]/?[a-z])(?i:([a-z])/?\1)+")
 
 
@@ -56,8 +55,6 @@ def _case_matters(texts: Sequence[str]) -> bool:
 
 
 def _keys(texts: list[str]) -> list[str]:
-    if all(map(_CODE.fullmatch, texts)):
-        return list(map(str.lower, texts))  # A shortcut for long columns of IDs such as P17.
     return texts if _case_matters(texts) else list(map(spelling_key, texts))
 
 

@@ -1,13 +1,10 @@
 """A data frame in place of a file, so that a study reads both by the same rules."""
 
-from collections.abc import Iterator
-from functools import partial
-
 import pandas as pd
 
 from fewrows.table.cells.codebook import Codebook
 from fewrows.table.cells.distinct import text_of
-from fewrows.table.files.grid import Grid, Row
+from fewrows.table.files.grid import Grid
 from fewrows.table.frames import Table, checked_table, column_names, to_pandas
 
 
@@ -23,19 +20,14 @@ def open_frame(table: Table, index_first: bool) -> Grid:
         for name, t in frame.dtypes.items()
         if t == "category"
     }
-    return Grid(
-        "The table",
-        "data frame",
-        partial(_rows, frame),
-        holds_only_data=True,
-        declared=codebook.columns | levels,
-        categories=frozenset(levels),
-    )
-
-
-def _rows(frame: pd.DataFrame) -> Iterator[Row]:
-    """Yield the names as row 0, and then the data."""
-    yield 0, list(map(str, frame.columns))
     cells = frame.to_numpy(object, copy=True)
     cells[frame.isna().to_numpy()] = ""
-    yield from enumerate((row.tolist() for row in cells), 1)
+    names, declared = list(map(str, frame.columns)), codebook.columns | levels
+    return Grid.of_data(
+        "The table",
+        "data frame",
+        names,
+        cells.tolist,
+        declared=declared,
+        categories=frozenset(levels),
+    )

@@ -1,8 +1,9 @@
 """What every format is reduced to."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import chain
+from typing import Any, Self
 
 from fewrows.core.wording import option
 from fewrows.table.cells.codebook import Declaration
@@ -36,6 +37,24 @@ class Grid:
     """Whether a day number is one of a workbook from an old Mac."""
     key: str | None = None
     """The column by which two tables were joined."""
+
+    @classmethod
+    def of_data(
+        cls,
+        name: str,
+        description: str,
+        names: list[str],
+        data: Callable[[], Iterable[Any]],
+        **more: Any,
+    ) -> Self:
+        """Return the grid of a format that has only names, which become row 0, and data."""
+        return cls(
+            name,
+            description,
+            lambda: enumerate(map(list, chain([names], data()))),
+            holds_only_data=True,
+            **more,
+        )
 
 
 def windows_1252_note(name: str) -> str:

@@ -1,8 +1,8 @@
 """Matching each row of a table with its partner in a table of labels, by the sample's name."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from fewrows.table.cells.distinct import MISSING_MARKERS
 from fewrows.table.cells.levels import spelling_key
 from fewrows.table.columns.inference import ID_NAME, SERIAL_NAME
 from fewrows.table.files.block import Block
-from fewrows.table.files.grid import Grid, Row
+from fewrows.table.files.grid import Grid
 from fewrows.table.names import locate, name_key
 
 
@@ -52,11 +52,7 @@ def joined(main: Side, labels: Side, id_column: str | None) -> Grid:
     if id_column and locate([id_column], labels.names) == [right]:
         names[main.present.index(left)] = labels.names[right]
     cells = np.hstack([main.block.written[:, main.present], theirs[:, added]])
-
-    def rows() -> Iterator[Row]:
-        yield 0, names
-        yield from zip(main.block.lines.tolist(), (row.tolist() for row in cells), strict=True)
-
+    rows = [(0, names), *zip(main.block.lines.tolist(), cells.tolist(), strict=True)]
     notes = [
         *main.grid.notes,
         *(f"In {labels.grid.name}: {note}" for note in labels.grid.notes),
@@ -74,7 +70,7 @@ def joined(main: Side, labels: Side, id_column: str | None) -> Grid:
     return replace(
         main.grid,
         description=f"{main.grid.description}, joined to {labels.grid.description}",
-        rows=rows,
+        rows=partial(iter, rows),
         notes=notes,
         separator=";" if labels.grid.separator == ";" else main.grid.separator,
         faults=(),

@@ -10,7 +10,7 @@ from fewrows.core.errors import InputError
 from fewrows.table.cells.codebook import Declaration
 from fewrows.table.cells.distinct import text_of
 from fewrows.table.cells.units import split_unit
-from fewrows.table.files.grid import Grid, Row
+from fewrows.table.files.grid import Grid
 
 _UNNAMED_INDEX = "__index_level_"
 
@@ -29,13 +29,10 @@ def open_parquet(path: Path, name: str, index_first: bool) -> Grid:
     columns = about.get("columns", [])
     categorical = {c.get("field_name") for c in columns if c.get("pandas_type") == "categorical"}
     categorical |= {field.name for field in schema if hasattr(field.type, "index_type")}
-    return Grid(
-        name,
-        "Parquet",
-        partial(_rows, path, name, names),
-        holds_only_data=True,
-        declared=declared,
-        categories=frozenset(categorical),
+    header = ["" if title.startswith(_UNNAMED_INDEX) else title for title in names]
+    rows = partial(_rows, path, name, names)
+    return Grid.of_data(
+        name, "Parquet", header, rows, declared=declared, categories=frozenset(categorical)
     )
 
 
@@ -68,13 +65,10 @@ def _opened(path: Path, name: str) -> Iterator[Any]:
         raise InputError(f"{name} cannot be read as Parquet ({error}).") from None
 
 
-def _rows(path: Path, name: str, names: list[str]) -> Iterator[Row]:
-    """Yield the names as row 0, and then the data."""
-    yield 0, ["" if title.startswith(_UNNAMED_INDEX) else title for title in names]
+def _rows(path: Path, name: str, names: list[str]) -> Iterator[Any]:
     with _opened(path, name) as file:
-        batches = file.iter_batches(1 + 200_000 // (len(names) + 1), columns=names)
-        rows = (row for batch in batches for row in zip(*map(_cells, batch.columns), strict=True))
-        yield from enumerate(map(list, rows), 1)
+        for batch in file.iter_batches(1 + 200_000 // (len(names) + 1), columns=names):
+            yield from zip(*map(_cells, batch.columns), strict=True)
 
 
 def _cells(column: Any) -> list[Any]:

@@ -5,7 +5,6 @@ import math
 import re
 import struct
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
@@ -20,7 +19,7 @@ from fewrows.core.wording import option
 from fewrows.table.cells.codebook import Declaration
 from fewrows.table.cells.distinct import as_text, tidy
 from fewrows.table.cells.units import split_unit
-from fewrows.table.files.grid import Grid, Row, windows_1252_note
+from fewrows.table.files.grid import Grid, windows_1252_note
 from fewrows.table.files.time_formats import format_name, time_format
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, check_limit
 
@@ -73,8 +72,8 @@ def open_statistical(path: Path, name: str, start: bytes, encoding: str | None) 
     notes = [windows_1252_note(name)] if is_guess and not str(variables).isascii() else []
     if reader == "read_xport" and path.stat().st_size % 80:  # It states no number of rows.
         notes.append(f"{name} ends within a record, so rows may be lost. Copy it again.")
-    rows = partial(_rows, list(variables), columns)
-    return Grid(name, f"{package} file", rows, notes, holds_only_data=True, declared=declared)
+    rows = partial(zip, *columns)
+    return Grid.of_data(name, f"{package} file", list(frame), rows, notes=notes, declared=declared)
 
 
 def _read(path: Path, name: str, reader: str, encoding: str | None) -> tuple[Any, Any]:
@@ -169,8 +168,3 @@ def _slots(spss_format: str | None) -> int:
     width = int(text[1]) if text else 8
     full_segments = (width - 1) // 252 if width > 255 else 0
     return 32 * full_segments + math.ceil((width - 252 * full_segments) / 8)
-
-
-def _rows(names: list[str], columns: list[list[Any]]) -> Iterator[Row]:
-    yield 0, names
-    yield from enumerate(map(list, zip(*columns, strict=True)), 1)

@@ -1,8 +1,7 @@
 """Whether a variable's cells are its codes or their labels."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 from fewrows.core.wording import quoted, some
 from fewrows.table.cells.codebook import Declaration
@@ -10,7 +9,7 @@ from fewrows.table.cells.distinct import as_text
 from fewrows.table.cells.levels import UNSEEN, match_levels
 from fewrows.table.cells.no_answer import means_no_answer
 from fewrows.table.columns.schema import Schema
-from fewrows.table.files.grid import Grid, Row
+from fewrows.table.files.grid import Grid
 from fewrows.table.names import name_key
 
 _FEW_ROWS = 10
@@ -20,8 +19,7 @@ def with_value_labels(grid: Grid, schema: Schema | None) -> Grid:
     """Put labels in place of a category's codes. A model's ``schema`` says which those are."""
     if not any(column.value_labels for column in grid.declared.values()):
         return grid
-    rows = grid.rows()
-    names, data = next(rows)[1], [cells for _, cells in rows]
+    names, *data = (cells for _, cells in grid.rows())
     trained = {name_key(schema.names[j]): schema.levels[j] for j in schema.used} if schema else {}
     declared, notes, categories = dict(grid.declared), list(grid.notes), set()
     changes: dict[int, dict[str, str]] = {}
@@ -38,12 +36,12 @@ def with_value_labels(grid: Grid, schema: Schema | None) -> Grid:
             changes[at] = dict.fromkeys(declared[name].missing_codes, "")
             notes += said
 
-    def labelled_rows() -> Iterator[Row]:
-        for number, cells in grid.rows():
-            yield number, _changed(cells, changes) if number else cells
-
+    for at, texts in changes.items():
+        for cells in data:
+            cells[at] = texts.get(as_text(cells[at]), cells[at])
+    rows = partial(enumerate, [names, *data])
     return replace(
-        grid, rows=labelled_rows, notes=notes, declared=declared, categories=frozenset(categories)
+        grid, rows=rows, notes=notes, declared=declared, categories=frozenset(categories)
     )
 
 
@@ -80,9 +78,3 @@ def _as_numbers(name: str, column: Declaration, codes: set[str]) -> tuple[Declar
         if pairs := [f"{code} is {quoted(labels[code])}" for code in group if code in codes]:
             notes.append(f"Column {quoted(name)} has {finding} ({some(pairs)}), so {action}.")
     return replace(column, value_labels=kept, missing_codes=(*column.missing_codes, *gaps)), notes
-
-
-def _changed(cells: list[Any], changes: dict[int, dict[str, str]]) -> list[Any]:
-    for at, texts in changes.items():
-        cells[at] = texts.get(as_text(cells[at]), cells[at])
-    return cells
