@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -156,7 +157,7 @@ def test_a_number_in_a_messy_workbook(page, look, address, shelf, tmp_path):
     drop(page, tmp_path / "lab.xlsx")
     assert "several sheets" in page.inner_text("#problem")
     look("sheets")
-    select(page, "Sheet", "all <i>")
+    select(page, re.compile("^Sheet$"), "all <i>")
     choose(page, "Header row", "Row 3")
     choose(page, "What is to be predicted?", "y")
     assert "read as a number" in page.inner_text(".finding")

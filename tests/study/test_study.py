@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from fewrows import InputError, TableWarning, load, open_study, run_study, save, validate
 from fewrows.cli.app import main
 from fewrows.evaluation.workers import run_tasks
+from fewrows.study.cores import workers_starting
 from fewrows.study.options import as_keyword, fields_named, fields_of, reworded
 from fewrows.study.plan import Plan
 
@@ -161,6 +162,11 @@ def test_a_flag_in_the_users_own_text_is_left_alone():
 def test_an_order_survives_being_typed_as_one_list(labels):
     (order,) = (field for field in fields_of(Plan) if field.name == "order")
     assert Plan(target="y", order=order.words(labels)[1]).order == tuple(labels)
+
+
+def test_a_folds_error_is_not_hidden_by_stopping_the_workers():
+    with pytest.raises(ZeroDivisionError), workers_starting(2):
+        run_tasks([[lambda: 1 / 0] * 2], 2, None)
 
 
 def test_a_worker_that_dies_ends_in_a_message():

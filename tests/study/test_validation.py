@@ -83,8 +83,8 @@ def test_any_regressor_can_be_validated(rng):
 
 def test_what_cannot_validate_is_refused(model):
     X, y = cohort(1, 20)
-    with pytest.raises(InputError, match=r"'Ill', which is not one of \['ill', 'well'\]"):
-        validate(model, X, ["Ill", *y[1:]])
+    with pytest.raises(InputError, match=r"'sick', which is not one of \['ill', 'well'\]"):
+        validate(model, X, ["sick", *y[1:]])
     with pytest.raises(InputError, match="same outcome"):
         validate(model, X, ["ill"] * 20)
     with pytest.raises(InputError, match="needs a fitted model"):

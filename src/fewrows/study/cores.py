@@ -6,7 +6,7 @@ start first, and nothing here imports a learner until it runs in one of them.
 
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -32,20 +32,25 @@ def n_processes(plan: Plan, n_rows: int = 0) -> int:
 @contextmanager
 def workers_starting(count: int) -> Iterator[None]:
     """Have joblib's workers get ready during the block. It keeps them for its next loop."""
-    with parallel_config(backend="loky", inner_max_num_threads=1):
-        if count == 1:
-            yield
-            return
+    if count == 1:
+        yield
+        return
+    with _local_workers():
         ready = Parallel(count, return_as="generator")(
             delayed(_get_ready)(compiles=worker == 0) for worker in range(count)
         )
-        try:
+    try:
+        with _local_workers():
             yield
-            list(ready)
-        finally:
-            # Closing stops the workers of a block that failed, which joblib warns of.
-            with warnings.catch_warnings(action="ignore"), closing(ready):
-                pass
+        list(ready)
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib warns of unfinished tasks.
+            ready.close()
+
+
+def _local_workers() -> Any:
+    """Each loop needs a backend of its own, and the same settings give it the same workers."""
+    return parallel_config(backend="loky", inner_max_num_threads=1)
 
 
 def _get_ready(compiles: bool) -> None:

@@ -155,6 +155,7 @@ class Plan(Reading):
             outcomes=("ordered",),
         ),
     ] = ()
+    event: _Event = None
     positive: Annotated[
         Text,
         Option(
@@ -166,7 +167,6 @@ class Plan(Reading):
             outcomes=("classes", "ordered", "time"),
         ),
     ] = None
-    event: _Event = None
     censored: _Censored = ()
     horizon: Annotated[
         float | None,
@@ -395,6 +395,7 @@ class RiskPlan(Reading):
             asks="Which column holds the published risk?",
         ),
     ]
+    event: _Event = None
     positive: Annotated[
         Text,
         Option(
@@ -405,7 +406,6 @@ class RiskPlan(Reading):
             asks="Which value is the event?",
         ),
     ] = None
-    event: _Event = None
     censored: _Censored = ()
     horizon: Annotated[
         float | None,
