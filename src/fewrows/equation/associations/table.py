@@ -32,6 +32,7 @@ _MAX_PARAMETERS = 200
 _MAX_FITTED, _N_STRONGEST = 100, 30  # Of more columns, only the strongest are fitted.
 _COLUMNS_FOR_A_RATE = 10
 _N_CHECKED = 3  # Imputed tables, of whose checks the median p-value is given.
+_MANY_COLUMNS = 30  # With more, only one table is checked, to save time.
 
 
 def find_associations(
@@ -196,7 +197,8 @@ class _Analysis:
         if separates:
             fits = self._fits(tables, firth=True)
         elif is_checked:
-            checked = np.median([_checks(fit, printed) for fit in fits[:_N_CHECKED]], axis=0)
+            some = fits[: 1 if len(predictors) > _MANY_COLUMNS else _N_CHECKED]
+            checked = np.median([_checks(fit, printed) for fit in some], axis=0)
         return {
             p.name: Result(*self._estimates(fits, p, terms), separates, *map(_finite, own))
             for p, terms, own in zip(predictors, printed, checked.T, strict=True)
