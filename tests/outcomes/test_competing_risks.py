@@ -1,7 +1,6 @@
 """Competing events, against statsmodels' Aalen-Johansen estimate, enumeration and a known truth."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -65,9 +64,28 @@ def test_predicted_and_scored_risks_are_the_true_cumulative_incidence(name):
     assert result.summary["estimate"]["brier"] == pytest.approx(brier, abs=0.015)
 
 
+def test_a_study_remembers_which_code_is_censoring(tmp_path):
+    X, y, _ = competing_rows(np.random.default_rng(0), 150)
+    table = X.assign(time=y["time"], status=np.array(["C", "R", "D"])[y["event"]])
+    options = {"event": "status", "positive": "R", "censored": "C", "horizon": 1, "jobs": 1}
+    with pytest.warns(fewrows.TableWarning, match="'D' as competing"):
+        fewrows.run_study(table, "time", model="cox", evaluate=False, **options).write(tmp_path)
+    assert "Fine-Gray regression" in (tmp_path / "calculator.html").read_text("utf-8")
+    X, y, _ = competing_rows(np.random.default_rng(1), 150)
+    new = X.assign(time=y["time"], status=np.array(["C", "R", "D"])[y["event"]])
+    with pytest.warns(fewrows.TableWarning):
+        result = fewrows.open_study(tmp_path).validate(new).evaluation
+    assert result.y[:, 1].tolist() == y["event"].tolist()
+
+
+def test_codes_of_only_one_and_two_may_be_r_s_and_get_a_warning():
+    X, y, _ = competing_rows(np.random.default_rng(0), 40)
+    with pytest.warns(fewrows.TableWarning, match="subtract 1"):
+        fewrows.EquationSurvival().fit(X, y.assign(event=1 + (y["event"] == 1)))
+
+
 def test_a_competing_event_outlasts_a_later_event_in_the_concordance():
-    X, y = pd.DataFrame({"x": [0.0, 1, 2, 3]}), {"time": [9.0, 3, 2, 1], "event": [0, 1, 1, 1]}
-    model = fewrows.EquationSurvival().fit(X, pd.DataFrame(y))
+    time, scores = np.array([9.0, 3, 2, 1]), np.arange(4.0)
     # The last row scores highest. Censored first it makes no pair, but competing it spoils two.
-    assert model.score(X, pd.DataFrame(y | {"event": [0, 1, 1, 0]})) == 1
-    assert model.score(X, pd.DataFrame(y | {"event": [0, 1, 1, 2]})) == 3 / 5
+    assert survival.concordance(FollowUp.of(time, np.array([0, 1, 1, 0])), scores) == 1
+    assert survival.concordance(FollowUp.of(time, np.array([0, 1, 1, 2])), scores) == 3 / 5

@@ -22,7 +22,7 @@ from fewrows.core.validation import check_labels, check_numbers, check_order
 from fewrows.core.weights import check_sample_weight
 from fewrows.core.wording import warn
 from fewrows.equation.base import BaseEquation
-from fewrows.linear.cox import Cox
+from fewrows.linear.cox import Cox, regression_name
 from fewrows.linear.encoded_rows import EncodedRows
 from fewrows.linear.likelihoods import ClassLikelihood, Squared, class_likelihood
 from fewrows.linear.model import HazardLink
@@ -344,7 +344,7 @@ class EquationSurvival(BaseEquation):
         return _fit_teacher(AutoSurvival(), rows, y)
 
     def _describe(self) -> Description:
-        return self._described_as("Cox")
+        return self._described_as(regression_name(self))
 
 
 def _fit_teacher(blend: Any, rows: EncodedRows, y: Any) -> Floats:

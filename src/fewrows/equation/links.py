@@ -131,7 +131,13 @@ class Survival(Link):
     name = "time"
     formula = "1 − S₀(t) ^ exp(score)"
     ratio = "hazard ratio"
-    sentence = "With S₀, the baseline survival below, the risk of the event by time t is then"
+
+    @property
+    def sentence(self) -> str:
+        risk = "With S₀, the baseline survival below, the risk of the event by time t is then"
+        if not self.baseline.has_competing:
+            return risk
+        return f"The hazards are Fine and Gray's, which allow for the competing events. {risk}"
 
     def survival(self, time: float, score: float = 0.0) -> float:
         return float(self.baseline.survival(np.array([score]), np.array([time]))[0, 0])

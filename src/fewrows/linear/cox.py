@@ -4,7 +4,7 @@ With competing events it is Fine and Gray's; see `numerics.survival`.
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -42,13 +42,13 @@ class Cox:
 
     def link(self, scores: Floats, log_gaps: Floats, weights: Floats) -> HazardLink:
         """Return Efron's baseline at a few round times, and so no row's own time."""
-        time, event, _ = self.follow_up
+        time, event, competing = self.follow_up
         sets = RiskSets(self.follow_up, weights[None])
         hazard = np.cumsum(sets.hazard_steps(np.exp(np.clip(scores[:, sets.order], -300, 300)))[0])
         horizon = round_horizon(self.follow_up)
         knots = time_grid(time, event, horizon)
         reached = np.searchsorted(time[sets.order], knots, side="right")
-        return HazardLink(knots, np.r_[0.0, hazard][reached], horizon)
+        return HazardLink(knots, np.r_[0.0, hazard][reached], horizon, bool(competing.any()))
 
     def taught(self, predictions: Floats, share: float) -> Self:
         """Move each row's event towards the number that these log hazard ratios expect of it."""
@@ -59,6 +59,12 @@ class Cox:
     def take(self, rows: Bools) -> Self:
         expected = None if self.expected_events is None else self.expected_events[rows]
         return type(self)(self.follow_up.take(rows), expected)
+
+
+def regression_name(fitted: Any) -> str:
+    """Name the regression of an estimator, which before its fit is taken to be Cox's."""
+    has_competing = hasattr(fitted, "n_features_in_") and fitted.model_.link.has_competing
+    return "Fine-Gray" if has_competing else "Cox"
 
 
 class RiskSets:

@@ -9,7 +9,7 @@ from fewrows.core.arrays import Floats, Labels
 from fewrows.core.description import Description
 from fewrows.core.training import TrainingRows, read_classes, read_new_rows, read_numbers
 from fewrows.core.validation import draw_seeds
-from fewrows.linear.cox import Cox
+from fewrows.linear.cox import Cox, regression_name
 from fewrows.linear.likelihoods import Likelihood, Squared, class_likelihood
 from fewrows.linear.model import LinearModel
 from fewrows.linear.tuning import fit_ridge
@@ -126,4 +126,4 @@ class RidgeSurvivalMember(_RidgeMember):
         return self._predictions(X)
 
     def _describe(self) -> Description:
-        return self._described_as("Cox")
+        return self._described_as(regression_name(self))

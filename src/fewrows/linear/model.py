@@ -52,6 +52,8 @@ class HazardLink(Record):
     cumulative_hazard: Annotated[Floats, "knots"]
     horizon: float
     """The time by which risk is given if no other is asked for."""
+    has_competing: bool = False
+    """If so, H is Fine and Gray's, and 1 - S is the cumulative incidence."""
 
     def check(self) -> None:
         require(len(self.times) > 0 and (np.diff(self.times) > 0).all(), "times must rise")

@@ -36,6 +36,8 @@ STEPS: c.History = {
         c.Widened("FeatureMap", "kernel"),
     ],
     3: [
+        c.Gained("HazardLink", "has_competing", False),
+        c.Gained("Origin", "censored_codes", ()),
         c.Gained("Origin", "prevalence", None),
         c.Gained("LinearModel", "curves", None),
         c.Gained("EquationClassifier", "curves", False),

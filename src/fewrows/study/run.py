@@ -166,6 +166,7 @@ def _fit(
         threshold=chosen.get("threshold"),
         event_column=table.event_column,
         event_code=table.event_code,
+        censored_codes=table.censored_codes,
         horizon=chosen.get("horizon"),
         missing=plan.missing,
         equation=None if model is equation else equation,

@@ -100,6 +100,7 @@ def _read(plan: ValidationPlan, predictor: Predictor, source: Source) -> Trainin
         target=target,
         event=plan.event or origin.event_column,
         positive=plan.positive or origin.event_code,
+        censored=plan.censored or origin.censored_codes,
         id=origin.id_column,
     )
     classes = getattr(predictor.model, "classes_", None)

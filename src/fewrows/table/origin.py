@@ -22,6 +22,8 @@ class Origin(Record):
     threshold: float | None = None
     event_column: str | None = None
     event_code: str | None = None
+    censored_codes: tuple[str, ...] = ()
+    """Empty unless other codes compete with the event."""
     horizon: float | None = None
     missing: tuple[str, ...] = ()
     equation: BaseEstimator | None = None

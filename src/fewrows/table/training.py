@@ -47,6 +47,7 @@ class TrainingTable:
     """The class that the user named."""
     event_code: str | None
     """None if it is 1, true or yes."""
+    censored_codes: tuple[str, ...]
     groups: Labels | None
     ids: list[str] | None
     versus: pd.Series | None
@@ -127,6 +128,7 @@ class LabelledRows:
             order=target.order,
             positive=target.positive,
             event_code=target.event_code,
+            censored_codes=target.censored_codes,
             groups=self._groups(*places.group) if places.group else None,
             ids=self.block.texts(*places.id) if places.id else None,
             versus=self._rival(*places.versus) if places.versus else None,
