@@ -86,6 +86,7 @@ function enter(control, text) {
   return control.value !== "" || (isEmpty && text !== undefined);
 }
 
-function listed(items, most = 4) {
+function listed(items) {
+  const most = 4;
   return items.slice(0, most).join("; ") + (items.length > most ? `; and ${items.length - most} more` : "");
 }

@@ -79,7 +79,8 @@ function update(typed) {
   const isAnswered = !(named("error") || unfinished || isBlank);
   if (isAnswered) showAnswer(fields.map(({cell}) => cell), time?.cell); else clearAnswer();
   write("prompt", isBlank ? "Fill in the form to get an answer." : "");
-  write("assumed", isAnswered && assumed.length ? `Assumed for empty fields: ${listed(assumed, 2)}.` : "");
+  write("assumed", !isAnswered || !assumed.length ? "" : assumed.length < 3 ? `Assumed: ${listed(assumed)}.`
+    : `${assumed.length} fields are empty. Each says what was assumed.`);
   const isUnlike = isAnswered && domain && distance(fields.map(({cell}) => cell)) > domain.far;
   write("cautions", named("error") ? `No answer until this is corrected: ${named("error")}.`
     : named("warning") ? `Check: ${named("warning")}.`
