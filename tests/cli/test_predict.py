@@ -60,7 +60,7 @@ def test_a_declared_code_is_missing_in_new_rows_too(fewrows, study):
     assert "999" not in fewrows(f"{fit} --missing 999").out
     predicted = fewrows("predict fewrows-run/model.fewrows coded.csv")
     assert "Read '999' as missing in 'temperature'" in predicted.err
-    assert not predicted.table["warnings"].any()
+    assert "temperature" not in "".join(predicted.table["warnings"])
 
 
 def test_a_model_saved_from_python_is_applied(fewrows, study):

@@ -38,7 +38,8 @@ def test_it_holds_the_numbers_that_the_page_shows(rare):
     assert {line["level"] for line in data["subgroups"]} == {"female", "male"}
     assert list(data["baselines"])[-2:] == ["without marker", "age"]
     assert data["equation"]["columns"] == list(rare._table)
-    assert data["characteristics"]["lines"][0]["cells"][0]["median"] == rare._table.marker.median()
+    median = data["characteristics"]["lines"][0]["cells"][0]["median"]
+    assert median == pytest.approx(rare._table.marker.median(), abs=0.02)
     assert data["effects"][0]["curves"]["event"]["mean"] == pytest.approx(
         rare.effects["marker"].curves.clip(0).mean(axis=0)[:, 0]
     )

@@ -3,7 +3,7 @@
 import math
 import platform
 from collections.abc import Mapping
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -37,8 +37,8 @@ def as_plain_data(found: Findings) -> dict[str, Any]:
     if result is None or shown is None:
         raise ValueError("Without an evaluation there is nothing to export.")
     data = {
-        "verdict": verdict(result),
-        "cautions": result.cautions,
+        "verdict": without_cells(verdict(result)),
+        "cautions": [replace(each, text=without_cells(each.text)) for each in result.cautions],
         "signal_test": result.signal_test,
         **_scores(result),
         "within_groups": result.within_groups and _scores(result.within_groups),
@@ -52,7 +52,7 @@ def as_plain_data(found: Findings) -> dict[str, Any]:
         "cohorts": result.cohorts,
         "recalibrated": result.recalibrated and _scores(result.recalibrated),
         "characteristics": {"sets": found.overview.set_sizes, "lines": found.characteristics},
-        "notes": result.notes,
+        "notes": list(map(without_cells, result.notes)),
         **result.outcome.facts(result.y),
         "settings": _settings(result),
         "versions": versions(),
@@ -145,12 +145,7 @@ def _settings(result: Result) -> dict[str, Any]:
 
 
 def plain(value: Any) -> Any:
-    """Turn frames into lists of lines, records into objects, and what is not finite into null.
-
-    The data is meant to be shared, so a message loses any cell that it quotes.
-    """
-    if isinstance(value, str):
-        return without_cells(value)
+    """Turn frames into lists of lines, records into objects, and what is not finite into null."""
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("records")
     elif isinstance(value, np.ndarray | np.generic):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fewrows.core.wording import without_cells
 from fewrows.evaluation.result import Result
 from fewrows.modelfile.archive import write_model_file
 from fewrows.modelfile.hints import is_saveable
@@ -106,7 +107,8 @@ def _write_page(render: Callable[[Findings], str], found: Findings, path: Path) 
 
 
 def _write_scores(found: Findings, path: Path) -> None:
-    folder.write_json(as_plain_data(found) | {"verdict_paragraphs": _paragraphs(found)}, path)
+    paragraphs = list(map(without_cells, _paragraphs(found)))
+    folder.write_json(as_plain_data(found) | {"verdict_paragraphs": paragraphs}, path)
 
 
 def _write_predictions(
