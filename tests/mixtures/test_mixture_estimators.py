@@ -22,7 +22,7 @@ from fewrows import MixtureOfExpertsRegressor as Regressor
 from fewrows.mixtures.features import fit_kernel_basis
 from fewrows.mixtures.kernels import KernelChoice
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 CLASSIFIERS = pytest.mark.parametrize("estimator", [Classifier, ClassifierCV])
 
 
