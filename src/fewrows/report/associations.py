@@ -12,7 +12,7 @@ from fewrows.report.charts.chart import Axis, Chart, named_rows, padded, plain_t
 from fewrows.report.charts.marks import BLUE, GREY, Mark, Points, reference, segments
 from fewrows.report.wording import listed, p_value, significant, upper_first
 
-_MAX_PLOTTED = 40
+MAX_PLOTTED = 40
 _LEVEL = 0.05
 _ESTIMATION = (
     "Report these estimates, and not the equation's, which are shrunk towards no effect in order "
@@ -215,7 +215,7 @@ def forest_plot(table: Associations) -> Chart:
         for column in table.columns
         for (name, _), found in zip(_terms(table, column), column.result.estimates, strict=True)
         if found
-    ][:_MAX_PLOTTED]
+    ][:MAX_PLOTTED]
     names, estimates, flags = zip(*terms, strict=True)
     values, is_adjusted = (
         np.array([(e.estimate, e.low, e.high) for e in estimates]),

@@ -161,7 +161,7 @@ def _check_censored_rows_remain(title: str, times: Floats, events: Floats) -> No
             "those the risks would be too high. Put the time of their last follow-up in the "
             "--target column."
         )
-    if not n_kept and (n_blank := np.sum(has_time & np.isnan(events))):
+    if not n_kept and (n_blank := int(np.sum(has_time & np.isnan(events)))):
         raise InputError(
             f"{title} has only one code, and nothing in {counted(n_blank, 'row')}. If a blank "
             f"means that there was no event, add --censored {BLANK}. If it means that nobody "

@@ -122,7 +122,7 @@ def _shown(
 ) -> tuple[list[int], dict[str, float] | None]:
     """Return the columns to fit and, if those are only some, every column's p-value."""
     names, used = table.schema.names, table.schema.used
-    if len(used) <= _MAX_FITTED:
+    if len(used) <= _MAX_FITTED or analysis.has_room_for(table.n_terms):
         return used, None
     p_values = screen(table, analysis.regression, analysis.centres, analysis.clusters)
     ranked = sorted(used, key=p_values.__getitem__)
