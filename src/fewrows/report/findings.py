@@ -15,6 +15,7 @@ from fewrows.report.judgement import Judged
 from fewrows.report.overview import Overview, describe
 from fewrows.report.templating import OutcomeText, outcome_text
 from fewrows.report.views import as_presented, is_equation
+from fewrows.table.cells.codebook import Codebook
 from fewrows.table.columns.model import TypedTable, type_table
 from fewrows.table.frames import checked_table
 
@@ -41,6 +42,7 @@ class Findings:
     ) -> None:
         self.X, self.y, self.evaluation, self.model = checked_table(X), y, evaluation, model
         self.context, self.associations = context or RunContext(), associations
+        self.codebook = Codebook.of(self.X)
         self.estimator = evaluation.estimator if evaluation and model is None else model
         self.outcome = evaluation.outcome if evaluation else outcome or outcome_of(model, y)
         self.targets = evaluation.y if evaluation else self.outcome.encode(y)

@@ -41,6 +41,7 @@ def render_report(found: Findings) -> str:
             MAX_LISTED=MAX_LISTED,
             found=found,
             context=found.context,
+            title_of=found.codebook.title,
             data=found.overview,
             equation=found.equation,
             text=found.text,

@@ -1,6 +1,7 @@
 """Charts of the columns: which matter, which way they act, and how many are enough."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -30,8 +31,11 @@ from fewrows.table.cells.dates import date_text
 
 N_COLUMNS_SHOWN = 10
 
+Titles = Callable[[Any], str]
+"""Gives what the page calls a column."""
 
-def importance(result: Result) -> Chart:
+
+def importance(result: Result, title_of: Titles = str) -> Chart:
     if result.importance is None:
         raise ValueError("This evaluation has no importances; call evaluate with importance=True.")
     top = result.importance.head(N_COLUMNS_SHOWN)
@@ -42,7 +46,7 @@ def importance(result: Result) -> Chart:
         filled = [bars(heights[rows], estimate[rows], colour) for rows, colour in sides]
         return [*filled, segments(low, heights, high, heights)]
 
-    return named_rows(top.index, Axis("Rise in squared error when shuffled"), draw)
+    return named_rows(top.index.map(title_of), Axis("Rise in squared error when shuffled"), draw)
 
 
 def effect_series(result: Result, effect: Effect) -> dict[str, Floats]:
@@ -57,7 +61,7 @@ def effect_series(result: Result, effect: Effect) -> dict[str, Floats]:
     return {label: np.clip(curves, *ends) for label, curves in series.items()}
 
 
-def effect(result: Result, column: Any = None) -> Chart:
+def effect(result: Result, column: Any = None, title_of: Titles = str) -> Chart:
     """Draw one column's effect, by default the first, on the scale that all of them share."""
     column = next(iter(result.effects), None) if column is None else column
     if column not in result.effects:
@@ -78,7 +82,7 @@ def effect(result: Result, column: Any = None) -> Chart:
         (curves,) = series.values()
         marks = [Band(x, curves.min(axis=0), curves.max(axis=0)), Line(x, curves.mean(axis=0))]
     is_whole = bool((found.values == found.values.round()).all())
-    across = Axis(str(column), is_whole=is_whole)
+    across = Axis(str(title_of(column)), is_whole=is_whole)
     across = replace(across, format=date_text) if found.kind == "date" else across
     return above_histogram(Chart(marks, across, scale, 110), found.values)
 
@@ -107,10 +111,12 @@ def times_chosen(equations: FoldEquations) -> pd.Series:
     )
 
 
-def chosen_columns(result: Result) -> Chart:
+def chosen_columns(result: Result, title_of: Titles = str) -> Chart:
     shares = times_chosen(_choosing(result)).head(N_COLUMNS_SHOWN + 2)
     axis = share_axis("Folds in which it was chosen", (0.0, 1.0))
-    return named_rows(shares.index, axis, lambda heights: [bars(heights, shares, BLUE)])
+    return named_rows(
+        shares.index.map(title_of), axis, lambda heights: [bars(heights, shares, BLUE)]
+    )
 
 
 def score_by_columns(result: Result, metric: str | None = None) -> Chart:
