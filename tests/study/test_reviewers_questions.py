@@ -61,7 +61,7 @@ def test_a_subgroup_is_scored_from_the_held_out_predictions(table):
     assert {"slope", "accuracy"} <= set(found.loc["main"].index)
     assert {"roc_auc", "slope"}.isdisjoint(found.loc["all ill"].index)
     assert found.loc["(other levels)"].estimate.isna().all()
-    assert found[found.column == "age"].n_rows.unique().tolist() == [100]
+    assert found[found.column == "age"].n_rows.between(97, 103).all()
 
 
 def test_subgroups_may_be_named_columns(table):

@@ -14,6 +14,10 @@ class TableWarning(UserWarning):
     """Part of a table was left out, or was read in a way that is worth checking."""
 
 
+class SharingWarning(TableWarning):
+    """An equation gave something up so that it can be shared, or cannot safely be."""
+
+
 @dataclass(frozen=True)
 class Caution:
     """Something that undermines a result, or would have, and so belongs in its verdict."""

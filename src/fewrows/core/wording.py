@@ -17,13 +17,13 @@ _CITED_CELL = re.compile(
 )
 
 
-def warn(notes: Iterable[str]) -> None:
+def warn(notes: Iterable[str], category: type[TableWarning] = TableWarning) -> None:
     """Pass notes on, as from the caller's line, outside fewrows and scikit-learn's wrappers."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith(("fewrows.", "sklearn.")):
         frame, level = frame.f_back, level + 1
     for note in notes:
-        warnings.warn(note, TableWarning, stacklevel=level)
+        warnings.warn(note, category, stacklevel=level)
 
 
 def quoted(text: str) -> str:

@@ -31,7 +31,7 @@ from fewrows.numerics.disclosure import MIN_ROWS
 from fewrows.numerics.prediction_intervals import PredictionIntervals
 from fewrows.table.columns.model import pick_columns, read_training_cells
 from fewrows.table.columns.schema import WHY_LEFT_OUT, Schema
-from fewrows.table.columns.sharing import shareable, shareable_model, sharing_notes
+from fewrows.table.columns.sharing import shareable, shareable_model, warn_of_losses
 from fewrows.table.encoder import TableEncoder, note_input_features
 from fewrows.table.frames import Table, as_table, column_labels, take_rows
 from fewrows.table.origin import origin_of
@@ -128,7 +128,7 @@ class BaseEquation(BaseEstimator):
         given = read_training_cells(table, self.categorical)
         keep = pick_columns(self.keep, column_labels(table), given.schema.names, "keep")
         shared = shareable(given, keep)
-        warn(sharing_notes(given.schema, shared.schema))
+        warn_of_losses(given.schema, shared.schema)
         encoder = TableEncoder(self.categorical).set_output(transform="default")
         encoder.model_ = shareable_model(shared)
         note_input_features(encoder, table)

@@ -35,7 +35,7 @@ from fewrows.numerics.prediction_intervals import (
 from fewrows.numerics.survival import check_follow_up, check_times, coding_notes, concordance
 from fewrows.table.columns.encoding import fit_encoding
 from fewrows.table.columns.model import type_table
-from fewrows.table.columns.sharing import too_small_notes
+from fewrows.table.columns.sharing import warn_if_too_small
 from fewrows.table.frames import as_table
 from fewrows.table.labels import look_alike_notes
 from fewrows.table.origin import predicted_labels
@@ -130,7 +130,7 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
         self.classes_, self.ranks_ = classes, ranks
         warn(look_alike_notes(classes) + weights_as_groups_notes(groups, codes))
         warn([_ONE_VALUE] * (len(classes) == 1))
-        warn(too_small_notes(np.bincount(codes).min(), "are of its rarest class"))
+        warn_if_too_small(np.bincount(codes).min(), "are of its rarest class")
         return self
 
     def predict(self, X: Any) -> Labels:
@@ -320,7 +320,7 @@ class EquationSurvival(BaseEquation):
         warn(coding_notes(follow_up))
         weights = check_sample_weight(sample_weight, len(follow_up.time))
         check_follow_up(follow_up.take(weights > 0))
-        warn(too_small_notes(follow_up.event.sum(), "have the event"))
+        warn_if_too_small(follow_up.event.sum(), "have the event")
         y = pd.DataFrame({"time": follow_up.time, "event": follow_up.codes})
         return self._fit(X, y, Cox(follow_up), groups, weights)
 

@@ -60,7 +60,7 @@ def grid_of(table: TypedTable, column: int, rows: Ints) -> EffectGrid | None:
     if len(values) < 2:
         return None
     if table.schema.kinds[column] == "category":
-        n_levels = min(np.count_nonzero(counts >= MIN_ROWS), _MAX_LEVELS)
+        n_levels = min(int(np.sum(counts >= MIN_ROWS)), _MAX_LEVELS)
         if n_levels < 2:
             return None
         levels = np.sort(np.argsort(-counts, kind="stable")[:n_levels])

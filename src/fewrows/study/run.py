@@ -1,5 +1,6 @@
 """Carrying out a study's plan: read the table, fit the model and the equation, and evaluate."""
 
+import warnings
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -9,6 +10,7 @@ import joblib
 from sklearn.base import clone
 
 from fewrows.core.description import describe_model
+from fewrows.core.errors import SharingWarning
 from fewrows.core.wording import counted, quoted
 from fewrows.evaluation.procedure import Procedure
 from fewrows.evaluation.rows import Rows
@@ -92,7 +94,9 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
     context = outputs.context_of(table, source, _repeating(plan, source))
     with _cluster(plan):
         # The model comes first, so that the workers find the compiled code on disk.
-        model = _fit(plan, table, model, equation, outcome, observer)
+        model, notes = _fit(plan, table, model, equation, outcome, observer)
+        observer.notes(notes)
+        context = replace(context, notes=(*context.notes, *notes))
         evaluation = None
         if plan.evaluate:
             evaluation = _evaluate(plan, kind, table, model, equation, rows, observer)
@@ -145,8 +149,8 @@ def _fit(
     equation: Any,
     outcome: Outcome,
     observer: Observer,
-) -> Any:
-    """Fit both on all the rows, and return the model."""
+) -> tuple[Any, list[str]]:
+    """Fit both on all the rows. Return the model, and the notes on sharing the equation."""
     with (
         observer.step("Fitting"),
         quietly(),  # Reading the table has given the notes, with the file's own row numbers.
@@ -157,7 +161,8 @@ def _fit(
             model = fit_foreign(model, table, outcome, plan.seed)
         elif model is not equation:
             model.fit(table.features, table.y, table.groups)
-        equation.fit(table.features, table.y, table.groups)
+        with warnings.catch_warnings(record=True, action="always", category=SharingWarning) as said:
+            equation.fit(table.features, table.y, table.groups)
     chosen = outcome.settings()
     origin = Origin(
         target=table.target,
@@ -172,7 +177,7 @@ def _fit(
         equation=None if model is equation else equation,
     )
     set_origin(model, origin)
-    return model
+    return model, [str(warning.message) for warning in said]
 
 
 def _evaluate(

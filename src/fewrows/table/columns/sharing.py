@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from fewrows.core.arrays import Bools, Floats
-from fewrows.core.wording import option, quoted, some
+from fewrows.core.errors import SharingWarning
+from fewrows.core.wording import option, quoted, some, warn
 from fewrows.numerics.disclosure import MIN_ROWS
 from fewrows.table.cells.codebook import Codebook
 from fewrows.table.cells.levels import POOLED, UNSEEN
@@ -54,7 +55,7 @@ def shareable_model(table: TypedTable) -> TableModel:
     return TableModel(schema, replace(encoding, fill=fill), summarise(schema, values))
 
 
-def sharing_notes(before: Schema, after: Schema) -> list[str]:
+def warn_of_losses(before: Schema, after: Schema) -> None:
     """Say what `shareable` took from an equation, without naming any level."""
     rare = [quoted(after.names[j]) for j in after.columns_of("too rare")]
     pooled = [quoted(after.names[j]) for j in after.used if before.levels[j] != after.levels[j]]
@@ -69,16 +70,17 @@ def sharing_notes(before: Schema, after: Schema) -> list[str]:
             f"The equation pools the levels of {some(pooled)} that fewer than five rows have, so "
             "that it can be shared."
         )
-    return notes
+    warn(notes, SharingWarning)
 
 
-def too_small_notes(n_rows: int, what: str) -> list[str]:
+def warn_if_too_small(n_rows: int, what: str) -> None:
     """Say so if the outcome itself singles out a few rows, which no pooling can hide."""
     note = (
         f"The table is too small for the equation to hide everyone: fewer than five rows {what}. "
         "Share the equation and its report only as you would the data."
     )
-    return [note] if n_rows < MIN_ROWS else []
+    if n_rows < MIN_ROWS:
+        warn([note], SharingWarning)
 
 
 def _pooled(levels: tuple[str, ...], codes: Floats) -> tuple[tuple[str, ...], Floats]:
