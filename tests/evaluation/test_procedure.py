@@ -222,7 +222,7 @@ def test_a_nan_probability_is_an_error_and_not_a_score(table):
         ({"n_splits": 1}, "n_splits must be"),
         ({"n_repeats": 1.5}, "n_repeats must be"),
         ({"n_permutations": -1}, "n_permutations must be"),
-        ({"positive": "1"}, "'1' is none of the labels: 0, 1"),
+        ({"positive": "2"}, "'2' is none of the labels: 0, 1"),
     ],
 )
 def test_a_bad_request_is_refused_by_name(table, change, message):
