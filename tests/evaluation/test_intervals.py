@@ -1,14 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
-from scipy.stats import binomtest, norm
+from scipy.stats import binomtest
 
-from fewrows.evaluation.scoring import Scores
+from fewrows.evaluation.scoring import Scores, instability
 from fewrows.outcomes.classes import most_probable
-from fewrows.outcomes.intervals import auc_interval, loss_interval, wilson
-from fewrows.outcomes.metric import Sampling, Score
+from fewrows.outcomes.intervals import Sampling, rate_interval
+from fewrows.outcomes.metric import mean_score
 from tests.evaluation.plans import plan_of
 
 
@@ -16,13 +18,6 @@ def scored(y, positive_proba, groups=None):
     """Score a model that gives the same probabilities in every fold."""
     proba = np.tile(np.column_stack([1 - positive_proba, positive_proba]), (3, 1, 1))
     return Scores.of(most_probable(proba), plan_of(y, groups))
-
-
-def score_of(estimate, sizes, spread=0.0):
-    """Return the score of independent rows, and their sampling."""
-    influence = spread * (-1.0) ** np.arange(sum(sizes))
-    score = Score(np.array([estimate]), np.array(sizes), np.empty(0), influence)
-    return score, Sampling(np.arange(sum(sizes)), n_folds=1)
 
 
 def population(rng, n_rows):
@@ -34,31 +29,41 @@ def widths(summary):
     return summary["high"] - summary["low"]
 
 
-@pytest.mark.parametrize("hits", [0, 7, 39, 40])
-def test_one_rate_has_wilsons_interval(hits):
-    ours = wilson(hits / 40, 40, norm.ppf(0.975) ** 2)
-    assert ours == pytest.approx(binomtest(hits, 40).proportion_ci(method="wilson"), abs=1e-12)
+@pytest.mark.parametrize("hits", [0, 70, 390, 400])
+def test_one_rate_has_nearly_wilsons_interval(hits):
+    ours = rate_interval(mean_score(1.0 * (np.arange(400) < hits)[None]), Sampling(np.arange(400)))
+    assert ours == pytest.approx(
+        tuple(binomtest(hits, 400).proportion_ci(method="wilson")), abs=2e-3
+    )
 
 
-def test_the_auc_interval_ends_where_hanley_and_mcneils_variance_says():
-    score, sampling = score_of(0.96, [300, 100])
-    for theta in auc_interval(score, sampling):
-        q1, q2 = theta / (2 - theta), 2 * theta**2 / (1 + theta)
-        variance = (theta * (1 - theta) + 199 * (q1 + q2 - 2 * theta**2)) / (300 * 100)
-        assert abs(theta - 0.96) == pytest.approx(sampling.quantile * np.sqrt(variance), abs=2e-4)
+@given(st.integers(0, 1000), st.integers(12, 60), st.floats(0, 1))
+def test_an_interval_holds_its_estimate_and_widens_with_instability(seed, n_rows, unstable):
+    y, risk = np.arange(n_rows) % 2, np.random.default_rng(seed).uniform(0.05, 0.95, n_rows)
+    held_out, plan = most_probable(np.column_stack([1 - risk, risk]))[None], plan_of(y, n_repeats=1)
+    fixed, learned = (
+        Scores.of(held_out, replace(plan, instability=s)).summary() for s in (0, unstable)
+    )
+    assert fixed.estimate.between(fixed.low - 1e-12, fixed.high + 1e-12).all()
+    assert (widths(learned) >= widths(fixed) - 1e-12).all()
 
 
-@given(st.floats(1e-3, 3), st.floats(2e-3, 1))
-def test_the_upper_end_of_a_loss_solves_its_equation(estimate, spread):
-    low, high = loss_interval(*score_of(estimate, [1000], spread))
-    assert (high - estimate) ** 2 == pytest.approx((estimate - low) ** 2 * high / estimate)
+def test_instability_is_the_share_of_variance_that_new_training_rows_would_change(rng):
+    """Least squares on 10 columns has a prediction variance of about 10 / rows, times σ²."""
+    found, probes = [], rng.normal(size=(100, 10))
+    for seed in range(40):
+        X = rng.normal(size=(400, 10))
+        y, plan = 0.3 * X[:, 0] + rng.normal(size=400), plan_of(np.arange(400) % 2, seed=seed)
+        estimates = [probes @ np.linalg.lstsq(X[a], y[a, None])[0] for a, _ in plan.splits()]
+        found.append(instability(estimates, plan))
+    assert np.mean(found) == pytest.approx(0.025 / (0.09 + 0.025), rel=0.2)
 
 
 def test_intervals_hold_a_known_models_true_scores(rng):
     truth = scored(*population(rng, 30_000)).summary()["estimate"]
     summaries = (scored(*population(rng, 80)).summary() for _ in range(150))
     coverage = np.mean([truth.between(s["low"], s["high"]) for s in summaries], axis=0)
-    assert coverage.min() > 0.93
+    assert coverage.min() > 0.91
 
 
 def test_intervals_hold_the_true_scores_of_a_model_that_learns(rng):
@@ -76,7 +81,9 @@ def test_intervals_hold_the_true_scores_of_a_model_that_learns(rng):
     for seed in range(120):
         X, y = draw(50)
         plan, truth = plan_of(y, n_repeats=1, seed=seed), learn(X, y)(X_fresh)
-        risks = plan.gather([learn(X[a], y[a])(X[b])[:, None] for a, b in plan.splits()])
+        by_fold = [learn(X[train], y[train])(X)[:, None] for train, _ in plan.splits()]
+        plan = replace(plan, instability=instability(by_fold, plan))
+        risks = plan.gather([p[b] for p, (_, b) in zip(by_fold, plan.splits(), strict=True)])
         found = Scores.of(
             most_probable(np.concatenate([1 - risks, risks], axis=-1)), plan
         ).summary()

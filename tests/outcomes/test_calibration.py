@@ -5,7 +5,9 @@ from scipy.special import expit, logit
 
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.scoring import Scores
+from fewrows.numerics.survival import FollowUp
 from fewrows.outcomes.classes import Classes, most_probable
+from fewrows.outcomes.cox_slope import cox_slope
 from fewrows.outcomes.numbers import Numbers
 from fewrows.outcomes.sample_size import least_rows_for_a_number, least_rows_for_risks
 
@@ -67,3 +69,34 @@ def test_the_least_sample_is_that_of_rileys_worked_examples():
     assert least_rows_for_risks(24, 0.288, 1 - np.exp(2 * null), 0.174) == 662
     assert least_rows_for_a_number(25, 0.2) == 918
     assert least_rows_for_risks(24, -0.01, 0.75, 0.5) is least_rows_for_a_number(25, 0.0) is None
+
+
+def test_a_numbers_slope_does_not_depend_on_where_zero_is(rng):
+    predicted = rng.normal(0, 0.05, 200)
+    y = predicted + rng.normal(0, 0.01, 200)
+    near, far = (calibration_of(Numbers(), y + c, predicted[:, None] + c) for c in (0, 1e7))
+    assert far.loc["slope"].tolist() == pytest.approx(near.loc["slope"].tolist(), abs=1e-5)
+    assert near.loc["observed_to_expected", ["low", "high"]].isna().all()
+
+
+def test_each_centre_has_its_own_intercept_in_the_slope(rng):
+    centre = np.repeat([0, 1], 300)
+    z = rng.normal(size=600) + centre
+    y = 1 * (rng.random(600) < expit(z - 3 * centre))
+    plan = FoldPlan(TWO, y, centre, np.zeros((1, 600), int), is_fixed=True).within_centres
+    predictions = most_probable(np.column_stack([expit(-z), expit(z)]))[None]
+    found = Scores.of(predictions, plan, TWO.calibration).summary().estimate["slope"]
+    adjusted = sm.Logit(y, np.column_stack([z, centre, 1 - centre])).fit(disp=False)
+    assert found == pytest.approx(adjusted.params[0], abs=1e-3)
+
+
+@pytest.mark.parametrize("digits", [0, 6], ids=["tied", "distinct"])
+def test_the_slope_of_times_is_coxs(digits, rng):
+    index, blocks = rng.normal(size=300), np.arange(300) % 3
+    time = (5 * rng.exponential(size=300) / np.exp(0.7 * index + blocks)).round(digits)
+    event = rng.random(300) < 0.7
+    found = cox_slope(FollowUp.of(time, event), index, blocks)
+    cox = sm.PHReg(time + 1, index[:, None], event, strata=blocks, ties="efron").fit()
+    assert found.value == pytest.approx(cox.params[0], abs=1e-4)
+    assert np.sqrt(found.least_variance) == pytest.approx(cox.bse[0], rel=1e-3)
+    assert np.linalg.norm(found.influence) == pytest.approx(cox.bse[0], rel=0.25)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from scipy import stats
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression
 
 from fewrows import InputError, evaluate
+from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.scoring import Scores
+from fewrows.outcomes.numbers import Numbers
 from tests.evaluation.plans import plan_of
 from tests.follow_up import followed_up
 
@@ -62,20 +63,23 @@ def test_influence_predicts_the_spread_over_fresh_samples(metric, rng):
     assert np.sqrt(np.mean(variances)) == pytest.approx(np.std(estimates), rel=0.17)
 
 
-def test_a_skewed_target_widens_both_sides_of_r2_as_the_manual_says(rng):
-    predicted = rng.lognormal(sigma=0.6, size=400)
-    y = predicted + 0.4 * rng.normal(size=400)
-    plan = plan_of(y, None, 5, 1, 0, LinearRegression())
-    found = Scores.of(np.tile(predicted[:, None], (1, 1, 3)), plan).summary().loc["r2"]
+@pytest.mark.parametrize("sigma", [0.01, 0.5], ids=["normal", "skewed"])
+def test_intervals_hold_the_population_scores_and_are_no_wider_than_need_be(sigma, rng):
+    def draw(n_rows):
+        predicted = rng.lognormal(sigma=sigma, size=n_rows)
+        return predicted * rng.lognormal(-(sigma**2) / 2, sigma, n_rows), predicted
 
-    jackknife = [np.log(1 - metrics.r2_score(y[k], predicted[k])) for k in ~np.eye(400, dtype=bool)]
-    u = stats.t.ppf(0.975, 399) ** 2 / 400
-    seen = u * 400 * 399 * np.var(jackknife) * 5 / 4
-    unseen = (2 + 2 * min(stats.skew(y), 2) ** 2) * u
-    down = np.sqrt(seen + found.estimate * unseen) + 10 * u / 4
-    up = np.sqrt(seen + unseen)
-    log_ratios = np.log((1 - found[["high", "low"]]) / (1 - found.estimate))
-    np.testing.assert_allclose(log_ratios, [-down, up], rtol=0.03)
+    scorers = metrics.root_mean_squared_error, metrics.mean_absolute_error, metrics.r2_score
+    population, found = draw(200_000), []
+    truth = np.array([scorer(*population) for scorer in scorers])
+    for _ in range(200):
+        y, predicted = draw(100)
+        plan = FoldPlan(Numbers(), y, None, np.zeros((1, 100), int), is_fixed=True)
+        found.append(Scores.of(np.tile(predicted[:, None], (1, 1, 3)), plan).summary()[:3])
+    estimate, low, high = np.transpose(found, (2, 0, 1))
+    assert ((low < truth) & (truth < high)).mean(axis=0).min() > 0.9
+    needed = 3.92 * np.sqrt(np.mean((estimate - truth) ** 2, axis=0))
+    assert np.mean((high - low).mean(axis=0) / needed) < 1.3
 
 
 def test_what_does_not_apply_to_a_number_is_refused(table):

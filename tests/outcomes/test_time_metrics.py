@@ -41,7 +41,12 @@ def test_the_scores_are_those_of_other_libraries(is_tied):
         "concordance": concordance(time, event, scores),
         "brier": brier_score_loss(happened, risk, sample_weight=weights),
         "roc_auc": roc_auc_score(happened, risk, sample_weight=weights),
-        "slope": sm.GLM(happened, sm.add_constant(logit(risk)), **logistic).fit().params[1],
+        "slope": sm.PHReg(time + 1, np.log(-np.log1p(-risk))[:, None], event, ties="efron")
+        .fit()
+        .params[0],
+        "slope_at_horizon": sm.GLM(happened, sm.add_constant(logit(risk)), **logistic)
+        .fit()
+        .params[1],
         "intercept": sm.GLM(happened, risk**0, offset=logit(risk), **logistic).fit().params[0],
         "observed_to_expected": (1 - kaplan_meier(time, event)(HORIZON)) / risk.mean(),
     }

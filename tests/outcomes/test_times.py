@@ -101,7 +101,7 @@ def test_a_subgroup_gets_only_the_scores_that_its_follow_up_can_give(model):
     y.loc[:9, ["time", "event"]], by[:10] = [2.999, False], "short"
     y.loc[10:19, ["time", "event"]], by[10:20] = [1.0, False], "lost"
     found = validate(model, X, y, by=by, horizon=5).subgroups.groupby("level")["metric"].agg(list)
-    assert found["short"] == ["concordance"]
+    assert found["short"] == ["concordance", "slope"]
     assert found["no events"] == ["brier", "observed_to_expected"]
     assert pd.isna(found["lost"]).all()
     assert len(found["rest"]) == 6

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, confusion_matrix, precision_score, recall_score
 
 from fewrows import evaluate
-from fewrows.outcomes.metric import Sampling
+from fewrows.outcomes.intervals import Sampling
 from fewrows.outcomes.risks import Risks
 from fewrows.report import curves
 from fewrows.report.plots.classes import confusion_counts, rates_by_class
@@ -25,7 +25,7 @@ def risks_of(happened, risk, weights=None):
 
 def rates_at(threshold, risks, units=None):
     units = np.arange(len(risks.weights)) if units is None else units
-    return rates_by_threshold(risks, np.array([threshold]), Sampling(units, 1)).iloc[0]
+    return rates_by_threshold(risks, np.array([threshold]), Sampling(units)).iloc[0]
 
 
 def test_the_roc_curve_has_the_area_in_the_summary(binary):
@@ -75,7 +75,7 @@ def test_an_interval_counts_a_row_once_however_often_it_is_predicted_or_copied()
     repeated = rates_at(0.5, risks_of(happened, [risk] * 3))
     copied = rates_at(0.5, risks_of(happened.repeat(4), risk.repeat(4)), np.arange(1600) // 4)
     for found in (repeated.sensitivity, copied.sensitivity):
-        assert (found.low, found.high) == pytest.approx(wilson, abs=1e-3)
+        assert (found.low, found.high) == pytest.approx(tuple(wilson), abs=2e-3)
 
 
 def test_thresholds_lie_among_the_risks_that_occur(rng):
@@ -91,9 +91,9 @@ def test_the_smooth_curve_and_its_band_equal_statsmodels_spline(rng, is_risk):
     x = rng.normal(size=300)[units] + 0.1 * rng.normal(size=1200)
     y = x + 0.3 * x**2 + rng.logistic(size=300)[units]
     if is_risk:
-        found = smooth_risks(risks_of(y > 0, [expit(x)] * 2), Sampling(units, 1))
+        found = smooth_risks(risks_of(y > 0, [expit(x)] * 2), Sampling(units))
     else:
-        found = smooth_numbers(y, np.array([x] * 2), Sampling(units, 1))
+        found = smooth_numbers(y, np.array([x] * 2), Sampling(units))
     low, *inner, high = np.quantile(x, [0.05, 0.35, 0.65, 0.95])
     spline = dmatrix(
         f"cr(x, knots={list(map(float, inner))}, lower_bound={low}, upper_bound={high}) - 1",
@@ -107,7 +107,8 @@ def test_the_smooth_curve_and_its_band_equal_statsmodels_spline(rng, is_risk):
     (at_grid,) = build_design_matrices([spline.design_info], {"x": grid})
     expected = fit.get_prediction(np.asarray(at_grid))
     np.testing.assert_allclose(found.observed, expected.predicted_mean, atol=0.01)
-    np.testing.assert_allclose(np.transpose(found[2:]), expected.conf_int(), atol=0.03)
+    widening = (found[3] - found[2]) / np.ptp(expected.conf_int(), axis=1)
+    assert 1 < widening.min() < np.median(widening) < 1.15
 
 
 def test_rates_by_class_equal_scikit_learn(awkward):

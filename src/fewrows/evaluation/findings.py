@@ -23,15 +23,20 @@ def score_predictions(
     *,
     baselines: Mapping[str, Floats],
     members: Mapping[str, Floats],
+    instabilities: Mapping[str, float] | None = None,
 ) -> Result:
-    """Score predictions (repeats, rows, k) beside their rivals', the guess's first."""
+    """Score predictions (repeats, rows, k) beside their rivals', the guess's first.
+
+    A baseline without its own entry in ``instabilities`` is taken to be as unstable as the model.
+    """
 
     def scored(plan: FoldPlan) -> Result:
         ours, (guess, *others) = Scores.of(held_out, plan), baselines
         rivals = {guess: ours.against_guess(Scores.of(baselines[guess], plan))}
         for name in others:
-            rival = ours.against(Scores.of(baselines[name], plan))
-            rivals[name] = replace(rival, calibration=_calibration(rival.held_out, plan))
+            own = replace(plan, instability=(instabilities or {}).get(name, plan.instability))
+            rival = ours.against(Scores.of(baselines[name], own))
+            rivals[name] = replace(rival, calibration=_calibration(rival.held_out, own))
         return Result(
             estimator=estimator,
             outcome=plan.outcome,

@@ -31,6 +31,7 @@ class FoldFindings:
     members: dict[str, Floats]
     equation: FoldEquation
     of_probe_rows: Floats
+    rivals_of_probe_rows: dict[str, Floats]
     shortfall: str | None = None
     shuffle_losses: ShuffleLosses | None = None
     effects: dict[int, Floats] = field(default_factory=dict)
@@ -97,4 +98,8 @@ class FoldWork:
                 [outcome.predict(stage, held_out) for stage in stages],
             ),
             of_probe_rows=outcome.estimate(model, take_rows(X, self.probe_rows)),
+            rivals_of_probe_rows={
+                name: outcome.estimate(rival, take_rows(self.rivals[name].X, self.probe_rows))
+                for name, rival in rivals.items()
+            },
         )

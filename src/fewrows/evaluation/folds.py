@@ -35,6 +35,8 @@ class FoldPlan:
     """Whether no scored row was used in training, so that only sampling error remains."""
     scorable: Bools | None = None
     """Overrides `assessed`, for a plan derived from another."""
+    centres: Ints | None = None
+    """Each row's centre, in a plan whose units are the rows of a few centres."""
     instability: float = 0.0
     """The share of the predictions' variance that is due to the choice of training rows."""
 
@@ -58,6 +60,11 @@ class FoldPlan:
         is_spread = count_by_class(self.strata, self.units)[self.strata] > 1
         return (is_spread | self.is_fixed) & (self.folds[0] >= 0)
 
+    @cached_property
+    def blocks(self) -> Ints:
+        """Number, like ``folds``, the sets of rows that share both a fold and any centre."""
+        return self.folds if self.centres is None else self.folds + self.n_folds * self.centres
+
     @property
     def has_centres(self) -> bool:
         """Whether there are a few groups that can each be scored on their own."""
@@ -71,7 +78,9 @@ class FoldPlan:
         """
         if not self.has_centres:
             return self
-        return replace(self, groups=None, is_fixed=True, scorable=self.assessed)
+        return replace(
+            self, groups=None, centres=self.groups, is_fixed=True, scorable=self.assessed
+        )
 
     def splits(self) -> Iterator[tuple[Ints, Ints]]:
         """Yield the training rows and the held-out rows of each fold, repeat by repeat."""

@@ -12,6 +12,7 @@ from fewrows.core.arrays import Floats, Ints
 from fewrows.evaluation.folds import FoldPlan
 from fewrows.evaluation.scoring import COLUMNS, sampling_of
 from fewrows.numerics.ranks import rank_test
+from fewrows.outcomes.intervals import UNBOUNDED, Score
 from fewrows.table.columns.model import fit_table
 from fewrows.table.frames import Table, take_mixed, take_rows
 
@@ -87,12 +88,9 @@ def join_importance(by_fold: list[ShuffleLosses], plan: FoldPlan) -> pd.DataFram
     means = rises.mean(axis=0)
     influences = ((rises - means) / len(rows)).T
     sampling = sampling_of(plan, rows)
-    half = np.array([sampling.half_width(influence) for influence in influences])
-    table = pd.DataFrame(
-        np.column_stack([means, means - half, means + half]),
-        index=columns,
-        columns=COLUMNS,
-    )
+    scores = [Score.of(*pair) for pair in zip(means, influences, strict=True)]
+    lines = [(score.estimate, *UNBOUNDED.interval(score, sampling)) for score in scores]
+    table = pd.DataFrame(lines, index=columns, columns=COLUMNS)
     return table.sort_values("estimate", ascending=False, kind="stable")
 
 

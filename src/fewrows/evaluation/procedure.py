@@ -32,7 +32,7 @@ from fewrows.table.columns.encoding import fit_encoding
 from fewrows.table.columns.model import TypedTable
 from fewrows.table.frames import Table, column_names
 
-_PROBE_ROWS = 100
+PROBE_ROWS = 100
 
 
 class Contender(NamedTuple):
@@ -83,7 +83,7 @@ class Procedure:
             {name: Trainer(*rival, plan, fit_seed) for name, rival in rivals.items()},
             equation,
             table,
-            np.random.default_rng(probe_seed).permutation(len(plan.y))[:_PROBE_ROWS],
+            np.random.default_rng(probe_seed).permutation(len(plan.y))[:PROBE_ROWS],
             self.importance,
         )
         batches = [
@@ -93,8 +93,7 @@ class Procedure:
         ]
         found, shuffled, trials = run_tasks(batches, self.n_jobs, self.progress)
 
-        probed = np.array([fold.of_probe_rows for fold in found])
-        plan = replace(plan, instability=instability(probed, plan.n_folds))
+        plan = replace(plan, instability=instability([f.of_probe_rows for f in found], plan))
         result = _join_folds(found, work, rows, plan)
         encoded = fit_encoding(*table)(table.values)
         notes = [*plan_notes(plan, self.n_splits, self.n_repeats), *_notes(work, found)]
@@ -131,6 +130,10 @@ def _join_folds(found: list[FoldFindings], work: FoldWork, rows: Rows, plan: Fol
         plan.gather([fold.predictions for fold in found]),
         baselines=_gather_by_name([fold.baselines for fold in found], plan),
         members=_gather_by_name([fold.members for fold in found], plan),
+        instabilities={
+            name: instability([fold.rivals_of_probe_rows[name] for fold in found], plan)
+            for name in work.rivals
+        },
     )
     importance, effects, names = None, {}, column_names(rows.X)
     if losses := [fold.shuffle_losses for fold in found if fold.shuffle_losses is not None]:

@@ -1,7 +1,8 @@
 """What an evaluation found, as plain data.
 
 A *summary* is a frame with a row for each metric that the predictions can give, and the columns
-estimate, low and high (a 95% interval). No cell of one is ever NaN.
+estimate, low and high (a 95% interval). Only a measure of calibration may lack its interval,
+which is then NaN.
 """
 
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ import pandas as pd
 
 from fewrows.core.arrays import Bools, Floats, Ints, Labels
 from fewrows.core.errors import Caution
-from fewrows.outcomes.metric import Sampling
+from fewrows.outcomes.intervals import Sampling
 from fewrows.outcomes.population import Population
 from fewrows.outcomes.protocol import Outcome, Targets
 from fewrows.outcomes.sample_size import SampleSize

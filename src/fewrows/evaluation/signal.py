@@ -44,7 +44,7 @@ def _test_predictions(held_out: Floats, plan: FoldPlan) -> float:
     rows = np.flatnonzero(plan.assessed)
     observed = plan.outcome.contrasts(plan.y[rows])
     products = np.zeros(len(rows))
-    for predictions, folds in zip(held_out[:, rows], plan.folds[:, rows], strict=True):
+    for predictions, folds in zip(held_out[:, rows], plan.blocks[:, rows], strict=True):
         predicted = plan.outcome.predicted_contrasts(predictions)
         if np.ptp(centred := _centred(predicted, folds)) > 1e-12 * np.abs(predicted).max():
             products += (centred * _centred(observed, folds)).sum(axis=1)
@@ -52,7 +52,7 @@ def _test_predictions(held_out: Floats, plan: FoldPlan) -> float:
     # Uncentred, as under the null hypothesis, which keeps the test safe with few groups.
     variance = sampling.variance(products) * (1 + plan.instability)
     return (
-        float(stdtr(sampling.units.max(), -products.sum() / np.sqrt(variance))) if variance else 1.0
+        float(stdtr(sampling.n_units - 1, -products.sum() / np.sqrt(variance))) if variance else 1.0
     )
 
 

@@ -1,6 +1,7 @@
 """Each subgroup's scores and calibration, from the predictions that were already made."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -57,22 +58,15 @@ def score_subgroups(held_out: Floats, plan: FoldPlan, subgroups: Subgroups) -> p
     A repeat's folds are pooled, since few of a small subgroup's rows share a fold. A level that is
     too small to score has one line, with no metric.
     """
-    lines = []
+    lines, plan = [], plan.within_centres
     for column, levels in subgroups.items():
         for level, rows in levels.items():
             rows = rows[plan.assessed[rows]]
-            # Within a centre the rows are the evidence.
-            groups = None if plan.groups is None or plan.has_centres else plan.groups[rows]
-            pooled = FoldPlan(
-                plan.outcome,
-                plan.y[rows],
-                groups,
-                np.zeros_like(plan.folds[:, rows]),
-                is_fixed=True,
-            )
+            inside = np.isin(np.arange(len(plan.y)), rows)
+            pooled = replace(plan, folds=np.zeros_like(plan.folds), is_fixed=True, scorable=inside)
             found = [(None, np.nan, np.nan, np.nan)]
-            if len(np.unique(pooled.units)) >= _LEAST_UNITS:
-                found = list(_summary(held_out[:, rows], pooled).itertuples(name=None)) or found
+            if len(np.unique(plan.units[rows])) >= _LEAST_UNITS:
+                found = list(_summary(held_out, pooled).itertuples(name=None)) or found
             lines += [(column, level, len(rows), *line) for line in found]
     return (
         pd.DataFrame(lines, columns=["column", "level", "n_rows", "metric", *COLUMNS])
@@ -83,7 +77,8 @@ def score_subgroups(held_out: Floats, plan: FoldPlan, subgroups: Subgroups) -> p
 
 def _summary(held_out: Floats, plan: FoldPlan) -> pd.DataFrame:
     metrics = {**plan.outcome.metrics, **plan.outcome.calibration}
-    if (plan.y == plan.y[0]).all():
+    y = plan.y[plan.assessed]
+    if (y == y[0]).all():
         metrics = {name: m for name, m in metrics.items() if not m.needs_variation}
     return Scores.of(held_out, plan, metrics).summary()
 

@@ -6,7 +6,8 @@ import numpy as np
 import scipy  # scipy.stats loads on first use, which spares `predict` the wait.
 
 from fewrows.core.arrays import Floats, Ints
-from fewrows.outcomes.metric import Score, known_mean, mean_score, shares_of_error
+from fewrows.outcomes.intervals import Score
+from fewrows.outcomes.metric import known_mean, mean_score, shares_of_error
 
 
 def auc_score(y: Ints, scores: Floats, folds: Ints) -> Score:
@@ -23,7 +24,7 @@ def auc_score(y: Ints, scores: Floats, folds: Ints) -> Score:
         placements[repeat, rows] = _placements(scores[repeat, rows][:, classes], inside[rows])
     by_row = known_mean(placements, axis=0)
     shares = [shares_of_error(*pair) for pair in zip(by_row.T, inside.T.astype(int), strict=True)]
-    score = mean_score(placements[:, np.arange(len(y)), y], folds, y)
+    score = mean_score(placements[:, np.arange(len(y)), y], y)
     # Where no fold holds both sides, the AUC is that of guessing. One class alone has none.
     by_class = np.nan_to_num(score.by_stratum, nan=0.5 if len(classes) > 1 else np.nan)
     return replace(score, by_stratum=by_class, influence=np.mean(shares, axis=0))

@@ -1,4 +1,4 @@
-"""The three measures of calibration as metrics (Van Calster and others, 2019)."""
+"""The measures of calibration as metrics (Van Calster and others, 2019)."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fewrows.core.arrays import Floats, Ints
-from fewrows.outcomes.intervals import ratio_interval, symmetric_interval
-from fewrows.outcomes.metric import Metric, Score
+from fewrows.outcomes.intervals import RATIO, SLOPE, UNBOUNDED, Score
+from fewrows.outcomes.metric import Metric
 
 
 class CalibrationFit(NamedTuple):
-    """A measure of one repeat's predictions, pooled over its folds."""
+    """A measure of one repeat's predictions."""
 
     value: float
     influence: Floats
@@ -20,7 +20,11 @@ class CalibrationFit(NamedTuple):
     """What the model itself implies. The influence alone sees no doubt where no row is wrong."""
 
 
-CalibrationMeasure = Callable[[Any, Floats], CalibrationFit]
+CalibrationMeasure = Callable[[Any, Floats, Ints], CalibrationFit]
+"""Takes targets, one repeat's predictions and each row's block, from 0.
+
+A block is a fold or a centre. A slope gives each its own intercept, since their levels differ.
+"""
 
 
 def calibration_metrics(
@@ -29,13 +33,15 @@ def calibration_metrics(
     ratio: CalibrationMeasure,
     may_be_negative: bool = False,
 ) -> dict[str, Metric]:
-    unbounded = partial(Metric, interval=symmetric_interval, bounds=(-np.inf, np.inf))
+    unbounded = partial(Metric, scale=UNBOUNDED, bounds=(-np.inf, np.inf))
     return {
         "slope": unbounded(
             title="Calibration slope",
             name="calibration slope",
             meaning="Below 1 the predictions are too extreme; above 1, too close to the average.",
-            scorer=partial(_mean_over_repeats, slope),
+            scorer=partial(mean_over_repeats, slope),
+            scale=SLOPE,
+            chance=lambda score: 0.0,
             is_fitted=True,
             ideal=1.0,
         ),
@@ -43,7 +49,7 @@ def calibration_metrics(
             title="Calibration intercept",
             name="calibration intercept",
             meaning="Above 0 the predictions are too low on the whole, and below 0 too high.",
-            scorer=partial(_mean_over_repeats, intercept),
+            scorer=partial(mean_over_repeats, intercept),
             is_fitted=True,
             ideal=0.0,
         ),
@@ -51,15 +57,21 @@ def calibration_metrics(
             title="Observed to expected",
             name="ratio of observed to expected",
             meaning="The observed total over the predicted total.",
-            scorer=partial(_mean_over_repeats, ratio),
-            interval=symmetric_interval if may_be_negative else ratio_interval,
+            scorer=partial(mean_over_repeats, ratio),
+            scale=UNBOUNDED if may_be_negative else RATIO,
             ideal=1.0,
         ),
     }
 
 
-def _mean_over_repeats(measure: CalibrationMeasure, y: Any, held_out: Floats, folds: Ints) -> Score:
-    fits = [measure(y, predictions) for predictions in held_out]
+def mean_over_repeats(measure: CalibrationMeasure, y: Any, held_out: Floats, blocks: Ints) -> Score:
+    repeats = zip(held_out, blocks, strict=True)
+    fits = [measure(y, predictions, np.unique_inverse(b)[1]) for predictions, b in repeats]
     value, influence, variance = (np.mean(part, axis=0) for part in zip(*fits, strict=True))
-    unseen = max(variance - influence @ influence, 0.0)
-    return Score(np.array([value]), np.array([len(y)]), np.empty(0), influence, unseen)
+    return Score.of(value, influence, variance)
+
+
+def centred(values: Floats, blocks: Ints) -> Floats:
+    """Return the values less their block's mean, and exact zeros where that is all they are."""
+    found = values - (np.bincount(blocks, values) / np.bincount(blocks))[blocks]
+    return found * (np.abs(found).max() > 1e-13 * np.abs(values).max())

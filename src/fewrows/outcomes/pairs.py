@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewrows.core.arrays import Floats, Ints
-from fewrows.outcomes.metric import Score
+from fewrows.outcomes.intervals import Score
 
 _BLOCK = 256  # Rows compared with all the others at once, which bounds the memory.
 
@@ -28,23 +28,19 @@ def pair_score(pairs: Pairs, scores: Floats, folds: Ints) -> Score:
     2 W² / Σ d², for pairs of total weight W and each row's Σ ±w as d; see `_sums_by_row`. Rows
     that make no pair give NaN; if only the folds part them, the score is that of guessing.
     """
-    sums, by_fold = np.zeros((3, len(pairs.place))), np.zeros((2, folds.max() + 1))
+    sums = np.zeros((3, len(pairs.place)))
     for fold in np.unique(folds):
         repeat, rows = np.nonzero(folds == fold)
-        found = _sums_by_row(pairs.take(rows), scores[repeat, rows])
-        sums[:, rows] += found / len(rows)
-        by_fold[:, fold] = found[:2].sum(axis=1) / len(rows) / 2
-    (agreeing, compared, net), total = sums, by_fold[1].sum()
+        sums[:, rows] += _sums_by_row(pairs.take(rows), scores[repeat, rows]) / len(rows)
+    (agreeing, compared, net), total = sums, sums[1].sum() / 2
     if not total:
         last = pairs.place[pairs.later > 0].max(initial=0)
         guess = 0.5 if pairs.earlier[pairs.place < last].any() else np.nan
-        return Score(np.array([guess]), np.ones(2, np.int64), np.empty(0), compared)
-    estimate, has_pairs = by_fold[0].sum() / total, by_fold[1] > 0
-    deviations = (by_fold[0] - estimate * by_fold[1]) * has_pairs.sum() / total
+        return Score(np.array([guess]), np.ones(2, np.int64), compared)
+    estimate = agreeing.sum() / 2 / total
     return Score(
         by_stratum=np.array([estimate]),
         sizes=np.full(2, max(round(2 * total**2 / (net @ net)), 1)),
-        by_fold=np.where(has_pairs, estimate + deviations, np.nan),
         influence=(agreeing - estimate * compared) / total,
     )
 

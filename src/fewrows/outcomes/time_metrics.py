@@ -3,17 +3,17 @@
 Predictions hold the risk at the horizon first, and the risk score last.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from fewrows.core.arrays import Floats, Ints
-from fewrows.outcomes.calibration import CalibrationFit, CalibrationMeasure, calibration_metrics
+from fewrows.outcomes.calibration import CalibrationFit, calibration_metrics, mean_over_repeats
 from fewrows.outcomes.censoring import AtHorizon, follow_up_of
-from fewrows.outcomes.intervals import auc_interval, loss_interval
-from fewrows.outcomes.metric import Metric, Score, mean_score
+from fewrows.outcomes.cox_slope import cox_slope
+from fewrows.outcomes.intervals import LOSS_OF_MISSES, RATE, Score
+from fewrows.outcomes.metric import Metric, mean_score
 from fewrows.outcomes.pairs import Pairs, pair_score
 from fewrows.outcomes.risks import Risks, on_the_logit
 
@@ -26,7 +26,7 @@ def time_metrics(horizon: float) -> dict[str, Metric]:
             meaning="How often the row that had the event first has the higher risk score. "
             "0.5 is chance.",
             scorer=_concordance,
-            interval=auc_interval,
+            scale=RATE,
             chance=lambda score: 0.5,
         ),
         "brier": Metric(
@@ -34,9 +34,8 @@ def time_metrics(horizon: float) -> dict[str, Metric]:
             name=f"Brier score at time {horizon:.10g}",
             meaning="The squared error of the risk at that time, from 0 to 1.",
             scorer=partial(_brier, horizon),
-            interval=loss_interval,
+            scale=LOSS_OF_MISSES,
             lower_is_better=True,
-            unseen_disagreement=0.125,  # That of classes, whose Brier score is twice this one.
         ),
         "roc_auc": Metric(
             title=f"ROC AUC at {horizon:.10g}",
@@ -44,21 +43,35 @@ def time_metrics(horizon: float) -> dict[str, Metric]:
             meaning="How often a row with the event by that time has a higher risk than a row "
             "without. 0.5 is chance.",
             scorer=partial(_auc, horizon),
-            interval=auc_interval,
+            scale=RATE,
             chance=lambda score: 0.5,
         ),
     }
 
 
 def time_calibration(horizon: float) -> dict[str, Metric]:
-    def measure(of_risks: Callable[[AtHorizon, Floats], CalibrationFit]) -> CalibrationMeasure:
-        return lambda y, predictions: of_risks(AtHorizon.of(y, horizon), predictions[:, 0])
-
-    return calibration_metrics(
-        slope=measure(partial(_on_the_logit, with_slope=True)),
-        intercept=measure(partial(_on_the_logit, with_slope=False)),
-        ratio=measure(_observed_to_expected),
+    """The slope is that of Cox's regression, which recalibration also fits."""
+    logistic = partial(_on_the_logit, horizon)
+    metrics = calibration_metrics(
+        slope=logistic,
+        intercept=lambda y, predictions, _: logistic(y, predictions, None),
+        ratio=lambda y, predictions, _: _observed_to_expected(horizon, y, predictions[:, 0]),
     )
+    slope = metrics["slope"]
+    metrics["slope"] = replace(
+        slope,
+        title="Calibration slope (Cox)",
+        name="Cox calibration slope",
+        meaning=f"Of the prognostic index, over all the follow-up. {slope.meaning}",
+        scorer=partial(mean_over_repeats, _cox_slope),
+    )
+    metrics["slope_at_horizon"] = replace(
+        slope,
+        title=f"Calibration slope at {horizon:.10g}",
+        name=f"logistic calibration slope at time {horizon:.10g}",
+        meaning="The same for the log-odds of the event by that time, by logistic regression.",
+    )
+    return metrics
 
 
 def _concordance(y: Floats, held_out: Floats, folds: Ints) -> Score:
@@ -81,21 +94,33 @@ def _brier(horizon: float, y: Floats, held_out: Floats, folds: Ints) -> Score:
     known = AtHorizon.of(y, horizon)
     losses = known.weights * (held_out[..., 0] - known.happened) ** 2
     if not known.is_reached:
-        return mean_score(np.full_like(losses, np.nan), folds)
+        return mean_score(np.full_like(losses, np.nan))
     # The weights sum to the number of rows, so a fold's share of them tells nothing of the model.
-    score = mean_score(losses - (known.weights - 1) * losses.mean(), folds)
+    score = mean_score(losses - (known.weights - 1) * losses.mean())
     return replace(score, influence=score.influence + known.through_the_weights(score.influence))
 
 
-def _on_the_logit(known: AtHorizon, risk: Floats, with_slope: bool) -> CalibrationFit:
+def _cox_slope(y: Floats, predictions: Floats, blocks: Ints) -> CalibrationFit:
+    """Any model's prognostic index is the logarithm of its cumulative hazard."""
+    if not (follow_up := follow_up_of(y)).event.any():
+        return CalibrationFit(np.nan, np.zeros(len(y)), 0.0)
+    hazard = -np.log1p(-np.clip(predictions[:, 0], 1e-12, 1 - 1e-12))
+    return cox_slope(follow_up, np.log(hazard), blocks)
+
+
+def _on_the_logit(
+    horizon: float, y: Floats, predictions: Floats, blocks: Ints | None
+) -> CalibrationFit:
+    known = AtHorizon.of(y, horizon)
     if not known.has_both_sides:
-        return CalibrationFit(np.nan, np.zeros(len(risk)), 0.0)
-    fit = on_the_logit(Risks("", known.happened, risk, known.weights), with_slope)
+        return CalibrationFit(np.nan, np.zeros(len(y)), 0.0)
+    fit = on_the_logit(Risks("", known.happened, predictions[:, 0], known.weights), blocks)
     return fit._replace(influence=fit.influence + known.through_the_weights(fit.influence))
 
 
-def _observed_to_expected(known: AtHorizon, risk: Floats) -> CalibrationFit:
+def _observed_to_expected(horizon: float, y: Floats, risk: Floats) -> CalibrationFit:
     """The observed risk, which is the weighted share of events, over the mean risk."""
+    known = AtHorizon.of(y, horizon)
     expected = risk.sum() if known.is_reached and risk.any() else np.nan
     observed = known.weights * known.happened
     ratio = observed.sum() / expected

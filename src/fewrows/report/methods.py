@@ -132,7 +132,8 @@ def _scores(result: Judged, text: OutcomeText) -> Iterator[str]:
         return listed(named(metrics[n], with_interval(summary.loc[n], metrics[n])) for n in names)
 
     yield f"The model had {stated(result.summary, led_by(text.tiles, result.summary.index))}."
-    yield f"It had {stated(result.calibration, result.calibration.index)}."
+    if len(measures := result.calibration.dropna()):
+        yield f"It had {stated(measures, measures.index)}."
     main = result.summary.index.intersection([result.outcome.ranking, result.outcome.loss])
     rivals = {rival_name(result, name): rival for name, rival in alternatives(result).items()}
     if (equation := equation_of(result)) is not None:

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from fewrows.core.arrays import Floats
 from fewrows.numerics.softmax_newton import fit_score_weights
-from fewrows.outcomes.metric import Sampling
+from fewrows.outcomes.intervals import Sampling, Score
 from fewrows.outcomes.risks import Risks
 
 _POINTS, _TAIL = 60, 0.005
@@ -93,5 +93,6 @@ def _half_widths(
     """Take the sandwich variance by unit, but no less than the regression's own."""
     directions = np.linalg.pinv(information, hermitian=True) @ at_grid
     influences = directions.T @ gradients
-    unseen = np.maximum((directions * at_grid).sum(axis=0) - (influences**2).sum(axis=1), 0.0)
-    return np.array([sampling.half_width(*pair) for pair in zip(influences, unseen, strict=True)])
+    least = (directions * at_grid).sum(axis=0)
+    scores = (Score.of(0.0, *pair) for pair in zip(influences, least, strict=True))
+    return np.array([sampling.half_width(score) for score in scores])

@@ -7,8 +7,7 @@ import pandas as pd
 
 from fewrows.core.arrays import Bools, Floats
 from fewrows.evaluation.result import Result
-from fewrows.outcomes.intervals import rates_interval
-from fewrows.outcomes.metric import Sampling, Score
+from fewrows.outcomes.intervals import Sampling, Score, rate_interval
 from fewrows.outcomes.population import shifted
 from fewrows.outcomes.risks import Risks
 from fewrows.report.charts.chart import round_values
@@ -61,7 +60,7 @@ def rates_by_threshold(
     """Return by threshold the share flagged, the net benefit, and each of `RATES` as a `Rate`."""
     lines = []
     for threshold in thresholds:
-        flagged = (risks.risk >= threshold).mean(axis=0)
+        flagged = 1.0 * (risks.risk >= threshold)
         rates = call_rates(risks.happened, flagged, risks.weights, sampling, shift)
         lines.append({"flagged": flagged.mean(), **rates})
     table = pd.DataFrame(lines, pd.Index(thresholds, name="threshold"))
@@ -71,15 +70,17 @@ def rates_by_threshold(
 def call_rates(
     happened: Bools, called: Floats, weights: Floats, sampling: Sampling, shift: float = 0.0
 ) -> dict[str, Rate | None]:
-    """Return each of `RATES`, given the share of the repeats in which each row was called.
+    """Return each of `RATES`, given whether each row was called in each repeat.
 
     The predictive values are for a population in which the log-odds are higher by ``shift``.
     """
-    found, cleared = happened * called, ~happened * (1 - called)
-    cases = 1.0 * happened
+    # How many rows a model calls depends on how far it was shrunk, which no row's influence shows.
+    drift, called = sampling.between_models(called), called.mean(axis=0)
+    cases = happened.astype(np.float64)
+    found, cleared = cases * called, (1 - cases) * (1 - called)
     fractions = (found, cases), (cleared, 1 - cases), (found, called), (cleared, 1 - called)
     rates = {
-        name: _rate(right, among, weights, sampling)
+        name: _rate(right, among, weights, sampling, drift if name in RATES[:2] else 0.0)
         for name, (right, among) in zip(RATES, fractions, strict=True)
     }
     for name, change in (("ppv", shift), ("npv", -shift)):
@@ -88,11 +89,12 @@ def call_rates(
     return rates
 
 
-def _rate(right: Floats, among: Floats, weights: Floats, sampling: Sampling) -> Rate | None:
+def _rate(
+    right: Floats, among: Floats, weights: Floats, sampling: Sampling, drift: float
+) -> Rate | None:
     """Return Σ w right / Σ w among, or None if it is of no rows.
 
-    Its interval is Wilson's on Kish's effective number of rows, in which a row counts once however
-    often it was predicted, and is widened by the design effect of any groups.
+    Its size is Kish's effective number of rows, in which a row counts once for all the repeats.
     """
     rows = weights * among > 0
     if not rows.any():
@@ -104,6 +106,8 @@ def _rate(right: Floats, among: Floats, weights: Floats, sampling: Sampling) -> 
     if not units.any():
         return Rate(rate, 0.0, 1.0)
     size, influence = total**2 / (weights**2 @ among), weights * (right - rate * among) / total
-    score = Score(np.array([rate]), np.array([size]), np.empty(0), influence)
-    low, high = np.clip(rates_interval(score, replace(sampling, units=units)), 0.0, 1.0)
+    score = Score(
+        np.array([rate]), np.array([size]), influence, float(influence @ influence) + drift
+    )
+    low, high = np.clip(rate_interval(score, replace(sampling, units=units)), 0.0, 1.0)
     return Rate(rate, low, high)

@@ -131,7 +131,7 @@ def _calibration(result: Judged, text: OutcomeText) -> Iterator[str]:
         return
     stated = {
         name: f"{measures[name].name} is {with_interval(row, measures[name])}"
-        for name, row in result.calibration.iterrows()
+        for name, row in result.calibration.dropna().iterrows()
     }
     if ratios := [stated[name] for name in ("slope", "observed_to_expected") if name in stated]:
         yield f"Its {' and its '.join(ratios)}, where 1 is ideal."

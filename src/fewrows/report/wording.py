@@ -54,10 +54,10 @@ def difference(value: float, metric: Metric) -> str:
 
 
 def with_interval(row: Any, metric: Metric, is_difference: bool = False) -> str:
-    """Return "estimate (low to high)" for a row of a summary."""
+    """Return "estimate (low to high)" for a row of a summary, or the estimate if that is all."""
     shown = difference if is_difference else score
     estimate, low, high = (shown(value, metric) for value in (row.estimate, row.low, row.high))
-    return f"{estimate} ({low} to {high})"
+    return estimate if np.isnan(row.low) else f"{estimate} ({low} to {high})"
 
 
 def p_value(p: float) -> str:

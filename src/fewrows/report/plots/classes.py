@@ -37,7 +37,7 @@ def rates_by_class(result: Result) -> pd.DataFrame:
             "n_rows": np.count_nonzero(y == code),
             **call_rates(
                 y == code,
-                (calls == code).mean(axis=0),
+                1.0 * (calls == code),
                 ones,
                 result.sampling,
                 shift if outcome.classes[code] == outcome.positive else -shift,

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewrows.core.arrays import Floats
 from fewrows.evaluation.result import Result
-from fewrows.outcomes.metric import Sampling
+from fewrows.outcomes.intervals import Sampling
 from fewrows.outcomes.risks import Risks
 from fewrows.report import curves
 from fewrows.report.charts.chart import Axis, Chart, above_histogram, padded, percent_tick
