@@ -12,9 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import data_parser, load_table, print_table, table_names
 from fewrows import EquationClassifier, EquationRegressor, EquationSurvival, evaluate
+from fewrows.report.export import plain
+from fewrows.report.plots.times import risk_groups
 
 MAX_COLUMNS = {"regression": 45, "tables": 100, "more": 100, "survival": 100}
-N_DRAWS, SEED = 100, 1
+N_DRAWS, SEED = 100, 2
 
 
 def problem(data: Path, folder: str, name: str) -> tuple[Any, pd.DataFrame, Any, str]:
@@ -36,7 +38,7 @@ def of_folder(data: Path, folder: str) -> list[Any]:
         model, X, y, error = problem(data, folder, name)
         if X.shape[1] <= MAX_COLUMNS[folder]:
             model.set_params(random_state=SEED)
-            found = evaluate(model, X, y, n_repeats=2, random_state=SEED, importance=False)
+            found = evaluate(model, X, y, n_repeats=1, random_state=SEED, importance=False)
             straight = found.baselines[found.outcome.baseline_names[1]]
             ratios[name] = found.summary.estimate[error] / straight.summary.estimate[error]
             n_straight += "knot" not in model.fit(X, y).equation_
@@ -58,11 +60,20 @@ def share_curved(n_rows: int, bend: float) -> Iterator[str]:
     yield from (f"{share:.0%}" for share in curved / N_DRAWS)
 
 
+def pbc_thirds(data: Path) -> Iterator[list[Any]]:
+    """Yield the predicted and the observed risk in each third, by held-out risk."""
+    model, X, y, _ = problem(data, "survival", "pbc")
+    for curves in (False, True):
+        thirds = risk_groups(evaluate(model.set_params(curves=curves), X, y, importance=False))
+        yield [curves, *(f"{t['predicted']:.1%} / {t['observed']:.1%}" for t in plain(thirds))]
+
+
 def main() -> None:
     data = data_parser(__doc__).parse_args().data
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         header = ["folder", "tables", "straight", "error ratio", "worst", "below 0.97"]
         print_table(header, (of_folder(data, folder) for folder in MAX_COLUMNS))
+        print_table(["curves", "lowest third", "middle", "highest"], pbc_thirds(data))
         cases = [(n_rows, bend) for bend in (0.0, 0.5) for n_rows in (150, 600)]
         header = ["rows", "bend", "two classes", "a number"]
         print_table(header, ([*case, *share_curved(*case)] for case in cases))

@@ -84,5 +84,11 @@ def test_a_short_equation_has_curves_too():
 def test_one_survivor_against_all_odds_does_not_flatten_a_cox_equation(rng):
     X = rng.normal(size=(300, 6))
     y = pd.DataFrame({"time": rng.exponential(np.exp(-X.sum(axis=1) / 2)), "event": True})
-    X[0], y.loc[0] = 1.8, (y.time.quantile(0.8), False)
-    assert EquationSurvival().fit(X, y).model_.penalty < 30
+    X[0], y.loc[0] = 2.5, (y.time.quantile(0.8), False)
+    assert EquationSurvival().fit(X, y).model_.penalty < 4
+
+
+def test_a_spline_does_not_swing_across_a_gap_in_the_values(rng):
+    x = rng.choice([0, 1, 2, 100, 101, 1000], (200, 1))
+    model = EquationRegressor(curves=True).fit(x, np.sin(x[:, 0]) + 0.1 * rng.normal(size=200))
+    assert np.abs(model.predict(np.linspace(0, 1000, 99)[:, None])).max() < 3

@@ -1,24 +1,27 @@
 """Giving a column a curve, where held-out rows clearly favour one over a straight line.
 
-A curve is the column's logarithm, or a restricted cubic spline (Harrell, 2015, section 2.4).
+A curve is the column's logarithm, or a restricted cubic spline at Harrell's quantiles.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import null_space
 
 from fewrows.core.arrays import Floats, Ints
+from fewrows.core.weights import MAX_MEAN_COUNT, as_counts
 from fewrows.linear.likelihoods import Likelihood, Squared
 from fewrows.linear.model import CurveTerms
 from fewrows.linear.selection import score_statistics
 from fewrows.linear.solver import Solution, principal_design, ridge_solver
-from fewrows.linear.tuning import FoldLosses, RidgeFit, Standardized, fit_standardized
+from fewrows.linear.tuning import FoldLosses, RidgeFit, fit_standardized, standardize
 from fewrows.numerics.disclosure import blur
 from fewrows.numerics.limits import Limits
 
-_KNOT_QUANTILES = (0.1, 0.5, 0.9), (0.05, 0.275, 0.5, 0.725, 0.95)  # Harrell's.
+_KNOT_QUANTILES = (0.1, 0.5, 0.9), (0.05, 0.275, 0.5, 0.725, 0.95)
 _ROWS_PER_KNOT = 15
 _FEWEST_VALUES = 5
 _MAX_TERMS = 200
@@ -42,113 +45,81 @@ class Curve(NamedTuple):
     values: Floats
 
 
-def choose_curves(
-    columns: Standardized,
-    X: Floats,
-    likelihood: Likelihood,
-    weights: Floats,
-    folds: Ints,
-    penalty: float,
-) -> list[Curve]:
-    """Add curves one at a time. A score test nominates a column, and the folds judge its shapes."""
-    if X.shape[1] > min(_MAX_TERMS, len(X) / 2) or folds.max() < 2:
-        return []
-    X = columns.limits(X)
-    shapes = {j: found for j in range(X.shape[1]) if (found := list(_shapes(X[:, j], j, weights)))}
-    if not shapes:
-        return []
-    trial = _Trial(
-        columns.values, likelihood, weights, FoldLosses(likelihood, weights, folds), penalty
-    )
-    chosen: list[Curve] = []
-    present, failures = trial.fit(chosen), 0
-    while shapes and failures < _MAX_FAILURES and len(chosen) < _MAX_CURVES:
-        candidates = shapes.pop(trial.nominate(present, shapes))
-        fits = [trial.fit([*chosen, curve]) for curve in candidates]
-        margins = [
-            trial.evidence(present, fit) - _CLEAR[curve.values.shape[1]]
-            for curve, fit in zip(candidates, fits, strict=True)
-        ]
-        if margins[best := int(np.argmax(margins))] > 0:
-            chosen, present = [*chosen, candidates[best]], fits[best]
-        else:
-            failures += 1
-    return sorted(chosen, key=lambda curve: curve.column)
+class _Trial(NamedTuple):
+    """A fit without each fold and then one of all rows, with each fold's held-out loss."""
 
-
-def fit_curved(
-    columns: Standardized,
-    curves: Sequence[Curve],
-    likelihood: Likelihood,
-    weights: Floats,
-    folds: Ints,
-) -> RidgeFit:
-    """Tune the penalty anew, and return the model in the columns' own units."""
-    fit = fit_standardized(_with_curves(columns.values, curves), likelihood, weights, folds)
-    slopes, *of_curves = np.split(
-        fit.slopes,
-        np.cumsum([len(columns.means), *(c.values.shape[1] for c in curves[:-1])]),
-        axis=1,
-    )
-    coefficients, means = [slopes / columns.scales], [columns.means]
-    lowest = columns.limits.lowest.copy()
-    for curve, own in zip(curves, of_curves, strict=True):
-        mapped = own @ curve.mapping.T
-        coefficients[0][:, curve.column] = mapped[:, 0]
-        coefficients.append(mapped[:, 1:])
-        means.append(curve.means[1:])
-        lowest[curve.column] = max(lowest[curve.column], curve.lowest)
-    terms = CurveTerms(
-        *map(np.concatenate, zip(*(vars(c.terms).values() for c in curves), strict=True))
-    )
-    return fit.in_units(
-        Limits(lowest, columns.limits.highest),
-        np.concatenate(means),
-        np.hstack(coefficients),
-        terms,
-    )
-
-
-class _Fit(NamedTuple):
+    curves: list[Curve]
     Z: Floats
     solution: Solution
     losses: Floats
-    """Each fold's, held out."""
 
 
-class _Trial(NamedTuple):
-    """Cross-validation at the penalty of the straight equation."""
+class CurveSearch:
+    """Compares curves by cross-validation, at the ``penalty`` of the straight equation."""
 
-    values: Floats
-    likelihood: Likelihood
-    weights: Floats
-    losses: FoldLosses
-    penalty: float
+    def __init__(
+        self, X: Floats, likelihood: Likelihood, weights: Floats, folds: Ints, penalty: float
+    ) -> None:
+        self.likelihood, self.folds, self.penalty = likelihood, folds, penalty
+        self.weights = as_counts(weights, MAX_MEAN_COUNT)
+        self.columns = standardize(X, self.weights)
+        self.X = self.columns.limits(X)
+        self.losses = FoldLosses(likelihood, self.weights, folds)
 
-    def fit(self, curves: Sequence[Curve]) -> _Fit:
-        Z, row_weights = (
-            principal_design(_with_curves(self.values, curves))[0],
-            self.losses.row_weights,
-        )
-        start = Solution.zero(self.likelihood, len(row_weights), Z.shape[1])
-        solution = ridge_solver(self.likelihood, Z, row_weights)(self.penalty, start)
-        return _Fit(Z, solution, self.losses(solution, Z))
+    def choose(self) -> list[Curve]:
+        """Add curves in turn: a score test nominates a column, and the folds judge its shapes."""
+        if self.X.shape[1] > min(_MAX_TERMS, len(self.X) / 2) or self.folds.max() < 2:
+            return []
+        left = [curve for j, x in enumerate(self.X.T) for curve in _shapes(x, j, self.weights)]
+        present, failures = self._try([]), 0
+        while left and failures < _MAX_FAILURES and len(present.curves) < _MAX_CURVES:
+            column = self._nominate(present, left)
+            trials = [self._try([*present.curves, c]) for c in left if c.column == column]
+            left = [curve for curve in left if curve.column != column]
+            best = max(trials, key=partial(self._margin, present))
+            if self._margin(present, best) > 0:
+                present = best
+            else:
+                failures += 1
+        return sorted(present.curves, key=lambda curve: curve.column)
 
-    def nominate(self, present: _Fit, shapes: dict[int, list[Curve]]) -> int:
-        """Return the column that has the shape with the largest score statistic."""
-        curves = [curve for found in shapes.values() for curve in found]
+    def fit(self, curves: Sequence[Curve], likelihood: Likelihood) -> RidgeFit:
+        """Tune the penalty anew, and return the model in the columns' own units."""
+        values, limits, means, scales = self.columns
+        fit = fit_standardized(_with_curves(values, curves), likelihood, self.weights, self.folds)
+        widths = [len(means), *(curve.values.shape[1] for curve in curves)]
+        slopes, *of_curves = np.split(fit.slopes, np.cumsum(widths[:-1]), axis=1)
+        coefficients, lowest = slopes / scales, limits.lowest.copy()
+        for curve, own in zip(curves, of_curves, strict=True):
+            mapped = own @ curve.mapping.T
+            coefficients[:, curve.column] = mapped[:, 0]
+            coefficients = np.hstack([coefficients, mapped[:, 1:]])
+            means = np.r_[means, curve.means[1:]]
+            lowest[curve.column] = max(lowest[curve.column], curve.lowest)
+        by_field = zip(*(astuple(curve.terms) for curve in curves), strict=True)
+        terms = CurveTerms(*map(np.concatenate, by_field))
+        return fit.in_units(Limits(lowest, limits.highest), means, coefficients, terms)
+
+    def _try(self, curves: list[Curve]) -> _Trial:
+        Z = principal_design(_with_curves(self.columns.values, curves))[0]
+        start = Solution.zero(self.likelihood, len(self.losses.row_weights), Z.shape[1])
+        solution = ridge_solver(self.likelihood, Z, self.losses.row_weights)(self.penalty, start)
+        return _Trial(curves, Z, solution, self.losses(solution, Z))
+
+    def _nominate(self, present: _Trial, curves: list[Curve]) -> int:
+        """Return the column of the curve with the largest score statistic."""
         owners = np.repeat(np.arange(len(curves)), [curve.values.shape[1] for curve in curves])
         scores, log_gaps = present.solution.scores(present.Z)[-1:], present.solution.log_gaps[-1:]
         loss = self.likelihood.loss(self.weights[None])(scores, log_gaps)
-        bends = np.hstack([curve.values for curve in curves])
-        return curves[score_statistics(bends, owners, present.Z, loss).argmax()].column
+        values = np.hstack([curve.values for curve in curves])
+        return curves[score_statistics(values, owners, present.Z, loss).argmax()].column
 
-    def evidence(self, before: _Fit, after: _Fit) -> float:
+    def _margin(self, before: _Trial, after: _Trial) -> float:
         """One outlier can make a curve look good, so the fold with the largest gain is left out."""
         gains = before.losses - after.losses
         if isinstance(self.likelihood, Squared):
             gains /= max(2 * before.losses.sum() / self.weights.sum(), 1e-300)
-        return float(gains.sum() - gains.max())
+        return float(gains.sum() - gains.max()) - _CLEAR[after.curves[-1].values.shape[1]]
 
 
 def _with_curves(values: Floats, curves: Sequence[Curve]) -> Floats:
@@ -173,7 +144,12 @@ def _shapes(x: Floats, column: int, weights: Floats) -> Iterator[Curve]:
             # Coefficients with Σc = Σc·knot = 0 leave the spline straight beyond the last knot.
             bends = null_space([np.ones(len(knots)), (knots - knots[0]) / np.ptp(knots)])
             basis = np.block([[np.eye(1, len(knots) - 1)], [np.zeros((len(knots), 1)), bends]])
-            yield _curve(x, terms, basis, weights, -np.inf)
+            spline = _curve(x, terms, basis, weights, -np.inf)
+            # Across a wide gap in the values, a spline can swing far beyond what any row shows.
+            between = np.linspace(knots[:-1], knots[1:], 5).reshape(-1, 1)
+            swing = (np.hstack([between, terms.of_values(between)]) - spline.means) @ spline.mapping
+            if (np.abs(swing) <= 2 * np.abs(spline.values).max(axis=0)).all():
+                yield spline
 
 
 def _curve(x: Floats, terms: CurveTerms, basis: Floats, weights: Floats, lowest: float) -> Curve:

@@ -6,11 +6,10 @@ from typing import Self
 import numpy as np
 
 from fewrows.core.arrays import Bools, Floats, Ints
-from fewrows.core.weights import MAX_MEAN_COUNT, as_counts
-from fewrows.linear.curves import choose_curves, fit_curved
+from fewrows.linear.curves import CurveSearch
 from fewrows.linear.likelihoods import Likelihood
 from fewrows.linear.selection import forward_selection
-from fewrows.linear.tuning import RidgeFit, fit_ridge, standardize, tuning_folds
+from fewrows.linear.tuning import RidgeFit, fit_ridge, tuning_folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +36,9 @@ class EncodedRows:
         straight = fit_ridge(X, self.likelihood, self.weights, self.groups, self.seed)
         if judge is None:
             return straight
-        weights = as_counts(self.weights, MAX_MEAN_COUNT)
-        scaled, folds = standardize(X, weights), tuning_folds(judge, self.groups, self.seed)
-        curves = choose_curves(scaled, X, judge, weights, folds, straight.model.penalty)
-        return fit_curved(scaled, curves, self.likelihood, weights, folds) if curves else straight
+        folds = tuning_folds(judge, self.groups, self.seed)
+        search = CurveSearch(X, judge, self.weights, folds, straight.model.penalty)
+        return search.fit(curves, self.likelihood) if (curves := search.choose()) else straight
 
     def held_out_of_choosing(self, keep: list[int], count: int) -> list[Floats]:
         """Return held-out predictions for each number of columns, chosen anew in every fold."""
