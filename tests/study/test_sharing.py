@@ -15,7 +15,7 @@ RARE_WORDS = ["Kuru", "Progeria", "Zanzibar", "Okonkwo", "Quillfeather", "MRN70"
 TARGETS = {
     "classes": {"target": "ill", "ignore": ["cost", "days", "died"]},
     "number": {"target": "cost", "ignore": ["ill", "days", "died"]},
-    "time": {"target": "days", "event": "died", "ignore": ["ill", "cost"]},
+    "time": {"target": "days", "event": "died", "group": "clinic", "ignore": ["ill", "cost"]},
 }
 
 
@@ -95,7 +95,8 @@ def test_no_shareable_file_exposes_a_row(outcome, tmp_path):
     table, cohort = patients(0), patients(1)
     model = "equation" if outcome == "time" else "vmatrix"
     options = {"id": "id", "by": ["clinic", "lab", "born"], "model": model, "repeats": 1, "jobs": 1}
-    study = fr.run_study(table, **TARGETS[outcome], **options)
+    with pytest.warns(fr.TableWarning, match="The equation pools the levels of 'diagnosis'"):
+        study = fr.run_study(table, **TARGETS[outcome], **options)
     study.write(tmp_path / "fit")
     study.validate(cohort, by=["clinic"]).write(tmp_path / "validation")
 

@@ -25,6 +25,7 @@ Subgroups = dict[str, dict[str, Ints]]
 
 _MAX_DISTINCT_NUMBERS = 10
 _LEAST_UNITS = 5
+_MISSING = "(missing)"
 
 
 def read_subgroups(by: Any, X: Table) -> Subgroups:
@@ -60,7 +61,7 @@ def score_subgroups(held_out: Floats, plan: FoldPlan, subgroups: Subgroups) -> p
     """
     lines, plan = [], plan.within_centres
     for column, levels in subgroups.items():
-        for level, rows in levels.items():
+        for level, rows in _pooled(levels).items():
             rows = rows[plan.assessed[rows]]
             inside = np.isin(np.arange(len(plan.y)), rows)
             pooled = replace(plan, folds=np.zeros_like(plan.folds), is_fixed=True, scorable=inside)
@@ -75,6 +76,13 @@ def score_subgroups(held_out: Floats, plan: FoldPlan, subgroups: Subgroups) -> p
     )
 
 
+def _pooled(levels: dict[str, Ints]) -> dict[str, Ints]:
+    """Join the levels that are too rare to be named in a report."""
+    common = {k: rows for k, rows in levels.items() if len(rows) >= MIN_ROWS or k == _MISSING}
+    rare = [rows for k, rows in levels.items() if k not in common or k == POOLED]
+    return common | {POOLED: np.sort(np.concatenate(rare))} if rare else common
+
+
 def _summary(held_out: Floats, plan: FoldPlan) -> pd.DataFrame:
     metrics = {**plan.outcome.metrics, **plan.outcome.calibration}
     y = plan.y[plan.assessed]
@@ -84,7 +92,7 @@ def _summary(held_out: Floats, plan: FoldPlan) -> pd.DataFrame:
 
 
 def _levels(table: TypedTable, column: int) -> dict[str, Ints]:
-    """Return the rows of each level, with rare ones pooled. A measurement is cut in half."""
+    """Return the rows of each level. A measurement is cut at its rounded median."""
     schema, cells = table.schema, table.values[:, column]
     name, kind, levels = schema.names[column], schema.kinds[column], schema.levels[column]
     values = np.unique(cells[~np.isnan(cells)])
@@ -105,7 +113,5 @@ def _levels(table: TypedTable, column: int) -> dict[str, Ints]:
         cut = float(blur_column(np.array(median), cells, kind))
         cut = cut if values[0] <= cut < values[-1] else median
         masks = {f"up to {shown(cut)}": cells <= cut, f"over {shown(cut)}": cells > cut}
-    elif rare := [level for level, mask in masks.items() if mask.sum() < MIN_ROWS]:
-        masks[POOLED] = np.any([masks.pop(level) for level in rare], axis=0)
-    masks["(missing)"] = np.isnan(cells)
+    masks[_MISSING] = np.isnan(cells)
     return {level: np.flatnonzero(mask) for level, mask in masks.items() if mask.any()}
