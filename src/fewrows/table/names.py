@@ -30,6 +30,8 @@ def numbered(names: Sequence[str]) -> tuple[str, ...]:
 
 def locate(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
     """Return where each wanted name is: as typed, or else in another case or spacing."""
+    if not wanted:
+        return []
     exact = {name: index for index, name in enumerate(numbered(names))}
     found = [exact.get(name) for name in wanted]
     if None in found:

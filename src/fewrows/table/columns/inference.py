@@ -108,7 +108,7 @@ def needing_a_closer_look(table: RawTable) -> set[int]:
         *table.labelled,
         *suspects,
         *table.counters,
-        *np.flatnonzero(whole & (np.nan_to_num(numbers).max(axis=0) > 19e6)).tolist(),
+        *np.flatnonzero(whole & (np.fmax.reduce(numbers) > 19e6)).tolist(),
         *np.flatnonzero(np.isinf(numbers).any(axis=0)).tolist(),
     }
 

@@ -14,8 +14,8 @@ from fewrows.table.cells.distinct import MISSING_MARKERS, Cells, text_of
 from fewrows.table.cells.notation import DECIMAL
 
 _NUMERALS = b"0123456789+-eE\n"
-_MAY_BE_A_CODE = re.compile(r"\n(?:0\d|\d+[eE]\d)")
-"""Such as 007, or the well 1E1."""
+_ZERO_PADDED, _LIKE_A_WELL = re.compile(r"\n0\d"), re.compile(r"\n\d+[eE]\d")
+"""Codes such as 007 and 1E1."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ def _plain_numbers(column: Any, text: str | None, mark: str, is_settled: bool) -
         if text.replace("\nnan", "").encode(errors="replace").translate(None, allowed):
             raise ValueError
     is_doubtful = not (is_settled or mark not in text or DECIMAL.clues[mark].search(text))
-    if is_doubtful or _MAY_BE_A_CODE.search(text):
+    may_be_wells = ("e" in text or "E" in text) and _LIKE_A_WELL.search(text)
+    if is_doubtful or may_be_wells or _ZERO_PADDED.search(text):
         raise ValueError
     line = text.strip("\n").replace(",", ".").replace("\n", ";")
     return np.loadtxt([line], delimiter=";", ndmin=1).reshape(len(column))
