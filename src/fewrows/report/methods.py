@@ -10,7 +10,6 @@ from fewrows.core.description import describe_model
 from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result
 from fewrows.report import associations
-from fewrows.report.context import RunContext
 from fewrows.report.equation import methods_sentence
 from fewrows.report.findings import Findings
 from fewrows.report.judgement import Judged
@@ -41,7 +40,7 @@ def methods_paragraph(found: Findings) -> str:
         f"An existing model{size} was validated on {rows}."
         if found.is_validation
         else f"The data were {rows} and {counted(n_columns, 'candidate predictor')}.",
-        *_outcome(found.context),
+        *_outcome(found),
         _model(found.estimator, data),
     ]
     if found.equation is not None and not found.is_equation:
@@ -60,11 +59,12 @@ def results_paragraph(result: Judged, text: OutcomeText) -> str:
     return " ".join([*_scores(as_presented(result), text), *_further_results(result)])
 
 
-def _outcome(context: RunContext) -> Iterator[str]:
-    if context.event:
-        yield f"The outcome was the time (“{context.target}”) to the event “{context.event}”."
-    elif context.target:
-        yield f"The outcome was “{context.target}”."
+def _outcome(found: Findings) -> Iterator[str]:
+    target, event, title = found.context.target, found.context.event, found.codebook.title
+    if target and event:
+        yield f"The outcome was the time (“{title(target)}”) to the event “{title(event)}”."
+    elif target:
+        yield f"The outcome was “{title(target)}”."
 
 
 def _model(estimator: Any, data: Overview) -> str:
