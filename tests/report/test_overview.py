@@ -55,7 +55,7 @@ def test_a_wide_table_lists_only_the_columns_with_something_to_say(rng):
 
 def test_characteristics_are_of_the_known_cells_in_all_rows_and_in_each_class():
     X = pd.DataFrame({**FIVEFOLD, "dose": 5 * [1, 2, 10, 3, None, 20]})
-    doses = [Quartiles(3, 2, 10), Quartiles(2, 1, 3), Quartiles(20, 10, 20)]
+    doses = [Quartiles(3, 2, 10), Quartiles(2, 1, 3), Quartiles(15, 10, 20)]
     gaps = [Count(5, 1 / 6), Count(0, 0), Count(5, 1 / 3)]
     assert findings(X, AutoClassifier()).characteristics == [
         Characteristic("dose", None, False, doses),

@@ -68,7 +68,9 @@ def _span_around(points: Floats, ordered: Floats) -> Floats:
     starts = np.add.outer(np.arange(-MIN_ROWS, 1), np.count_nonzero(ordered < points, axis=0))
     starts = np.clip(starts, 0, len(ordered) - MIN_ROWS)
     first, last = (np.take_along_axis(ordered, starts + k, axis=0) for k in (0, MIN_ROWS - 1))
-    return np.fmin.reduce(np.maximum(last, points) - np.minimum(first, points))
+    spans = np.fmin.reduce(np.maximum(last, points) - np.minimum(first, points))
+    # A point between two values that are each shared, as on a short scale, needs no rounding.
+    return np.where((first[0] == last[0]) & (first[-1] == last[-1]), 0.0, spans)
 
 
 def _round_step(size: Floats, *, wider: bool) -> Floats:
