@@ -108,7 +108,9 @@ def _write_page(render: Callable[[Findings], str], found: Findings, path: Path) 
 
 def _write_scores(found: Findings, path: Path) -> None:
     paragraphs = list(map(without_cells, _paragraphs(found)))
-    folder.write_json(as_plain_data(found) | {"verdict_paragraphs": paragraphs}, path)
+    choice = found.evaluation and found.evaluation.judgement.choice
+    verdict = {"verdict_paragraphs": paragraphs, "recommended": choice}
+    folder.write_json(as_plain_data(found) | verdict, path)
 
 
 def _write_predictions(
