@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from scipy import stats
 from scipy.special import expit, logit
 
 from fewrows.evaluation.folds import FoldPlan
@@ -9,7 +10,11 @@ from fewrows.numerics.survival import FollowUp
 from fewrows.outcomes.classes import Classes, most_probable
 from fewrows.outcomes.cox_slope import cox_slope
 from fewrows.outcomes.numbers import Numbers
-from fewrows.outcomes.sample_size import least_rows_for_a_number, least_rows_for_risks
+from fewrows.outcomes.sample_size import (
+    least_rows_for_a_number,
+    least_rows_for_risks,
+    least_rows_for_times,
+)
 
 TWO = Classes(np.arange(2), positive=1)
 
@@ -69,6 +74,14 @@ def test_the_least_sample_is_that_of_rileys_worked_examples():
     assert least_rows_for_risks(24, 0.288, 1 - np.exp(2 * null), 0.174) == 662
     assert least_rows_for_a_number(25, 0.2) == 918
     assert least_rows_for_risks(24, -0.01, 0.75, 0.5) is least_rows_for_a_number(25, 0.0) is None
+
+
+def test_the_mean_of_a_number_is_pinned_down_to_a_tenth_but_the_risk_of_times_is_not():
+    least = least_rows_for_a_number(3, 0.5, variation=2.0)
+    low, high = stats.t.interval(0.95, least - 4, loc=1, scale=2 * np.sqrt(0.5 / least))
+    assert least > least_rows_for_a_number(3, 0.5) == 237
+    assert (low, high) == pytest.approx((0.9, 1.1), abs=1e-4)
+    assert least_rows_for_times(3, concordance=0.8, event_share=0.5) < 100
 
 
 def test_a_numbers_slope_does_not_depend_on_where_zero_is(rng):

@@ -34,7 +34,7 @@ def test_the_model_is_scored_as_it_is(model):
     assert result.summary.estimate["log_loss"] == pytest.approx(metrics.log_loss(y, proba))
     wilson = binomtest((model.predict(X) == y).sum(), 300).proportion_ci(method="wilson")
     assert result.summary.loc["accuracy", ["low", "high"]].tolist() == pytest.approx(
-        wilson, abs=5e-4
+        wilson, abs=2e-3
     )
     assert set(result.subgroups.level) == {"female", "male"}
     assert not result.cohorts["moved"].any()

@@ -96,6 +96,9 @@ class Procedure:
         plan = replace(plan, instability=instability([f.of_probe_rows for f in found], plan))
         result = _join_folds(found, work, rows, plan)
         encoded = fit_encoding(*table)(table.values)
+        guess = result.baselines[plan.outcome.baseline_names[0]].summary.estimate
+        # Of each category's indicators, one is the reference.
+        n_terms = encoded.shape[1] - sum(table.categories) if len(table.schema.used) else 0
         notes = [*plan_notes(plan, self.n_splits, self.n_repeats), *_notes(work, found)]
         if any(trial.predictions is None for trial in trials):
             notes.append(
@@ -103,6 +106,7 @@ class Procedure:
             )
         return replace(
             result,
+            sample_size=plan.outcome.sample_size(plan.y, n_terms, result.summary.estimate, guess),
             signal_test=signal_test(result.held_out, plan, encoded, shuffle_seed),
             permutation_test=permutation_test(result.held_out, shuffled, plan)
             if shuffled
@@ -142,16 +146,12 @@ def _join_folds(found: list[FoldFindings], work: FoldWork, rows: Rows, plan: Fol
         effects = join_effects(by_fold, work.table, work.probe_rows, ranked)
         importance.index = pd.Index([names[j] for j in ranked], name="column", tupleize_cols=False)
     probed = np.array([fold.of_probe_rows for fold in found])[..., list(outcome.explained.values())]
-    guess = result.baselines[outcome.baseline_names[0]].summary
     return replace(
         result,
         importance=importance,
         effects={names[j]: effect for j, effect in effects.items()},
         instability=probed[:, np.arange(probed.shape[1]), probed.mean(axis=0).argmax(axis=1)],
         equations=_join_equations(found, work, plan),
-        sample_size=outcome.sample_size(
-            plan.y, work.table.n_terms, result.summary.estimate, guess.estimate
-        ),
     )
 
 

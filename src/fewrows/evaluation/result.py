@@ -38,6 +38,8 @@ class Rival:
         ``summary``. The estimator is ahead where this is negative for a loss, and else positive.
     test : object or None
         For the estimator without some columns, the ``name`` and ``p_value`` of their test.
+    is_recalibrated : bool
+        Whether it is an existing score to which each fold fitted a new intercept and slope.
     calibration : DataFrame or None
         For a baseline other than the guess, its own measures of calibration.
     """
@@ -46,6 +48,7 @@ class Rival:
     difference: pd.DataFrame
     held_out: Floats = field(repr=False)
     test: SignificanceTest | None = None
+    is_recalibrated: bool = False
     calibration: pd.DataFrame | None = field(default=None, repr=False)
 
 

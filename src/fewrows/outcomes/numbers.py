@@ -119,7 +119,9 @@ class Numbers:
     def sample_size(
         self, y: Floats, n_terms: int, ours: Mapping[str, float], guess: Mapping[str, float]
     ) -> SampleSize:
-        return SampleSize(n_terms, None, least_rows_for_a_number(n_terms, ours["r2"]))
+        """A mean cannot be asked for to within a tenth of itself if it may be 0."""
+        variation = 0.0 if y.min() < 0 < y.max() else float(y.std(ddof=1) / abs(y.mean()))
+        return SampleSize(n_terms, None, least_rows_for_a_number(n_terms, ours["r2"], variation))
 
     def observed_columns(self, y: Floats) -> dict[str, Labels]:
         return {"observed": y}

@@ -175,9 +175,8 @@ class Times:
     def sample_size(
         self, y: Floats, n_terms: int, ours: Mapping[str, float], guess: Mapping[str, float]
     ) -> SampleSize:
-        _, event, _ = follow_up = follow_up_of(y)
-        risk = 1 - float(survival_curve(follow_up)(self.horizon))
-        least = least_rows_for_times(n_terms, ours["concordance"], event.mean(), risk)
+        event = follow_up_of(y).event
+        least = least_rows_for_times(n_terms, ours["concordance"], event.mean())
         return SampleSize(n_terms, int(event.sum()), least)
 
     def observed_columns(self, y: Floats) -> dict[str, Labels]:

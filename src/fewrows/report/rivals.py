@@ -44,6 +44,10 @@ def rival_name(result: Judged, name: str) -> str:
         return "an equation of all the columns"
     if name.startswith("without "):
         return f"{names_of(result).model} {name}"
+    if result.baselines[name].is_recalibrated:
+        return f"“{name}” recalibrated to these rows"
+    if name.endswith(" as supplied"):
+        return f"“{name.removesuffix(' as supplied')}” as supplied"
     return "the blend" if name == "blend" else f"“{name}”"
 
 
@@ -73,18 +77,20 @@ def against_alternatives(result: Judged, text: OutcomeText) -> Iterator[str]:
 
 def added_value(result: Judged, name: str) -> Iterator[str]:
     """Say by their test whether the columns add anything, and by the held-out score how much."""
-    rival, columns = result.baselines[name], name.removeprefix("without ")
-    if rival.test is not None:
-        found = "tells" if result.judgement.matters[rival] else "is not shown to tell"
+    rival, columns = result.baselines[name], f"“{name.removeprefix('without ')}”"
+    if (test := rival.test) is None:
+        yield f"There are too few rows to test {columns} in a regression on all the columns."
+    else:
+        found = "evidence" if result.judgement.matters[rival] else "no evidence"
         yield (
-            f"Adding {columns} {found} more than the other columns do "
-            f"({rival.test.name}, {p_value(rival.test.p_value)})."
+            f"There is {found} of information in {columns} beyond the other columns "
+            f"({test.name}, {p_value(test.p_value)})."
         )
     if (ranking := result.outcome.ranking) in rival.difference.index:
         metric = result.outcome.metrics[ranking]
         before, after = (score(r.summary.estimate[ranking], metric) for r in (rival, result))
         gain = with_interval(rival.difference.loc[ranking], metric, is_difference=True)
-        yield f"It moves the held-out {metric.name} from {before} to {after}, by {gain}."
+        yield f"The held-out {metric.name} goes from {before} to {after}, a gain of {gain}."
 
 
 def _exceptions(result: Judged, rival: Rival, text: OutcomeText) -> list[str]:

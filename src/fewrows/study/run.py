@@ -12,6 +12,7 @@ from sklearn.base import clone
 from fewrows.core.description import describe_model
 from fewrows.core.errors import SharingWarning
 from fewrows.core.wording import counted, quoted
+from fewrows.equation.associations.added import added_test
 from fewrows.evaluation.procedure import Procedure
 from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.training import quietly
@@ -29,7 +30,7 @@ from fewrows.study.models import fit_foreign, for_raw_tables
 from fewrows.study.observer import Observer, from_python
 from fewrows.study.plan import EQUATION_NAMES, Plan
 from fewrows.study.prevalence import as_sampled, for_population, population_of
-from fewrows.study.rivals import versus, without
+from fewrows.study.rivals import amended, as_supplied, name_without, versus, without
 from fewrows.study.study import Study
 from fewrows.study.verdict import judge
 from fewrows.table.columns.model import type_table
@@ -201,9 +202,16 @@ def _evaluate(
             learning_curve=plan.thorough,
             progress=progress,
         )
-        rivals = _rivals(plan, kind, table, model, equation)
+        supplied, notes = ({}, []) if table.versus is None else as_supplied(table.versus, rows)
+        rivals = supplied | _rivals(plan, kind, table, model, equation)
         evaluation = cross_validate(clone(model), rows, procedure, rivals, curves=plan.curves)
-    return replace(evaluation, cautions=table.cautions, judgement=judge(evaluation, equation))
+    if table.added:
+        test = added_test(rows.outcome, rows.y, rows.X, table.added, rows.groups)
+        evaluation = amended(evaluation, name_without(table.added), test=test)
+    if table.versus is not None:
+        evaluation = amended(evaluation, str(table.versus.name), is_recalibrated=True)
+    evaluation = replace(evaluation, cautions=table.cautions, notes=(*evaluation.notes, *notes))
+    return replace(evaluation, judgement=judge(evaluation, equation))
 
 
 def _rivals(
