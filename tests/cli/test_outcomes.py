@@ -91,7 +91,7 @@ def names(folder):
 def test_a_study_goes_from_fit_to_predict_to_validate(fewrows, kind):
     expected = KINDS[kind]
     succeed(fewrows, write_cohorts(kind))
-    findings = {"report.html", "predictions.csv", "evaluation.json"}
+    findings = {"report.html", "predictions.csv", "evaluation.json", "plan.json"}
     assert names("run") == findings | {"model.fewrows", "equation.fewrows", "calculator.html"}
     assert scores("run")["metrics"][expected.ranking]["estimate"] > expected.least
     assert "holds training rows" in succeed(fewrows, "inspect run/model.fewrows").out

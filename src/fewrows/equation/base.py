@@ -112,7 +112,7 @@ class BaseEquation(BaseEstimator):
             likelihood.take(used),
             weights[used],
             units_of_copies(encoded, np.asarray(y)[used]) if units is None else units[used],
-            *draw_seeds(self.random_state, 1),
+            draw_seeds(self.random_state, 1)[0],
             likelihood.take(used) if check_flag("curves", self.curves) else None,
         )
         schema = encoder.model_.schema
