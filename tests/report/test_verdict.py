@@ -1,13 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from fewrows import EquationRegressor, evaluate, run_study, validate
+from fewrows import EquationClassifier, EquationRegressor, evaluate, run_study, validate
 from fewrows.evaluation.result import Caution
 from fewrows.outcomes.class_metrics import METRICS
 from fewrows.report.export import as_plain_data
@@ -182,3 +183,12 @@ def test_a_handled_caution_follows_a_finding_that_stands(binary):
     text = verdict(replace(binary, cautions=(Caution("leak", "It was left out.", handled=True),)))
     assert "mislead" not in text
     assert text.index("a real and") < text.index("It was left out.")
+
+
+def test_a_centre_that_is_clearly_under_predicted_is_named():
+    (X, y, _), (more_X, more_y, _) = cohort(200, 5, intercept=-2.0), cohort(100, 6, intercept=0.5)
+    sites = np.repeat(["Leeds", "York"], [200, 100])
+    result = evaluate(EquationClassifier(), pd.concat([X, more_X]), np.r_[y, more_y], sites)
+    york = result.predictions.query("group == 'York'")
+    ratio = (york.label == "event").sum() / york.p_event.sum()
+    assert f"{ratio:.2f} times the predicted in “York”" in verdict(result)

@@ -18,6 +18,10 @@ from fewrows.evaluation.result import SignificanceTest
 from fewrows.evaluation.scoring import sampling_of
 
 N_SHUFFLES = 1_999
+_FEWEST_SHUFFLES = 199
+_MOST_PRODUCTS = 4e9  # Of all the shuffles together, which takes about a second.
+_COST_OF_SHUFFLING = 100  # In columns.
+_MOST_JOINT_COLUMNS = 500
 _SHARE_OF_COLUMNS = 0.8  # Of the level, by Bonferroni's rule.
 _MOST_ALIKE = 0.9  # The greatest correlation within groups that the weights allow for.
 _BATCH_CELLS = 2_000_000
@@ -84,7 +88,11 @@ def _statistics(X: Floats) -> Callable[[Floats], Floats]:
     """
     X = X - X.mean(axis=0)
     X = X / np.maximum(np.linalg.norm(X, axis=0), np.finfo(np.float64).tiny)
-    bases = [scipy.linalg.orth(X, rcond=1e-8)] if 2 * X.shape[1] <= len(X) else []
+    bases = (
+        [scipy.linalg.orth(X, rcond=1e-8)]
+        if X.shape[1] <= min(len(X) / 2, _MOST_JOINT_COLUMNS)
+        else []
+    )
 
     def statistics(outcomes: Floats) -> Floats:
         outcomes = outcomes - outcomes.mean(axis=1, keepdims=True)
@@ -103,7 +111,9 @@ def _p_value(
 ) -> float:
     """Rank the harmonic mean of the statistics' own p-values among those of the same shuffles."""
     batch = max(_BATCH_CELLS // (scores.shape[1] * max(len(scores), n_columns)), 1)
-    counts = np.diff([*range(0, N_SHUFFLES, batch), N_SHUFFLES])
+    affordable = int(_MOST_PRODUCTS / (scores.size * (n_columns + _COST_OF_SHUFFLING)))
+    total = min(max(affordable, _FEWEST_SHUFFLES), N_SHUFFLES)
+    counts = np.diff([*range(0, total, batch), total])
     found = np.vstack([statistics(scores[None]), *(statistics(shuffle(c)) for c in counts)])
     surprise = (1 / scipy.stats.rankdata(-found.round(12), "max", axis=0)).sum(axis=1)
     return float(np.mean(surprise >= surprise[0]))

@@ -125,7 +125,8 @@ def _calibration(result: Judged, text: OutcomeText) -> Iterator[str]:
     """Give the measures where they lead the report, and name any fault that is clear."""
     judgement, measures = result.judgement, result.outcome.calibration
     spread, level = judgement.faults["slope"], judgement.faults["intercept"]
-    if not judgement.has_signal:
+    # A few centres that are each left out err in opposite ways, which `_centres` tells.
+    if not judgement.has_signal or (judgement.miscalibrated_centres and not result.is_validation):
         return
     if not (spread or level or result.is_validation or "slope" in text.tiles):
         return
@@ -166,7 +167,10 @@ def _centres(result: Judged, text: OutcomeText) -> Iterator[str]:
         faults = (
             f"{ratio:.2f} times the predicted in “{level}”" for level, ratio in ratios.items()
         )
-        yield f"Its {text.predictions} do not carry over: the observed total is {listed(faults)}."
+        yield (
+            f"Its {text.predictions} need recalibrating for each group: the observed total is "
+            f"{listed(faults)}."
+        )
     low, high = (score(result.summary[end][name], metric) for end in ("low", "high"))
     yield (
         f"So few groups tell little of the next: over new groups, the interval of its "
