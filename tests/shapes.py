@@ -132,6 +132,8 @@ def followed(shape, rng, n_rows=150):
             X["z"] = (X["z"] / 30).round(1) if shape == "earlier endpoint" else X["z"]
         case "visits attended":
             X["z"] = rng.poisson(days / 50)
+        case "bands of the time":
+            X["z"] = np.array(list("qawzm"))[np.digitize(days, [100, 200, 400, 600])]
         case "age at exit":
             X["z"] = (X["x0"] + days / 365).round(2)
         case "a strong marker":
@@ -145,6 +147,6 @@ def followed(shape, rng, n_rows=150):
 
 HINDSIGHT = [
     *("exit date", "date of death", "earlier endpoint", "earlier endpoint in days"),
-    *("visits attended", "age at exit"),
+    *("visits attended", "age at exit", "bands of the time"),
 ]
 FORESIGHT = ["a strong marker", "year of entry", "date of birth"]

@@ -41,7 +41,7 @@ def test_rows_that_all_get_one_risk_are_one_group():
 def test_numbers_at_risk_are_keyed_by_times_that_a_program_can_read():
     X, y = followed_up(60)
     y["time"] *= 1000
-    at_risk = risk_groups(validate(EquationSurvival().fit(X, y), X, y)).at_risk[0]
+    at_risk = risk_groups(validate(EquationSurvival().fit(X + 0.01, y), X, y)).at_risk[0]
     assert max(map(float, at_risk)) >= 1000
     assert at_risk["0"] == 20
 

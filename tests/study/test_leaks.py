@@ -90,9 +90,7 @@ def test_likeness_is_the_one_way_analysis_of_variance(rng):
 
     sets = np.repeat(np.arange(20), 4)
     z = rng.uniform(size=80) + 0.4 * rng.uniform(size=20)[sets]
-    assert likeness(z[:, None], sets).p_value[0] == pytest.approx(
-        f_oneway(*z.reshape(20, 4)).pvalue
-    )
+    assert likeness(z[:, None], sets)[1][0] == pytest.approx(f_oneway(*z.reshape(20, 4)).pvalue)
 
 
 @pytest.mark.parametrize("shape", shapes.HINDSIGHT)

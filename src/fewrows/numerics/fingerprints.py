@@ -14,7 +14,7 @@ from scipy.special import bdtrc
 
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.records import Record, require
-from fewrows.numerics.copies import chance_of_a_tie, find_copies, fine_columns, without_twins
+from fewrows.numerics.copies import chance_of_a_tie, fine_columns, without_twins
 
 _FALSE_PER_TRUE = 20
 _LOWEST_RATE, _LOW_RATE, _HIGHEST_RATE = 1e-4, 0.01, 0.25  # Of false matches.
@@ -26,6 +26,8 @@ class Fingerprints(Record):
     modulus: int
     codes: Annotated[Ints, "codes"]
     """Sorted, so that they say nothing of the order of the rows."""
+    repeats: float
+    """The share of training rows that equal another, as a new row then may by nature."""
 
     def check(self) -> None:
         require(self.modulus > len(self.codes) and (self.columns >= 0).all(), "codes must fit")
@@ -39,7 +41,8 @@ class Fingerprints(Record):
         codes = _codes(X[:, self.columns], self.modulus)
         is_match, distinct = np.isin(codes, self.codes), np.unique(codes)
         n_matches = np.isin(distinct, self.codes).sum()
-        return is_match & (bdtrc(n_matches - 1, len(distinct), 1.1 * self.false_rate) < _UNLIKELY)
+        by_chance = min(1.1 * self.false_rate + 1.5 * self.repeats, 0.9)
+        return is_match & (bdtrc(n_matches - 1, len(distinct), by_chance) < _UNLIKELY)
 
 
 def take_fingerprints(X: Floats, groups: Ints | None) -> tuple[Fingerprints, ...]:
@@ -55,21 +58,25 @@ def take_fingerprints(X: Floats, groups: Ints | None) -> tuple[Fingerprints, ...
         firsts = X[np.unique(groups, return_index=True)[1]]
         choices.insert(0, (firsts, every[(by_subject.nunique() == 1).all()]))
     for rows, columns in choices:
-        for chosen in (columns[fine_columns(rows[:, columns])], columns):
-            rate = _safe_rate(rows[:, chosen]) if len(chosen) else 1.0
-            if rate <= (_HIGHEST_RATE if chosen is every else _LOW_RATE):
-                modulus = int(len(np.unique(rows[:, chosen], axis=0)) / rate)
-                return (Fingerprints(chosen, modulus, np.unique(_codes(rows[:, chosen], modulus))),)
+        for chosen in filter(len, (columns[fine_columns(rows[:, columns])], columns)):
+            cells = rows[:, chosen]
+            counts = np.unique(cells, axis=0, return_counts=True)[1]
+            # The share of the possible rows that were in training, if columns are independent.
+            taken = len(counts) * np.prod(
+                [chance_of_a_tie(cells[:, j]) for j in without_twins(cells)]
+            )
+            rate, repeats = (
+                max(_FALSE_PER_TRUE * taken, _LOWEST_RATE),
+                counts[counts > 1].sum() / len(rows),
+            )
+            if rate <= _HIGHEST_RATE if chosen is every else max(rate, repeats) <= _LOW_RATE:
+                modulus = int(len(counts) / rate)
+                return (
+                    Fingerprints(
+                        chosen, modulus, np.unique(_codes(cells, modulus)), float(repeats)
+                    ),
+                )
     return ()
-
-
-def _safe_rate(X: Floats) -> float:
-    """Return a multiple of the chance that a new row equals one of these by nature."""
-    distinct = np.unique(X, axis=0)
-    chance = len(distinct) * np.prod([chance_of_a_tie(X[:, j]) for j in without_twins(X)])
-    if len(distinct) < len(X) and find_copies(X, np.zeros(len(X))) is None:
-        chance = max(chance, 1 - len(distinct) / len(X))
-    return max(_FALSE_PER_TRUE * float(chance), _LOWEST_RATE)
 
 
 def _codes(X: Floats, modulus: int) -> Ints:

@@ -1,7 +1,6 @@
 """Finding rows of one subject by their values, and measuring how alike the rows of a set are."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -102,31 +101,24 @@ def standard_ranks(X: Floats) -> Floats:
     return ((ranks - ranks.mean()) / ranks.std(ddof=0)).fillna(0).to_numpy()
 
 
-class Likeness(NamedTuple):
-    """How alike the rows of a set are, in each column."""
+def likeness(Z: Floats, sets: Ints, among_neighbours: bool = False) -> tuple[Floats, Floats]:
+    """Return each column's intraclass correlation in the sets of several rows, and its p-value.
 
-    overall: Floats
-    """The intraclass correlation: the share of the variance that lies between sets."""
-    local: Floats
-    """The same among sets that are neighbours in their numbering, and 0 for a smooth trend."""
-    p_value: Floats
-
-
-def likeness(Z: Floats, sets: Ints) -> Likeness:
-    """Rows that are alone in their set are passed over.
-
-    The F test loses degrees of freedom in proportion to the kurtosis, since two rare values easily
-    share a set by chance.
+    ``among_neighbours`` compares a set only with the next in their numbering, so a smooth trend
+    counts for nothing. The F test loses degrees of freedom in proportion to the kurtosis, since
+    two rare values easily share a set by chance.
     """
     is_shared = np.bincount(sets)[sets] > 1
     _, sets, sizes = np.unique(sets[is_shared], return_inverse=True, return_counts=True)
     Z = Z[is_shared] - Z[is_shared].mean(axis=0)
     means = pd.DataFrame(Z).groupby(sets).mean().to_numpy()
-    n_between, n_within = len(sizes) - 1, len(Z) - len(sizes)
-    variance = Z.var(axis=0, ddof=1) + _TINY
+    n_between, n_within = len(sizes) - 1.0, len(Z) - len(sizes)
     within = ((Z - means[sets]) ** 2).sum(axis=0) / n_within + _TINY
-    steps = (np.diff(means, axis=0) ** 2).mean(axis=0) / 2
-    local = 1 - within / (steps + within * (1 - np.mean(1 / sizes)))
-    trust = 3 / np.maximum((Z**4).mean(axis=0) / variance**2, 3)
-    p_value = fdtrc(trust * n_between, trust * n_within, sizes @ means**2 / n_between / within)
-    return Likeness(1 - within / variance, local * (steps > _ROUGH * means.var(axis=0)), p_value)
+    between, size = sizes @ means**2 / n_between, sizes.mean()
+    if among_neighbours:
+        steps = (np.diff(means, axis=0) ** 2).mean(axis=0) / 2
+        size, n_between = 1 / np.mean(1 / sizes), 2 / 3 * n_between  # Successive steps overlap.
+        between = size * steps * (steps > _ROUGH * means.var(axis=0))
+    trust = 3 / np.maximum((Z**4).mean(axis=0) / (Z.var(axis=0) ** 2 + _TINY), 3)
+    correlation = np.maximum(between - within, 0) / (between + (size - 1) * within)
+    return correlation, fdtrc(trust * n_between, trust * n_within, between / within)

@@ -9,6 +9,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
 from fewrows.core.arrays import Bools, Floats
@@ -19,7 +20,7 @@ from fewrows.table.columns.model import TypedTable
 
 _SUSPECT, _PLAIN, _ALL_BUT_PERFECT = 0.63, 0.67, 0.97  # Concordances.
 _UNLIKELY, _LEAST_ROWS, _LEAST_VALUES = 1e-3, 10, 5
-_MOST_PAIRED, _MOST_TRIED, _MOST_ROWS = 40, 50, 3000
+_MOST_PAIRED, _MOST_TRIED, _MOST_LEVELS, _MOST_ROWS = 40, 50, 8, 3000
 
 
 class Hindsight(NamedTuple):
@@ -48,10 +49,12 @@ def find_late_entry(table: TypedTable, follow_up: FollowUp) -> Iterator[int]:
 
 def find_hindsight(table: TypedTable, follow_up: FollowUp) -> list[Hindsight]:
     """Judge each column, and then the spans between those that passed."""
-    table = table._replace(values=table.values[:_MOST_ROWS])
+    table = table._replace(values=table.values[:_MOST_ROWS].copy())
     (schema, values), follow_up = table, follow_up.take(slice(_MOST_ROWS))
     found: dict[int, Hindsight] = {}
-    columns = np.array(schema.columns_of("number", "date"), dtype=int)
+    columns = np.array([j for j in schema.used if len(schema.levels[j]) <= _MOST_LEVELS], int)
+    for j in set(columns) & set(schema.columns_of("category")):  # Such as bands of the time.
+        values[:, j] = pd.Series(follow_up.time).groupby(values[:, j]).transform("median")
     relation = np.abs(_correlations(standard_ranks(values[:, columns]), follow_up.time))
     singles = [(j, None) for j in columns[np.argsort(-relation)[:_MOST_TRIED]].tolist()]
     for j, start in [*singles, *_spans(table, follow_up.time)]:
@@ -59,7 +62,7 @@ def find_hindsight(table: TypedTable, follow_up: FollowUp) -> list[Hindsight]:
             continue
         cells = values[:, j] if start is None else values[:, j] - values[:, start]
         span = "" if start is None else f"minus {quoted(schema.names[start])} "
-        if (is_equal := _equals_the_time(cells, follow_up.time)).any():
+        if not schema.levels[j] and (is_equal := _equals_the_time(cells, follow_up.time)).any():
             found[j] = Hindsight(j, f"{span}matches the time too often for chance")
             sign = f"says whether {quoted(schema.names[j])} ended first"
             found |= {flag: Hindsight(flag, sign) for flag in _flags(table, is_equal)}

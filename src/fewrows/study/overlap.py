@@ -21,9 +21,9 @@ def find_new_rows(
     """Return the positions of the rows to score. A subject goes with any one of their rows."""
     is_seen, rate = np.zeros(len(X), dtype=bool), 0.0
     if describe_model(model).reads_tables and (table := model.encoder_.model_).fingerprints:
-        encoded = _encoded(table, X)
+        cells = table.by_column(_encoded(table, X))
         for prints in table.fingerprints:
-            is_seen |= (matches := prints.matches(encoded))
+            is_seen |= (matches := prints.matches(cells))
             rate += prints.false_rate * matches.any()
     if groups is not None:
         is_subject = np.bincount(groups)[groups] <= _MOST_ROWS_OF_A_SUBJECT

@@ -1,6 +1,6 @@
 """Which rows are one subject's: repeated visits, replicates or stacked imputations.
 
-Columns, names, positions and values each propose sets of rows. A proposal is accepted if the rows
+Columns, names, layers and values each propose sets of rows. A proposal is accepted if the rows
 of a set are more alike than a real category or a measurement would make them.
 """
 
@@ -23,10 +23,11 @@ from fewrows.table.columns.doubts import NAME_OF_CODES
 from fewrows.table.columns.inference import ID_NAME
 from fewrows.table.columns.model import TypedTable
 
-_LEAST_SETS, _SURELY_MANY = 10, 15
+_LEAST_SETS, _SURELY_MANY, _CROWD = 10, 15, 25
 _FEW_ROWS, _SOME_ROWS, _MANY_ROWS = 5, 12, 100
-_RELATED, _ALIKE, _THE_SAME = 0.25, 0.6, 0.9  # Intraclass correlations.
-_UNLIKELY, _MOST_COLUMNS, _LEAST_LONG_CODE = 1e-4, 50, 10_000
+_RELATED, _SIMILAR, _ALIKE, _THE_SAME = 0.25, 0.4, 0.6, 0.9  # Intraclass correlations.
+_UNLIKELY, _MOST_COLUMNS, _MOST_CODES, _LEAST_LONG_CODE = 1e-4, 50, 10, 100
+_MOST_ROWS, _MANY_COLUMNS = 5000, 500
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _ID_SUFFIX = re.compile(r"(?i)[\W_]?id$")
 
@@ -35,7 +36,7 @@ class Subjects(NamedTuple):
     sets: Ints
     """Each row's subject, numbered from 0."""
     sign: str
-    """How they were known, to follow "The rows form 20 sets"."""
+    """How they were known, as words that follow a count of the sets."""
     columns: tuple[str, ...] = ()
     """Those that only label the rows, and so are no predictors."""
     is_plain: bool = True
@@ -55,21 +56,23 @@ class SubjectSearch:
     def find(self, vouched: Collection[str] = ()) -> Subjects | None:
         """Return the plainest answer, or None. A column that is ``vouched`` for is a predictor."""
         labelled = sorted(self._by_columns(), key=lambda found: -self._strength(found.sets))
-        proposals = chain(labelled, self._by_stems(), self._by_position(), self._by_values())
+        # Numbers that do not count the subjects may be a measurement of theirs, so they come last.
+        surest = [found for found in labelled if not self._may_be_measured(found.columns[0])]
+        labelled = labelled if self.groups is None else surest
+        proposals = chain(surest, self._by_stems(), self._by_layers(), self._by_values(), labelled)
         found = next((one for one in proposals if one.is_plain), next(iter(labelled), None))
         if found is None:
             return None
-        twins = [other.columns[0] for other in labelled if _are_the_same(other.sets, found.sets)]
+        twins = [other.columns[0] for other in surest if _are_the_same(other.sets, found.sets)]
         columns = tuple(twins) or found.columns
         return None if set(columns) & set(vouched) else found._replace(columns=columns)
 
     def _by_columns(self) -> Iterator[Subjects]:
         for name, labels in self._labels():
             sets = _sets_of(labels)
-            is_named = name == self.id or (ID_NAME.search(name) and not _names_a_category(name))
-            if self._is_new(sets) and (
-                (is_named and sets.max() > 1) or self._are_subjects(name, labels)
-            ):
+            is_id = name == self.id or (ID_NAME.search(name) and not _names_a_category(name))
+            is_named = is_id and sets.max() > 1
+            if self._is_new(sets) and (is_named or self._are_subjects(name, labels, sets)):
                 is_plain = bool(sets.max() >= _LEAST_SETS - 1)
                 yield Subjects(sets, f"by column {quoted(name)}", (name,), is_plain)
 
@@ -79,17 +82,15 @@ class SubjectSearch:
         for name, cells in self.codes.items():
             levels = find_levels(cells)
             yield name, np.array([*levels.names, ""])[np.append(levels.of_value, -1)[cells.codes]]
-        for j in schema.used:
-            if len(schema.levels[j]) >= _LEAST_SETS or (
-                schema.levels[j] and ID_NAME.search(schema.names[j])
-            ):
+        for j in schema.columns_of("category"):
+            if len(schema.levels[j]) >= _LEAST_SETS or ID_NAME.search(schema.names[j]):
                 codes = np.nan_to_num(values[:, j], nan=-1).astype(int)
                 yield schema.names[j], np.array([*schema.levels[j], ""])[codes]
-            elif schema.kinds[j] == "number" and _may_be_codes(values[:, j]):
-                yield (
-                    schema.names[j],
-                    np.where(np.isnan(values[:, j]), "", values[:, j].astype(str)),
-                )
+        numbers = [j for j in schema.columns_of("number") if _may_be_codes(values[:, j])]
+        if len(numbers) > _MOST_CODES:  # A table of counts.
+            numbers = [j for j in numbers if _are_runs(values[:, j])][:_MOST_CODES]
+        for j in numbers:
+            yield schema.names[j], np.where(np.isnan(values[:, j]), "", values[:, j].astype(str))
 
     def _by_stems(self) -> Iterator[Subjects]:
         """Names such as S01_rep2 share a beginning or an end."""
@@ -97,59 +98,80 @@ class SubjectSearch:
             tokens = [_TOKEN.findall(text.casefold()) for text in cells.texts]
             for part in (*(slice(-cut) for cut in (1, 2, 3)), slice(1, None), slice(2, None)):
                 stems = np.array([*(" ".join(words[part]) for words in tokens), ""])[cells.codes]
-                if self._is_new(sets := _sets_of(stems)) and self._are_subjects(name, stems):
+                if self._is_new(sets := _sets_of(stems)) and self._are_subjects(name, stems, sets):
                     yield Subjects(sets, f"by the common part of their names in {quoted(name)}")
 
-    def _by_position(self) -> Iterator[Subjects]:
-        """Replicates are typed one below the other, and imputed tables are stacked whole."""
-        (schema, values), rows = self.table, np.arange(len(self.y))
-        for size in range(min(len(rows) // _LEAST_SETS, _MANY_ROWS), 1, -1):
-            if len(rows) % size:
+    def _by_layers(self) -> Iterator[Subjects]:
+        """Imputed tables are stacked under a number, and their rows match one to one.
+
+        The first may lack rows, as where the outcome was imputed too.
+        """
+        (schema, values), n_rows = self.table, len(self.y)
+        used = schema.used if n_rows <= _MOST_ROWS and len(schema.used) <= _MANY_COLUMNS else []
+        for j in used:
+            _, layers, sizes = np.unique(values[:, j], return_inverse=True, return_counts=True)
+            if len(sizes) < 2 or sizes[-1] < _LEAST_SETS or np.ptp(sizes[len(sizes) > 2 :]):
                 continue
-            layers, stacked = np.divmod(rows, len(rows) // size)
-            for sets, layer in ((rows // size, rows % size), (stacked, layers)):
-                if self._outcome(sets)[0] < _THE_SAME or self._inputs(sets) < _RELATED + 0.15:
-                    continue
-                first = values[np.unique(layer, return_index=True)[1]]
-                numbering = [
-                    schema.names[j]
-                    for j in np.flatnonzero((values == first[layer]).all(axis=0))
-                    if j in schema.used and len(set(first[:, j])) == size
-                ][:1]
-                # Beside neighbouring rows it may be a real visit or dose.
-                if sets is stacked and numbering:
-                    sign = f"as one table is stacked for each value of {quoted(numbering[0])}"
-                    yield Subjects(sets, sign, tuple(numbering))
-                yield Subjects(sets, "by their like values and their places in the table")
+            last = layers == layers.max()
+            place = pd.Series(layers).groupby(layers).rank("first", pct=True).to_numpy()
+            apart = np.abs(place[:, None] - place[last])
+            n_equal = sum(values[:, k, None] == values[last, k] for k in used if k != j)
+            for sets in (apart.argmin(axis=1), (n_equal - apart).argmax(axis=1)):
+                is_one_to_one = len(set(zip(layers, sets, strict=True))) > 0.9 * n_rows
+                is_equal = np.mean((self.y == self.y[last][sets])[~last]) > 0.8
+                if is_one_to_one and is_equal and self._are_replicates(sets, _ALIKE):
+                    sign = f"as one table is stacked for each value of {quoted(schema.names[j])}"
+                    yield Subjects(np.unique_inverse(sets)[1], sign, (schema.names[j],))
 
     def _by_values(self) -> Iterator[Subjects]:
         """Near neighbours abound in real tables, so they need one outcome or a regular design."""
-        schema, values = self.table
+        (schema, values), rows = self.table, np.arange(len(self.y))
+        sizes = range(min(len(rows) // _LEAST_SETS, _MANY_ROWS), 1, -1)
+        for sets in (rows // size for size in sizes if not len(rows) % size):
+            if self._are_replicates(sets, _THE_SAME):
+                yield Subjects(sets, "by their like values and their places in the table")
         for sets in find_replicates(values[:, schema.columns_of("number", "date")]):
-            sizes = np.bincount(sets)
-            is_regular = np.mean(sizes[sets] > 1) > 0.7 and sizes.max() <= 3 * np.median(sizes)
-            if self._outcome(sets)[0] >= (_RELATED if is_regular else 0.97):
+            counts = np.bincount(sets)
+            is_regular = _are_many(sets, 0.7) and counts.max() <= 3 * np.median(counts)
+            if self._outcome(sets) >= (_RELATED if is_regular else 0.97):
                 yield Subjects(sets, "by values that agree too well for chance")
+        if self.y.dtype.kind == "f" and self._are_replicates(
+            sets := np.unique_inverse(self.y)[1], 0
+        ):
+            yield Subjects(sets, "by their one outcome and their like values")
 
-    def _are_subjects(self, name: str, labels: Labels) -> bool:
-        sets = _sets_of(labels)
-        sizes = np.bincount(sets)
-        if (sizes > 1).sum() < _LEAST_SETS or np.mean(sizes[sets] > 1) < 0.3:
+    def _are_replicates(self, sets: Ints, least: float) -> bool:
+        is_alike = _are_many(sets, 0.5) and self._outcome(sets) >= least
+        return is_alike and self._inputs(sets) >= _SIMILAR
+
+    def _may_be_measured(self, name: str) -> bool:
+        schema, values = self.table
+        if name in self.codes or schema.levels[j := schema.names.index(name)]:
             return False
-        size, (overall, local) = sizes[sets].mean(), self._outcome(sets)
+        return not _count_up(values[:, j])
+
+    def _are_subjects(self, name: str, labels: Labels, sets: Ints) -> bool:
+        """Subjects are many and small, and evenly sized or listed together. Categories are not."""
+        sizes = np.bincount(sets)
+        if not _are_many(sets, 0.3):
+            return False
+        size, alike = sizes[sets].mean(), self._outcome(sets)
         is_even = sizes.var() < sizes.mean() / 4
         is_regular = is_even or (size <= _SOME_ROWS and _are_runs(sets))
         if self._inputs(sets) >= _ALIKE and (is_regular or size <= _FEW_ROWS):
             return True
         if _names_a_category(name):
             return False
-        known = labels[labels != ""]
-        if np.mean([label[0].isdecimal() for label in known]) > 0.5:
-            overall = local  # Rows of one dose are alike, but so are those of the next dose.
-        elif overall < 0.99 and all(re.search(r"\d", label) for label in known):
-            overall = local
-        is_many = len(sizes) >= _SURELY_MANY and (is_regular or size <= _FEW_ROWS)
-        return overall >= (_RELATED if is_many else _THE_SAME)
+        known = np.unique(labels[labels != ""])
+        is_numbered = all(re.search(r"\d", label) for label in known)
+        is_quantity = np.mean([label[0].isdecimal() for label in known]) > 0.5
+        if is_quantity or (is_numbered and alike < 0.99):
+            # Rows of one dose are alike, but so are those of the next dose.
+            alike = alike and self._outcome(sets, among_neighbours=True)
+        if len(sizes) < _SURELY_MANY or not (is_regular or size <= _FEW_ROWS):
+            is_crowd = len(sizes) >= _CROWD and size <= _SOME_ROWS
+            return alike >= (0.5 if is_crowd else _THE_SAME)
+        return bool(alike >= _RELATED or (is_regular and not is_numbered and sizes.min() > 1))
 
     def _is_new(self, sets: Ints) -> bool:
         """Whether the sets join any rows, and are not mere unions of the user's own groups."""
@@ -157,26 +179,30 @@ class SubjectSearch:
             return bool(sets.max() < len(sets) - 1)
         return bool(pd.Series(sets).groupby(self.groups).nunique().max() > 1)
 
-    def _outcome(self, sets: Ints) -> tuple[float, float]:
-        """Return the outcome's overall and local likeness, or zeros if chance explains it."""
-        found = likeness(self._outcomes, sets)
-        if not found.p_value.min() * self._outcomes.shape[1] < _UNLIKELY:
-            return 0.0, 0.0
-        return found.overall.mean(), found.local.mean()
+    def _outcome(self, sets: Ints, among_neighbours: bool = False) -> float:
+        """Return the outcome's likeness within the sets, or 0 if chance explains it."""
+        alike, p_values = likeness(self._outcomes, sets, among_neighbours)
+        level = _UNLIKELY * (10 if among_neighbours else 1) / len(p_values)
+        return float(alike.mean()) if p_values.min() < level else 0.0
 
     def _inputs(self, sets: Ints) -> float:
         """Return the likeness of the typical input, other than one that labels these sets."""
-        found = likeness(self._columns, sets)
-        alike = np.sort(found.local * (found.p_value < 0.01))
-        return float(np.median(alike[:-1])) if len(alike) > 2 else 0.0
+        alike, p_values = likeness(self._columns, sets, among_neighbours=True)
+        alike = np.sort(alike * (p_values < 10 * _UNLIKELY))[:-1]
+        return float(np.median(alike)) if len(alike) > 1 else 0.0
 
     def _strength(self, sets: Ints) -> float:
-        return self._outcome(sets)[0] + self._inputs(sets) if _can_be_judged(sets) else 0.0
+        can_be_judged = (np.bincount(sets) > 1).sum() > 2
+        return self._outcome(sets) + self._inputs(sets) if can_be_judged else 0.0
 
     @cached_property
     def _outcomes(self) -> Floats:
         y = self.y[:, None]
-        return standard_ranks(1.0 * y) if y.dtype.kind == "f" else 1.0 * (y == np.unique(y))
+        return (
+            standard_ranks(y.astype(np.float64))
+            if y.dtype.kind == "f"
+            else 1.0 * (y == np.unique(y))
+        )
 
     @cached_property
     def _columns(self) -> Floats:
@@ -194,23 +220,26 @@ def _sets_of(labels: Labels) -> Ints:
 
 
 def _may_be_codes(numbers: Floats) -> bool:
-    """Whole numbers name subjects by counting them, by rising with them, or in many digits."""
+    """Whole numbers name subjects by counting them, in runs of rows, or in many digits."""
     known = numbers[~np.isnan(numbers)]
-    if (known % 1).any() or not _LEAST_SETS <= len(distinct := np.unique(known)) < len(known):
+    if (known % 1).any() or not _LEAST_SETS <= len(np.unique(known)) < len(known):
         return False
-    sets = np.searchsorted(distinct, known)
-    sizes = np.bincount(sets)
-    counts_them = len(distinct) > 0.9 * np.ptp(distinct) and distinct[0] >= 0
-    is_long = distinct[0] >= _LEAST_LONG_CODE
-    return bool(counts_them or is_long or (np.diff(sets) >= 0).all() or np.ptp(sizes) == 0)
+    return _count_up(known) or _are_runs(known) or bool(known.min() >= _LEAST_LONG_CODE)
 
 
-def _can_be_judged(sets: Ints) -> bool:
-    return bool((np.bincount(sets) > 1).sum() > 2)
+def _count_up(numbers: Floats) -> bool:
+    distinct = np.unique(numbers[~np.isnan(numbers)])
+    return bool(len(distinct) > 0.9 * np.ptp(distinct) or (np.diff(numbers) >= 0).all())
 
 
-def _are_runs(sets: Ints) -> bool:
-    return bool(np.count_nonzero(np.diff(sets)) < 1.1 * sets.max())
+def _are_many(sets: Ints, share: float) -> bool:
+    """Whether many sets have several rows, and hold this share of them."""
+    is_shared = np.bincount(sets) > 1
+    return bool(is_shared.sum() >= _LEAST_SETS and is_shared[sets].mean() >= share)
+
+
+def _are_runs(codes: Ints | Floats) -> bool:
+    return bool(np.count_nonzero(np.diff(codes)) < 1.1 * len(np.unique(codes)))
 
 
 def _are_the_same(sets: Ints, others: Ints) -> bool:

@@ -178,7 +178,8 @@ def _why_reversed(name: str, times: Floats, events: Floats) -> str | None:
         return None
     if _NAMES_SURVIVORS.search(name):
         return "its name suggests so"
-    if len(last := is_event[times == times.max()]) >= _LEAST_AT_THE_END and last.all():
+    last, usual_tie = is_event[times == times.max()], np.median(np.unique_counts(times).counts)
+    if len(last) >= _LEAST_AT_THE_END * usual_tie and last.all():
         return f"it marks all {len(last):,} rows that share the longest time"
     # Mann and Whitney's chance that a marked row has the longer time of a pair.
     n_marked, n_others = is_event.sum(), (~is_event).sum()

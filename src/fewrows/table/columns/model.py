@@ -36,7 +36,7 @@ class TableModel(Record):
     missing_codes: tuple[str, ...] = ()
     """Those that the model's study was given, which new rows may use too."""
     fingerprints: tuple[Fingerprints, ...] = ()
-    """Of the encoded rows of the fit, and of any recalibration."""
+    """Of the rows of the fit, and of any recalibration."""
 
     def check(self) -> None:
         source, shows = self.encoding.source, self.encoding.shows
@@ -47,7 +47,7 @@ class TableModel(Record):
         outputs = source * (n_levels.max() + 3) + shows
         require(len(np.unique(outputs)) == len(outputs), "outputs must differ")
         for prints in self.fingerprints:
-            require((prints.columns < len(source)).all(), "fingerprints must be of outputs")
+            require((prints.columns < len(set(source))).all(), "fingerprints need columns")
         if self.summaries is not None:
             counted = list(map(len, self.summaries.level_counts))
             require(counted == list(map(len, self.schema.levels)), "each level needs its count")
@@ -88,8 +88,14 @@ class TableModel(Record):
         return replace(self, schema=schema).with_fingerprints(encoded, groups)
 
     def with_fingerprints(self, encoded: Floats, groups: Ints | None) -> "TableModel":
-        taken = take_fingerprints(encoded, groups) if self.schema.used else ()
+        taken = take_fingerprints(self.by_column(encoded), groups) if self.schema.used else ()
         return replace(self, fingerprints=self.fingerprints + taken)
+
+    def by_column(self, encoded: Floats) -> Floats:
+        """Return one number for each column: its own, or its level's."""
+        source, shows = self.encoding.source, self.encoding.shows
+        weights = np.where(shows == AS_NUMBER, 1, np.maximum(shows + 1, 0))
+        return np.add.reduceat(encoded * weights, np.unique(source, return_index=True)[1], axis=1)
 
     def parse(self, X: Any, owner: str = "TableEncoder") -> ParsedRows:
         """Read new rows: by name if both they and the training rows have names."""
