@@ -76,7 +76,7 @@ def test_copies_that_differ_in_one_column_are_found(noise):
     X = pd.concat([noise.assign(sheet=0.0), noise.assign(sheet=0.01)])
     result = evaluate(KNeighborsClassifier(1), X, np.tile(SORTED, 2), **QUICK)
     assert (result.folds[:, :60] == result.folds[:, 60:]).all()
-    assert "for each value of 'sheet'" in texts(result)["repeated_subjects"]
+    assert "stacked under 'sheet'" in texts(result)["repeated_subjects"]
 
 
 def test_copies_within_and_across_centres(noise):

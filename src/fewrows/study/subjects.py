@@ -120,7 +120,7 @@ class SubjectSearch:
                 is_one_to_one = len(set(zip(layers, sets, strict=True))) > 0.9 * n_rows
                 is_equal = np.mean((self.y == self.y[last][sets])[~last]) > 0.8
                 if is_one_to_one and is_equal and self._are_replicates(sets, _ALIKE):
-                    sign = f"as one table is stacked for each value of {quoted(schema.names[j])}"
+                    sign = f"across the tables stacked under {quoted(schema.names[j])}"
                     yield Subjects(np.unique_inverse(sets)[1], sign, (schema.names[j],))
 
     def _by_values(self) -> Iterator[Subjects]:
