@@ -86,7 +86,8 @@ class Reading:
         )
         for prefix, held_out, plan in designs:
             calibration = Scores.of(held_out, plan, plan.outcome.calibration)
-            yield from _lines(f"{prefix}calibration", calibration.summary(), self.truth)
+            if self._asks_the_true_question(plan, held_out):
+                yield from _lines(f"{prefix}calibration", calibration.summary(), self.truth)
             if "sensitivity" in self.truth:
                 risks = plan.outcome.risks(plan.y, held_out)
                 asked = next(
@@ -99,11 +100,18 @@ class Reading:
                         yield Line(f"{prefix}thresholds", name, *astuple(rate), self.truth[name])
         third = {"x6": {"high": np.flatnonzero(subgroup_of(self.X))}}
         subgroup = score_subgroups(self.held_out, self.plan, third).set_index("metric")
+        if self.cell.outcome == "ordered":
+            subgroup = subgroup[~subgroup.index.isin(self.plan.outcome.calibration)]
         yield from _lines("a subgroup", subgroup, self.truth)
         losses = [ShuffleLosses(**fold) for fold in self.draw["shuffle_losses"]]
         importance = join_importance(losses, self.plan).sort_index().set_axis(["signal", "noise"])
         truth = pd.Series(self.draw["true_importance"], importance.index)
         yield from _lines("importance", importance, truth)
+
+    def _asks_the_true_question(self, plan: FoldPlan, held_out: np.ndarray) -> bool:
+        """Ordered classes are calibrated at the table's most even cut, and the truth at one cut."""
+        is_ordered = self.cell.outcome == "ordered"
+        return not is_ordered or plan.outcome.risks(plan.y, held_out)[0].label == "2 or above"
 
     def _with_instability(self, plan: FoldPlan, whose: str) -> FoldPlan:
         n_estimates = 1 if self.cell.outcome in ("number", "time") else -1

@@ -182,9 +182,15 @@ def _symmetric_interval(score: Score, sampling: Sampling) -> tuple[float, float]
 
 
 def _slope_interval(score: Score, sampling: Sampling) -> tuple[float, float]:
-    """How far a model of mostly noise is shrunk, and so its slope, is itself mostly luck."""
-    is_stable = sampling.instability <= MOST_UNSTABLE
-    return _symmetric_interval(score, sampling) if is_stable else (np.nan, np.nan)
+    """How far a model of mostly noise is shrunk, and so its slope, is itself mostly luck.
+
+    Each fold's intercept also takes a degree of freedom, which matters with few groups.
+    """
+    n_intercepts = 1 if sampling.folds is None else sampling.folds.max() + 1
+    if sampling.instability > MOST_UNSTABLE or sampling.n_units <= n_intercepts:
+        return np.nan, np.nan
+    lost = np.sqrt((sampling.n_units - 1) / (sampling.n_units - n_intercepts))
+    return _symmetric_interval(replace(score, influence=lost * score.influence), sampling)
 
 
 def _on_logs(estimate: float, down: float, up: float) -> tuple[float, float]:
