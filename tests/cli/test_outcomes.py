@@ -146,8 +146,9 @@ def test_a_dask_cluster_gives_the_same_findings_for_every_outcome(fewrows):
         for kind in KINDS:
             done = cluster.scheduler.n_tasks
             fit = f"{write_cohorts(kind)} --model linear"
+            remote = fit.replace("--out run", "--out remote")
             succeed(fewrows, fit)
-            succeed(fewrows, f"{fit} --out remote --scheduler {cluster.scheduler_address}")
+            succeed(fewrows, f"{remote} --scheduler {cluster.scheduler_address}")
             assert scores("remote")["metrics"] == scores("run")["metrics"]
             assert cluster.scheduler.n_tasks > done
 
@@ -191,12 +192,12 @@ def test_the_pages_say_which_event_is_predicted(fewrows):
         for name in ("report.html", "calculator.html")
     )
     assert "the time to 'state = dead'" in out
-    assert "(Brier score at time 5 of 0." in out
+    assert "Risks are judged at a horizon of 5," in out
     assert "Predicting the time to “state = dead” in old.csv" in report
     assert "The outcome was the time (“y”) to the event “state = dead”." in report
     assert "No competing event was recorded." in report
     assert "--horizon 5 " in report
-    assert "Calculator for state = dead" in calculator
+    assert "Risk of “state = dead” over time" in calculator
     assert "in the unit of “y”" in calculator
 
 

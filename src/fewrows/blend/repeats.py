@@ -76,9 +76,9 @@ def fit_repeats(given: TrainingRows[Any], held_out: Floats) -> Repeats | None:
     patterns, own = patterns.ravel(), weights[:, None] * Y
     counts, sums = np.bincount(patterns, weights), np.zeros((len(rows), Y.shape[1]))
     np.add.at(sums, patterns, own)
-    guesses = held_out[given.weights > 0].reshape(Y.shape)
+    predicted = held_out[given.weights > 0].reshape(Y.shape)
     a, n_others = _PRIOR_ROWS[:, None, None], (counts[patterns] - weights)[:, None]
-    recalled = (a * guesses + sums[patterns] - own) / (a + n_others)
+    recalled = (a * predicted + sums[patterns] - own) / (a + n_others)
     errors = np.sum((recalled - Y) ** 2, axis=2) @ weights
     return Repeats(rows, counts.astype(np.float64), sums, float(_PRIOR_ROWS[errors.argmin()]))
 

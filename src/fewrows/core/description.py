@@ -26,9 +26,13 @@ class Description:
     """Further sentences for a paper."""
 
 
+def is_ours(model: Any) -> bool:
+    return hasattr(model, "_describe")
+
+
 def describe_model(model: Any) -> Description:
     """Return the model's own description or, if it has none, one made from its ``repr``."""
-    if hasattr(model, "_describe"):
+    if is_ours(model):
         return model._describe()
     kind = type(model).__name__
     return Description(name=kind, title=kind, summary=" ".join(repr(model).split()))

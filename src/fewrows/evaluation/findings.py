@@ -25,14 +25,14 @@ def score_predictions(
     members: Mapping[str, Floats],
     instabilities: Mapping[str, float] | None = None,
 ) -> Result:
-    """Score predictions (repeats, rows, k) beside their rivals', the guess's first.
+    """Score predictions (repeats, rows, k) beside their rivals', the null model's first.
 
     A baseline without its own entry in ``instabilities`` is taken to be as unstable as the model.
     """
 
     def scored(plan: FoldPlan) -> Result:
-        ours, (guess, *others) = Scores.of(held_out, plan), baselines
-        rivals = {guess: ours.against_guess(Scores.of(baselines[guess], plan))}
+        ours, (null, *others) = Scores.of(held_out, plan), baselines
+        rivals = {null: ours.against_null_model(Scores.of(baselines[null], plan))}
         for name in others:
             own = replace(plan, instability=(instabilities or {}).get(name, plan.instability))
             rival = ours.against(Scores.of(baselines[name], own))

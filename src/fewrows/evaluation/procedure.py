@@ -96,7 +96,7 @@ class Procedure:
         plan = replace(plan, instability=instability([f.of_probe_rows for f in found], plan))
         result = _join_folds(found, work, rows, plan)
         encoded = fit_encoding(*table)(table.values)
-        guess = result.baselines[plan.outcome.baseline_names[0]].summary.estimate
+        null = result.baselines[plan.outcome.baseline_names[0]].summary.estimate
         # Of each category's indicators, one is the reference.
         n_terms = encoded.shape[1] - sum(table.categories) if len(table.schema.used) else 0
         notes = [*plan_notes(plan, self.n_splits, self.n_repeats), *_notes(work, found)]
@@ -106,7 +106,7 @@ class Procedure:
             )
         return replace(
             result,
-            sample_size=plan.outcome.sample_size(plan.y, n_terms, result.summary.estimate, guess),
+            sample_size=plan.outcome.sample_size(plan.y, n_terms, result.summary.estimate, null),
             signal_test=signal_test(result.held_out, plan, encoded, shuffle_seed),
             permutation_test=permutation_test(result.held_out, shuffled, plan)
             if shuffled

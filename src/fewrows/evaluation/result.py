@@ -41,7 +41,7 @@ class Rival:
     is_recalibrated : bool
         Whether it is an existing score to which each fold fitted a new intercept and slope.
     calibration : DataFrame or None
-        For a baseline other than the guess, its own measures of calibration.
+        For a baseline other than the null model, its own measures of calibration.
     """
 
     summary: pd.DataFrame
@@ -143,7 +143,7 @@ class Result:
     sampling: Sampling
     """Of the assessed rows: what the intervals take to be independent."""
     baselines: dict[str, Rival]
-    """The guess, the equation, and then those that the user compares with."""
+    """The null model, the equation, and then those that the user compares with."""
     members: dict[str, Rival]
     signal_test: SignificanceTest | None = None
     subgroups: pd.DataFrame | None = None

@@ -35,8 +35,8 @@ class Scores:
         """
         metrics, rows = metrics or plan.outcome.metrics, np.flatnonzero(plan.assessed)
         y, sampling, by_name = plan.y[rows], sampling_of(plan, rows), {}
-        guess = plan.outcome.null_prediction(plan.y, np.arange(len(plan.y)))
-        null = np.tile(guess, (1, len(rows), 1))
+        constant = plan.outcome.null_prediction(plan.y, np.arange(len(plan.y)))
+        null = np.tile(constant, (1, len(rows), 1))
         for name, metric in metrics.items():
             folds = (plan.blocks if metric.is_fitted else plan.folds)[:, rows]
             folds = folds + (folds.max() + 1) * np.arange(len(folds))[:, None]
@@ -72,9 +72,9 @@ class Scores:
     def against(self, other: Self) -> Rival:
         return Rival(other.summary(), self.minus(other), other.held_out)
 
-    def against_guess(self, guess: Self) -> Rival:
-        """Compare with a guess, some of whose scores are certain."""
-        rival, own = self.against(guess), self.summary()
+    def against_null_model(self, null: Self) -> Rival:
+        """Compare with the null model, some of whose scores are certain."""
+        rival, own = self.against(null), self.summary()
         for name, score in self.by_name.items():
             if (of_chance := self.metrics[name].chance) is not None:
                 chance = of_chance(score)

@@ -8,7 +8,7 @@ from zipfile import BadZipFile
 
 from sklearn.utils.validation import check_is_fitted
 
-import fewrows
+from fewrows import __version__
 from fewrows.core.errors import InputError
 from fewrows.core.files import replacing
 from fewrows.core.records import require
@@ -86,7 +86,7 @@ def write_model_file(model: Any, path: Path) -> None:
     encoder = Encoder()
     document = {
         "format": FORMAT_VERSION,
-        "written_by": fewrows.__version__,
+        "written_by": __version__,
         "origin": encoder.encode(plain_origin),
         "model": encoder.encode(plain_model),
     }
@@ -108,7 +108,7 @@ def read_model_file(path: Path) -> ModelFile:
     except _BAD_CONTENT as error:
         # The checksum has passed, so the file is as its writer left it.
         raise InputError(
-            f"{path} is intact, but fewrows {fewrows.__version__} cannot rebuild the model in it "
+            f"{path} is intact, but fewrows {__version__} cannot rebuild the model in it "
             f"({error}). Unless another program wrote the file, the fault is in fewrows: keep the "
             "file, upgrade fewrows, and report this message if it remains."
         ) from error

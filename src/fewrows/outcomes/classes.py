@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import is_regressor
 
 from fewrows.core.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.description import is_ours
 from fewrows.core.errors import InputError
 from fewrows.core.parameters import check_between
 from fewrows.core.validation import check_labels, check_order, encode_labels, index_labels
@@ -47,11 +48,11 @@ class Classes:
         return not is_regressor(model)
 
     @classmethod
-    def of(cls, model: Any, y: Any, interest: OutcomeSettings) -> Self:
+    def of(cls, model: Any, y: Any, settings: OutcomeSettings) -> Self:
         """Find the labels. Of two, the second is the positive one unless that is named."""
-        interest.refuse_all_but("classes", "positive", "threshold")
+        settings.refuse_all_but("classes", "positive", "threshold")
         classes = model.classes_ if y is None else encode_labels(check_labels(y))[0]
-        labels, positive, threshold = classes.tolist(), interest.positive, interest.threshold
+        labels, positive, threshold = classes.tolist(), settings.positive, settings.threshold
         ranks = check_order(getattr(model, "order", None), classes)
         order = None if ranks is None else np.argsort(ranks)
         if positive is not None:
@@ -126,12 +127,17 @@ class Classes:
         return proba if self.order is None else proba @ np.argsort(self.order)[:, None]
 
     def estimate(self, model: Any, X: Any) -> Floats:
+        if self.shortfall(model):
+            raise InputError(
+                f"{type(model).__name__} gives no probabilities. Wrap it in "
+                "CalibratedClassifierCV, or use evaluate, which learns them from its scores."
+            )
         return self._widen(model, model.predict_proba(X))
 
     def predict(self, model: Any, X: Any) -> Floats:
         proba = self.estimate(model, X)
         # Ours all call the most probable class. Another's rule is its own.
-        if self.threshold is not None or hasattr(model, "_describe"):
+        if self.threshold is not None or is_ours(model):
             return self._with_calls(proba)
         return np.column_stack([proba, np.searchsorted(self.classes, np.ravel(model.predict(X)))])
 
@@ -198,12 +204,12 @@ class Classes:
         return Risks("the most probable class", right, proba.max(axis=-1), np.ones(len(y)))
 
     def sample_size(
-        self, y: Ints, n_terms: int, ours: Mapping[str, float], guess: Mapping[str, float]
+        self, y: Ints, n_terms: int, ours: Mapping[str, float], null: Mapping[str, float]
     ) -> SampleSize:
-        """Cox and Snell's R² is 1 - exp(-2 (the guess's log-loss - ours))."""
-        counts, null = np.bincount(y), guess["log_loss"]
+        """Cox and Snell's R² is 1 - exp(-2 (the null model's log-loss - ours))."""
+        counts = np.bincount(y)
         n_parameters = n_terms * (len(counts) - 1 if self.order is None else 1)
-        r2, max_r2 = -np.expm1(-2 * (null - np.array([ours["log_loss"], 0.0])))
+        r2, max_r2 = -np.expm1(-2 * (null["log_loss"] - np.array([ours["log_loss"], 0.0])))
         least = least_rows_for_risks(n_parameters, r2, max_r2, counts.max() / len(y))
         return SampleSize(n_parameters, int(counts.min()), least)
 

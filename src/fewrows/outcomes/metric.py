@@ -30,7 +30,7 @@ class Metric:
     shown_times: float = 1.0
     """What turns it into the scale that readers know, of which ``meaning`` speaks."""
     chance: Callable[[Score], float] | None = None
-    """The score of any guess, where that is certain."""
+    """The score of the null model, where that is certain."""
     is_fitted: bool = False
     """Whether it is a coefficient of a regression of the targets on the predictions."""
 

@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from sklearn.base import is_regressor
 
 from fewrows.core.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.description import describe_model
 from fewrows.core.errors import InputError
 from fewrows.core.validation import check_numbers
 from fewrows.numerics.disclosure import blur, outer_range
@@ -40,8 +41,8 @@ class Numbers:
         return is_regressor(model)
 
     @classmethod
-    def of(cls, model: Any, y: Any, interest: OutcomeSettings) -> Self:
-        interest.refuse_all_but("a number")
+    def of(cls, model: Any, y: Any, settings: OutcomeSettings) -> Self:
+        settings.refuse_all_but("a number")
         if is_follow_up(y):
             raise InputError("y holds times and events. Use AutoSurvival or EquationSurvival.")
         return cls()
@@ -90,7 +91,7 @@ class Numbers:
         return np.column_stack([estimates, model.predict_interval(X, coverage=COVERAGE)])
 
     def predict_members(self, model: Any, X: Any) -> dict[str, Floats]:
-        members = model._member_predictions(X) if hasattr(model, "_member_predictions") else {}
+        members = model._member_predictions(X) if describe_model(model).members else {}
         return {name: _without_interval(predicted) for name, predicted in members.items()}
 
     def null_prediction(self, y: Floats, train: Ints) -> Floats:
@@ -117,7 +118,7 @@ class Numbers:
         return []
 
     def sample_size(
-        self, y: Floats, n_terms: int, ours: Mapping[str, float], guess: Mapping[str, float]
+        self, y: Floats, n_terms: int, ours: Mapping[str, float], null: Mapping[str, float]
     ) -> SampleSize:
         """A mean cannot be asked for to within a tenth of itself if it may be 0."""
         variation = 0.0 if y.min() < 0 < y.max() else float(y.std(ddof=1) / abs(y.mean()))

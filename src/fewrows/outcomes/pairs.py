@@ -26,7 +26,7 @@ def pair_score(pairs: Pairs, scores: Floats, folds: Ints) -> Score:
 
     The ``sizes`` are those of two equal classes whose AUC would vary as much under chance:
     2 W² / Σ d², for pairs of total weight W and each row's Σ ±w as d; see `_sums_by_row`. Rows
-    that make no pair give NaN; if only the folds part them, the score is that of guessing.
+    that make no pair give NaN; if only the folds part them, the score is the null model's.
     """
     sums = np.zeros((3, len(pairs.place)))
     for fold in np.unique(folds):
@@ -35,8 +35,8 @@ def pair_score(pairs: Pairs, scores: Floats, folds: Ints) -> Score:
     (agreeing, compared, net), total = sums, sums[1].sum() / 2
     if not total:
         last = pairs.place[pairs.later > 0].max(initial=0)
-        guess = 0.5 if pairs.earlier[pairs.place < last].any() else np.nan
-        return Score(np.array([guess]), np.ones(2, np.int64), compared)
+        chance = 0.5 if pairs.earlier[pairs.place < last].any() else np.nan
+        return Score(np.array([chance]), np.ones(2, np.int64), compared)
     estimate = agreeing.sum() / 2 / total
     return Score(
         by_stratum=np.array([estimate]),

@@ -44,7 +44,7 @@ class Outcome(Protocol):
         """Whether an estimator, fitted or not, predicts this kind."""
 
     @classmethod
-    def of(cls, model: Any, y: Any, interest: OutcomeSettings) -> Self:
+    def of(cls, model: Any, y: Any, settings: OutcomeSettings) -> Self:
         """Settle the outcome from the targets ``y`` or, if that is None, from a fitted model."""
 
     @property
@@ -69,7 +69,7 @@ class Outcome(Protocol):
 
     @property
     def baseline_names(self) -> tuple[str, str]:
-        """The names of the guess and of the equation."""
+        """The names of the null model and of the equation."""
 
     @property
     def explained(self) -> Mapping[str, int]:
@@ -131,7 +131,7 @@ class Outcome(Protocol):
         """Return the yes-or-no questions that the predictions answer, the main one first."""
 
     def sample_size(
-        self, y: Targets, n_terms: int, ours: Mapping[str, float], guess: Mapping[str, float]
+        self, y: Targets, n_terms: int, ours: Mapping[str, float], null: Mapping[str, float]
     ) -> SampleSize:
         """Return the rows needed for ``n_terms`` encoded columns, given these scores."""
 

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from fewrows.core.arrays import Floats
+from fewrows.core.description import is_ours
 from fewrows.core.errors import InputError
 from fewrows.numerics.survival import FollowUp, Steps, nelson_aalen, risk_table
 from fewrows.outcomes.answers import finite_answers
@@ -23,6 +24,11 @@ def gives_curves(model: Any) -> bool:
         and settings.get("fit_baseline_model") is not False
         and settings.get("loss") not in _LOSSES_OF_TIMES
     )
+
+
+def baseline_of(model: Any) -> Any:
+    """Return the `HazardLink` of one of our fitted survival models, or None for any other model."""
+    return model.model_.link if is_ours(model) and gives_curves(model) else None
 
 
 def risk_scores(model: Any, X: Any) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from fewrows.core.arrays import Bools, Floats, Ints, Labels
+from fewrows.core.description import describe_model
 from fewrows.core.errors import InputError
 from fewrows.core.parameters import check_between
 from fewrows.core.wording import option
@@ -26,7 +27,13 @@ from fewrows.outcomes.metric import Metric
 from fewrows.outcomes.protocol import OutcomeSettings
 from fewrows.outcomes.risks import Risks
 from fewrows.outcomes.sample_size import SampleSize, least_rows_for_times
-from fewrows.outcomes.survival_models import WithCurves, gives_curves, risk_scores, survival_at
+from fewrows.outcomes.survival_models import (
+    WithCurves,
+    baseline_of,
+    gives_curves,
+    risk_scores,
+    survival_at,
+)
 from fewrows.outcomes.time_metrics import time_calibration, time_metrics
 
 
@@ -51,14 +58,13 @@ class Times:
         return is_follow_up(y) and not (is_classifier(model) or is_regressor(model))
 
     @classmethod
-    def of(cls, model: Any, y: Any, interest: OutcomeSettings) -> Self:
+    def of(cls, model: Any, y: Any, settings: OutcomeSettings) -> Self:
         """By default the horizon is a round time, which our fitted models remember."""
-        interest.refuse_all_but("times to an event", "horizons")
-        asked = tuple(dict.fromkeys(check_between("horizon", h, 0) for h in interest.horizons))
+        settings.refuse_all_but("times to an event", "horizons")
+        asked = tuple(dict.fromkeys(check_between("horizon", h, 0) for h in settings.horizons))
         if y is not None:
             return cls(asked or (round_horizon(check_follow_up(y)),))
-        link = getattr(getattr(model, "model_", None), "link", None)
-        if link is not None:
+        if (link := baseline_of(model)) is not None:
             _refuse_past(max(asked, default=0.0), link.times[-1], "the model's training rows")
             return cls(asked or (link.horizon,))
         if not asked:
@@ -140,7 +146,7 @@ class Times:
         return np.column_stack([self.estimate(model, X), risk_scores(model, X)])
 
     def predict_members(self, model: Any, X: Any) -> dict[str, Floats]:
-        members = model._member_predictions(X) if hasattr(model, "_member_predictions") else {}
+        members = model._member_predictions(X) if describe_model(model).members else {}
         times = np.array(self.horizons)
         return {
             name: np.column_stack([1 - link.survival(scores, times), scores])
@@ -173,7 +179,7 @@ class Times:
         return [Risks(self._question, known.happened, predictions[..., 0], known.weights)]
 
     def sample_size(
-        self, y: Floats, n_terms: int, ours: Mapping[str, float], guess: Mapping[str, float]
+        self, y: Floats, n_terms: int, ours: Mapping[str, float], null: Mapping[str, float]
     ) -> SampleSize:
         event = follow_up_of(y).event
         least = least_rows_for_times(n_terms, ours["concordance"], event.mean())

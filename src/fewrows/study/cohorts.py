@@ -14,6 +14,7 @@ from fewrows.numerics.disclosure import MIN_ROWS, outer_range
 from fewrows.numerics.survival import FollowUp, Steps, survival_curve
 from fewrows.outcomes.censoring import follow_up_of
 from fewrows.outcomes.protocol import Targets
+from fewrows.outcomes.survival_models import baseline_of
 from fewrows.table.cells.levels import POOLED, UNSEEN
 from fewrows.table.columns.encoding import AS_NUMBER
 from fewrows.table.columns.model import TableModel
@@ -96,8 +97,7 @@ def cohort_cautions(table: TableModel, values: Floats, cohorts: pd.DataFrame) ->
 
 def unit_cautions(model: Any, y: Targets, predictions: Floats) -> Iterator[Caution]:
     """Notice an outcome that is off by a factor, as days are from months."""
-    link = getattr(getattr(model, "model_", None), "link", None)
-    if isinstance(link, HazardLink):
+    if (link := baseline_of(model)) is not None:
         ratios = _time_ratios(link, follow_up_of(y), predictions[:, -1])
     elif y.ndim == 1 and y.dtype.kind == "f" and min(y.min(), predictions[:, 0].min()) > 0:
         ratios = np.quantile(y, [0.25, 0.75]) / np.quantile(predictions[:, 0], [0.25, 0.75])

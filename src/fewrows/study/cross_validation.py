@@ -56,8 +56,8 @@ def evaluate(
 ) -> Evaluation:
     """Estimate how well a model fitted on all these rows will do on new ones.
 
-    The estimator's whole fit is repeated inside cross-validation, beside two baselines: a guess
-    that uses no column, and the ridge equation. To score a fitted model as it is, use `validate`.
+    The estimator's whole fit is repeated inside cross-validation, beside two baselines: the null
+    model, which uses no column, and the ridge equation. To score a fitted model, use `validate`.
 
     Parameters
     ----------
@@ -161,7 +161,7 @@ def cross_validate(
     outcome, y, random_state = rows.outcome, rows.outcome.decode(rows.y), procedure.random_state
     categorical, table, _ = as_the_model_reads(estimator, rows.X)
     seed = random_state if isinstance(random_state, Integral) else 0
-    equation = baseline_equation(estimator, outcome, categorical, seed).set_params(curves=curves)
+    equation = baseline_equation(outcome, categorical=categorical, curves=curves, random_state=seed)
     rivals = {outcome.baseline_names[1]: Contender(equation, rows.X)}
     for name, rival in checked_rivals(compare, outcome, y, taken=outcome.baseline_names).items():
         rivals[name] = rival if isinstance(rival, Contender) else Contender(rival, rows.X)

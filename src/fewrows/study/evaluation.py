@@ -52,10 +52,10 @@ class Evaluation(Judged):
     predictions : DataFrame
         The held-out predictions, one line per row and repeat.
     baselines, members : dict
-        By name, the guess and the equation ("class_shares" and "logistic", "mean" and "linear", or
-        "kaplan_meier" and "cox") and those of ``compare``; and each member of a blend. Each has its
-        own ``summary``, and a ``difference`` laid out alike: the estimator's score minus this
-        one's, with a paired interval.
+        By name, the null model and the equation ("class_shares" and "logistic", "mean" and
+        "linear", or "kaplan_meier" and "cox") and those of ``compare``; and each member of a blend.
+        Each has its own ``summary``, and a ``difference`` laid out alike: the estimator's score
+        minus this one's, with a paired interval.
     subgroups : DataFrame or None
         Columns column, level, n_rows, metric, estimate, low and high, for each level of ``by``
         and each of a few centres.

@@ -11,6 +11,7 @@ from fewrows.core.errors import InputError
 from fewrows.core.validation import encode_groups
 from fewrows.evaluation.routing import fit_copy, parts_of
 from fewrows.outcomes.choice import outcome_of
+from fewrows.outcomes.classes import Classes
 from fewrows.outcomes.protocol import Outcome
 from fewrows.study.kinds import KINDS, Kind
 from fewrows.table.columns.model import TypedTable, type_table
@@ -50,9 +51,8 @@ def as_the_model_reads(estimator: Any, X: Table) -> tuple[Any, TypedTable, list[
     return None, *type_table(X)
 
 
-def baseline_equation(estimator: Any, outcome: Outcome, categorical: Any, seed: Any) -> Any:
-    """Return the equation in all the columns, which reads them as the estimator does."""
-    order = getattr(estimator, "order", None) if outcome.name == "ordered" else None
-    return KINDS[outcome.name].estimator(
-        "equation", order=order, categorical=categorical, random_state=seed
-    )
+def baseline_equation(outcome: Outcome, **parameters: Any) -> Any:
+    """Return the equation in all the columns."""
+    if isinstance(outcome, Classes) and outcome.order is not None:
+        parameters["order"] = tuple(outcome.decode(outcome.order).tolist())
+    return KINDS[outcome.name].equation(**parameters)

@@ -45,9 +45,9 @@ def validate(
 ) -> Evaluation:
     """Score a fitted model on rows that it has never seen, with no refit.
 
-    The intervals carry only the sampling of these rows or groups. The guess among the baselines
-    is these rows' own, such as their class shares. Rows that one of this package's models knows
-    from its training are named in a caution, and not scored.
+    The intervals carry only the sampling of these rows or groups. The null model is these rows'
+    own, such as their class shares. Rows that one of this package's models knows from its
+    training are named in a caution, and not scored.
 
     Parameters
     ----------
@@ -94,11 +94,8 @@ def validate(
     rows, everyone = examined.rows, np.arange(len(rows.y))
     plan = FoldPlan(outcome, rows.y, rows.groups, np.zeros_like(everyone)[None], is_fixed=True)
     notes = tuple(validation_notes(plan))
-    baselines = {
-        outcome.baseline_names[0]: np.tile(
-            outcome.null_prediction(rows.y, everyone), (1, len(everyone), 1)
-        )
-    }
+    null = outcome.null_prediction(rows.y, everyone)
+    baselines = {outcome.baseline_names[0]: np.tile(null, (1, len(everyone), 1))}
     with quietly():
         for name, rival in rivals.items():
             baselines[name] = outcome.predict(_fitted(rival), rows.X)[None]
@@ -130,16 +127,16 @@ def _examine(model: Any, rows: Rows) -> tuple[Examined, pd.DataFrame | None]:
 def with_recalibration(validation: Evaluation) -> Evaluation:
     """Add the scores of the model with a new intercept and slope, which are cross-validated.
 
-    Its baselines are the guess and the "original" model.
+    Its baselines are the null model and the "original" model.
     """
     outcome, names = validation.outcome, validation.groups
     rows = Rows.read(validation._table, outcome, outcome.decode(validation.y), names, None)
     rows = _examine(validation.estimator, rows)[0].rows
     plan = plan_folds(outcome, rows.y, rows.groups, n_splits=None, n_repeats=3, seed=0)
     trainer = Trainer(Recalibrated(validation.estimator), rows.X, plan, seed=0)
-    guesses = [np.tile(outcome.null_prediction(rows.y, a), (len(b), 1)) for a, b in plan.splits()]
+    nulls = [np.tile(outcome.null_prediction(rows.y, a), (len(b), 1)) for a, b in plan.splits()]
     baselines = {
-        outcome.baseline_names[0]: plan.gather(guesses),
+        outcome.baseline_names[0]: plan.gather(nulls),
         "original": np.repeat(validation.held_out, len(plan.folds), axis=0),
     }
     held_out = plan.gather([trainer.hold_out(*split) for split in plan.splits()])
