@@ -15,7 +15,7 @@ from fewrows import InputError, TableWarning, load, open_study, run_study, save,
 from fewrows.cli.app import main
 from fewrows.evaluation.workers import run_tasks
 from fewrows.study.cores import workers_starting
-from fewrows.study.options import as_keyword, fields_named, fields_of, reworded
+from fewrows.study.options import as_keywords, fields_named, fields_of
 from fewrows.study.plan import Plan
 
 QUICK = {"model": "equation", "repeats": 1, "jobs": 1}
@@ -155,7 +155,13 @@ def test_an_error_names_the_keyword(options, message):
 def test_a_flag_in_the_users_own_text_is_left_alone():
     message = "The row's column '--id' isn't the one which --group names."
     assert [field.name for field in fields_named(message, Plan)] == ["group"]
-    assert reworded(message, Plan, as_keyword) == message.replace("--group", "group=")
+    assert as_keywords(message, Plan) == message.replace("--group", "group=")
+
+
+def test_a_flags_value_joins_its_keyword():
+    message = "Try --jobs 1, --model equation or --ignore 'n', and name it in --keep or --by."
+    expected = "Try jobs=1, model='equation' or ignore='n', and name it in keep= or by=."
+    assert as_keywords(message, Plan) == expected
 
 
 @given(st.lists(st.text('ab ,"', min_size=1).map(str.strip).filter(bool), min_size=1))

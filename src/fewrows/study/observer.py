@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from fewrows.core.errors import InputError
 from fewrows.core.wording import warn
-from fewrows.study.options import BasePlan, as_keyword, reworded
+from fewrows.study.options import BasePlan, as_keywords
 
 Progress = Callable[[int, int], object]
 
@@ -34,10 +34,10 @@ def from_python(plan_type: type[BasePlan]) -> Iterator[Observer]:
 
     class Warner(Observer):
         def notes(self, texts: Iterable[str]) -> None:
-            warn(reworded(text, plan_type, as_keyword) for text in texts)
+            warn(as_keywords(text, plan_type) for text in texts)
 
     try:
         yield Warner()
     except InputError as error:
-        error.args = (reworded(str(error), plan_type, as_keyword),)
+        error.args = (as_keywords(str(error), plan_type),)
         raise

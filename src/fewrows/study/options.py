@@ -97,12 +97,14 @@ class Field(NamedTuple):
         if option.takes_estimator and hasattr(value, "fit"):
             return value
         if isinstance(value, Iterable) and not isinstance(value, str):
-            raise InputError(f"{self.flag} takes one value, not {value!r}.")
+            raise InputError(f"{self.flag} takes one value, not a {type(value).__name__}.")
         if self.type is bool:
-            return self._require(value in (True, False), value, "True or False") and bool(value)
+            self._require(value in (True, False), value, "True or False")
+            return bool(value)
         if option.choices:
-            choice, known = str(value).lower(), ", ".join(map(repr, option.choices))
-            return self._require(choice in option.choices, value, f"one of {known}") and choice
+            known = ", ".join(map(repr, option.choices))
+            self._require(str(value).lower() in option.choices, value, f"one of {known}")
+            return str(value).lower()
         return str(value) if self.type is str else self._read_number(value)
 
     def _read_number(self, value: Any) -> Any:
@@ -110,17 +112,18 @@ class Field(NamedTuple):
             number = self.type(str(value))
         except ValueError:
             number = None
-        self._require(number is not None, value, f"a {'whole ' * (self.type is int)}number")
+        self._require(
+            number is not None, value, "a whole number" if self.type is int else "a number"
+        )
         if self.option.bounds:
             least, most = self.option.bounds
             expected = f"{least:,} or more" if most == float("inf") else f"from {least} to {most:,}"
             self._require(least <= number <= most, value, expected)
         return number
 
-    def _require(self, holds: bool, value: Any, expected: str) -> bool:
+    def _require(self, holds: bool, value: Any, expected: str) -> None:
         if not holds:
             raise InputError(f"{self.flag} must be {expected}, not {value!r}.")
-        return True
 
     def words(self, value: Any) -> list[str]:
         """Return the words that give this value on a command line."""
@@ -204,5 +207,15 @@ def reworded(message: str, plan_type: type[BasePlan], name_of: Callable[[Field],
     return _FLAG.sub(lambda found: names.get(found[1], found[0]), message)
 
 
-def as_keyword(field: Field) -> str:
+def as_keywords(message: str, plan_type: type[BasePlan]) -> str:
+    """Return a message in Python's terms, in which ``--jobs 1`` is ``jobs=1``."""
+    text = reworded(message, plan_type, _keyword)
+    for field in fields_named(message, plan_type):
+        text = re.sub(rf"""\b{field.name}= (?=['"\d])""", f"{field.name}=", text)
+        for choice in field.option.choices:
+            text = text.replace(f"{field.name}= {choice}", f"{field.name}={choice!r}")
+    return text
+
+
+def _keyword(field: Field) -> str:
     return f"{field.name}={not field.default if field.type is bool else ''}"
