@@ -7,7 +7,14 @@ from patsy import build_design_matrices, dmatrix
 from scipy.special import expit, logit
 from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, confusion_matrix, precision_score, recall_score
+from sklearn.metrics import (
+    average_precision_score,
+    confusion_matrix,
+    precision_score,
+    recall_score,
+    roc_auc_score,
+    roc_curve,
+)
 
 from fewrows import evaluate
 from fewrows.outcomes.intervals import Sampling
@@ -28,22 +35,17 @@ def rates_at(threshold, risks, units=None):
     return rates_by_threshold(risks, np.array([threshold]), Sampling(units)).iloc[0]
 
 
-def test_the_roc_curve_has_the_area_in_the_summary(binary):
+def test_the_roc_curve_is_that_of_the_held_out_predictions(binary):
     (ill,) = curves.questions(binary)
-    curve, auc = curves.mean_roc(ill, binary.folds), binary.summary.estimate.roc_auc
-    assert ill.label == "ill"
-    assert np.trapezoid(curve.y, curve.x) == pytest.approx(auc, abs=5e-3)
+    curve, pooled = curves.roc(ill), (np.tile(ill.happened, len(ill.risk)), ill.risk.ravel())
+    false, found, _ = roc_curve(*pooled)
+    assert np.trapezoid(curve.y, curve.x) == pytest.approx(roc_auc_score(*pooled))
+    assert curve.y[curve.x == 0].max() == pytest.approx(found[false == 0].max())
 
 
-def test_a_model_that_is_constant_in_each_fold_lies_on_the_diagonal():
-    risks = risks_of([1, 1, 0, 1, 0, 0], [0.3] * 3 + [0.7] * 3)
-    curve = curves.mean_roc(risks, np.array([[0] * 3 + [1] * 3]))
+def test_a_constant_model_lies_on_the_diagonal():
+    curve = curves.roc(risks_of([1, 1, 0, 1, 0, 0], [0.3] * 6))
     np.testing.assert_allclose(curve.y, curve.x, atol=1e-12)
-
-
-def test_folds_of_one_class_each_are_pooled():
-    curve = curves.mean_roc(risks_of([1, 1, 0, 0], [0.9, 0.8, 0.2, 0.1]), np.array([[0, 0, 1, 1]]))
-    assert np.trapezoid(curve.y, curve.x) == pytest.approx(1)
 
 
 def test_precision_averages_to_average_precision(rng):

@@ -35,7 +35,7 @@ def test_each_plot_is_drawn_on_the_given_axes_alone(request, kind):
 def test_without_axes_a_plot_gets_a_figure(binary):
     ax = binary.plot()
     assert ax.figure is plt.gcf()
-    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["ill", "guessing"]
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["ill", "chance"]
     plt.close()
 
 

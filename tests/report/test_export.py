@@ -30,7 +30,9 @@ def test_it_holds_the_numbers_that_the_page_shows(rare):
     data, text = exported(rare, equation=equation), page_of(rare).text
     (chosen,) = [row for row in data["thresholds"]["rows"] if row["threshold"] == 0.12]
     found = chosen["sensitivity"]
-    assert f"{found['estimate']:.0%} {100 * found['low']:.0f}–{found['high']:.0%}" in text
+    assert (
+        f"{found['estimate']:.0%} ({100 * found['low']:.0f} to {100 * found['high']:.0f})" in text
+    )
     assert found == data["by_class"][1]["sensitivity"]
     assert "{estimate:.2f} ({low:.2f} to {high:.2f})".format(**data["calibration"]["slope"]) in text
     assert f"needs about {data['sample_size']['least_rows']:,} rows" in text

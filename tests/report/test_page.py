@@ -38,7 +38,6 @@ def test_the_parts_follow_the_readers_questions(awkward):
         "Used: 60 rows in 30 groups",
         "Left out: 3 rows (no label)",
         "Missing: 6 cells",
-        "This is not the model above",
         "known at the time of prediction?",
         "stratified 3-fold cross-validation (seed 0), with each of the 30 groups",
         "The TRIPOD+AI checklist",
@@ -49,7 +48,9 @@ def test_the_parts_follow_the_readers_questions(awkward):
 def test_every_score_stands_with_its_interval(awkward):
     result = awkward.evaluation
     for scored in (result, *result.baselines.values(), *result.members.values()):
-        assert "{:.3f} {:.3f} to {:.3f}".format(*scored.summary.loc["brier"]) in awkward.page.text
+        assert (
+            "{:.3f} ({:.3f} to {:.3f})".format(*scored.summary.loc["log_loss"]) in awkward.page.text
+        )
 
 
 def test_names_appear_as_typed(awkward):
@@ -57,7 +58,7 @@ def test_names_appear_as_typed(awkward):
     for text in (*awkward.X, context.table, context.target, context.command, *context.notes):
         assert text in page.text
     for name in awkward.X:
-        assert squeezed(name) in page.plots["Loss from shuffling one column"]
+        assert squeezed(name) in page.plots["Importance of each column"]
     for label in set(awkward.y):
         assert label in page.text
         for plot in (
@@ -74,16 +75,17 @@ def test_every_reference_points_into_the_page(awkward):
     html, tags = awkward.page.html, awkward.page.tags
     ids = [attrs["id"] for _, attrs in tags if "id" in attrs]
     links = [v for _, attrs in tags for k, v in attrs.items() if k.endswith(("href", "src"))]
+    links = [link for link in links if not link.startswith("data:image/svg+xml,")]
     assert len(ids) == len(set(ids))
     assert {*links, *re.findall(r"url\((.*?)\)", html)} <= {"data:,", *(f"#{id}" for id in ids)}
     assert "//" not in html
-    assert len(html.encode()) < 400_000
+    assert len(html.encode()) < 600_000
 
 
 def test_without_an_evaluation_no_score_is_claimed(awkward, read_page):
     model = AutoClassifier(members=["vmatrix"]).fit(awkward.X, awkward.y)
     page = read_page(render_report(Findings(awkward.X, awkward.y, model=model)))
-    assert "This model was not evaluated." in page.text
+    assert "The model was not evaluated." in page.text
     assert list(page.plots) == ["Weight of each kernel"]
     assert not re.search("AUC|ccuracy|DeepBoost|blend", page.text)
 
@@ -139,16 +141,16 @@ def test_every_kind_of_run_gives_a_whole_page(request, run):
 def test_a_rare_event_gets_the_usual_brier_score_and_the_users_threshold(rare):
     page, brier = page_of(rare), rare.summary.loc["brier"] / 2
     assert "Brier score {:.3f} ({:.3f} to {:.3f})".format(*brier) in page.text
-    assert "12%yours" in page.text
-    assert "yourthreshold" in page.plots["Decision curve"]
+    assert "12% (chosen)" in page.text
+    assert "chosenthreshold" in page.plots["Decision curve"]
     assert "Is anything gained by adding marker?" in page.text
     assert "Is the equation better than “age”? It is clearly better" in page.text
-    assert "femalemale" in page.plots["ROC AUC in each group"]
+    assert re.search(r"female\(n=\d+,\d+events\)male", page.plots["ROC AUC in each group"])
 
 
 def test_the_decision_curve_has_the_equation_unless_that_is_the_model(binary, rare):
-    assert "equation" in page_of(binary).plots["Decision curve"]
-    assert "equation" not in page_of(rare).plots["Decision curve"]
+    assert page_of(binary).plots["Decision curve"].startswith("modelequationtreat")
+    assert page_of(rare).plots["Decision curve"].startswith("equationtreat")
 
 
 def test_a_number_is_not_spoken_of_as_a_class(number):
@@ -209,5 +211,5 @@ def test_rows_that_were_never_held_out_enter_no_figure():
     result = evaluate(EquationClassifier(), X, y, cv=TimeSeriesSplit(3), importance=False)
     with np.errstate(all="raise", under="ignore"):
         page = page_of(result)
-    assert "20 rows could not be assessed" in page.text
+    assert "20 participants could not be assessed" in page.text
     assert not re.search(r"\bnan\b", page.html)

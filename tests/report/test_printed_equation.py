@@ -7,7 +7,7 @@ import pytest
 from fewrows import EquationClassifier, EquationRegressor
 from fewrows.equation.published import publish
 from fewrows.report.equation import tables, worked
-from fewrows.report.templating import templates
+from fewrows.report.templating import SCREEN, templates
 from tests.equations import EQUATIONS, fitted_equation, target
 
 
@@ -16,7 +16,8 @@ def number(text):
 
 
 def page(printed, target=None):
-    return templates().get_template("equation.html").render(equation=printed, target=target)
+    names = {"equation": printed, "target": target, "caption": "", "medium": SCREEN, "unit": ""}
+    return templates().get_template("equation.html").render(names)
 
 
 def example_row(printed):

@@ -109,7 +109,7 @@ def test_rounding_never_claims_perfection_or_hides_a_sign():
 
 def test_a_number_of_any_size_keeps_its_digits():
     values = [0, 0.00001234, -0.01234, 12.34, 123456.7]
-    assert list(map(significant, values)) == ["0", "1.23e-05", "−0.0123", "12.3", "123,457"]
+    assert list(map(significant, values)) == ["0", "0.0000123", "−0.0123", "12.3", "123,457"]
 
 
 def test_only_a_narrow_interval_makes_two_models_alike(binary):
@@ -162,7 +162,7 @@ def test_a_number_that_is_only_shifted_in_a_new_cohort_needs_recalibrating(rng):
     shifted = validate(model, new_X, new_y + errors + 5)
     assert shifted.summary.high["r2"] < 0
     assert headline(shifted).endswith("than chance, but its predictions need recalibrating.")
-    assert "clearly miscalibrated in these rows" in page_of(shifted).text
+    assert "was clearly miscalibrated" in page_of(shifted).text
     assert "no evidence" in headline(validate(model, new_X, errors - new_y))
 
 

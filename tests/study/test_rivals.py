@@ -37,7 +37,7 @@ def test_an_added_column_gets_the_likelihood_ratio_test_and_a_rival_is_scored_as
     assert supplied["estimate"] == pytest.approx(log_loss(table.ill, table.old))
     assert supplied["low"] > mended["estimate"]
     assert "“old” as supplied" in study.verdict
-    assert "“old” recalibrated to these rows" in study.verdict
+    assert "“old” after recalibration" in study.verdict
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import fewrows as fr
+from tests.documents import text_of_document
 
 N_ROWS = 61
 RARE_WORDS = ["Kuru", "Progeria", "Zanzibar", "Okonkwo", "Quillfeather", "MRN70", "Whipple"]
@@ -70,6 +71,8 @@ def shared_texts(folder):
     for name in ("evaluation.json", "calculator.html", "plan.json"):
         if (folder / name).exists():
             texts[name] = (folder / name).read_text(encoding="utf-8")
+    if (folder / "manuscript.docx").exists():
+        texts["manuscript.docx"] = text_of_document(folder / "manuscript.docx")
     if (folder / "equation.fewrows").exists():
         texts["equation.fewrows"] = " ".join(plain(fr.load(folder / "equation.fewrows")))
     return texts
@@ -96,7 +99,7 @@ def test_no_shareable_file_exposes_a_row(outcome, tmp_path):
     model = "equation" if outcome == "time" else "vmatrix"
     options = {"id": "id", "by": ["clinic", "lab", "born"], "model": model, "repeats": 1, "jobs": 1}
     with pytest.warns(fr.TableWarning, match="The equation pools the levels of 'diagnosis'"):
-        study = fr.run_study(table, **TARGETS[outcome], **options)
+        study = fr.run_study(table, **TARGETS[outcome], **options, docx=outcome == "time")
     study.write(tmp_path / "fit")
     study.validate(cohort, by=["clinic"]).write(tmp_path / "validation")
 

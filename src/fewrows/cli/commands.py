@@ -95,4 +95,5 @@ def _deliver(study: Study, out: Path) -> None:
     for remark in study.evaluation.notes if study.evaluation else ():
         show(remark)
     show()
-    show(f"Wrote to {out}: {', '.join(study.files)}.")
+    written = dict.fromkeys(name.partition("/")[0] for name in study.files)
+    show(f"Wrote to {out}: {', '.join(written)}.")

@@ -1,6 +1,6 @@
 """What the equations share: encoding the table, choosing its columns and fitting each stage."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
@@ -43,6 +43,12 @@ def remarks_on_update(model: Any, is_recalibrated: bool) -> list[str]:
         return [f"Its log-odds were then shifted to a prevalence of {100 * prevalence:g}%."]
     recalibrated = "Its intercept and slope were then recalibrated on a new cohort."
     return [recalibrated] if is_recalibrated else []
+
+
+def kept_among(columns: Iterable[Any], keep: Any) -> list[str]:
+    """Return the columns that ``keep`` names, and that were therefore not chosen."""
+    named = set(map(str, np.atleast_1d(keep)))
+    return [name for name in map(str, columns) if name in named]
 
 
 class Stage(Record):
@@ -214,14 +220,16 @@ class BaseEquation(BaseEstimator):
         return self.model_(encoded)
 
     def _described_as(self, regression: str) -> Description:
-        selection = (
-            f"Up to {self.max_columns} predictors were chosen by forward selection. The selection "
-            f"and the coefficients were fitted to a target that was {TEACHER_SHARE:.0%} the "
-            f"held-out prediction of a blend of flexible learners and {1 - TEACHER_SHARE:.0%} the "
-            "observed outcome, after projection predictive inference (Piironen, Paasiniemi and "
-            "Vehtari, 2020)."
-        )
-        remarks = [selection] if getattr(self, "taught_", self.max_columns) else []
+        kept = kept_among(getattr(self, "columns_", ()), self.keep) if self.max_columns else []
+        remarks = [f"It was required to include {', '.join(kept)}."] if kept else []
+        if getattr(self, "taught_", self.max_columns):
+            remarks.append(
+                f"Forward selection chose its {'other ' if kept else ''}predictors, up to "
+                f"{self.max_columns} in all. The selection and the coefficients were fitted to a "
+                f"target that was {TEACHER_SHARE:.0%} the held-out prediction of a blend of "
+                f"flexible learners and {1 - TEACHER_SHARE:.0%} the observed outcome, after "
+                "projection predictive inference (Piironen, Paasiniemi and Vehtari, 2020)."
+            )
         if self.curves:
             remarks.append(self._about_curves())
         remarks += remarks_on_update(self, getattr(self, "recalibrated_", False))
@@ -236,15 +244,15 @@ class BaseEquation(BaseEstimator):
 
     def _about_curves(self) -> str:
         rule = (
-            "A continuous predictor entered as its logarithm or as a restricted cubic spline if "
-            "that clearly raised the cross-validated likelihood"
+            "A continuous predictor could enter as its logarithm or as a restricted cubic spline "
+            "if that clearly raised the cross-validated likelihood"
         )
         if not hasattr(self, "stages_"):
             return f"{rule}."
         table, curves = self.encoder_.model_, self.model_.curves
         curved = np.unique(table.encoding.source[curves.columns]) if curves else ()
         names = ", ".join(table.schema.names[column] for column in curved)
-        return f"{rule}, which was so for {names or 'none'}."
+        return f"{rule}, which was so for {names}." if names else f"{rule}; that was so for none."
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -161,7 +161,7 @@ class Survival(Link):
 
 def figure(value: float, digits: int = 4) -> str:
     """Format a number to so many significant digits, with an exponent only if it is extreme."""
-    if value and not 1e-5 <= abs(value) < 1e12:
+    if value and not 1e-10 <= abs(value) < 1e12:
         text = f"{value:.{digits}g}"
     else:
         text = np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")

@@ -54,12 +54,13 @@ def read_subgroups(by: Any, X: Table) -> Subgroups:
 
 
 def score_subgroups(held_out: Floats, plan: FoldPlan, subgroups: Subgroups) -> pd.DataFrame | None:
-    """Return column, level, n_rows, metric, estimate, low and high.
+    """Return column, level, n_rows, metric, estimate, low, high and n_events, which a number lacks.
 
     A repeat's folds are pooled, since few of a small subgroup's rows share a fold. A level that is
     too small to score has one line, with no metric.
     """
     lines, plan = [], plan.within_centres
+    asked = plan.outcome.risks(plan.y, held_out)
     for column, levels in subgroups.items():
         for level, rows in _pooled(levels).items():
             rows = rows[plan.assessed[rows]]
@@ -68,12 +69,10 @@ def score_subgroups(held_out: Floats, plan: FoldPlan, subgroups: Subgroups) -> p
             found = [(None, np.nan, np.nan, np.nan)]
             if len(np.unique(plan.units[rows])) >= _LEAST_UNITS:
                 found = list(_summary(held_out, pooled).itertuples(name=None)) or found
-            lines += [(column, level, len(rows), *line) for line in found]
-    return (
-        pd.DataFrame(lines, columns=["column", "level", "n_rows", "metric", *COLUMNS])
-        if lines
-        else None
-    )
+            n_events = asked[0].happened[rows].sum() if asked else np.nan
+            lines += [(column, level, len(rows), *line, n_events) for line in found]
+    names = ["column", "level", "n_rows", "metric", *COLUMNS, "n_events"]
+    return pd.DataFrame(lines, columns=names) if lines else None
 
 
 def _pooled(levels: dict[str, Ints]) -> dict[str, Ints]:

@@ -39,6 +39,7 @@ STEPS: c.History = {
         c.Gained("HazardLink", "has_competing", False),
         c.Gained("Origin", "censored_codes", ()),
         c.Gained("Origin", "prevalence", None),
+        c.Gained("Origin", "development", None),
         c.Gained("LinearModel", "curves", None),
         c.Gained("EquationClassifier", "curves", False),
         c.Gained("EquationRegressor", "curves", False),

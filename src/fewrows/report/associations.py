@@ -12,7 +12,7 @@ from fewrows.report.charts.chart import Axis, Chart, named_rows, padded, plain_t
 from fewrows.report.charts.marks import BLUE, GREY, Mark, Points, reference, segments
 from fewrows.report.wording import listed, p_value, significant, upper_first
 
-MAX_PLOTTED = 40
+MAX_PLOTTED, MAX_ON_A_PAGE = 40, 20
 _LEVEL = 0.05
 _ESTIMATION = (
     "Report these estimates, and not the equation's, which are shrunk towards no effect in order "
@@ -33,7 +33,7 @@ class Line(NamedTuple):
 def headings(table: Associations) -> list[str]:
     kinds = ["Unadjusted", "Adjusted"] if table.adjusted_for else ["Unadjusted"]
     pairs = [text for kind in kinds for text in (f"{kind} {table.measure} (95% CI)", "p")]
-    return ["Predictor", "Rows", *pairs, *([] if table.n_discoveries is None else ["FDR"])]
+    return ["Predictor", "n", *pairs, *([] if table.n_discoveries is None else ["FDR"])]
 
 
 def lines(table: Associations) -> Iterator[Line]:
@@ -72,14 +72,18 @@ def _cells(results: list[Result | None], at: int) -> list[str]:
     cells = []
     for result in results:
         if result and (found := result.estimates[at]):
-            estimate, low, high = map(_number, (found.estimate, found.low, found.high))
+            mark = "*" if result.is_penalised else ""
             cells += [
-                f"{estimate} ({low} to {high}){'*' * result.is_penalised}",
+                f"{_number(found.estimate)} ({_interval(found)}){mark}",
                 p_text(found.p_value),
             ]
         else:
             cells += ["not estimable" if result else "–", ""]
     return cells
+
+
+def _interval(found: Estimate) -> str:
+    return f"{_number(found.low)} to {_number(found.high)}"
 
 
 def _number(value: float) -> str:
@@ -115,15 +119,16 @@ def methods(table: Associations) -> str:
 def _methods(table: Associations) -> Iterator[str]:
     yield (
         f"{upper_first(table.measure)}s were estimated by {table.regression} regression without "
-        "shrinkage, with Wald intervals and tests. Unadjusted estimates used the rows in which the "
-        "predictor was recorded."
+        "shrinkage, with Wald intervals and tests. Unadjusted estimates used the observations in "
+        "which the predictor was recorded."
     )
     yield _adjustment(table)
     if table.too_rare:
-        yield f"Predictors that vary in under five rows were left out ({some(table.too_rare)})."
+        yield f"Predictors that vary in under five cases were left out ({some(table.too_rare)})."
     if table.imputations:
         yield (
-            f"For the adjusted estimates, missing values in {counted(table.n_incomplete, 'row')} "
+            "For the adjusted estimates, missing values in "
+            f"{counted(table.n_incomplete, 'observation')} "
             f"were imputed {table.imputations} times by chained equations with predictive mean "
             "matching, which included the outcome, and the results were pooled by Rubin's rules."
         )
@@ -152,8 +157,9 @@ def _adjustment(table: Associations) -> str:
             return "There was no other predictor to adjust for."
         but = f" except {left}, of which too few values were recorded" if left else ""
         return f"Each predictor was adjusted for all the others{but}."
-    counts = {"linear": "rows", "proportional-odds": "rows outside the commonest class"}
-    events = counts.get(table.regression, "rows of the rarest class" if table.classes else "events")
+    rarest = "observations of the rarest class" if table.classes else "events"
+    outside = "observations outside the commonest class"
+    events = {"linear": "observations", "proportional-odds": outside}.get(table.regression, rarest)
     why = {
         "chosen columns": "intervals would not hold for predictors that the data chose",
         "few events": f"{table.n_terms:,} terms were too many for {table.n_events:,} {events}",
@@ -162,6 +168,22 @@ def _adjustment(table: Associations) -> str:
         return f"The estimates were not adjusted, since {why}."
     kept = _titles([column for column in table.columns if column.name in table.adjusted_for])
     return f"Each predictor was adjusted only for {kept}, since {why}."
+
+
+def results(table: Associations) -> Iterator[str]:
+    """Name the terms whose intervals exclude no association, and then the `findings`."""
+    clear = [
+        f"{label}, {_number(found.estimate)} ({_interval(found)})"
+        for label, found, is_adjusted in _estimated(table)
+        if found.p_value < _LEVEL and is_adjusted == bool(table.adjusted_for)
+    ]
+    kind = "adjusted" if table.adjusted_for else "unadjusted"
+    if clear:
+        shown = "; ".join(clear[:8]) + (f"; and {len(clear) - 8:,} more" if clear[8:] else "")
+        yield f"The {kind} {table.measure}s with p < 0.05 were: {shown}."
+    else:
+        yield f"No {kind} {table.measure} had p < 0.05."
+    yield from findings(table)
 
 
 def findings(table: Associations) -> Iterator[str]:
@@ -208,15 +230,19 @@ def _titles(columns: list[Column]) -> str:
     return listed(column.title for column in columns) if columns else ""
 
 
-def forest_plot(table: Associations) -> Chart:
-    """Draw the first terms' intervals, adjusted where they can be, with ratios on a log scale."""
-    terms: list[tuple[str, Estimate, bool]] = [
+def _estimated(table: Associations) -> list[tuple[str, Estimate, bool]]:
+    """Return each term's label and estimate, and whether that is adjusted."""
+    return [
         (_label(column, name), found, column.adjusted is not None)
         for column in table.columns
         for (name, _), found in zip(_terms(table, column), column.result.estimates, strict=True)
         if found
-    ][:MAX_PLOTTED]
-    names, estimates, flags = zip(*terms, strict=True)
+    ]
+
+
+def forest_plot(table: Associations) -> Chart:
+    """Draw the first terms' intervals, adjusted where they can be, with ratios on a log scale."""
+    names, estimates, flags = zip(*_estimated(table)[:MAX_PLOTTED], strict=True)
     values, is_adjusted = (
         np.array([(e.estimate, e.low, e.high) for e in estimates]),
         np.array(flags),

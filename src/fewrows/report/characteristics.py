@@ -3,8 +3,9 @@
 It describes the `shareable` table, with rounded quartiles, so that it may be published.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -55,6 +56,25 @@ def characteristics(
         columns = sorted(columns, key=lambda j: rank.get(names[j], len(rank)))[:_OF_A_WIDE_TABLE]
     shared = shareable(table)
     return [line for j in columns for line in _lines(shared, j, list(sets.values()))]
+
+
+def as_printed(
+    lines: Sequence[Characteristic], title_of: Callable[[str], str]
+) -> Iterator[tuple[str, bool, list[Quartiles | Count | None]]]:
+    """Yield each row's label, whether it is indented, and its cells; a heading has none.
+
+    Of two levels only the second is printed, as papers do.
+    """
+    for column, group in groupby(lines, lambda line: line.column):
+        own, title = list(group), title_of(column)
+        known = [line for line in own if not line.is_missing]
+        if len(known) == 1 or (len(known) == 2 and known[1].level != POOLED):
+            line = known[-1]
+            yield title if line.level is None else f"{title}: {line.level}", False, line.cells
+        else:
+            yield title, False, []
+            yield from ((str(line.level), True, line.cells) for line in known)
+        yield from (("missing", True, line.cells) for line in own if line.is_missing)
 
 
 def _lines(table: TypedTable, j: int, sets: list[Bools]) -> Iterator[Characteristic]:

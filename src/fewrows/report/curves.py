@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewrows.core.arrays import Floats, Ints
+from fewrows.core.arrays import Floats
 from fewrows.evaluation.result import Result
 from fewrows.outcomes.risks import Risks
 
@@ -45,26 +45,14 @@ def found_and_false(risks: Risks, thresholds: Floats) -> tuple[Floats, Floats]:
     return found, false
 
 
-def mean_roc(risks: Risks, folds: Ints) -> Curve:
-    """Average the folds' ROC curves at each false positive rate, each by its rows.
+def roc(risks: Risks) -> Curve:
+    """Give the rates at each threshold, pooled over the folds and repeats.
 
-    Its area is then the AUC of the summary; one pooled curve would lie lower. A fold that lacks
-    either side has no curve. If all do, they are pooled.
+    A mean of the folds' own curves would flatter the corner: each picks its threshold in hindsight.
     """
-    parts = [
-        Risks(risks.label, risks.happened[rows], risk[rows], risks.weights[rows])
-        for risk, of_repeat in zip(risks.risk, folds, strict=True)
-        for fold in np.unique(of_repeat)
-        if (rows := (of_repeat == fold) & (risks.weights > 0)).any()
-    ]
-    parts = [part for part in parts if 0 < prevalence(part) < 1] or [risks]
-    heights = [np.interp(_GRID, *_roc(part)) for part in parts]
-    mean = np.average(heights, axis=0, weights=[part.weights.sum() for part in parts])
-    return Curve(np.r_[0.0, _GRID], np.r_[0.0, mean])
-
-
-def _roc(risks: Risks) -> Curve:
-    found, false = found_and_false(risks, np.r_[np.inf, np.unique(risks.risk)[::-1]])
+    of_cases = risks.risk[..., risks.happened].ravel()  # The curve turns only at these.
+    corners = np.unique(np.r_[-np.inf, of_cases, np.nextafter(of_cases, np.inf), np.inf])
+    found, false = found_and_false(risks, corners[::-1])
     return Curve(false / false[-1], found / found[-1])
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fewrows.core.wording import counted
 from fewrows.equation.contrasts import Step
 from fewrows.equation.links import Answer, figure
 from fewrows.equation.published import PublishedEquation
@@ -41,6 +40,10 @@ class Table(NamedTuple):
     def is_long(self) -> bool:
         return len(self.lines) > _SHORT
 
+    @property
+    def is_unprintable(self) -> bool:
+        return len(self.lines) > _MAX_WORKED
+
 
 def tables(equation: PublishedEquation) -> list[Table]:
     """Ordered classes share one table, without their `class_intercepts`."""
@@ -68,15 +71,6 @@ def worked(equation: PublishedEquation, answer: Answer) -> str:
         percent(answer.value, 1) if equation.link.ratio else figure(answer.value, equation.digits)
     )
     return f"{answer.arithmetic} = {value}"
-
-
-def methods_sentence(equation: PublishedEquation) -> str:
-    first = (
-        f"The published equation is a {equation.description.summary}, on "
-        f"{counted(len(equation.columns), 'predictor')}; missing numbers were replaced by "
-        "the training median, and extreme ones winsorized."
-    )
-    return " ".join([first, *equation.description.remarks])
 
 
 def cell_text(predictor: Predictor, value: float, digits: int = 6) -> str:

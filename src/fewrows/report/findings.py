@@ -14,10 +14,11 @@ from fewrows.report.context import RunContext
 from fewrows.report.judgement import Judged
 from fewrows.report.overview import Overview, describe
 from fewrows.report.templating import OutcomeText, outcome_text
-from fewrows.report.views import as_presented, is_equation
+from fewrows.report.views import as_presented, by_name, is_equation, model_name
 from fewrows.table.cells.codebook import Codebook
 from fewrows.table.columns.model import TypedTable, type_table
 from fewrows.table.frames import checked_table
+from fewrows.table.origin import Development, origin_of
 
 
 class Findings:
@@ -40,21 +41,48 @@ class Findings:
         context: RunContext | None = None,
         associations: Associations | None = None,
     ) -> None:
-        self.X, self.y, self.evaluation, self.model = checked_table(X), y, evaluation, model
+        self.X, self.y, self.model = checked_table(X), y, model
         self.context, self.associations = context or RunContext(), associations
         self.codebook = Codebook.of(self.X)
+        self.unit = self.codebook[self.context.target or ""].unit
+        evaluation = evaluation and replace(evaluation, codebook=self.codebook, unit=self.unit)
+        self.evaluation = evaluation
         self.estimator = evaluation.estimator if evaluation and model is None else model
         self.outcome = evaluation.outcome if evaluation else outcome or outcome_of(model, y)
         self.targets = evaluation.y if evaluation else self.outcome.encode(y)
         self.shown = evaluation and as_presented(evaluation)
         self.is_equation = is_equation(self.estimator)
+        self.model_name = model_name(self.estimator)
         self.is_validation = bool(evaluation and evaluation.is_validation)
         self._equation = self.estimator if self.is_validation and self.is_equation else equation
         self._updated_equation = updated if self.is_equation else None
 
     @cached_property
     def text(self) -> OutcomeText:
-        return outcome_text(self.outcome, self.targets, self.shown)
+        return self.text_of(self.shown)
+
+    def text_of(self, result: Judged | None, **names: Any) -> OutcomeText:
+        return outcome_text(self.outcome, self.targets, result, unit=self.unit, **names)
+
+    @cached_property
+    def models(self) -> dict[str, Judged]:
+        """The scores of the model and of the equation by name, with the one to use first."""
+        if (result := self.shown) is None:
+            return {}
+        models = by_name(result).items()
+        leads = result.judgement.choice == "equation" and not result.judgement.needs_recalibrating
+        return dict(reversed(models) if leads else models)
+
+    @property
+    def noun(self) -> str:
+        """What a paper calls a row. Where one person may have several, that is no participant."""
+        result = self.evaluation
+        repeats = result.n_groups and not result.within_groups if result else self.context.group
+        return "observation" if repeats else "participant"
+
+    @property
+    def development(self) -> Development | None:
+        return origin_of(self.estimator).development if self.is_validation else None
 
     @cached_property
     def overview(self) -> Overview:
@@ -97,4 +125,5 @@ class Findings:
         if not self.is_validation:
             return type_table(self.X, self.estimator.categorical)[0]
         model = self.estimator.encoder_.model_
-        return TypedTable(model.schema, model.parse(self.X).all_columns())
+        values = model.parse(self.X).all_columns()
+        return TypedTable(model.schema.describing(values), values)

@@ -1,10 +1,11 @@
 """What a study concluded from its scores. `study/verdict.py` decides it, and the pages word it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from fewrows.evaluation.result import Result, Rival
+from fewrows.table.cells.codebook import Codebook
 
 Standing = Literal["ahead", "behind", "alike", "unknown"]
 Strength = Literal["none", "weak", "moderate", "strong"]
@@ -40,6 +41,8 @@ class Judgement:
     """Whether it has merit in a new cohort, but at the wrong level or spread."""
     miscalibrated_centres: Mapping[str, float]
     """The ratio of observed to expected, in each centre where it is clearly not 1."""
+    subgroups: Mapping[tuple[str, str], Standing | None]
+    """By column and level, how the ranking score stands to chance; None if there is no score."""
     more_rows_help: bool
     """Whether the learning curve still rises."""
     columns: tuple[str, ...]
@@ -56,3 +59,6 @@ class Judged(Result):
     """A result with what was concluded from it."""
 
     judgement: Judgement
+    codebook: Codebook = field(default_factory=Codebook)
+    unit: str = ""
+    """The outcome's, if the file or the user gave one."""

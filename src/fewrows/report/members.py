@@ -7,7 +7,6 @@ import numpy as np
 
 from fewrows.core.description import describe_model
 from fewrows.report.charts.chart import Chart
-from fewrows.report.charts.svg import as_svg
 from fewrows.report.plots import learners
 from fewrows.table.frames import checked_table, take_rows
 
@@ -32,7 +31,7 @@ def describe_members(model: Any, X: Any, y: Any) -> list[dict[str, Any]]:
             "about": about,
             "share": weights[about.name] / sum(weights.values()) if weights else None,
             "n_rows_drawn": len(rows),
-            "plots": {name: as_svg(_PLOTS[name](model, *sample)) for name in about.plots},
+            "plots": {name: _PLOTS[name](model, *sample) for name in about.plots},
         }
         for about in whole.members or (whole,)
         if about.plots or (about.explanation and whole.members)

@@ -39,6 +39,10 @@ class Overview:
     """Those of them that have another outcome than the first such row."""
 
     @property
+    def used(self) -> list[Column]:
+        return [column for column in self.columns if column.kind not in WHY_LEFT_OUT]
+
+    @property
     def n_missing(self) -> int:
         return sum(sum(column.missing) for column in self.columns)
 

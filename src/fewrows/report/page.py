@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -13,11 +14,13 @@ from fewrows.report.export import versions
 from fewrows.report.findings import Findings
 from fewrows.report.judgement import Judged
 from fewrows.report.members import describe_members
-from fewrows.report.methods import methods_paragraph, results_paragraph
+from fewrows.report.methods import methods
 from fewrows.report.overview import MAX_LISTED
+from fewrows.report.results import development, results
 from fewrows.report.rivals import added_value, compared, names_of, rival_name
 from fewrows.report.spectra import beside_spectra, describe_spectra
-from fewrows.report.templating import common_names, templates
+from fewrows.report.subgroups import in_words
+from fewrows.report.templating import SCREEN, Medium, common_names, templates
 from fewrows.report.verdict import verdict_of
 from fewrows.report.views import as_presented
 from fewrows.report.wording import upper_first
@@ -30,26 +33,41 @@ def write_report(path: str | os.PathLike[str], found: Findings) -> None:
 
 
 def render_report(found: Findings) -> str:
+    return render("report.html", found, SCREEN)
+
+
+def render(template: str, found: Findings, medium: Medium) -> str:
+    """Fill a template that is made of the report's sections."""
     evaluation, model = found.evaluation, None if found.is_validation else found.model
+    lead_name, lead = next(iter(found.models.items()), (found.model_name, None))
     spectra = describe_spectra(found)
+    by_column = beside_spectra(found.shown, spectra)
+    reported = by_column if evaluation and evaluation.judgement.is_useful else None
+    names = common_names(found.outcome, found.targets, found.shown)
     return (
         templates()
-        .get_template("report.html")
+        .get_template(template)
         .render(
-            **common_names(found.outcome, found.targets, found.shown),
-            **(_of_evaluation(evaluation) if evaluation else {}),
+            names | (_of_evaluation(evaluation) if evaluation else {}),
             MAX_LISTED=MAX_LISTED,
+            medium=medium,
+            unit=found.unit,
             found=found,
             context=found.context,
             title_of=found.codebook.title,
             data=found.overview,
             equation=found.equation,
-            text=found.text,
-            members=[] if model is None else describe_members(model, found.X, found.y),
+            models=found.models,
+            lead=lead,
+            lead_name=lead_name,
+            text=found.text_of(lead, medium=medium, model_name=lead_name),
+            learned=lambda: [] if model is None else describe_members(model, found.X, found.y),
             spectra=spectra,
-            by_column=beside_spectra(found.shown, spectra),
-            methods=methods_paragraph(found),
-            results=evaluation and results_paragraph(evaluation, found.text),
+            by_column=by_column,
+            development=partial(development, found, found.shown, medium.row),
+            subgroups_in_words=in_words,
+            methods=methods(found, shows_importance=reported is not None),
+            results=results(found, reported),
             seed=evaluation.random_state if evaluation else getattr(model, "random_state", None),
             versions=versions(),
         )

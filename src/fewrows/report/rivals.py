@@ -7,7 +7,7 @@ from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result, Rival
 from fewrows.report.judgement import Judged, Judgement, Standing
 from fewrows.report.templating import OutcomeText
-from fewrows.report.views import alternatives, is_equation, published_equation
+from fewrows.report.views import alternatives, model_name, published_equation
 from fewrows.report.wording import listed, named, p_value, score, upper_first, with_interval
 
 _MAX_COLUMNS_NAMED = 12
@@ -29,11 +29,10 @@ class Names(NamedTuple):
 def names_of(result: Judged) -> Names:
     columns, equations, of = result.judgement.columns, result.equations, ""
     if 0 < len(columns) <= _MAX_COLUMNS_NAMED:
-        of = f" of {listed(f'“{column}”' for column in columns)}"
+        of = f" of {listed(f'“{result.codebook.title(column)}”' for column in columns)}"
     elif equations is not None and equations.by_size is not None:
         of = f" of {counted(len(columns) or equations.by_size.n_columns.max(), 'column')}"
-    model = "the equation" if is_equation(result.estimator) else "the model"
-    return Names(model, f"the equation{of}")
+    return Names(model_name(result.estimator), f"the equation{of}")
 
 
 def rival_name(result: Judged, name: str) -> str:
@@ -41,14 +40,18 @@ def rival_name(result: Judged, name: str) -> str:
     if result.baselines[name] is published_equation(result):
         return "the equation"
     if name == result.outcome.baseline_names[1]:
-        return "an equation of all the columns"
+        return "the full equation"
     if name.startswith("without "):
-        return f"{names_of(result).model} {name}"
+        return f"{names_of(result).model} without {_added(result, name)}"
     if result.baselines[name].is_recalibrated:
-        return f"“{name}” recalibrated to these rows"
+        return f"“{result.codebook.title(name)}” after recalibration"
     if name.endswith(" as supplied"):
-        return f"“{name.removesuffix(' as supplied')}” as supplied"
+        return f"“{result.codebook.title(name.removesuffix(' as supplied'))}” as supplied"
     return "the blend" if name == "blend" else f"“{name}”"
+
+
+def _added(result: Judged, name: str) -> str:
+    return f"“{result.codebook.title(name.removeprefix('without '))}”"
 
 
 def against_equation(result: Judged, text: OutcomeText) -> Iterator[str]:
@@ -77,13 +80,13 @@ def against_alternatives(result: Judged, text: OutcomeText) -> Iterator[str]:
 
 def added_value(result: Judged, name: str) -> Iterator[str]:
     """Say by their test whether the columns add anything, and by the held-out score how much."""
-    rival, columns = result.baselines[name], f"“{name.removeprefix('without ')}”"
+    rival, columns = result.baselines[name], _added(result, name)
     if (test := rival.test) is None:
-        yield f"There are too few rows to test {columns} in a regression on all the columns."
+        yield f"The sample is too small to test {columns} in a regression on all the predictors."
     else:
         found = "evidence" if result.judgement.matters[rival] else "no evidence"
         yield (
-            f"There is {found} of information in {columns} beyond the other columns "
+            f"There is {found} of information in {columns} beyond the other predictors "
             f"({test.name}, {p_value(test.p_value)})."
         )
     if (ranking := result.outcome.ranking) in rival.difference.index:

@@ -55,11 +55,28 @@ def as_equation(result: _R) -> _R | None:
     return replace(result, **own, baselines={}, members={}, equations=None, within_groups=None)
 
 
+def model_name(model: Any) -> str:
+    """Return what every page and message calls it."""
+    return "the equation" if is_equation(model) else "the model"
+
+
+def by_name(result: _R) -> dict[str, _R]:
+    """Return the result of the model, and that of any equation beside it."""
+    beside = as_equation(result)
+    return {model_name(result.estimator): result} | ({"the equation": beside} if beside else {})
+
+
 def alternatives(result: Result) -> dict[str, Rival]:
     """Return the rivals that the user asked for, and the full equation beside a short one."""
     is_short = is_equation(result.estimator) and getattr(result.estimator, "max_columns", None)
     usual = result.outcome.baseline_names[: 1 if is_short and not result.is_validation else 2]
     return {name: rival for name, rival in result.baselines.items() if name not in usual}
+
+
+def own_rivals(result: Result) -> dict[str, Rival]:
+    """Return the `alternatives` other than the delivered equation, which has a place of its own."""
+    equation = published_equation(result)
+    return {name: rival for name, rival in alternatives(result).items() if rival is not equation}
 
 
 def centres_and_others(result: Result) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -22,7 +22,7 @@ def percent(share: float, digits: int = 0) -> str:
 
 def significant(value: float, digits: int = 3) -> str:
     """Format a number of any size to that many digits, but keep all before the point."""
-    if not value or not 1e-4 <= abs(value) < 1e12:
+    if not value or not 1e-9 <= abs(value) < 1e12:
         return _with_minus(f"{value:z.{digits}g}")
     decimals = digits - 1 - int(np.floor(np.log10(abs(value))))
     return _with_minus(f"{value:,.{max(decimals, 0)}f}")
@@ -32,6 +32,8 @@ def as_measured(value: float | str) -> str:
     """Format a cell's value with no more digits than it needs. A date is text already."""
     if isinstance(value, str):
         return value
+    if 1e-9 <= abs(value) < 1e-4:
+        return significant(value, 4).rstrip("0")
     return _with_minus(f"{value:z.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:z.4g}")
 
 
@@ -72,9 +74,12 @@ def named(metric: Metric, value: str) -> str:
     return f"{metric.name} {'of ' * metric.name[-1].isdecimal()}{value}"
 
 
-def listed(items: Iterable[str]) -> str:
-    """Return "a", "a and b" or "a, b and c"."""
-    *others, last = items
+def listed(items: Iterable[str], most: int | None = None) -> str:
+    """Return "a", "a and b" or "a, b and c", and count any beyond the ``most``."""
+    names = list(items)
+    if most is not None and len(names) > most + 1:
+        names[most:] = [f"{len(names) - most:,} more"]
+    *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
@@ -16,7 +17,9 @@ from fewrows.study.plan import Plan, PredictionPlan, RiskPlan, ValidationPlan
 MODEL, EQUATION, CALCULATOR = "model.fewrows", "equation.fewrows", "calculator.html"
 REPORT, EVALUATION, PLAN = "report.html", "evaluation.json", "plan.json"
 PREDICTIONS, WORKBOOK = "predictions.csv", "predictions.xlsx"
-NAMES = (REPORT, PREDICTIONS, WORKBOOK, EVALUATION, MODEL, EQUATION, CALCULATOR, PLAN)
+MANUSCRIPT, FIGURES = "manuscript.docx", "figures"
+NAMES = (REPORT, PREDICTIONS, WORKBOOK, EVALUATION, MODEL, EQUATION, CALCULATOR, MANUSCRIPT, PLAN)
+_FIGURE = re.compile(r"figure-\d+\.(?:svg|png)")
 
 PLAN_FORMAT = 1
 PLAN_TYPES = {
@@ -25,6 +28,13 @@ PLAN_TYPES = {
 
 Files = dict[str, Callable[[Path], object]]
 """By name, what writes each file to a given path."""
+
+
+def names_in(folder: Path) -> list[str]:
+    """Return the names of a study's files that are there. The user's own are not among them."""
+    figures = sorted(path.name for path in folder.glob(f"{FIGURES}/*"))
+    names = [*NAMES, *(f"{FIGURES}/{name}" for name in figures if _FIGURE.fullmatch(name))]
+    return [name for name in names if (folder / name).is_file()]
 
 
 def write_text(content: str, path: Path) -> None:
@@ -92,10 +102,13 @@ def write_folder(folder: Path, verb: str, files: Files, inputs: Sequence[Path]) 
     with replacing_all(paths, renaming) as drafts:
         for write, draft in zip(files.values(), drafts, strict=True):
             write(draft)
-    return [
-        f"{old.name} is older than this model, so it is now {new.name}."
+    notes = [
+        f"Figures that are older than this model now have “earlier” in their names, in {FIGURES}."
+        if old.parent != folder
+        else f"{old.name} is older than this model, so it is now {new.name}."
         for old, new in renaming.items()
     ]
+    return list(dict.fromkeys(notes))
 
 
 def verb_of(folder: Path) -> str:
@@ -107,8 +120,13 @@ def verb_of(folder: Path) -> str:
 
 
 def _set_aside(folder: Path, files: Files, inputs: Sequence[Path]) -> Mapping[Path, Path]:
-    """Find new names for the files that would remain, and pass for this run's."""
-    stale = [folder / name for name in NAMES if name not in files and (folder / name).is_file()]
+    """Find new names for the files that would pass for this run's, and for an edited manuscript."""
+    present = {name: folder / name for name in names_in(folder)}
+    stale = [path for name, path in present.items() if name not in files]
+    # A run writes the plan after the manuscript.
+    times = {name: path.stat().st_mtime for name, path in present.items()}
+    if MANUSCRIPT in files and times.get(MANUSCRIPT, 0) > times.get(PLAN, 0):
+        stale.append(present[MANUSCRIPT])
     return {
         path: next(name for name in _earlier_names(path) if not name.exists())
         for path in stale

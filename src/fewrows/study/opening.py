@@ -83,7 +83,7 @@ def open_study(folder: str | os.PathLike[str]) -> Study:
     Study
     """
     folder = Path(folder)
-    present = {name: folder / name for name in names.NAMES if (folder / name).is_file()}
+    present = {name: folder / name for name in names.names_in(folder)}
     if not present.keys() & {names.MODEL, names.EQUATION, names.EVALUATION}:
         raise InputError(f"{folder} is no study's folder: it has no model file and no scores.")
     evaluation = read_evaluation(folder)

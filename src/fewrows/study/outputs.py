@@ -87,7 +87,19 @@ def _files_of_findings(
         if plan.xlsx:
             files[folder.WORKBOOK] = partial(write, as_workbook=True)
         files[folder.EVALUATION] = partial(_write_scores, found)
+    if plan.docx:
+        files |= _files_of_manuscript(found)
     return files | {folder.PLAN: partial(folder.write_plan, plan, found.context.table)}
+
+
+def _files_of_manuscript(found: Findings) -> folder.Files:
+    from fewrows.report.manuscript import Manuscript  # Only this needs python-docx.
+
+    manuscript = Manuscript(found)
+    return {folder.MANUSCRIPT: manuscript.write} | {
+        f"{folder.FIGURES}/{file}": partial(manuscript.write_figure, file)
+        for file in manuscript.figures
+    }
 
 
 def files_of_models(found: Findings, model: Any, equation: Any) -> folder.Files:

@@ -66,6 +66,16 @@ _Workbook = Annotated[
         is_download=True,
     ),
 ]
+_Manuscript = Annotated[
+    bool,
+    Option(
+        OUTPUT,
+        "Manuscript",
+        "Also write manuscript.docx and figures/.",
+        changes_result=False,
+        is_download=True,
+    ),
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -316,6 +326,7 @@ class Plan(Reading):
         Text, Option(OUTPUT, "Title", "The calculator's heading.", "TEXT", changes_result=False)
     ] = None
     xlsx: _Workbook = False
+    docx: _Manuscript = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -373,6 +384,7 @@ class ValidationPlan(Reading):
         ),
     ] = False
     xlsx: _Workbook = False
+    docx: _Manuscript = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -426,6 +438,7 @@ class RiskPlan(Reading):
         Option(STUDY, "Threshold", "What if we act from this risk?", "P", outcomes=("classes",)),
     ] = None
     xlsx: _Workbook = False
+    docx: _Manuscript = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

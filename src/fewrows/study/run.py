@@ -1,5 +1,6 @@
 """Carrying out a study's plan: read the table, fit the model and the equation, and evaluate."""
 
+import json
 import warnings
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -18,7 +19,9 @@ from fewrows.evaluation.rows import Rows
 from fewrows.evaluation.training import quietly
 from fewrows.evaluation.workers import dask_scheduler
 from fewrows.outcomes.protocol import Outcome, OutcomeSettings
+from fewrows.report.export import plain
 from fewrows.report.findings import Findings
+from fewrows.report.views import as_presented, by_name
 from fewrows.study import outputs
 from fewrows.study.associations import associations_of, references_of
 from fewrows.study.checked_table import check_table
@@ -36,7 +39,7 @@ from fewrows.study.verdict import judge
 from fewrows.table.columns.model import type_table
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
-from fewrows.table.origin import Origin, set_origin
+from fewrows.table.origin import Development, Origin, origin_of, set_origin
 from fewrows.table.roles import Roles
 from fewrows.table.training import TrainingTable, read_training_table
 
@@ -102,6 +105,7 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
         if plan.evaluate:
             evaluation = _evaluate(plan, kind, table, model, equation, rows, observer)
             evaluation = replace(evaluation, outcome=outcome, population=population)
+            set_origin(model, replace(origin_of(model), development=_development(evaluation)))
     delivered, equation = for_population(model, equation, outcome, population)
     found = Findings(
         table.features,
@@ -212,6 +216,15 @@ def _evaluate(
         evaluation = amended(evaluation, str(table.versus.name), is_recalibrated=True)
     evaluation = replace(evaluation, cautions=table.cautions, notes=(*evaluation.notes, *notes))
     return replace(evaluation, judgement=judge(evaluation, equation))
+
+
+def _development(evaluation: Evaluation) -> Development:
+    ranking, scores = evaluation.outcome.ranking, {}
+    for name, scored in by_name(as_presented(evaluation)).items():
+        if ranking in scored.summary.index:
+            scores[name] = tuple(scored.summary.loc[ranking].tolist())
+    facts = json.dumps(plain(evaluation.outcome.facts(evaluation.y)))
+    return Development(len(evaluation.y), facts, scores)
 
 
 def _rivals(

@@ -50,6 +50,7 @@ def judge(result: Result, equation: Any = None) -> Judgement:
         faults=faults,
         needs_recalibrating=needs_recalibrating,
         miscalibrated_centres=_miscalibrated_centres(result),
+        subgroups=_subgroups(result),
         more_rows_help=curve is not None
         and standing(shown, curve.gain, result.outcome.loss) == "ahead",
         columns=tuple(map(str, equation.columns_)) if equation and equation.max_columns else (),
@@ -108,6 +109,15 @@ def _faults(result: Result) -> dict[str, int]:
         row, ideal = result.calibration.loc[name], result.outcome.calibration[name].ideal
         faults[name] = int(row.low > ideal) - int(row.high < ideal)
     return faults
+
+
+def _subgroups(result: Result) -> dict[tuple[str, str], Standing | None]:
+    name, found = result.outcome.ranking, dict[tuple[str, str], Standing | None]()
+    for line in () if result.subgroups is None else result.subgroups.itertuples():
+        found.setdefault((line.column, line.level), None)
+        if line.metric == name:
+            found[line.column, line.level] = "ahead" if line.low > _GRADES[name][0] else "unknown"
+    return found
 
 
 def _miscalibrated_centres(result: Result) -> dict[str, float]:

@@ -15,6 +15,16 @@ from fewrows.core.records import Record
 from fewrows.table.labels import find_label
 
 
+class Development(Record):
+    """The study's own cohort and scores, which a validation is compared with."""
+
+    n_rows: int
+    facts: str
+    """The outcome's ``facts`` as JSON, which may be shared."""
+    scores: dict[str, tuple[float, float, float]]
+    """For "the model" and "the equation", the cross-validated ranking score and its interval."""
+
+
 class Origin(Record):
     target: str
     id_column: str | None = None
@@ -30,6 +40,7 @@ class Origin(Record):
     """The equation that was fitted beside the model, so that a validation can score both."""
     prevalence: float | None = None
     """The share of cases in the population, to which the model's log-odds have been shifted."""
+    development: Development | None = None
 
 
 NO_ORIGIN = Origin("")

@@ -1,5 +1,6 @@
 """A chart on a user's Matplotlib axes."""
 
+from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,24 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}  # So that $x$ is no formula.
+_DOTS_PER_INCH, _INCHES_WIDE, _INCHES_AROUND = 300, 4.8, 0.8
+# Each letter comes from the first of these that is installed and has it.
+_FONTS = ("Arial", "DejaVu Sans", "Microsoft YaHei", "Arial Unicode MS", "Noto Sans CJK JP")
+
+
+def as_png(chart: Chart) -> bytes:
+    """Return a picture for print, without touching pyplot or the user's own style."""
+    from matplotlib import font_manager, style
+    from matplotlib.figure import Figure
+
+    fonts = [name for name in _FONTS if name in font_manager.get_font_names()]
+    with style.context(["default", {"font.family": fonts, "font.size": 9}]):
+        size = _INCHES_WIDE, _INCHES_AROUND + chart.height / 68
+        figure, picture = Figure(size, layout="constrained"), BytesIO()
+        if legend := draw(chart, figure.subplots()).get_legend():
+            legend.set(loc="lower left", bbox_to_anchor=(0, 1), frame_on=False)
+        figure.savefig(picture, format="png", dpi=_DOTS_PER_INCH)
+    return picture.getvalue()
 
 
 def draw(chart: Chart, ax: "Axes | None" = None) -> "Axes":

@@ -16,7 +16,8 @@ _HISTOGRAM_BINS, _HISTOGRAM_SHARE = 40, 0.16
 
 
 def plain_tick(value: float) -> str:
-    return f"{value:z,.8g}".replace("-", "−")
+    text = f"{value:z,.8g}" if not 1e-9 <= abs(value) < 1e-4 else f"{value:.12f}".rstrip("0")
+    return text.replace("-", "−")
 
 
 def percent_tick(value: float) -> str:

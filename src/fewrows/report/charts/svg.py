@@ -1,5 +1,6 @@
 """A chart as an SVG element. The browser draws the text, so every script has a font."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from html import escape
@@ -65,6 +66,16 @@ def as_svg(chart: Chart) -> Markup:
     )
 
 
+def as_file(svg: str) -> bytes:
+    """Return such an element as a document that stands alone, on white and at its own size."""
+    width, height = re.findall(r'viewBox="0 0 (\d+) (\d+)"', svg)[0]
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}pt" height="{height}pt" '
+        f'viewBox="0 0 {width} {height}" font-family="Arial, Helvetica, sans-serif">'
+        f'<rect width="100%" height="100%" fill="white"/>{svg}</svg>'
+    ).encode(errors="replace")
+
+
 def _x_axis(chart: Chart, frame: _Frame) -> tuple[str, float]:
     """Return the axis, and where the picture ends below it."""
     (left, right), base = frame.across, frame.up[0]
@@ -127,7 +138,8 @@ def _mark(mark: Mark, frame: _Frame) -> str:
             return _stroked(_through(x, y), mark)
         case Points():
             shape = _SHAPES[mark.marker].format(r=f"{mark.size / 2:g}", d=f"{mark.size:g}")
-            return _filled((f"M{a:.1f} {b:.1f}{shape}" for a, b in zip(x, y, strict=True)), mark)
+            known = np.column_stack([x, y])[np.isfinite(x + y)]
+            return _filled((f"M{a:.1f} {b:.1f}{shape}" for a, b in known), mark)
         case Band():
             return _filled([_through(np.r_[x, x[::-1]], np.r_[y, frame.y(mark.top)[::-1]])], mark)
         case Boxes():

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fewrows.core.arrays import Floats
+from fewrows.equation.base import kept_among
 from fewrows.evaluation.result import Effect, FoldEquations, Result
 from fewrows.report.charts.chart import Axis, Chart, above_histogram, bars, named_rows, padded
 from fewrows.report.charts.marks import (
@@ -46,7 +47,7 @@ def importance(result: Result, title_of: Titles = str) -> Chart:
         filled = [bars(heights[rows], estimate[rows], colour) for rows, colour in sides]
         return [*filled, segments(low, heights, high, heights)]
 
-    return named_rows(top.index.map(title_of), Axis("Rise in squared error when shuffled"), draw)
+    return named_rows(top.index.map(title_of), Axis("Rise in squared error when permuted"), draw)
 
 
 def effect_series(result: Result, effect: Effect) -> dict[str, Floats]:
@@ -111,8 +112,16 @@ def times_chosen(equations: FoldEquations) -> pd.Series:
     )
 
 
+def always_kept(equations: FoldEquations) -> list[str]:
+    return kept_among(times_chosen(equations).index, equations.estimator.keep)
+
+
 def chosen_columns(result: Result, title_of: Titles = str) -> Chart:
-    shares = times_chosen(_choosing(result)).head(N_COLUMNS_SHOWN + 2)
+    """Leave out the columns that every fold had to keep, since they were not chosen."""
+    equations = _choosing(result)
+    shares = times_chosen(equations).drop(always_kept(equations)).head(N_COLUMNS_SHOWN + 2)
+    if shares.empty:
+        raise ValueError("No columns were chosen in this evaluation: all of them had to be kept.")
     axis = share_axis("Folds in which it was chosen", (0.0, 1.0))
     return named_rows(
         shares.index.map(title_of), axis, lambda heights: [bars(heights, shares, BLUE)]

@@ -42,7 +42,7 @@ def calibration_curve(result: Result) -> Smooth:
 
 def calibration(result: Result) -> Chart:
     x, mean, low, high = calibration_curve(result)
-    marks: list[Mark] = [Band(x, low, high), Line(x, mean, label="model"), reference(x, x, "ideal")]
+    marks: list[Mark] = [Band(x, low, high), Line(x, mean), reference(x, x, "ideal")]
     chart = Chart(marks, Axis("Predicted"), Axis("Mean observed"))
     return above_histogram(chart, _rows(result)[1][..., 0].ravel())
 

@@ -23,7 +23,7 @@ from fewrows.report.charts.marks import (
 )
 from fewrows.report.smoothing import smooth_risks
 from fewrows.report.thresholds import chosen_threshold, usual_range
-from fewrows.report.views import published_equation
+from fewrows.report.views import is_equation, published_equation
 
 _UNIT = (-0.02, 1.02)
 _N_THRESHOLDS = 100
@@ -44,22 +44,19 @@ def lines(by_label: Mapping[str, tuple[Floats, Floats]]) -> list[Mark]:
 
 
 def roc(result: Result) -> Chart:
-    folds = result.folds[:, result.assessed]
-    marks = _by_question(result, lambda risks: curves.mean_roc(risks, folds))
+    marks = _by_question(result, curves.roc)
     return Chart(
-        [*marks, reference((0, 1), (0, 1), "guessing")],
-        share_axis("False alarms (1 − specificity)"),
-        share_axis("Found (sensitivity)"),
+        [*marks, reference((0, 1), (0, 1), "chance")],
+        share_axis("1 − specificity"),
+        share_axis("Sensitivity"),
     )
 
 
 def precision_recall(result: Result) -> Chart:
     marks = _by_question(result, curves.precision_by_recall)
     if len(marks) == 1:
-        marks.append(reference((0, 1), [curves.prevalence(_asked(result)[0])] * 2, "guessing"))
-    return Chart(
-        marks, share_axis("Found (sensitivity)"), share_axis("Calls that are right (precision)")
-    )
+        marks.append(reference((0, 1), [curves.prevalence(_asked(result)[0])] * 2, "chance"))
+    return Chart(marks, share_axis("Sensitivity"), share_axis("Positive predictive value"))
 
 
 def calibration(result: Result) -> Chart:
@@ -82,7 +79,7 @@ def _calibration_chart(marks: Sequence[Mark], limits: tuple[float, float]) -> Ch
     return Chart(
         [*marks, reference(limits, limits, "ideal")],
         share_axis("Predicted probability", limits),
-        share_axis("Share observed", padded(np.clip([*limits, *heights], 0, 1))),
+        share_axis("Observed proportion", padded(np.clip([*limits, *heights], 0, 1))),
     )
 
 
@@ -92,20 +89,21 @@ def thresholds(result: Result) -> Chart:
     marks = lines(
         {"sensitivity": (at, found / share), "specificity": (at, 1 - false / (1 - share))}
     )
-    return _by_threshold(result, marks, share_axis("Rows called correctly"))
+    return _by_threshold(result, marks, share_axis("Classified correctly"))
 
 
 def decision_curve(result: Result) -> Chart:
     risks, at = _asked(result)[0], _thresholds(result)
-    marks: list[Mark] = [Line(at, curves.net_benefit(risks, at), label="model")]
+    name = "equation" if is_equation(result.estimator) else "model"
+    marks: list[Mark] = [Line(at, curves.net_benefit(risks, at), label=name)]
     if (equation := published_equation(result)) is not None:
         theirs = curves.net_benefit(curves.questions(result, equation.held_out)[0], at)
         marks.append(Line(at, theirs, colour=GREEN, dashes=DASHES[2], width=1.3, label="equation"))
     of_all = curves.net_benefit(risks._replace(risk=np.ones_like(risks.risk)), at)
-    marks.append(Line(at, of_all, colour=ORANGE, dashes=DASHES[1], width=1.3, label="act on all"))
+    marks.append(Line(at, of_all, colour=ORANGE, dashes=DASHES[1], width=1.3, label="treat all"))
     best = curves.prevalence(risks)
     benefit = Axis("Net benefit", limits=(-0.2 * best, 1.08 * best))
-    return _by_threshold(result, [*marks, reference(at[[0, -1]], (0, 0), "on none")], benefit)
+    return _by_threshold(result, [*marks, reference(at[[0, -1]], (0, 0), "treat none")], benefit)
 
 
 def _asked(result: Result) -> list[Risks]:
@@ -130,6 +128,6 @@ def _thresholds(result: Result) -> Floats:
 
 def _by_threshold(result: Result, marks: list[Mark], y: Axis) -> Chart:
     if (chosen := chosen_threshold(result)) is not None and y.limits:
-        marks.append(Line([chosen] * 2, y.limits, colour=INK, width=0.8, label="your threshold"))
+        marks.append(Line([chosen] * 2, y.limits, colour=INK, width=0.8, label="chosen threshold"))
     title = f"Threshold for “{_asked(result)[0].label}”"
     return Chart(marks, share_axis(title, padded(_thresholds(result))), y)

@@ -1,11 +1,14 @@
 """Charts of scores: by subgroup, against shuffled targets, and by the size of the sample."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fewrows.core.arrays import Floats
+from fewrows.core.wording import counted
 from fewrows.evaluation.result import Result
 from fewrows.report.charts.chart import Axis, Chart, named_rows, padded, percent_tick
 from fewrows.report.charts.marks import (
@@ -22,6 +25,7 @@ from fewrows.report.charts.marks import (
 from fewrows.report.curves import questions
 from fewrows.report.views import metrics_of, null_model_of
 
+_CHANCE = {"roc_auc": 0.5, "concordance": 0.5, "r2": 0.0}
 _SHUFFLE_BINS = 25
 _WIDEST = 3.0  # A forest plot cuts an interval this far beyond the estimates, if it has no units.
 
@@ -34,35 +38,50 @@ def estimate_axis(result: Result) -> Axis:
 
 
 def subgroups(
-    result: Result, table: pd.DataFrame | None = None, metric: str | None = None
+    result: Result,
+    table: pd.DataFrame | None = None,
+    metric: str | None = None,
+    title_of: Callable[[Any], str] = str,
 ) -> Chart:
     """Draw a forest plot of one metric for all the subgroups, or for those in ``table``."""
     if result.subgroups is None:
         raise ValueError("This evaluation has no subgroups; pass by=.")
     table = result.subgroups if table is None else table
     metric = metric or result.outcome.ranking
-    levels = table.drop_duplicates(["column", "level"])[["column", "level"]]
-    found = levels.merge(table[table.metric == metric], how="left")
+    levels = table.drop_duplicates(["column", "level"])[["column", "level", "n_rows", "n_events"]]
+    found = levels.merge(table[table.metric == metric], on=["column", "level"], how="left")
     estimate, low, high = found[["estimate", "low", "high"]].to_numpy(float).T
     about = metrics_of(result)[metric]
     overall = result.summary.estimate.get(metric, np.nan) if about.ideal is None else about.ideal
-    near = padded([overall, *estimate]) + np.array([-1, 1]) * (
-        np.inf if about.has_units else _WIDEST
-    )
-    limits = padded(np.clip([overall, *low, *high], *near))
+    baseline = _CHANCE.get(metric, np.nan) if about.ideal is None else about.ideal
+    reach = np.inf if about.has_units else _WIDEST
+    near = padded([overall, *estimate]) + np.array([-reach, reach])
+    limits = padded(np.clip([baseline, overall, *estimate, *low, *high], *near))
 
     def draw(heights: Floats) -> list[Mark]:
         ends = 0.5, heights[-1] + 0.9
-        line = reference([overall] * 2, ends, "all rows" if about.ideal is None else "ideal")
+        guides = [reference([baseline] * 2, ends, "chance" if about.ideal is None else "ideal")]
+        if about.ideal is None:
+            guides.append(Line([overall] * 2, ends, colour=GREY, width=0.8, label="overall"))
         return [
-            line,
+            *guides,
             segments(low, heights, high, heights, BLUE),
             Points(estimate, heights, marker="s", size=6),
         ]
 
     several = levels.column.nunique() > 1
-    names = levels.column + ": " + levels.level if several else levels.level
+    names = [
+        f"{f'{title_of(line.column)}: ' if several else ''}{line.level} ({size_of(line)})"
+        + (": too few to score" if np.isnan(value) else "")
+        for line, value in zip(levels.itertuples(), estimate, strict=True)
+    ]
     return named_rows(names, Axis(about.title, limits=limits), draw)
+
+
+def size_of(subgroup: Any) -> str:
+    """Say how many rows and events a line of ``subgroups`` has."""
+    events = "" if np.isnan(subgroup.n_events) else f", {counted(int(subgroup.n_events), 'event')}"
+    return f"n = {subgroup.n_rows:,}{events}"
 
 
 def permutation_test(result: Result) -> Chart:

@@ -38,7 +38,7 @@ def risk_groups(result: Result) -> pd.DataFrame:
     return pd.DataFrame(lines)
 
 
-def kaplan_meier_curves(result: Result) -> Chart:
+def kaplan_meier_curves(result: Result, unit: str = "") -> Chart:
     """Draw each group's curve as far as it was followed, above the numbers at risk.
 
     With competing events the curves are of the cumulative incidence, and so rise.
@@ -61,7 +61,8 @@ def kaplan_meier_curves(result: Result) -> Chart:
         ]
         heights[row] = name
     marks.append(reference([horizon] * 2, [0, 1], "horizon"))
-    x = Axis("Time", limits=(-0.05 * end, 1.04 * end), names={t: plain_tick(t) for t in ticks})
+    across = f"Time ({unit})" if unit else "Time"
+    x = Axis(across, limits=(-0.05 * end, 1.04 * end), names={t: plain_tick(t) for t in ticks})
     title = "Cumulative incidence" if rises else "Free of the event"
     y = Axis(title, limits=(min(heights) - 0.7 * _LINE, 1.03), names=heights)
     return Chart(marks, x, y, height=230)
