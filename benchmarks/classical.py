@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import statsmodels.api as sm
 from scipy.stats import chi2
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from benchmarks.common import data_parser, print_table, table_names
@@ -29,15 +31,13 @@ def classical_p_value(outcome: str, X: np.ndarray, y: Any, groups: Any = None) -
             gain = cox.fit(method="bfgs", disp=False).llf - cox.loglike(np.zeros(n_terms))
         else:
             _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-            model = (
-                OrderedModel(codes, X, distr="logit")
-                if outcome == "ordered"
-                else sm.MNLogit(codes, design)
-            )
-            gain = model.fit(method="bfgs", maxiter=200, disp=False).llf - counts @ np.log(
-                counts / len(y)
-            )
-            n_terms *= 1 if outcome == "ordered" else len(counts) - 1
+            if outcome == "ordered":
+                fitted = OrderedModel(codes, X, distr="logit").fit(method="bfgs", disp=False).llf
+            else:  # statsmodels overflows where the classes separate.
+                model = LogisticRegression(C=1e6, max_iter=1000).fit(X, codes)
+                fitted = -log_loss(codes, model.predict_proba(X), normalize=False)
+                n_terms *= len(counts) - 1
+            gain = fitted - counts @ np.log(counts / len(y))
     return chi2.sf(2 * gain, n_terms)
 
 
@@ -56,12 +56,14 @@ def _of_study(evaluation: Any) -> float:
 def main() -> None:
     parser = data_parser(__doc__)
     parser.add_argument("--model", default="equation", help="as for fewrows fit")
+    parser.add_argument("--only", nargs="+", default=[""], help="parts of the tables' paths")
     options = parser.parse_args()
     roles = {
         "tables": {"target": "target", "outcome": "classes"},
         "more": {"target": "target", "outcome": "classes"},
         "regression": {"target": "target", "outcome": "number"},
         "spectra": {"target": "target", "outcome": "number"},
+        "arena": {"target": "target", "ignore": ["fold0", "fold1", "fold2"]},
         "survival": {"target": "time", "event": "event"},
     }
 
@@ -76,7 +78,12 @@ def main() -> None:
         strength = found.judgement.strength.estimate
         return [f"{folder}/{name}", len(found.y), *map("{:.2g}".format, p_values), score, strength]
 
-    lines = (line(folder, name) for folder in roles for name in table_names(options.data, folder))
+    tables = [(folder, name) for folder in roles for name in table_names(options.data, folder)]
+    lines = (
+        line(folder, name)
+        for folder, name in tables
+        if name != "published" and any(part in f"{folder}/{name}" for part in options.only)
+    )
     print_table(["table", "rows", "our p", "classical p", "ranking score", "strength"], lines)
 
 

@@ -21,7 +21,7 @@ N_SHUFFLES = 1_999
 _FEWEST_SHUFFLES = 199
 _MOST_PRODUCTS = 4e9  # Of all the shuffles together, which takes about a second.
 _COST_OF_SHUFFLING = 100  # In columns.
-_MOST_JOINT_COLUMNS = 500
+_MOST_COMPONENTS = 500
 _SHARE_OF_COLUMNS = 0.8  # Of the level, by Bonferroni's rule.
 _MOST_ALIKE = 0.9  # The greatest correlation within groups that the weights allow for.
 _BATCH_CELLS = 2_000_000
@@ -84,15 +84,15 @@ def _statistics(X: Floats) -> Callable[[Floats], Floats]:
     """Return what maps outcomes (shuffles, rows, k) to their statistics (shuffles, 2 or 3).
 
     They are the sum of the columns' squared correlations, for many small effects; the largest, for
-    one; and, if the rows allow, the regression's R², for columns that mask each other.
+    one; and the regression's R², for columns that mask each other, as a spectrum's do. In a wide
+    table that regression is on the leading principal components.
     """
     X = X - X.mean(axis=0)
     X = X / np.maximum(np.linalg.norm(X, axis=0), np.finfo(np.float64).tiny)
-    bases = (
-        [scipy.linalg.orth(X, rcond=1e-8)]
-        if X.shape[1] <= min(len(X) / 2, _MOST_JOINT_COLUMNS)
-        else []
-    )
+    bases = []
+    if min(X.shape) <= _MOST_COMPONENTS:
+        components = scipy.linalg.orth(X, rcond=1e-8)
+        bases.append(components[:, : len(X) // 4] if 2 * X.shape[1] > len(X) else components)
 
     def statistics(outcomes: Floats) -> Floats:
         outcomes = outcomes - outcomes.mean(axis=1, keepdims=True)
