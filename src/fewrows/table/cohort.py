@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from fewrows.core.arrays import Labels
 from fewrows.core.errors import Caution, InputError
 from fewrows.core.wording import quoted
@@ -51,11 +53,14 @@ def read_cohort(
             f"Every row of the cohort has the same outcome, {quoted(str(*found))}, so the model "
             "cannot be scored on it. A cohort needs rows of at least two classes."
         )
-    rows.notes += parsed.unread_notes() + parsed.odd_row_notes()
     values = parsed.all_columns()
     doubts = Doubts(schema.describing(values), values, rows.block.lines)
+    as_trained = (doubts.schema.low >= schema.low) & (doubts.schema.high <= schema.high)
+    doubts, cautions = doubts.without_plain_codes(np.flatnonzero(as_trained).tolist())
+    parsed = replace(parsed, values=doubts.values[:, schema.used])
+    rows.notes += parsed.unread_notes() + parsed.odd_row_notes()
     table = rows.table(parsed.frame(), replace(schema, missing=doubts.schema.missing))
-    cautions = doubts.about_cells()
+    cautions += doubts.about_cells()
     if weight := table.codebook.weight:
         text = f"The file weights its rows by column {quoted(weight)}, but each was counted once."
         cautions.append(Caution("weights", text))

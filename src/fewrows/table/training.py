@@ -86,7 +86,7 @@ class TrainingTable:
 
     def joined_cautions(self, others: Iterable[Caution]) -> tuple[Caution, ...]:
         """Return one of each kind. The file's own know its row numbers, so they prevail."""
-        return tuple({caution.kind: caution for caution in (*others, *self.cautions)}.values())
+        return tuple({(c.kind, c.handled): c for c in (*others, *self.cautions)}.values())
 
 
 class LabelledRows:
@@ -201,7 +201,8 @@ def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> T
     rows.notes += left_out_notes(schema, *WHY_LEFT_OUT)
     if not schema.used:
         raise InputError(" ".join([f"{file.grid.name} has no column to learn from.", *rows.notes]))
-    doubts = Doubts(schema, values, rows.block.lines)
+    doubts, cautions = Doubts(schema, values, rows.block.lines).without_plain_codes(inputs.measured)
+    schema, values = doubts.schema, doubts.values
     rows.notes += doubts.about_codes()
     # Other columns' value labels may be people's names, which must not reach the model file.
     modelled = [positions[column] for column in schema.used] + places.target + places.event
@@ -214,7 +215,7 @@ def read_training_table(source: Source, roles: Roles, options: ReadOptions) -> T
         schema.names[j]: inputs.column(j) for j in schema.columns_of("identifier", "free text")
     }
     codes |= {rows.names[at]: rows.block.cells(at) for at in places.id}
-    return replace(table, cautions=tuple(doubts.about_cells()), codes=codes)
+    return replace(table, cautions=(*cautions, *doubts.about_cells()), codes=codes)
 
 
 def _require_used(schema: Schema, column: int, option: str) -> None:
