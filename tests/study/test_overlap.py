@@ -39,7 +39,7 @@ def test_training_rows_are_named_and_not_scored(kind, rng):
     mixed, clean = study.validate(frame[60:]), study.validate(frame[90:])
     assert "30 of these 90 rows" in mixed.verdict
     pd.testing.assert_frame_equal(mixed.evaluation.summary, clean.evaluation.summary)
-    with pytest.raises(InputError, match="89 of these 89 rows"):
+    with pytest.raises(InputError, match=r"all these 89 rows \(rows 1, 2.*None is left"):
         study.validate(frame[1:90].iloc[::-1])
 
 

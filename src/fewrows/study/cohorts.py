@@ -72,7 +72,6 @@ def cohort_cautions(table: TableModel, values: Floats, cohorts: pd.DataFrame) ->
     is_almost_all = lacking["missing_in_validation"] >= _ALMOST_WHOLLY_MISSING
     extents = {"almost wholly": lacking[is_almost_all], "mostly": lacking[~is_almost_all]}
     found = [_missing(lines, extent) for extent, lines in extents.items() if len(lines)]
-    then, now, used = table.summaries, summarise(table.schema, values), table.schema.used
     if unseen := [*_with_new_levels(table, values)]:
         found.append(f"{some(unseen)} {'has' if len(unseen) == 1 else 'have'} new levels")
     if found:
@@ -81,17 +80,6 @@ def cohort_cautions(table: TableModel, values: Floats, cohorts: pd.DataFrame) ->
             "missing_columns",
             f"In these rows {', and '.join(found)}. The model had to do without those cells, and "
             f"may do better where it has them.{recode}",
-        )
-    # Rows too coarse for fingerprints, or a model that is older than those.
-    if (
-        then is not None
-        and then.n_rows == now.n_rows
-        and np.allclose(then.mean[used], now.mean[used])
-    ):
-        yield Caution(
-            "development_rows",
-            "These seem to be the rows that the model was fitted on, so the scores are too good "
-            "and validate nothing. Give rows that the model has never seen.",
         )
 
 

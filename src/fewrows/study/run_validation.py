@@ -1,6 +1,7 @@
 """Carrying out a validation's plan: read a new cohort, and score a fitted model on it."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ from fewrows.core.validation import encode_groups
 from fewrows.core.wording import counted
 from fewrows.equation.recalibration import recalibrate
 from fewrows.evaluation.training import quietly
+from fewrows.modelfile.archive import write_model_file
 from fewrows.outcomes.choice import outcome_of
 from fewrows.report.findings import Findings
-from fewrows.study import outputs
+from fewrows.study import folder, outputs
 from fewrows.study.observer import Observer
-from fewrows.study.overlap import find_new_rows, remembering
+from fewrows.study.overlap import find_new_rows, forgetting, remembering
 from fewrows.study.plan import ValidationPlan
 from fewrows.study.prediction import Predictor
 from fewrows.study.study import Study
@@ -73,15 +75,17 @@ def carry_out_validation(
         context=outputs.context_of(table, source, _repeating(plan, source, model_file)),
     )
     delivered = model if updated is None else updated
-    study = outputs.study_of(
-        found, table, plan, source, delivered, delivered if found.is_equation else equation
-    )
+    shared = forgetting(delivered) if found.is_equation else equation
+    study = outputs.study_of(found, table, plan, source, delivered, shared)
     is_ours = bool(outputs.model_file(model))
+    files = study.files | (outputs.model_file(updated) if is_ours else {})
+    if updated is not None and found.is_equation:
+        files[folder.EQUATION] = partial(write_model_file, shared)
     return replace(
         study,
         headline=f"Scored {model_file or 'the model'} on {counted(len(table.y), 'new row')}, "
         "with no refit.",
-        files=study.files | (outputs.model_file(updated) if is_ours else {}),
+        files=files,
         inputs=study.inputs + ((Path(model_file),) if model_file else ()),
         schema=None if is_ours else predictor.schema,
     )

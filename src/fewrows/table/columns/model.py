@@ -36,7 +36,7 @@ class TableModel(Record):
     missing_codes: tuple[str, ...] = ()
     """Those that the model's study was given, which new rows may use too."""
     fingerprints: tuple[Fingerprints, ...] = ()
-    """Of the rows of the fit, and of any recalibration."""
+    """Of the rows of the fit, and of any recalibration. A model to be shared has none."""
 
     def check(self) -> None:
         source, shows = self.encoding.source, self.encoding.shows
@@ -80,7 +80,7 @@ class TableModel(Record):
         )
 
     def with_domain(self, encoded: Floats, groups: Ints | None) -> "TableModel":
-        """Return the model that can tell these encoded rows again, and any that is unlike them."""
+        """Return the model that can tell a row that is unlike these encoded ones."""
         numbers = self.encoding.shows == AS_NUMBER
         source, fill = self.encoding.source[numbers], self.encoding.fill[numbers]
         domain = fit_domain(encoded[:, numbers], source, fill, groups)
@@ -88,6 +88,7 @@ class TableModel(Record):
         return replace(self, schema=schema).with_fingerprints(encoded, groups)
 
     def with_fingerprints(self, encoded: Floats, groups: Ints | None) -> "TableModel":
+        """Return the model that can tell these encoded rows again."""
         taken = take_fingerprints(self.by_column(encoded), groups) if self.schema.used else ()
         return replace(self, fingerprints=self.fingerprints + taken)
 
