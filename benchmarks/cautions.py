@@ -12,7 +12,7 @@ from fewrows import InputError, TableWarning
 from fewrows.blend.targets import possible_outcomes, winsorize_outliers
 from fewrows.numerics.fingerprints import take_fingerprints
 from fewrows.table.columns.model import fit_table, type_table
-from fewrows.table.columns.sharing import shareable, sharing_notes
+from fewrows.table.columns.sharing import shareable
 from fewrows.table.training import TrainingTable
 from tests import shapes
 from tests.shapes import OUTCOMES, checked
@@ -57,7 +57,9 @@ def other_checks(table: TrainingTable) -> list[tuple[str, str]]:
     """Return what the fits would say, and how many of every fifth row the others find unusual."""
     model, encoded = fit_table(table.features)
     typed, found = type_table(table.features)[0], []
-    found += [("sharing", note) for note in sharing_notes(typed.schema, shareable(typed).schema)]
+    shared = shareable(typed).schema
+    if (shared.kinds, shared.levels) != (typed.schema.kinds, typed.schema.levels):
+        found.append(("sharing", f"{len(shared.columns_of('too rare'))} columns left out"))
     if table.outcome == "number":
         found += [("clipped", note) for note in winsorize_outliers(table.y, encoded)[1]]
         if np.isfinite(ceiling := possible_outcomes(table.y, table.features).high):

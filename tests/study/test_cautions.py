@@ -18,6 +18,7 @@ from fewrows import (
     TableWarning,
     evaluate,
     read_table,
+    run_study,
     validate,
 )
 from fewrows.numerics.copies import find_copies
@@ -26,6 +27,7 @@ from fewrows.table.columns.doubts import find_missing_codes
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.roles import Roles
 from fewrows.table.training import read_training_table
+from tests import shapes
 from tests.follow_up import followed_up
 
 QUICK = {"n_splits": 3, "n_repeats": 1, "importance": False}
@@ -239,7 +241,7 @@ def test_a_validation_is_cautioned_and_gains_nothing_from_copies(noise, model):
     ],
 )
 def test_codes_for_a_missing_value(values, codes):
-    assert find_missing_codes(np.array(values, dtype=float)) == codes
+    assert list(find_missing_codes(np.array(values, dtype=float))) == codes
 
 
 def test_codes_and_outliers_are_named_with_their_rows_until_declared(noise, tmp_path):
@@ -247,7 +249,8 @@ def test_codes_and_outliers_are_named_with_their_rows_until_declared(noise, tmp_
     noise = noise.assign(site=np.arange(60) % 4 + 1, y=SORTED)
     table = read(noise, tmp_path)
     assert "999 in 'u' (rows 5, 10)" in texts(table)["missing_codes"]
-    assert table.cautions[0].remedy == {"missing": ["u=999", "w=999"]}
+    assert (table.cautions[0].remedy, table.cautions[0].handled) == ({"keep": ["u", "w"]}, True)
+    assert table.features.isna().sum().tolist() == [2, 0, 1, 0]
     assert "1000000000 in 'v' (row 7)" in texts(table)["wild_cells"]
     assert "'site' holds 1 to 4" in table.notes[0]
     assert read(noise, tmp_path, ReadOptions(missing=["999"])).features.isna().sum().tolist() == [
@@ -258,6 +261,56 @@ def test_codes_and_outliers_are_named_with_their_rows_until_declared(noise, tmp_
     ]
     with pytest.warns(TableWarning, match="Read '999.0' as missing in 'u'"):
         assert read_table(tmp_path / "table.csv", missing=["U=999.0"]).isna().to_numpy().sum() == 2
+
+
+@pytest.mark.filterwarnings("ignore::fewrows.TableWarning")
+def test_a_plain_code_is_missing_in_the_fit_in_new_rows_and_in_a_cohort(rng, tmp_path):
+    frame = shapes.measurements(rng, 160).assign(y=rng.normal(size=160))
+    coded, gaps = frame.copy(), frame.copy()
+    for value, table in (999, coded), (np.nan, gaps):
+        table.loc[[3, 8, 90], "x0"] = table.loc[[100, 110], "x1"] = value
+    coded[80:].to_csv(tmp_path / "new.csv", index=False)
+    options = {"model": "equation", "evaluate": False, "jobs": 1}
+    with pytest.warns(TableWarning, match="read as missing: 999 in 'x0'"):
+        study = run_study(coded[:80], "y", **options)
+    found = study.validate(tmp_path / "new.csv").evaluation.summary
+    clean = run_study(gaps[:80], "y", **options)
+    pd.testing.assert_frame_equal(found, clean.validate(gaps[80:]).evaluation.summary)
+    assert study.predict(tmp_path / "new.csv").prediction[10] == clean.predict(gaps).prediction[90]
+    assert study.model.predict(coded[:9]) == pytest.approx(clean.model.predict(gaps[:9]))
+    assert shapes.checked(coded, target="y", keep=["x0"])[0].features["x0"].max() == 999
+
+
+@pytest.mark.parametrize("values", [[0, 11, 33, 99] * 15, [*range(20, 77), 99, 99, 99]])
+def test_a_value_that_may_be_meant_stays(values, noise):
+    table, _ = shapes.checked(noise.assign(dose=values, y=SORTED), target="y")
+    assert table.features["dose"].tolist() == values
+
+
+def test_a_few_costly_rows_do_not_make_their_column_a_giveaway(noise, rng):
+    icu = np.arange(60) < 3
+    frame = noise.assign(icu=1 * icu, y=rng.normal(1000, 100, 60) + 20_000 * icu)
+    assert not shapes.checked(frame, target="y")[0].cautions
+
+
+@pytest.mark.parametrize(
+    ("name", "end", "fires"),
+    [("Monate", None, True), ("срок", None, True), ("t", 24, True), ("CD4", None, False)],
+)
+def test_follow_up_shows_in_a_fixed_end_or_in_a_time_s_name_and_shape(name, end, fires, rng):
+    event, exit = rng.exponential(30, 150), end or rng.uniform(20, 70, 150)
+    frame = shapes.measurements(rng, 150).assign(d=1 * (event < exit))
+    frame[name] = np.minimum(event, exit).round(1)
+    for target in ("d", name):
+        assert ("follow_up" in texts(shapes.checked(frame, target=target)[0])) == fires
+
+
+@pytest.mark.parametrize("name", ["sin_evento", "ohne Rezidiv", "ereignisfrei", "выжил"])
+def test_a_flag_whose_name_denies_the_event_is_asked_about(name, noise):
+    with pytest.raises(InputError, match="may mark the censored rows"):
+        shapes.checked(
+            noise.assign(t=np.arange(60) + 1, **{name: [0, 1] * 30}), target="t", event=name
+        )
 
 
 def test_python_warns_of_absurd_rows_and_new_levels(noise):

@@ -46,3 +46,13 @@ def compare_ranks(ranks: Floats, y: Ints | Floats) -> tuple[Floats, Floats]:
     between = ((contrasts @ ranks) ** 2 / lengths).sum(axis=0)
     explained = between / np.maximum(np.einsum("ij,ij->j", ranks, ranks), 1e-12)
     return explained, chdtrc(max(freedom, 1), (len(y) - 1) * explained)
+
+
+def correlations(X: Floats, y: Floats) -> Floats:
+    """Return each column's correlation with ``y``, in the rows where it is known."""
+    known = ~np.isnan(X)
+    count = np.maximum(known.sum(axis=0), 1)
+    a, b = (np.where(known, v, 0.0) for v in (X, y[:, None]))
+    a, b = (known * (v - v.sum(axis=0) / count) for v in (a, b))
+    with np.errstate(all="ignore"):  # Huge values give NaN.
+        return (a * b).sum(axis=0) / (np.sqrt((a * a).sum(axis=0) * (b * b).sum(axis=0)) + 1e-300)

@@ -63,7 +63,7 @@ def examine(rows: Rows, table: TypedTable, known: Known) -> Examined:
     distinct = table._replace(values=table.values[once])
     if y.ndim == 1:
         cautions = [*_giveaways(distinct, y[once], seen)]
-        cautions += follow_up_cautions(known.target, len(np.unique(y)), *table)
+        cautions += follow_up_cautions(known.target, y.astype(np.float64), *table)
     else:
         _refuse_late_entry(table, y, [j for j in seen if schema.names[j] not in known.vouched])
         cautions = [*_hindsight(distinct, y[once], seen, known)]

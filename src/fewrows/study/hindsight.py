@@ -14,6 +14,7 @@ from scipy.special import ndtri
 
 from fewrows.core.arrays import Bools, Floats
 from fewrows.core.wording import quoted
+from fewrows.numerics.ranks import correlations
 from fewrows.numerics.replicates import standard_ranks
 from fewrows.numerics.survival import FollowUp, concordance, log_rank_scores
 from fewrows.table.columns.model import TypedTable
@@ -40,7 +41,7 @@ def find_late_entry(table: TypedTable, follow_up: FollowUp) -> Iterator[int]:
         later = np.flatnonzero(start > 0)
         resumes = (start[later] == time[later - 1]) & follow_up.censored[later - 1]
         # As with age at entry and at exit, a late start does not lengthen what follows.
-        is_offset = _correlations(start[:, None], time - start)[0] < 0.2
+        is_offset = correlations(start[:, None], time - start)[0] < 0.2
         if (resumes.sum() >= 3 and resumes.mean() > 0.8) or (
             is_offset and _foretold(start, follow_up, 1, only_rising=True) >= _SUSPECT
         ):
@@ -55,7 +56,7 @@ def find_hindsight(table: TypedTable, follow_up: FollowUp) -> list[Hindsight]:
     columns = np.array([j for j in schema.used if len(schema.levels[j]) <= _MOST_LEVELS], int)
     for j in set(columns) & set(schema.columns_of("category")):  # Such as bands of the time.
         values[:, j] = pd.Series(follow_up.time).groupby(values[:, j]).transform("median")
-    relation = np.abs(_correlations(standard_ranks(values[:, columns]), follow_up.time))
+    relation = np.abs(correlations(standard_ranks(values[:, columns]), follow_up.time))
     singles = [(j, None) for j in columns[np.argsort(-relation)[:_MOST_TRIED]].tolist()]
     for j, start in [*singles, *_spans(table, follow_up.time)]:
         if any(k in found and found[k].is_plain for k in (j, start)):
@@ -127,13 +128,4 @@ def _spans(table: TypedTable, time: Floats) -> Iterator[tuple[int, int]]:
     numbers = np.array(schema.columns_of("number")[:_MOST_PAIRED], dtype=int)
     for start in numbers.tolist():
         gaps = values[:, numbers] - values[:, [start]]
-        yield from ((j, start) for j in numbers[_correlations(gaps, time) > 0.95].tolist())
-
-
-def _correlations(X: Floats, y: Floats) -> Floats:
-    """Return each column's correlation with ``y``, in the rows where it is known."""
-    known = ~np.isnan(X)
-    count = np.maximum(known.sum(axis=0), 1)
-    a, b = (np.where(known, v, 0.0) for v in (X, y[:, None]))
-    a, b = (known * (v - v.sum(axis=0) / count) for v in (a, b))
-    return (a * b).sum(axis=0) / (np.sqrt((a * a).sum(axis=0) * (b * b).sum(axis=0)) + 1e-300)
+        yield from ((j, start) for j in numbers[correlations(gaps, time) > 0.95].tolist())

@@ -7,13 +7,13 @@ import numpy as np
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.errors import Caution
 from fewrows.core.wording import quoted
-from fewrows.numerics.ranks import rank_test
+from fewrows.numerics.ranks import correlations, rank_test
 from fewrows.outcomes.protocol import Targets
 from fewrows.table.columns.model import TypedTable
 
 _MOST_CHANGES = 0.08  # Of those that chance would give: about 98% of the rows are right.
 _MOST_RANK_ERROR = 0.004  # 1 - Spearman's correlation, between neighbours.
-_LEAST_R2, _LEAST_NUMBERS = 0.99, 12
+_LEAST_R2, _TREND, _LEAST_NUMBERS = 0.99, 0.5, 12
 _LEAST_KNOWN = 0.5
 _LOG_ODDS_AGAINST_CHANCE = 5.0
 _SHARE_OF_EQUAL_STEPS, _LEAST_RUN, _RELATED = 0.7, 10, 1e-3
@@ -45,7 +45,9 @@ def _fix_the_outcome(cells: Floats, y: Ints | Floats, n_tried: int) -> Bools:
     if len(y) < _LEAST_NUMBERS:
         return np.zeros(cells.shape[1], dtype=bool)
     ranks = (np.cumsum(counts) - counts / 2)[codes]
-    return _sorts_numbers(ranks[order]) | _lie_on_a_line(cells, y.astype(np.float64))
+    # A few rows that are far out in both make a line too, but leave the others unsorted.
+    is_trend = np.abs(correlations(ranks[order], np.arange(len(y), dtype=float))) > _TREND
+    return _sorts_numbers(ranks[order]) | (is_trend & _lie_on_a_line(cells, y.astype(np.float64)))
 
 
 def _sorts_labels(labels: Ints, shares: Floats, is_tied: Bools, n_tried: int) -> Bools:
@@ -73,11 +75,9 @@ def _lie_on_a_line(cells: Floats, y: Floats) -> Bools:
 
     The row farthest out in the column is passed over, so that it cannot make the line either.
     """
-    with np.errstate(all="ignore"):  # A column with gaps, or with one value, gives NaN.
-        farthest = np.abs(cells - np.median(cells, axis=0)).argmax(axis=0)
-        kept = np.arange(len(y))[:, None] != farthest
-        a, b = (kept * (v - (kept * v).sum(axis=0) / (len(y) - 1)) for v in (cells, y[:, None]))
-        return (a * b).sum(axis=0) ** 2 > _LEAST_R2 * (a * a).sum(axis=0) * (b * b).sum(axis=0)
+    farthest = np.abs(cells - np.median(cells, axis=0)).argmax(axis=0)
+    kept = np.where(np.arange(len(y))[:, None] == farthest, np.nan, cells)
+    return (correlations(kept, y) ** 2 > _LEAST_R2) & ~np.isnan(cells).any(axis=0)
 
 
 def _with_gaps(table: TypedTable, y: Ints | Floats, j: int) -> str:

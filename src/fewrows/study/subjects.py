@@ -132,7 +132,8 @@ class SubjectSearch:
                 yield Subjects(sets, "by their like values and their places in the table")
         for sets in find_replicates(values[:, schema.columns_of("number", "date")]):
             counts = np.bincount(sets)
-            is_regular = _are_many(sets, 0.7) and counts.max() <= 3 * np.median(counts)
+            is_even = np.bincount(counts[sets]).max() >= 0.4 * len(sets)
+            is_regular = _are_many(sets, 0.7) and (is_even or counts.max() <= 3 * np.median(counts))
             if self._outcome(sets) >= (_RELATED if is_regular else 0.97):
                 yield Subjects(sets, "by values that agree too well for chance")
         if self.y.dtype.kind == "f" and self._are_replicates(

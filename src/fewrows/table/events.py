@@ -24,13 +24,16 @@ _EVENT = 1
 _YES, _NO = {"1", "true", "yes"}, {"0", "false", "no"}
 _NAMES_SURVIVORS = re.compile(
     r"(?<![a-z])(?:[cz]en[sz]|cnsr|alive|living|surviv(?:ed|or|ant)|viv[oa]|(?:ü|ue)berlebt"
-    r"|lebend|lebt|levend|free(?![ _-]?surv)|no[ _-]?event)|цензур|жив|删失|存活|打ち切り"
+    r"|sobreviv|am[ _]leben|lebend|lebt|levend|free(?![ _-]?surv)|no[ _-]?event)|frei\b|цензур"
+    r"|(?<![а-я])(?:вы)?жи[вл](?![ао][ет])|删失|存活|打ち切り"
 )
 _NAMES_EVENTS = re.compile(r"event|death|dead|died|deceased|relaps|recur|progress|fail")
 _MEANS_CENSORED = re.compile(
     rf"{_NAMES_SURVIVORS.pattern}|(?<![a-z])(?:lost|ltfu|withdr|drop|ongoing|still|end[ _]of)"
 )
-_DENIES = re.compile(r"(?:\d+\W*)?(?:no|not|none|without)(?![a-z])")
+_DENIES = re.compile(
+    r"(?:\d+\W*)?(?:no|not|non|none|without|ohne|keine?|sin|sans|sem|senza|без|нет)(?![^\W\d_])"
+)
 _NAMES_DEATH = re.compile(r"(?<!no.)(?<!not.)(?<!or.)(?:death|dead|died|deceased)")
 _LATER, _STANDARD_ERRORS, _LEAST_AT_THE_END = 0.65, 2.5, 5
 
@@ -176,7 +179,7 @@ def _why_reversed(name: str, times: Floats, events: Floats) -> str | None:
     times, is_event = times[known], events[known] == 1
     if is_event.all() or not is_event.any():
         return None
-    if _NAMES_SURVIVORS.search(name):
+    if _NAMES_SURVIVORS.search(name) or _DENIES.match(name):
         return "its name suggests so"
     last, usual_tie = is_event[times == times.max()], np.median(np.unique_counts(times).counts)
     if len(last) >= _LEAST_AT_THE_END * usual_tie and last.all():

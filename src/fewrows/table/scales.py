@@ -43,7 +43,7 @@ def _look_like_a_long_scale(values: Floats, counts: Floats) -> bool:
         return False
     # The root of a count has a variance of 1/4 by chance, whatever its size.
     roots = np.sqrt(np.bincount(steps[is_near], counts[is_near], minlength=2))
-    is_even = 0.05 < roots.var() < 0.6 and len(values) > (10 if values[0] == 0 else _MOST_CODES)
+    is_even = 0.02 < roots.var() < 0.6 and len(values) > (10 if values[0] == 0 else _MOST_CODES)
     return bool(is_even or (roots.var() > 0.4 and _is_smooth(roots)))
 
 

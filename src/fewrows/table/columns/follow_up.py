@@ -3,40 +3,54 @@
 import re
 
 import numpy as np
+import scipy
 
-from fewrows.core.arrays import Floats
+from fewrows.core.arrays import Bools, Floats
 from fewrows.core.errors import Caution
 from fewrows.core.wording import quoted
 from fewrows.table.columns.schema import Schema
 
-_UNITS = r"(?:days?|weeks?|months?|years?|yrs?|hours?)"
+_LEAST_ROWS, _UNLIKELY = 10, 1e-3
+_UNITS = (
+    r"(?:days?|weeks?|months?|years?|yrs?|hours?|tagen?|wochen|monaten?|jahren?|d[ií]as|semanas"
+    r"|meses|años|jours|mois|giorni|mesi|дн(?:и|ей|ях)|недел\w+|мес(?:яц\w+)?|лет)"
+)
 _FOLLOW_UP = re.compile(
     rf"^(?:time|tte)(?: {_UNITS})?$|follow|\bfu ?(?:time|{_UNITS})|surv\w* ?(?:time|{_UNITS})"
     rf"|^survival$|\b(?:os|pfs|dfs|rfs|efs)\b|(?:time|{_UNITS}) (?:to|until)\b|lenfol"
     r"|berlebenszeit|nachbeob|seguimiento|seguimento|supervivencia|sopravvivenza|suivi|survie"
+    r"|наблюдения|выживаемост"
 )
-_ANY_TIME = re.compile(rf"time|duration|length|\b{_UNITS}\b")
+_ANY_TIME = re.compile(rf"time|duration|length|zeit|dauer|tiempo|время|срок|\b{_UNITS}\b")
+_AGE = re.compile(r"\b(?:age|âge|alter|edad|возраст)\b")
 _EVENT = re.compile(
     r"event|^(?:f|fu|vital |os |pfs )?stat(?:us)?$|death|dead|died|deceased|alive|cens|relapse|"
     r"recur|progress|arrest|fail|ereignis|verstorben|\btod\b|muerte|morte|fallec|d[eé]c[eè]s|[oó]bito"
+    r"|exitus|re[cz]idiv|умер|смерт|рецидив"
 )
 
 
-def follow_up_cautions(target: str, n_values: int, schema: Schema, values: Floats) -> list[Caution]:
+def follow_up_cautions(target: str, y: Floats, schema: Schema, values: Floats) -> list[Caution]:
     """Look for a time beside a target of a few values, or for an event flag beside a time.
 
-    Values cannot tell a time of follow-up from a good predictor, so this goes by names.
-    A name that plainly means follow-up is enough. Another time needs an event's name beside it.
+    A time of follow-up has the shape of many a good marker. So its name must speak too, unless
+    follow-up had a fixed end, which shows in the values.
     """
-    for j in schema.used:
-        is_target_a_flag = n_values <= 3
-        time, event = (schema.names[j], target) if is_target_a_flag else (target, schema.names[j])
-        plainly, is_event = _FOLLOW_UP.search(_words(time)), _EVENT.search(_words(event))
-        if not ((plainly and is_target_a_flag) or (is_event and (plainly or _is_a_time(time)))):
+    is_target_a_flag = len(np.unique(y)) <= 3
+    for j in schema.columns_of("number") if is_target_a_flag else schema.used:
+        known = ~np.isnan(values[:, j])
+        pair = (schema.names[j], values[known, j]), (target, y[known])
+        (time, times), (event, flags) = pair if is_target_a_flag else pair[::-1]
+        words, is_last = _words(time), times == times.max(initial=0)
+        is_plain = _FOLLOW_UP.search(words)
+        is_a_time = is_plain or (_ANY_TIME.search(words) and not _AGE.search(words))
+        if not (is_a_time or is_last.sum() >= _LEAST_ROWS) or times.min(initial=0) < 0:
             continue
-        count = len(np.unique(values[~np.isnan(values[:, j]), j]))
-        is_time = schema.kinds[j] == "number" and schema.low[j] >= 0 and count > 5
-        if is_time if is_target_a_flag else 2 <= count <= 3:
+        if len(np.unique(times)) <= 5 or not 2 <= len(np.unique(flags)) <= 3:
+            continue
+        ended = _likely_events(times, flags)
+        is_named = (is_plain and is_target_a_flag) or (is_a_time and _EVENT.search(_words(event)))
+        if is_named or (ended.any() and (is_a_time or _has_a_fixed_end(times, ended))):
             text = (
                 f"This looks like follow-up data, with a time in {quoted(time)} and an event in "
                 f"{quoted(event)}. If so, these scores mean little: one gives the other away, and "
@@ -47,9 +61,19 @@ def follow_up_cautions(target: str, n_values: int, schema: Schema, values: Float
     return []
 
 
-def _is_a_time(name: str) -> bool:
-    words = _words(name)
-    return bool(_ANY_TIME.search(words)) and not re.search(r"\bage\b", words)
+def _likely_events(times: Floats, flags: Floats) -> Bools:
+    """Mark the rows of a flag that come from the very start, and well before the others, if any."""
+    ended = flags == min(np.unique(flags), key=lambda flag: np.median(times[flags == flag]))
+    early, late = times[ended], times[~ended]
+    is_sooner = early.min() < times.max() / 10 and 1.5 * np.median(early) < np.median(late)
+    return ended & is_sooner & (scipy.stats.mannwhitneyu(early, late).pvalue < _UNLIKELY)
+
+
+def _has_a_fixed_end(times: Floats, ended: Bools) -> bool:
+    """Most rows without the event share the last time. At 1 or 100 that is a scale's ceiling."""
+    is_last = times == times.max()
+    is_shared = is_last[~ended].mean() > 0.5 and is_last[ended].mean() < 0.1
+    return bool(is_shared and times.max() not in (1, 100) and len(set(times[ended])) >= _LEAST_ROWS)
 
 
 def _words(name: str) -> str:
