@@ -309,3 +309,17 @@ def test_dates_of_eight_digits(read):
 def test_names_made_of_dates_get_no_advice_on_units(read, form):
     _, notes = read("run,x\n" + "".join(f"{form.format(i)},{i}.5\n" for i in range(1, 13)))
     assert "as numbers" not in notes
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ["05-Mär-21", "05-Jul-21", "05-Dez-21"],
+        ["5 mars 2021", "5 juil. 2021", "5 déc. 2021"],
+        ["05-mar-21", "05-lug-21", "05-dic-21"],
+        ["20210305", "20210705", "20211205", "99999999"],
+    ],
+)
+def test_dates_in_other_languages_and_beside_a_code(read, dates):
+    frame, _ = read("x;seen\n" + "".join(f"1;{date}\n" for date in dates))
+    assert frame["seen"].dropna().tolist() == [pd.Timestamp(2021, month, 5) for month in (3, 7, 12)]

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
@@ -110,6 +111,19 @@ def test_a_number_labelled_as_no_answer_is_missing(saved, read):
     assert "99 is 'Refused'" in notes
 
 
+@pytest.mark.parametrize(
+    ("labels", "gaps"),
+    [
+        ({999: "tietoa ei ole", -9: "未回答"}, 2),
+        ({999: "999 or more", -9: "worst", 9: "best"}, 0),
+    ],
+)
+def test_a_labelled_999_is_missing_in_any_language(saved, read, labels, gaps):
+    frame = pd.DataFrame({"x": [*range(20), 999, -9]})
+    table, _ = read(saved(frame, "write_dta", variable_value_labels={"x": labels}))
+    assert table["x"].isna().sum() == gaps
+
+
 @pytest.mark.parametrize("width", [1, 9, 255, 256, 504, 505, 700])
 def test_the_weight_is_found_after_a_string_of_any_width(saved, width):
     path = saved(STUDY.assign(text="a" * width, n=ROWS % 4 + 1.0, last=ROWS % 5))
@@ -146,6 +160,14 @@ def test_dates_are_known_by_their_format(saved, read, writer, form, number):
     table, notes = read(saved(frame, writer, variable_format={"SEEN": form}))
     assert table["SEEN"].tolist() == [DAY, DAY, pd.NaT, pd.NaT]
     assert "'1e+20' (row 3)" in notes
+
+
+def test_a_labelled_code_among_dates_is_no_date(saved, read):
+    frame = pd.DataFrame({"seen": [SPSS_SECONDS, SPSS_SECONDS, 99]})
+    declared = {"variable_format": {"seen": "DATE11"}}
+    table, notes = read(saved(frame, variable_value_labels={"seen": {99: "never"}}, **declared))
+    assert table["seen"].tolist() == [DAY, DAY, pd.NaT]
+    assert "'never' (row 3)" in notes
 
 
 def test_durations_keep_the_unit_of_training(saved, tmp_path):
@@ -198,7 +220,10 @@ def test_parquet_and_frames_declare_an_order(tmp_path):
     table = pa.Table.from_pandas(frame)
     sbp = table.schema.field("sbp").with_metadata({"label": "Pressure", "unit": "kPa"})
     pq.write_table(table.cast(table.schema.set(0, sbp)), tmp_path / "table")
-    for source in (frame, tmp_path / "table"):
+    enum = pl.from_pandas(STUDY).with_columns(
+        grade=pl.Series(list(grades), dtype=pl.Enum(["low", "mid", "high"]))
+    )
+    for source in (enum, frame, tmp_path / "table"):
         read = training(source)
         assert read.features["grade"].cat.categories.tolist() == ["low", "mid", "high"]
         assert read.features["grade"].tolist() == list(grades)

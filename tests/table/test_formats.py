@@ -346,6 +346,11 @@ def test_parquet(read, tmp_path, monkeypatch):
         read(path)
 
 
+def test_parquet_lists_are_text(read, tmp_path):
+    pd.DataFrame({"doses": [[1, 2], None, [1, 2]], "x": [1, 2, 3]}).to_parquet(tmp_path / "table")
+    assert read(tmp_path / "table")[0]["doses"].fillna("").tolist() == ["[1 2]", "", "[1 2]"]
+
+
 def test_a_cell_in_the_far_corner_is_refused_before_it_is_loaded(read, workbook):
     with pytest.raises(InputError, match="10,000,000 cells in a sheet"):
         read(workbook(lambda book: book["S"].cell(1_048_576, 16_384, 1), S=ROWS))
@@ -407,8 +412,8 @@ def test_utf_8_is_never_taken_for_its_garbled_form(read, word):
 def test_opendocument_durations_may_pass_a_day(read):
     header = ods_row('office:value-type="string" office:string-value="stay"')
     time = 'office:value-type="time" office:time-value="PT{:02}H00M00S"'.format
-    frame, _ = read(ods(header + "".join(ods_row(time(hours)) for hours in (6, 12, 18, 84))))
-    assert frame["stay"].tolist() == [0.25, 0.5, 0.75, 3.5]
+    frame, _ = read(ods(header + "".join(ods_row(time(hours)) for hours in (6, 12, 18, 84, 2400))))
+    assert frame["stay"].tolist() == [0.25, 0.5, 0.75, 3.5, 100]
 
 
 @pytest.mark.parametrize(("folder", "slash"), [("", "/"), ("book/", "/"), ("xl/", "\\")])

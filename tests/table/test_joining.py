@@ -61,6 +61,50 @@ def test_row_numbers_do_not_pass_for_the_key(join):
     assert table.y.tolist() == MERGED["y"].tolist()
 
 
+def counting(frame, name):
+    return frame.reset_index(drop=True).reset_index(names=name)
+
+
+def test_row_numbers_are_no_key_even_if_few_names_or_none_match(join):
+    main = counting(GENES, "index")
+    few = LABELS.assign(
+        name=[name if name in NAMES[:13] else f"T{name}" for name in LABELS["name"]]
+    )
+    table = join(main, counting(few, "index"))
+    assert table.y.tolist() == MERGED["y"][:12].tolist()
+    assert "index (2)" not in table.features
+    with pytest.raises(InputError, match="no names of samples in common"):
+        join(main, counting(LABELS.assign(name="T" + LABELS["name"]), "index"))
+
+
+def test_keys_that_disagree_ask_for_the_right_one(join):
+    main, labels = (counting(frame, "序号") for frame in (GENES, LABELS))
+    with pytest.raises(InputError, match=r"joins other rows than .* --id"):
+        join(main, labels)
+    assert join(main, labels, id="sample").y.tolist() == MERGED["y"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("1.{}", "1.{}"), ("S.{}", "s-{}"), ("{:03}", "{}.0")]
+)
+def test_names_match_as_people_spell_them(join, ours, theirs):
+    def spelled(names, form):
+        return [form.format(int(name[1:]) + 1) for name in names]
+
+    main = GENES.assign(sample=spelled(GENES["sample"], ours))
+    labels = LABELS.assign(name=spelled(LABELS["name"], theirs))
+    assert_merged(join(main.rename(columns={"sample": "проба"}), labels))
+
+
+def test_each_file_keeps_its_own_decimal_mark(write):
+    main = (
+        GENES[["sample"]].assign(g=1 + np.arange(30) / 8).to_csv(index=False, float_format="%.3f")
+    )
+    labels = write(LABELS.assign(age=0.5).to_csv(index=False, sep=";", decimal=","), "labels.csv")
+    table = read_training_table(write(main), Roles(target="y"), ReadOptions(join=str(labels)))
+    assert table.features["g"][:2].tolist() == [1.125, 1.25]
+
+
 def test_numbers_can_be_the_key_and_are_no_input(join):
     codes = dict(zip(NAMES, RNG.choice(9000, 32, replace=False), strict=True))
     main, labels = (
@@ -69,6 +113,7 @@ def test_numbers_can_be_the_key_and_are_no_input(join):
     )
     assert_merged(join(main.rename(columns={"sample": "tube"}), labels))
     assert_merged(join(main, labels[["age", "y", "name"]], id="name"))
+    assert_merged(join(main, labels[["age", "y", "name"]]))
 
 
 def test_a_key_may_repeat_only_among_the_measurements(join):
@@ -86,6 +131,8 @@ def test_two_sheets_serve_to_fit_to_validate_and_to_predict(tmp_path):
         LABELS.to_excel(book, sheet_name="Labels", index=False)
         GENES.to_excel(book, sheet_name="Genes", index=False)
     options, roles = ReadOptions(join_sheet="labels"), Roles(target="y")
+    with pytest.raises(InputError, match="Choose one with --join-sheet"):
+        read_training_table(GENES, roles, ReadOptions(join=str(path)))
     assert_merged(table := read_training_table(path, roles, options))
     schema = TableEncoder().fit(table.features).model_.schema
     assert_merged(read_cohort(path, schema, roles, options, np.array(["a", "b"])))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from fewrows.core.arrays import Floats, Ints
+from fewrows.core.arrays import Ints
 from fewrows.core.errors import as_input_error
 from fewrows.core.validation import as_array
 from fewrows.table.cells.codebook import Codebook
@@ -21,11 +21,6 @@ from fewrows.table.cells.raw import RawTable
 
 Table = Any
 """A frame of any library, or a two-dimensional array."""
-
-_FEW_COLUMNS = 20
-"""Up to here, taking numeric columns one by one is quicker than cutting them out as a block."""
-_NUMERIC_KINDS = "fiu"
-_NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float")
 
 
 def as_table(X: Any) -> Table:
@@ -87,7 +82,7 @@ def take_mixed(table: Table, rows: Ints, other_rows: Mapping[int, Ints]) -> Tabl
 def to_pandas(table: Table) -> pd.DataFrame:
     """Return any table as a pandas frame, without the pyarrow that polars needs for this."""
     if isinstance(table, pd.DataFrame | np.ndarray):
-        return pd.DataFrame(table)
+        return pd.DataFrame(table, copy=False)
     return pd.DataFrame({column.name: _to_array(column) for column in _wrap(table).iter_columns()})
 
 
@@ -95,21 +90,23 @@ def raw_table(
     table: Table, positions: Sequence[int], names: Sequence[str], given: Mapping[str, str | None]
 ) -> RawTable:
     """Return the columns at ``positions``, under ``names``, ready to be typed."""
-    if isinstance(table, np.ndarray) and table.dtype.kind not in "mM":
-        numeric, block, others = _split_array(table[:, positions])
-        integers = []  # An array has one type for all its columns, which says nothing of any.
-    else:
-        frame = table if isinstance(table, pd.DataFrame) else to_pandas(table)
-        numeric, block, others = _split_frame(frame, list(positions))
-        dtypes = frame.dtypes.tolist()
-        integers = [index for index in numeric if dtypes[positions[index]].kind in "iu"]
-    numbers = np.full((len(table), len(positions)), np.nan)
-    if numeric:
-        numbers[:, numeric if others else slice(None)] = block
-    cells = {index: Cells.of(column) for index, column in others.items()}
-    categoricals = frozenset(
-        index for index, column in others.items() if _is_categorical(column.dtype)
-    )
+    frame = to_pandas(table)
+    if list(positions) != list(range(frame.shape[1])):
+        frame = frame.take(list(positions), axis=1)
+    is_array = isinstance(table, np.ndarray)
+    if is_array and table.dtype.kind in "OS":
+        frame = frame.map(bytes.decode) if table.dtype.kind == "S" else frame.infer_objects()
+    kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()])
+    is_numeric = np.isin(kinds, [*"fiu"])
+    others = np.flatnonzero(~is_numeric).tolist()
+    numbers = np.full(frame.shape, np.nan)
+    numbers[:, is_numeric] = frame.loc[:, is_numeric].to_numpy(float, na_value=np.nan)
+    columns = {index: frame.iloc[:, index].array for index in others}
+    cells = {index: Cells.of(column) for index, column in columns.items()}
+    # Arrow's categoricals inside a pandas frame have the same type as pandas' own.
+    categoricals = frozenset(i for i in others if columns[i].dtype.type is pd.CategoricalDtype.type)
+    # An array has one type for all its columns, which says nothing of any.
+    integers = [] if is_array else np.flatnonzero(np.isin(kinds, [*"iu"])).tolist()
     notation = Notation(lambda: [cells.values()], given)
     entries = dict(Codebook.of(table).columns)
     return RawTable(
@@ -125,54 +122,6 @@ def _to_array(column: Any) -> Any:
     if column.dtype.is_float() or column.dtype.is_integer():
         return column.to_numpy()
     cells = pd.Series(np.fromiter(column.to_list(), dtype=object))
-    return cells.astype("category") if column.dtype in (nw.Categorical, nw.Enum) else cells
-
-
-def _is_categorical(dtype: Any) -> bool:
-    """Whether it is pandas' own categorical, or Arrow's inside a pandas frame."""
-    return dtype.type is pd.CategoricalDtype.type
-
-
-def _split_array(array: Any) -> tuple[list[int], Any, dict[int, Any]]:
-    """Return the numeric columns' positions and their block, and the other columns."""
-    if array.dtype.kind in _NUMERIC_KINDS:
-        return list(range(array.shape[1])), array, {}
-    columns = dict(enumerate(array.astype(str if array.dtype.kind == "S" else object).T))
-    numeric = [
-        index
-        for index, column in columns.items()
-        if pd.api.types.infer_dtype(column, skipna=False) in _NUMERIC_OBJECTS
-    ]
-    for index in numeric:
-        del columns[index]
-    return numeric, array[:, numeric], columns
-
-
-def _split_frame(frame: Any, positions: list[int]) -> tuple[list[int], Any, dict[int, Any]]:
-    if positions != list(range(frame.shape[1])):
-        frame = frame.take(positions, axis=1)
-    is_numeric = np.array([dtype.kind in _NUMERIC_KINDS for dtype in frame.dtypes.tolist()], bool)
-    numeric, others = np.flatnonzero(is_numeric).tolist(), np.flatnonzero(~is_numeric).tolist()
-    if not others:
-        return numeric, frame.to_numpy(float, na_value=np.nan), {}
-    if len(numeric) > _FEW_COLUMNS:
-        block = frame.take(numeric, axis=1).to_numpy(float, na_value=np.nan)
-        return numeric, block, dict(zip(others, _arrays(frame.take(others, axis=1)), strict=True))
-    arrays = _arrays(frame)
-    block = np.array([_as_floats(arrays[index]) for index in numeric]).T
-    return numeric, block, {index: arrays[index] for index in others}
-
-
-def _arrays(frame: Any) -> list[Any]:
-    """Return NumPy's arrays, which are the quicker, unless they would lose dates or a dtype."""
-    return [
-        column.array if column.dtype.kind in "mM" else column.values for _, column in frame.items()
-    ]
-
-
-def _as_floats(array: Any) -> Floats:
-    return (
-        array.astype(float)
-        if isinstance(array, np.ndarray)
-        else array.to_numpy(float, na_value=np.nan)
-    )
+    if column.dtype == nw.Enum:
+        return cells.astype(pd.CategoricalDtype(column.dtype.categories, ordered=True))
+    return cells.astype("category") if column.dtype == nw.Categorical else cells

@@ -6,18 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewrows.core.arrays import Ints
 from fewrows.core.wording import warn
 from fewrows.table.cells.codebook import Codebook
 from fewrows.table.cells.dates import as_datetimes
 from fewrows.table.cells.numbers import parse_numbers
 from fewrows.table.cells.raw import RawTable
-from fewrows.table.columns.inference import (
-    ZERO_PADDED,
-    TypedColumn,
-    infer_column,
-    needing_a_closer_look,
-)
+from fewrows.table.columns.inference import ZERO_PADDED, infer_column, needing_a_closer_look
 from fewrows.table.columns.typed_frames import frame_with
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
@@ -110,20 +104,13 @@ def _series(table: RawTable, index: int, is_category: bool) -> Any:
         return column.values
     cells = table.column(index)
     numbers = parse_numbers(cells.values, ".")
+    codes = np.nan_to_num(column.values, nan=-1).astype(np.int64)
     if index in table.labelled and column.kind == "category" and np.isfinite(numbers).any():
-        return pd.Categorical.from_codes(_codes(column), column.levels)
+        return pd.Categorical.from_codes(codes, column.levels)
     # An ID stays text unless a float holds it exactly, which rules out 007.
     exact = (np.abs(numbers) < 1e15).all() and "".join(cells.texts or "0").isdecimal()
     if exact and not is_category and not ZERO_PADDED.search(cells.written):
         return cells.by_row(numbers).astype(np.int64 if index in table.counters else np.float64)
     if column.kind == "category":
-        return _texts(column.levels, _codes(column))
-    return _texts(cells.texts, cells.codes)
-
-
-def _codes(column: TypedColumn) -> Ints:
-    return np.nan_to_num(column.values, nan=-1).astype(np.int64)
-
-
-def _texts(texts: Sequence[str], codes: Any) -> Any:
-    return np.array([*texts, np.nan], dtype=object)[codes]
+        return np.array([*column.levels, np.nan], dtype=object)[codes]
+    return np.array([*cells.texts, np.nan], dtype=object)[cells.codes]

@@ -29,33 +29,21 @@ def has_durations(cells: Cells) -> bool:
     return any(issubclass(kind, timedelta) for kind in set(map(type, cells.values)))
 
 
-def _clock_times(cells: Cells) -> Floats:
-    """Return each distinct value in seconds, or NaN.
+def mostly_clock_times(cells: Cells, numbers: Floats) -> Floats | None:
+    """Return the distinct values in seconds, if more of them are times than are ``numbers``.
 
     ``7:05`` is hours and minutes, unless the column is a stopwatch's: ``59:30``, ``1:00:12``.
     """
-    if ":" not in "".join(cells.texts):
-        return np.full(len(cells.values), np.nan)
+    if not np.isnan(numbers).any() or ":" not in "".join(cells.texts):
+        return None
     times = [_CLOCK.fullmatch(text) for text in cells.texts]
     short = [time for time in times if time and not time["third"]]
     is_mixed = len(short) < sum(map(bool, times))
     stopwatch = any(time["fraction"] or (is_mixed and int(time["first"]) > 24) for time in short)
-    seconds = [_seconds(time, stopwatch) if time else math.nan for time in times]
+    written = [_seconds(time, stopwatch) if time else math.nan for time in times]
     # A workbook gives a time of a day or more as a duration.
-    return np.array(
-        [
-            value.total_seconds() if isinstance(value, timedelta) else written
-            for value, written in zip(cells.values, seconds, strict=True)
-        ]
-    )
-
-
-def mostly_clock_times(cells: Cells, numbers: Floats) -> Floats | None:
-    """Return the distinct values in seconds, if more of them are times than are ``numbers``."""
-    if not np.isnan(numbers).any():
-        return None
-    times = _clock_times(cells)
-    return times if np.isfinite(times).sum() > np.isfinite(numbers).sum() else None
+    seconds = np.where([isinstance(value, timedelta) for value in cells.values], numbers, written)
+    return seconds if np.isfinite(seconds).sum() > np.isfinite(numbers).sum() else None
 
 
 def _seconds(time: re.Match[str], stopwatch: bool) -> float:

@@ -14,11 +14,25 @@ from fewrows.core.arrays import Floats
 _SECONDS_A_DAY = 86_400
 _SERIAL_OF_1904, _SERIAL_OF_1970 = 1_462, 25_569
 _MONTH_NAMES = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei maj",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
 )
 _MONTHS = {
-    name[:length]: number for number, name in enumerate(_MONTH_NAMES, 1) for length in (3, 4, 9)
+    name[:length]: number
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, len(name))
+    if name[:length] != "jui"  # French for both June and July
 }
 _CLOCK = (
     r"(?:(?:,?[ t]+|:)(?P<hour>\d\d?)(?P<minutes>:\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[ap]m)?"
@@ -32,7 +46,7 @@ _SHORT_YEAR_FIRST, _YEAR_FIRST, _YEAR_LAST, *_UNAMBIGUOUS = (
         r"(?P<year>\d\d)([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
         r"(?P<year>\d{4})([-/.]|\. )(?P<month>\d\d?|[a-z]+)\2(?P<day>\d\d?)\.?",
         rf"(?P<day>\d\d?)([-/.])(?P<month>\d\d?)\2{_YEAR}",
-        rf"{_WEEKDAY}{_DAY}\.?[-/ ]?(?P<month>[a-z]+)[.,]?[-/ ]?{_YEAR}",
+        rf"{_WEEKDAY}{_DAY}\.?[-/ ]?(?P<month>[a-zäçéû]+)[.,]?[-/ ]?{_YEAR}",
         rf"{_WEEKDAY}(?P<month>[a-z]+)\.?[-/ ]{_DAY},?[-/ ]{_YEAR}",
         r"(?P<month>[a-z]+)\.? (?P<day>)(?P<year>\d{4})",
         r"(?P<day>\d\d?)\. (?P<month>\d\d?)\. (?P<year>\d{4})",

@@ -7,7 +7,6 @@ import unicodedata
 from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -72,10 +71,7 @@ class Cells:
     @cached_property
     def written(self) -> str:
         """The values that came as text, one a line, for a pattern to search in one pass."""
-        try:
-            lines = "\n".join(self.values)
-        except TypeError:
-            lines = "\n".join([value for value in self.values if isinstance(value, str)])
+        lines = "\n".join([value for value in self.values if isinstance(value, str)])
         return unicodedata.normalize("NFKC", lines)
 
     def by_row(self, per_value: Any) -> Floats:
@@ -84,18 +80,10 @@ class Cells:
 
 
 def _factorize(column: Any) -> tuple[Ints, list[Any]]:
-    if isinstance(column, pd.Categorical):
-        codes, categories = column.codes + np.intp(1), column.categories.tolist()
-        is_present = np.bincount(codes, minlength=len(categories) + 1)[1:] > 0
-        renumbered = np.concatenate([[-1], is_present.cumsum() - 1])
-        return renumbered[codes], list(compress(categories, is_present))
-    cells = column if isinstance(column, np.ndarray) else np.asarray(column.astype(object))
     try:
-        codes, distinct = pd.factorize(cells)
-    except TypeError:  # lists or dictionaries in the cells
-        codes, distinct = pd.factorize(
-            np.array([v if v is None else as_text(v) for v in cells], object)
-        )
+        codes, distinct = pd.factorize(column)
+    except (TypeError, NotImplementedError):  # lists or dictionaries in the cells
+        return _factorize(np.array([v if v is None else as_text(v) for v in column], object))
     return codes, distinct.tolist()
 
 

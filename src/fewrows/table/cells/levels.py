@@ -54,18 +54,12 @@ def _case_matters(texts: Sequence[str]) -> bool:
     return any(map(_HETEROZYGOTE.fullmatch, texts))
 
 
-def _keys(texts: list[str]) -> list[str]:
-    return texts if _case_matters(texts) else list(map(spelling_key, texts))
-
-
 def find_levels(cells: Cells) -> Levels:
     texts = cells.texts
-    keys = _keys(texts)
+    keys = texts if _case_matters(texts) else list(map(spelling_key, texts))
     distinct = sorted(dict.fromkeys(keys))
     position = dict(zip(distinct, count()))
     of_value = np.fromiter(map(position.__getitem__, keys), np.int64, len(keys))
-    if len(distinct) == len(keys):
-        return Levels(tuple(np.array(texts, object)[of_value.argsort()]), of_value, {})
     usual: dict[str, str] = {}
     for _, text, key in sorted(zip((-cells.counts).tolist(), texts, keys, strict=True)):
         usual.setdefault(key, text)

@@ -7,8 +7,11 @@ _NO_ANSWER = re.compile(
     r"|no (?:answer|response|data)|inapplicable|(?:dk|n/?a|iap|unk)\b"
     r"|not[ _](?:applicable|available|known|stated|re[cp]or[dt]ed|done|asked|answered|ascertained"
     r"|measured|evaluated)"
-    r"|unbekannt|keine angabe|inconnu|desconocid|desconhecid|sconosciut|onbekend|ukjent|ukendt"
-    r"|okänd|nieznan|неизвестн|不明|未知).*",
+    r"|unbekannt|keine (?:angabe|daten)|k\. ?a\.|fehlend|verweigert|wei(?:ß|ss) nicht"
+    r"|trifft nicht zu|inconnu|manquant|ne sait pas|non renseign|desconocid|sin datos"
+    r"|no (?:sabe|contesta|consta|disponible)|desconhecid|não sabe|sconosciut|mancante|onbekend"
+    r"|weet niet|ukjent|ukendt|okänd|nieznan|brak danych|неизвестн|нет (?:данных|ответа)"
+    r"|不明|未知).*",
     re.IGNORECASE,
 )
 

@@ -86,6 +86,8 @@ class Notation:
     surroundings: Surroundings
     given: Mapping[str, str | None]
     point_is_usual: bool = True
+    by_column: Mapping[str, "Notation"] = field(default_factory=dict)
+    """In joined tables, only a column's own file tells how it is written."""
     _column_answers: dict[tuple[Question, str], set[str]] = field(default_factory=dict)
     _table_answers: dict[Question, set[str]] = field(default_factory=dict)
 
@@ -106,7 +108,7 @@ class Notation:
         if given:
             return Ruling(given, "option", first)
         if doubtful and not answers:
-            return self._from_outside(question, doubtful)
+            return self.by_column.get(name, self)._from_outside(question, doubtful)
         return Ruling(question.usual, "guess", first)
 
     def _from_outside(self, question: Question, doubtful: list[str]) -> Ruling:

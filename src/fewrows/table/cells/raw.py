@@ -101,23 +101,17 @@ class RawTable:
 
     def read_dates(self, index: int) -> Floats:
         """Return the column's distinct values as days, be they dates or a spreadsheet's numbers."""
-        days = self._written_dates(index)
-        if np.isnan(days).any():
-            serials = self.days_of(parse_numbers(self.column(index).values, "."))
-            return np.where(np.isnan(days), serials, days)
-        return days
-
-    def days_of(self, serials: Floats) -> Floats:
-        return np.fmax(from_serial(serials, self.counts_from_1904), from_digits(serials))
-
-    def _written_dates(self, index: int) -> Floats:
         cells, given = self.column(index), self.notation.given.get(DATE_ORDER.option)
-        if given == "ymd" and can_lead_with_year(cells.written):
-            return parse_dates(cells.values, given)
         if not given and seems_to_lead_with_year(cells.written):
             value = next(i for i, text in enumerate(cells.texts) if can_lead_with_year(text))
             self._ask(YEAR_PLACE, index, value, DATE_ORDER.usual)
-        return parse_dates(cells.values, self._settle(DATE_ORDER, index).answer)
+        is_ymd = given == "ymd" and can_lead_with_year(cells.written)
+        order = "ymd" if is_ymd else self._settle(DATE_ORDER, index).answer
+        days = parse_dates(cells.values, order)
+        return np.where(np.isnan(days), self.days_of(parse_numbers(cells.values, ".")), days)
+
+    def days_of(self, serials: Floats) -> Floats:
+        return np.fmax(from_serial(serials, self.counts_from_1904), from_digits(serials))
 
     def cite(self, index: int, values: Sequence[int]) -> str:
         """Quote the cells of a column that hold some of its distinct values, with their rows."""

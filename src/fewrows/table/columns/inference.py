@@ -143,7 +143,7 @@ def _are_dates(table: RawTable, index: int, numbers: Floats) -> bool:
     """Day numbers count under a name that says so, or among written dates of the same years."""
     cells, is_word = table.column(index), np.isnan(numbers)
     name, is_packed = table.names[index], np.isfinite(from_digits(numbers))
-    if cells.counts @ is_packed >= 0.9 * cells.counts.sum() and not ID_NAME.search(name):
+    if cells.counts @ is_packed > cells.counts.sum() / 2 and not ID_NAME.search(name):
         example = table.cite_rows(index, np.flatnonzero(cells.by_row(is_packed) == 1)[:1])
         table.notes.append(
             f"Column {quoted(name)} was read as dates: {example} is year, month, day."

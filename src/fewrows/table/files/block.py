@@ -1,13 +1,12 @@
 """A run of data rows. Columns of plain numbers are read whole, and the rest only on demand."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.table.cells.distinct import MISSING_MARKERS, Cells, text_of
@@ -30,11 +29,9 @@ class Block:
     """(rows, columns); NaN in the other columns."""
 
     @classmethod
-    def of(
-        cls, lines: Ints, rows: Sequence[list[Any]], decimal: str | None, point_is_usual: bool
-    ) -> Self:
+    def of(cls, lines: Ints, rows: ArrayLike, decimal: str | None, point_is_usual: bool) -> Self:
         """``decimal`` is the mark that the user gave, if any."""
-        written = np.array(rows, dtype=object, order="F")
+        written = np.asarray(rows, dtype=object)
         texts = [_as_lines(column) for column in written.T]
         commas = any("," in text for text in texts if text)
         points = (DECIMAL.clues["."].search(text) for text in texts if text and "." in text)

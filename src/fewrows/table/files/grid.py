@@ -1,12 +1,12 @@
 """What every format is reduced to."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
-from typing import Any, Self
+from typing import Any
 
 from fewrows.core.wording import option
 from fewrows.table.cells.codebook import Declaration
+from fewrows.table.cells.notation import Notation
 
 Row = tuple[int, list[Any]]
 """The row's number as the user sees it, and its cells. A blank row has no cells."""
@@ -29,7 +29,7 @@ class Grid:
     faults: Sequence[str] = ()
     """Notes on why cells are empty that should not be."""
     holds_only_data: bool = False
-    """Whether the format rules out anything but one header and the data."""
+    """Whether the format rules out anything but the names, which are row 0, and the data."""
     declared: Mapping[str, Declaration] = field(default_factory=dict)
     categories: frozenset[str] = frozenset()
     """The columns that the file marks as categories."""
@@ -37,24 +37,8 @@ class Grid:
     """Whether a day number is one of a workbook from an old Mac."""
     key: str | None = None
     """The column by which two tables were joined."""
-
-    @classmethod
-    def of_data(
-        cls,
-        name: str,
-        description: str,
-        names: list[str],
-        data: Callable[[], Iterable[Any]],
-        **more: Any,
-    ) -> Self:
-        """Return the grid of a format that has only names, which become row 0, and data."""
-        return cls(
-            name,
-            description,
-            lambda: enumerate(map(list, chain([names], data()))),
-            holds_only_data=True,
-            **more,
-        )
+    notations: Mapping[str, Notation] = field(default_factory=dict)
+    """For each column of joined tables, that of its own file."""
 
 
 def windows_1252_note(name: str) -> str:

@@ -22,7 +22,6 @@ from fewrows.table.files.other_formats import refuse_other_formats
 from fewrows.table.files.parquet import open_parquet
 from fewrows.table.files.statistical import open_statistical
 from fewrows.table.files.transposing import transposed
-from fewrows.table.files.value_labels import with_value_labels
 from fewrows.table.files.workbook import open_workbook
 from fewrows.table.limits import check_limit
 
@@ -80,6 +79,5 @@ def _open(path: Path, name: str, options: ReadOptions, schema: Schema | None) ->
         raise InputError(f"{name} is not a workbook, so leave out {option('sheet')}.")
     if start.startswith(b"PAR1\x15"):
         return open_parquet(path, name, index_first=options.transpose)
-    if statistical := open_statistical(path, name, start, options.encoding):
-        return with_value_labels(statistical, schema)
-    return open_delimited(path, name, options)
+    grid = open_statistical(path, name, start, options.encoding, schema)
+    return grid or open_delimited(path, name, options)

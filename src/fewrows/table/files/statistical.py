@@ -19,9 +19,12 @@ from fewrows.core.wording import option
 from fewrows.table.cells.codebook import Declaration
 from fewrows.table.cells.distinct import as_text, tidy
 from fewrows.table.cells.units import split_unit
+from fewrows.table.columns.schema import Schema
 from fewrows.table.files.grid import Grid, windows_1252_note
 from fewrows.table.files.time_formats import format_name, time_format
+from fewrows.table.files.value_labels import as_numbers, holds_categories
 from fewrows.table.limits import MAX_BYTES, MAX_CELLS, check_limit
+from fewrows.table.names import name_key
 
 _SAS_START = rb"\0{12}\xc2\xea\x81[\x60\x63]\xb3\x14\x11\xcf"
 _FORMATS = (
@@ -35,7 +38,9 @@ _NAMES_NO_ENCODING = rb"<stata_dta><header><release>117|[\x66-\x73]"
 """Stata before version 14, which ReadStat takes for Windows-1252."""
 
 
-def open_statistical(path: Path, name: str, start: bytes, encoding: str | None) -> Grid | None:
+def open_statistical(
+    path: Path, name: str, start: bytes, encoding: str | None, schema: Schema | None
+) -> Grid | None:
     """Return None if the file's ``start`` is that of no statistics package."""
     found = [row[1:] for row in _FORMATS if re.match(row[0], start, re.DOTALL)]
     if not found:
@@ -52,7 +57,7 @@ def open_statistical(path: Path, name: str, start: bytes, encoding: str | None) 
             "encoding|character set", str(error)
         )
         if is_encoding and reader == "read_xport" and not encoding:
-            grid = open_statistical(path, name, start, "cp1252")
+            grid = open_statistical(path, name, start, "cp1252", schema)
             return grid and replace(grid, notes=[windows_1252_note(name), *grid.notes])
         fix = (
             f"Name the encoding of its text, such as cp1252, with {option('encoding')}."
@@ -63,17 +68,29 @@ def open_statistical(path: Path, name: str, start: bytes, encoding: str | None) 
     check_limit(frame.size, MAX_CELLS, "cells", name)
     weight = _weight(start, about) if reader == "read_sav" else None
     variables = {title: _variable(package, about, title, frame[title]) for title in frame}
-    declared = {
-        title: replace(declaration, is_weight=title == weight)
-        for title, (declaration, _) in variables.items()
-    }
-    columns = [cells for _, cells in variables.values()]
     is_guess = not encoding and re.match(_NAMES_NO_ENCODING, start)
     notes = [windows_1252_note(name)] if is_guess and not str(variables).isascii() else []
     if reader == "read_xport" and path.stat().st_size % 80:  # It states no number of rows.
         notes.append(f"{name} ends within a record, so rows may be lost. Copy it again.")
-    rows = partial(zip, *columns)
-    return Grid.of_data(name, f"{package} file", list(frame), rows, notes=notes, declared=declared)
+    declared, columns, categories = {}, [], set()
+    levels = {name_key(schema.names[j]): schema.levels[j] for j in schema.used} if schema else {}
+    for title, (column, cells) in variables.items():
+        if holds_categories(column.value_labels, cells, levels.get(name_key(title))):
+            categories.add(title)
+            cells = [column.value_labels.get(as_text(cell), cell) for cell in cells]
+        elif column.value_labels and not levels.get(name_key(title)):
+            column, cells = as_numbers(title, column, cells, notes)
+        declared[title] = replace(column, is_weight=title == weight)
+        columns.append([title, *cells])
+    return Grid(
+        name,
+        f"{package} file",
+        lambda: enumerate(map(list, zip(*columns, strict=True))),
+        notes,
+        holds_only_data=True,
+        declared=declared,
+        categories=frozenset(categories),
+    )
 
 
 def _read(path: Path, name: str, reader: str, encoding: str | None) -> tuple[Any, Any]:
@@ -133,6 +150,9 @@ def _variable(package: str, about: Any, title: str, column: Any) -> tuple[Declar
         and not any(low <= code <= high for low, high in gaps)
         and tidy(label)
     }
+    if times:  # A labelled date, such as 99 for "not seen", is none.
+        words, labels = labels if times.epoch else {}, {}
+        cells = [cell if cell == "" else words.get(as_text(cell)) or times(cell) for cell in cells]
     label, unit = split_unit(about.column_names_to_labels.get(title) or "")
     declaration = Declaration(
         label=label,
@@ -143,7 +163,7 @@ def _variable(package: str, about: Any, title: str, column: Any) -> tuple[Declar
         missing_codes=tuple(as_text(low) for low, high in gaps if low == high),
         missing_range=next((gap for gap in gaps if gap[0] != gap[1]), ()),
     )
-    return declaration, [cell if cell == "" else times(cell) for cell in cells] if times else cells
+    return declaration, cells
 
 
 def _rank(code: str) -> tuple[float, str]:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
@@ -64,10 +65,8 @@ class TableFile:
     def whole(self) -> tuple[Block, list[int]]:
         """Return every row, and the positions of the columns that have a name or a value."""
         width = len(self.names)
-        rows = list(islice(self._data(self.notes), min(MAX_ROWS, MAX_CELLS // width) + 1))
-        check_limit(len(rows), MAX_ROWS, "rows", self.grid.name, _TOO_LARGE)
-        check_limit(len(rows) * width, MAX_CELLS, "cells", self.grid.name, _TOO_LARGE)
-        block = self._block(rows)
+        most = min(MAX_ROWS, MAX_CELLS // width)
+        block = self._block(islice(self._data(self.notes), most + 1))
         if not self.grid.holds_only_data and (count := count_summary_rows(block)):
             lines = block.lines[-count:].tolist()
             self.notes.append(
@@ -82,13 +81,14 @@ class TableFile:
     def blocks(self, size: int, quietly: bool = False) -> Iterator[Block]:
         """Yield runs of rows, and at the end add what was skipped to ``notes``."""
         rows = self._data([] if quietly else self.notes)
-        while run := list(islice(rows, size)):
-            yield self._block(run)
+        for first in rows:
+            yield self._block(chain([first], islice(rows, size - 1)))
 
     def side(self) -> Side:
         block, present = self.whole()
         grid = replace(self.grid, notes=self.notes, declared=self.declared)
-        return Side(grid, self.names, block, present)
+        notation = self.notation(lambda: [map(block.cells, present)])
+        return Side(grid, self.names, block, present, notation)
 
     def first_cells(self, position: int) -> Cells:
         cells = [row[position] for _, row in self._sample if position < len(row)]
@@ -104,7 +104,7 @@ class TableFile:
 
     def notation(self, surroundings: Surroundings) -> Notation:
         given = {"decimal": self._options.decimal, "date_order": self._options.date_order}
-        return Notation(surroundings, given, self._point_is_usual)
+        return Notation(surroundings, given, self._point_is_usual, self.grid.notations)
 
     def raw(
         self, block: Block, positions: Sequence[int], notation: Notation | None = None
@@ -164,9 +164,19 @@ class TableFile:
         yield from rows
         notes += body.notes
 
-    def _block(self, rows: list[Row]) -> Block:
-        lines, cells = zip(*rows, strict=True)
-        return Block.of(np.array(lines), cells, self._options.decimal, self._point_is_usual)
+    def _block(self, rows: Iterator[Row]) -> Block:
+        # Each row is dropped at once, since the garbage collector would go over a list of them.
+        lines: list[int] = []
+
+        def cells() -> Iterator[list[Any]]:
+            for number, row in rows:
+                lines.append(number)
+                yield row
+
+        written = np.fromiter(chain.from_iterable(cells()), object).reshape(len(lines), -1)
+        check_limit(len(lines), MAX_ROWS, "rows", self.grid.name, _TOO_LARGE)
+        check_limit(written.size, MAX_CELLS, "cells", self.grid.name, _TOO_LARGE)
+        return Block.of(np.array(lines), written, self._options.decimal, self._point_is_usual)
 
     def _note_names(self, unnamed: list[int]) -> None:
         if unnamed:
@@ -199,10 +209,13 @@ def open_table(
             return
         main = TableFile(grid, replace(options, unit=()), names, schema).side()
     theirs = ReadOptions(sheet=options.join_sheet, encoding=options.encoding)
-    with open_grid(options.join or source, theirs, max_bytes, schema) as grid:
-        if options.join_sheet is not None:
-            grid = replace(grid, name=f"sheet {quoted(str(options.join_sheet))}")
-        labels = TableFile(grid, theirs, names, schema).side()
+    try:
+        with open_grid(options.join or source, theirs, max_bytes, schema) as grid:
+            if options.join_sheet is not None:
+                grid = replace(grid, name=f"sheet {quoted(str(options.join_sheet))}")
+            labels = TableFile(grid, theirs, names, schema).side()
+    except InputError as error:
+        raise InputError(str(error).replace(option("sheet"), option("join_sheet"))) from None
     yield TableFile(joined(main, labels, options.id), options, names, schema)
 
 

@@ -1,52 +1,35 @@
 """Whether a variable's cells are its codes or their labels."""
 
+import re
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 from fewrows.core.wording import quoted, some
 from fewrows.table.cells.codebook import Declaration
 from fewrows.table.cells.distinct import as_text
 from fewrows.table.cells.levels import UNSEEN, match_levels
 from fewrows.table.cells.no_answer import means_no_answer
-from fewrows.table.columns.schema import Schema
-from fewrows.table.files.grid import Grid
-from fewrows.table.names import name_key
 
 _FEW_ROWS = 10
+_MISSING_CODE = re.compile(r"-[789]|-9[6-9]|-?99+[6-9]")
 
 
-def with_value_labels(grid: Grid, schema: Schema | None) -> Grid:
-    """Put labels in place of a category's codes. A model's ``schema`` says which those are."""
-    if not any(column.value_labels for column in grid.declared.values()):
-        return grid
-    names, *data = (cells for _, cells in grid.rows())
-    trained = {name_key(schema.names[j]): schema.levels[j] for j in schema.used} if schema else {}
-    declared, notes, categories = dict(grid.declared), list(grid.notes), set()
-    changes: dict[int, dict[str, str]] = {}
-    for at, name in enumerate(names):
-        if not (labels := declared[name].value_labels):
-            continue
-        codes = [as_text(cells[at]) for cells in data if cells[at] != ""]
-        levels = trained.get(name_key(name))
-        if _are_categories(labels, codes) if levels is None else _fit(labels, levels):
-            changes[at] = labels
-            categories.add(name)
-        elif not levels:
-            declared[name], said = _as_numbers(name, declared[name], set(codes))
-            changes[at] = dict.fromkeys(declared[name].missing_codes, "")
-            notes += said
+def holds_categories(
+    labels: dict[str, str], cells: list[Any], trained_levels: tuple[str, ...] | None
+) -> bool:
+    """Tell a category from a number with some labelled values, such as the ends of a scale.
 
-    for at, texts in changes.items():
-        for cells in data:
-            cells[at] = texts.get(as_text(cells[at]), cells[at])
-    rows = partial(enumerate, [names, *data])
-    return replace(
-        grid, rows=rows, notes=notes, declared=declared, categories=frozenset(categories)
-    )
-
-
-def _are_categories(labels: dict[str, str], codes: list[str]) -> bool:
-    """Tell a category from a number with some labelled values, such as the ends of a scale."""
+    For a model's column, only ask whether it knows the labels, as opposed to only their codes.
+    """
+    if not labels:
+        return False
+    if trained_levels is not None:
+        known_codes, known_labels = (
+            (match_levels(list(texts), trained_levels) != UNSEEN).sum()
+            for texts in (labels, labels.values())
+        )
+        return bool(trained_levels) and known_labels >= known_codes
+    codes = [as_text(cell) for cell in cells if cell != ""]
     answers = [code for code, label in labels.items() if not means_no_answer(label)]
     present = set(codes) - (labels.keys() - answers)
     # A few rows may all lie at the ends of a scale, so then go by the gaps between its labels.
@@ -56,25 +39,26 @@ def _are_categories(labels: dict[str, str], codes: list[str]) -> bool:
     return len(present.intersection(answers)) > 2 * len(present.difference(answers))
 
 
-def _fit(labels: dict[str, str], levels: tuple[str, ...]) -> bool:
-    """Whether a model knows these labels, as opposed to only their codes, or a number."""
-    known_codes, known_labels = (
-        (match_levels(list(texts), levels) != UNSEEN).sum() for texts in (labels, labels.values())
-    )
-    return bool(levels) and known_labels >= known_codes
-
-
-def _as_numbers(name: str, column: Declaration, codes: set[str]) -> tuple[Declaration, list[str]]:
-    """Add the codes with labels such as "Refused" to the missing codes, and say what was done."""
-    labels = column.value_labels
+def _is_no_answer(code: str, labels: dict[str, str]) -> bool:
+    """A labelled 999 or -9 is none in any language, unless it is a bound or ends a scale."""
+    is_on_scale = re.search(r"\d\d", labels[code]) or code[1:] in labels
     # Codes for no answer lie outside the usual ones: a 1 labelled "Refused" is an answer.
-    gaps = [c for c, label in labels.items() if means_no_answer(label) and c not in set("12345")]
+    is_worded = means_no_answer(labels[code]) and code not in set("12345")
+    return is_worded or bool(_MISSING_CODE.fullmatch(code) and not is_on_scale)
+
+
+def as_numbers(
+    name: str, column: Declaration, cells: list[Any], notes: list[str]
+) -> tuple[Declaration, list[Any]]:
+    """Make the codes with labels such as "Refused" missing, and add what was done to ``notes``."""
+    labels, codes = column.value_labels, set(map(as_text, cells))
+    gaps = [code for code in labels if _is_no_answer(code, labels)]
     kept = {code: label for code, label in labels.items() if code not in gaps}
-    notes = []
     for group, finding, action in (
         (kept, "labels for only some of its values", "its values were read and not the labels"),
         (gaps, "codes for no answer", "those were read as missing"),
     ):
         if pairs := [f"{code} is {quoted(labels[code])}" for code in group if code in codes]:
             notes.append(f"Column {quoted(name)} has {finding} ({some(pairs)}), so {action}.")
-    return replace(column, value_labels=kept, missing_codes=(*column.missing_codes, *gaps)), notes
+    column = replace(column, value_labels=kept, missing_codes=(*column.missing_codes, *gaps))
+    return column, ["" if as_text(cell) in gaps else cell for cell in cells]

@@ -1,6 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -42,29 +44,14 @@ _ODS_DURATION = re.compile(r"(-?)P(?:(\d{1,6})D)?T(\d{1,7})H(\d\d?)M(\d\d?(?:\.\
 
 
 def open_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
-    try:
-        check_workbook_size(path, name)
-        # Given the bytes, calamine goes by what they are rather than by the file's name.
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            chosen = options.sheet is not None
-            title = (
-                _named_sheet(book, name, options.sheet)
-                if chosen
-                else _only_table(book, name, options)
-            )
-            markup = read_markup(path, title)
-            sheet = book.get_sheet_by_name(title, load_merged_cells=not markup.is_ods)
-            cells = _cells(sheet, markup, across=options.transpose)
-            several = len(book.sheet_names) > 1
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(
-            f"{name} cannot be opened as a workbook ({error}). If it is damaged, has a password "
-            "or is another kind of archive, save the table again as xlsx or CSV."
-        ) from None
+    with _opened(path, name) as book:
+        title = _chosen_sheet(book, name, options)
+        markup = read_markup(path, title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=not markup.is_ods)
+        cells = _cells(sheet, markup, across=options.transpose)
+        several = len(book.sheet_names) > 1
     note = f"Read sheet {quoted(title)}. To read another, set {option('sheet')}."
-    notes = [note] if several and not chosen else []
+    notes = [note] if several and options.sheet is None else []
     return Grid(
         name,
         f"sheet {quoted(title)} of a workbook",
@@ -77,15 +64,28 @@ def open_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
 
 def sheet_titles(path: Path) -> list[str]:
     """Return none for a file that is no workbook, or that `open_workbook` would refuse."""
+    with suppress(InputError), _opened(path, path.name) as book:
+        return book.sheet_names
+    return []
+
+
+@contextmanager
+def _opened(path: Path, name: str) -> Iterator[CalamineWorkbook]:
     try:
-        check_workbook_size(path, path.name)
+        check_workbook_size(path, name)
+        # Given the bytes, calamine goes by what they are rather than by the file's name.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            return book.sheet_names
-    except _DAMAGE:
-        return []
+            yield book
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{name} cannot be opened as a workbook ({error}). If it is damaged, has a password "
+            "or is another kind of archive, save the table again as xlsx or CSV."
+        ) from None
 
 
-def _named_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) -> str:
+def _named_sheet(book: CalamineWorkbook, name: str, wanted: str | int) -> str:
     titles = book.sheet_names
     by_number = {str(number): title for number, title in enumerate(titles, 1)}
     by_name = {name_key(title): title for title in titles}
@@ -98,8 +98,10 @@ def _named_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) ->
     return title
 
 
-def _only_table(book: CalamineWorkbook, name: str, options: ReadOptions) -> str:
-    """Return the one visible sheet beside which the others are mere notes."""
+def _chosen_sheet(book: CalamineWorkbook, name: str, options: ReadOptions) -> str:
+    """Return the user's, or the one visible sheet beside which the others are mere notes."""
+    if options.sheet is not None:
+        return _named_sheet(book, name, options.sheet)
     sizes = {}
     for entry in book.sheets_metadata:
         if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible:

@@ -82,7 +82,10 @@ class Body:
             gap_start, started = None, True
             if len(names) > 1 and self._repeats_header(number, cells):
                 self._remarks["Skipped a repeat of the header in ROWS."].append(number)
-            elif "" in cells and self._opens_with(cells, _TOTAL) and _has_no_more_words(cells):
+            elif not self._opens_with_summary_word(cells):
+                in_summary = False
+                yield number, cells
+            elif _TOTAL.fullmatch(_first(cells)[1]) and "" in cells and _has_no_more_words(cells):
                 self._remarks["Skipped the totals in ROWS."].append(number)
             elif in_summary := self._is_statistic(cells, in_summary):
                 self._remarks[_STATISTICS].append(number)
@@ -117,15 +120,15 @@ class Body:
 
     def _is_statistic(self, cells: list[Any], follows_one: bool) -> bool:
         """A group's mean often carries the group's label, so words among its numbers are fine."""
-        if not self._opens_with(cells, _SUMMARY_WORD if follows_one else _CLEAR_STATISTIC):
-            return False
-        forms = (form_of(text.partition("±")[0].strip()) for _, text in _filled(cells))
-        return len(self._column(_first(cells)[0])) >= _FEWEST_NAMES and "number" in forms
-
-    def _opens_with(self, cells: list[Any], words: re.Pattern[str]) -> bool:
-        """Whether the first filled cell is one of the words, and no level of its column."""
         index, first = _first(cells)
-        if not words.fullmatch(first):
+        forms = (form_of(text.partition("±")[0].strip()) for _, text in _filled(cells))
+        is_named = follows_one or _CLEAR_STATISTIC.fullmatch(first)
+        return bool(is_named) and len(self._column(index)) >= _FEWEST_NAMES and "number" in forms
+
+    def _opens_with_summary_word(self, cells: list[Any]) -> bool:
+        """Whether the first filled cell is a word such as Mean, and no level of its column."""
+        index, first = _first(cells)
+        if not _SUMMARY_WORD.fullmatch(first):
             return False
         return not (holds_levels(self._column(index)) or spelling_key(first) in self._levels)
 
