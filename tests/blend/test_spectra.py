@@ -113,7 +113,7 @@ def test_a_table_without_spectra_is_fitted_as_if_there_were_no_such_member():
     model = AutoRegressor().fit(X, y)
     assert model.member_weights_ == AutoRegressor(GENERAL).fit(X, y).member_weights_
     assert "spectra" not in [member.name for member in describe_model(AutoRegressor()).members]
-    with pytest.raises(InputError, match="has no spectra"):
+    with pytest.raises(InputError, match="does not suit spectra"):
         AutoRegressor("spectra").fit(X, y)
 
 

@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 
 from fewrows import v_matrix
 from fewrows.vmatrix.cholesky_path import CholeskySolver
-from fewrows.vmatrix.column_scales import negative_log_likelihood
+from fewrows.vmatrix.column_scales import cost_of_scales
 from fewrows.vmatrix.exact_path import ExactSolver
 from fewrows.vmatrix.held_out_loss import SquaredError, calibrated_losses
 from fewrows.vmatrix.invariants import invariant_basis
@@ -205,6 +205,6 @@ def test_the_column_scales_likelihood_is_the_normal_density_and_has_its_gradient
         return -np.mean(fits) - N / 2 * np.log(2 * np.pi * np.e / N)
 
     logs = rng.normal(-0.5, 0.3, 6)
-    value, gradient = negative_log_likelihood(logs, X, Y, weights)
+    value, gradient = cost_of_scales(logs, X, Y, weights)
     assert value == pytest.approx(by_density(logs))
     assert_allclose(gradient, approx_fprime(logs, by_density), atol=1e-4)

@@ -9,15 +9,8 @@ from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from fewrows.blend.members import (
-    Member,
-    answer_of,
-    choose_members,
-    fit_members,
-    held_out_of,
-)
+from fewrows.blend.members import Member, answer_of, choose_members, fit_members, held_out_of
 from fewrows.blend.repeats import Repeats, fit_repeats
-from fewrows.blend.specialists import earned_shares, suited_members
 from fewrows.blend.targets import weights_as_groups_notes
 from fewrows.core.arrays import Floats, Ints
 from fewrows.core.description import Description, describe_model
@@ -80,13 +73,10 @@ class BaseAuto(BaseEstimator):
         self, rows: TrainingRows[Any], unclipped: Floats, table: Mapping[str, Member]
     ) -> tuple[dict[str, Floats], Floats]:
         """Set ``members_``, and return their held-out predictions and their prior shares."""
-        chosen = suited_members(self._chosen(table), unclipped[rows.weights > 0])
-        fitted, self.noise_columns_ = fit_members(
-            table, list(chosen), rows, unclipped, self.random_state, self.n_jobs
+        self.members_, shares, self.noise_columns_ = fit_members(
+            table, list(self._chosen(table)), rows, unclipped, self.random_state, self.n_jobs
         )
-        shares = earned_shares(chosen, {name: held_out_of(fitted[name]) for name in chosen}, rows)
-        self.members_ = {name: fitted[name] for name in shares}
-        return self._members_held_out(), np.array(list(shares.values()))
+        return self._members_held_out(), shares
 
     def _chosen(self, table: Mapping[str, Member]) -> dict[str, Member]:
         return choose_members(table, self.members)

@@ -13,18 +13,20 @@ from fewrows.blend.class_blend import Blend, fit_blend
 from fewrows.blend.members import Member
 from fewrows.blend.ordinal import OrdinalMember
 from fewrows.blend.repeats import Repeats, without_copies
+from fewrows.blend.specialists import GreedyTrees, has_spectra, is_skewed, nearly_separates
 from fewrows.core.arrays import Floats, Ints, Labels
 from fewrows.core.errors import InputError
 from fewrows.core.validation import check_labels, check_order, encode_labels
 from fewrows.core.wording import warn
 from fewrows.deepboost.classifier import DeepBoostClassifier
+from fewrows.linear.members import RidgeClassifierMember
 from fewrows.mixtures.classifier_cv import MixtureOfExpertsClassifierCV
 from fewrows.mixtures.density_classifier import ClassDensityClassifier
 from fewrows.table.frames import as_table
 from fewrows.table.labels import look_alike_notes
 from fewrows.table.origin import predicted_labels
 from fewrows.vmatrix.classifier_cv import VMatrixClassifierCV
-from fewrows.vmatrix.spectra import SpectraClassifier, has_spectra
+from fewrows.vmatrix.spectra import SpectraClassifier
 
 
 def _sharper_trees(n_columns: int) -> dict[str, Any]:
@@ -34,13 +36,24 @@ def _sharper_trees(n_columns: int) -> dict[str, Any]:
 
 
 _trees = partial(DeepBoostClassifier, n_bags=10, n_folds=10)
+_greedy_trees = partial(
+    GreedyTrees,
+    n_rounds=50,
+    n_bags=10,
+    n_folds=10,
+    max_thresholds=255,
+    max_features=None,
+    subsample=1.0,
+)
 MEMBERS = {
     "deepboost": Member(_trees, 0.25, chooses_columns=True, for_many_rows=_sharper_trees),
     "vmatrix": Member(VMatrixClassifierCV, 0.42),
     "mixture": Member(partial(MixtureOfExpertsClassifierCV, n_starts=1), 0.13),
     "densities": Member(ClassDensityClassifier, 0.2),
     "ordinal": Member(OrdinalMember, 1.0),
-    "spectra": Member(SpectraClassifier, 1.0, suits=has_spectra),
+    "spectra": Member(SpectraClassifier, 1.0, suits=has_spectra, must_win=True),
+    "logarithms": Member(partial(RidgeClassifierMember, logarithms=True), 0.3, suits=is_skewed),
+    "rules": Member(_greedy_trees, 0.1, suits=nearly_separates, must_win=True),
 }
 Classifier = (
     DeepBoostClassifier
@@ -49,6 +62,8 @@ Classifier = (
     | ClassDensityClassifier
     | OrdinalMember
     | SpectraClassifier
+    | RidgeClassifierMember
+    | GreedyTrees
 )
 
 
@@ -63,7 +78,8 @@ class AutoClassifier(ClassifierMixin, BaseAuto):
     ----------
     members : sequence of str, default=all
         The learners to blend: "deepboost", "vmatrix", "mixture", "densities"; "ordinal", which
-        needs an ``order``; and "spectra", which takes part if a run of columns traces a curve.
+        needs an ``order``; and the specialists "spectra", "logarithms" and "rules", which take
+        part only in tables that suit them.
     categorical : list of str, int or bool, default=None
         Columns to treat as categories although they hold numbers: names, positions or a mask.
     random_state : int, RandomState or None, default=0

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
@@ -11,7 +11,9 @@ from threadpoolctl import ThreadpoolController
 
 from fewrows.blend.repeats import stand_ins
 from fewrows.blend.screening import Screen, cross_screen
+from fewrows.blend.specialists import odds_of_winning, share_unexplained
 from fewrows.core.arrays import Floats, Ints
+from fewrows.core.errors import InputError
 from fewrows.core.parameters import check_option
 from fewrows.core.training import TrainingRows
 from fewrows.core.validation import draw_seeds
@@ -33,11 +35,14 @@ class Member:
     """What it is fitted to, if not the target that the others share."""
     for_many_rows: Callable[[int], dict[str, Any]] | None = None
     """Gives, for a number of columns, the settings that pay from `_MANY_ROWS` rows."""
-    suits: Callable[[Floats], bool] | None = None
-    """Set for a specialist, which takes part only if this is true of the training rows' columns.
+    suits: Callable[[Floats, float], bool] | None = None
+    """Set for a specialist, which takes part only where this is true.
 
-    A specialist gets the columns unclipped and unscreened, since it transforms them first.
+    It is asked about the columns, and the share of the null model's loss that the general members
+    leave. A specialist gets the columns unclipped and unscreened, since it transforms them first.
     """
+    must_win: bool = False
+    """Whether its share is multiplied by the odds that it beats the best general member."""
 
     def learner_for(self, rows: TrainingRows[Any], seed: int) -> Any:
         if self.for_many_rows is None or rows.effective_weights.sum() < _MANY_ROWS:
@@ -55,6 +60,13 @@ def choose_members(table: Mapping[str, Member], wanted: str | Sequence[str]) -> 
     return {name: member for name, member in table.items() if name in names}
 
 
+class FittedMembers(NamedTuple):
+    learners: dict[str, Any]
+    shares: Floats
+    hidden: Ints
+    """The columns that the screen hid."""
+
+
 def fit_members(
     table: Mapping[str, Member],
     names: Sequence[str],
@@ -62,31 +74,51 @@ def fit_members(
     unclipped: Floats,
     random_state: Any,
     n_jobs: int | None,
-) -> tuple[dict[str, Any], Ints]:
-    """Return the fitted learners by name, and the columns that the screen hid.
+) -> FittedMembers:
+    """Fit the general members, and then the specialists that suit the table.
 
     A learner's seed does not depend on which others take part.
     """
     general = [name for name, member in table.items() if member.suits is None]
     *seeds, screen_seed = draw_seeds(random_state, len(general) + 1)
-    seed_of = dict.fromkeys(table, seeds[0]) | dict(zip(general, seeds, strict=True))
+    jobs = {n: (table[n], seed) for n, seed in zip(general, seeds, strict=True) if n in names}
     # Screen only ungrouped rows, and only if one member (the trees) still sees every column.
-    choosy = {table[name].chooses_columns for name in names if name in general}
-    may_screen = rows.groups is None and len(choosy) > 1
+    may_screen = rows.groups is None and len({table[name].chooses_columns for name in jobs}) > 1
     screen = cross_screen(rows, screen_seed) if may_screen else None
-    inputs = {True: (rows, screen), False: (replace(rows, X=unclipped), None)}
+    learners = _fit_side_by_side(jobs, rows, screen, n_jobs)
+
+    held_out = {name: held_out_of(learner) for name, learner in learners.items()}
+    found = unclipped[rows.weights > 0], share_unexplained(held_out, rows)
+    jobs = {n: (table[n], seeds[0]) for n in names if (suits := table[n].suits) and suits(*found)}
+    learners |= _fit_side_by_side(jobs, replace(rows, X=unclipped), None, n_jobs)
+    if not learners:
+        raise InputError(f"The table does not suit {' or '.join(names)}; add other members.")
+
+    shares = {name: table[name].share for name in learners}
+    for name in (name for name in learners if table[name].must_win):
+        shares[name] *= odds_of_winning(held_out_of(learners[name]), held_out, rows)
+    kept = {name: learner for name, learner in learners.items() if shares[name]}
+    hidden = np.empty(0, np.int64) if screen is None else screen.hidden
+    return FittedMembers(kept, np.array([shares[name] for name in kept]), hidden)
+
+
+def _fit_side_by_side(
+    jobs: Mapping[str, tuple[Member, int]],
+    rows: TrainingRows[Any],
+    screen: Screen | None,
+    n_jobs: int | None,
+) -> dict[str, Any]:
+    """Fit each member with its seed."""
     with _thread_pools().limit(limits=1):
         fitted = Parallel(n_jobs, prefer="threads")(
-            delayed(_fit_member)(table[name], seed_of[name], *inputs[name in general])
-            for name in names
+            delayed(_fit_member)(member, seed, rows, screen) for member, seed in jobs.values()
         )
     if rows.groups is not None and not rows.weights.all():
         # A duplicate was in the training data, so give it its original's held-out prediction.
         sources = stand_ins(rows)
         for learner in fitted:
             _set_held_out(learner, held_out_of(learner)[sources])
-    hidden = np.empty(0, np.int64) if screen is None else screen.hidden
-    return dict(zip(names, fitted, strict=True)), hidden
+    return dict(zip(jobs, fitted, strict=True))
 
 
 def held_out_of(learner: Any) -> Floats:

@@ -14,6 +14,7 @@ from fewrows.blend.base import BaseAuto
 from fewrows.blend.members import Member
 from fewrows.blend.number_blend import NumberBlend, fit_number_blend
 from fewrows.blend.repeats import Repeats, without_copies
+from fewrows.blend.specialists import has_intensities, has_spectra, is_nearly_exact
 from fewrows.blend.target_scale import choose_scale
 from fewrows.blend.targets import possible_outcomes, winsorize_outliers
 from fewrows.core.arrays import Floats
@@ -24,7 +25,8 @@ from fewrows.deepboost.regressor import DeepBoostRegressor
 from fewrows.linear.members import RidgeRegressorMember
 from fewrows.mixtures.regressor_cv import MixtureOfExpertsRegressorCV
 from fewrows.vmatrix.regressor_cv import VMatrixRegressorCV
-from fewrows.vmatrix.spectra import SpectraRegressor, has_spectra
+from fewrows.vmatrix.spectra import SpectraRegressor
+from fewrows.vmatrix.warps import WarpedKernelRegressor
 
 MEMBERS = {
     "deepboost": Member(
@@ -36,7 +38,11 @@ MEMBERS = {
     "vmatrix": Member(VMatrixRegressorCV, 0.3),
     "mixture": Member(MixtureOfExpertsRegressorCV, 0.2),
     "linear": Member(RidgeRegressorMember, 0.25),
-    "spectra": Member(SpectraRegressor, 1.0, suits=has_spectra),
+    "spectra": Member(SpectraRegressor, 1.0, suits=has_spectra, must_win=True),
+    "logarithms": Member(
+        partial(RidgeRegressorMember, logarithms=True), 0.3, suits=has_intensities
+    ),
+    "warped": Member(WarpedKernelRegressor, 1.0, suits=is_nearly_exact, must_win=True),
 }
 Regressor = (
     DeepBoostRegressor
@@ -44,6 +50,7 @@ Regressor = (
     | MixtureOfExpertsRegressorCV
     | RidgeRegressorMember
     | SpectraRegressor
+    | WarpedKernelRegressor
 )
 
 
@@ -56,8 +63,9 @@ class AutoRegressor(RegressorMixin, BaseAuto):
 
     Parameters
     ----------
-    members : sequence of {"deepboost", "vmatrix", "mixture", "linear", "spectra"}, default=all
-        The learners to blend. "spectra" takes part if a run of columns traces a curve.
+    members : sequence of str, default=all
+        The learners to blend: "deepboost", "vmatrix", "mixture" and "linear"; and the specialists
+        "spectra", "logarithms" and "warped", which take part only in tables that suit them.
     categorical : list of str, int or bool, default=None
         Columns to treat as categories although they hold numbers: names, positions or a mask.
     random_state : int, RandomState or None, default=0

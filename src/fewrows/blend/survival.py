@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from fewrows.blend.base import BaseAuto
 from fewrows.blend.members import Member
 from fewrows.blend.repeats import without_copies
+from fewrows.blend.specialists import has_intensities, has_spectra
 from fewrows.blend.time_blend import TimeBlend, fit_time_blend, hazard_targets
 from fewrows.core.arrays import Floats
 from fewrows.core.description import Description
@@ -19,7 +20,7 @@ from fewrows.linear.members import RidgeSurvivalMember
 from fewrows.linear.model import HazardLink
 from fewrows.numerics.survival import check_follow_up, check_times, coding_notes, concordance
 from fewrows.vmatrix.regressor_cv import SmoothKernelRegressor
-from fewrows.vmatrix.spectra import SpectraRegressor, has_spectra
+from fewrows.vmatrix.spectra import SpectraRegressor
 
 # Censored times are noisy, so the trees are few, shallow and strongly shrunk.
 _trees = partial(
@@ -37,8 +38,10 @@ MEMBERS = {
     "deepboost": Member(_trees, 0.45, chooses_columns=True),
     "vmatrix": Member(_kernels, 0.3),
     "linear": Member(RidgeSurvivalMember, 0.25),
-    "spectra": Member(SpectraRegressor, 1.0, suits=has_spectra),
+    "spectra": Member(SpectraRegressor, 1.0, suits=has_spectra, must_win=True),
+    "logarithms": Member(partial(RidgeSurvivalMember, logarithms=True), 0.3, suits=has_intensities),
 }
+_COX_MEMBERS = "linear", "logarithms"
 
 
 class AutoSurvival(BaseAuto):
@@ -49,9 +52,9 @@ class AutoSurvival(BaseAuto):
 
     Parameters
     ----------
-    members : sequence of {"deepboost", "vmatrix", "linear", "spectra"}, default=all
-        The learners to blend. "linear" is Cox regression. "spectra" takes part if a run of columns
-        traces a curve.
+    members : sequence of str, default=all
+        The learners to blend: "deepboost", "vmatrix" and "linear", which is Cox regression; and the
+        specialists "spectra" and "logarithms", which take part only in tables that suit them.
     categorical : list of str, int or bool, default=None
         Columns to treat as categories although they hold numbers: names, positions or a mask.
     random_state : int, RandomState or None, default=0
@@ -131,7 +134,7 @@ class AutoSurvival(BaseAuto):
         rows = without_copies(given)
         check_follow_up(follow_up.take(rows.weights > 0))
         rows = replace(rows, y=hazard_targets(follow_up, rows.weights))
-        table = MEMBERS | {"linear": replace(MEMBERS["linear"], target=follow_up)}
+        table = MEMBERS | {name: replace(MEMBERS[name], target=follow_up) for name in _COX_MEMBERS}
         self.model_ = fit_time_blend(*self._fit_members(rows, unclipped, table), rows, follow_up)
         return self
 
@@ -158,7 +161,7 @@ class AutoSurvival(BaseAuto):
 
     def _describe(self) -> Description:
         about = super()._describe()
-        if all(member.name == "linear" for member in about.members):
+        if all(member.name in _COX_MEMBERS for member in about.members):
             return about
         scores = "The regression learners were fitted to the scores of Peto and Peto (1972)."
         return replace(about, remarks=(*about.remarks, scores))

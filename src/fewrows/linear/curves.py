@@ -4,7 +4,7 @@ A curve is the column's logarithm, or a restricted cubic spline at Harrell's qua
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from scipy.linalg import null_space
 from fewrows.core.arrays import Floats, Ints
 from fewrows.core.weights import MAX_MEAN_COUNT, as_counts
 from fewrows.linear.likelihoods import Likelihood, Squared
+from fewrows.linear.logarithms import log_terms
 from fewrows.linear.model import CurveTerms
 from fewrows.linear.selection import score_statistics
 from fewrows.linear.solver import Solution, principal_design, ridge_solver
@@ -100,6 +101,10 @@ class CurveSearch:
         terms = CurveTerms(*map(np.concatenate, by_field))
         return fit.in_units(Limits(lowest, limits.highest), means, coefficients, terms)
 
+    def is_clearly_better(self, other: "CurveSearch") -> bool:
+        """Compare the straight equations of two forms of the same rows."""
+        return self._evidence(other._try([]), self._try([])) > _CLEAR[1]
+
     def _try(self, curves: list[Curve]) -> _Trial:
         Z = principal_design(_with_curves(self.columns.values, curves))[0]
         start = Solution.zero(self.likelihood, len(self.losses.row_weights), Z.shape[1])
@@ -115,11 +120,14 @@ class CurveSearch:
         return curves[score_statistics(values, owners, present.Z, loss).argmax()].column
 
     def _margin(self, before: _Trial, after: _Trial) -> float:
+        return self._evidence(before, after) - _CLEAR[after.curves[-1].values.shape[1]]
+
+    def _evidence(self, before: _Trial, after: _Trial) -> float:
         """One outlier can make a curve look good, so the fold with the largest gain is left out."""
         gains = before.losses - after.losses
         if isinstance(self.likelihood, Squared):
             gains /= max(2 * before.losses.sum() / self.weights.sum(), 1e-300)
-        return float(gains.sum() - gains.max()) - _CLEAR[after.curves[-1].values.shape[1]]
+        return float(gains.sum() - gains.max())
 
 
 def _with_curves(values: Floats, curves: Sequence[Curve]) -> Floats:
@@ -133,8 +141,7 @@ def _shapes(x: Floats, column: int, weights: Floats) -> Iterator[Curve]:
         return
     low, middle, high = np.quantile(x, _KNOT_QUANTILES[0])
     if x.min() >= 0 and high - middle > 1.2 * (middle - low):
-        knot = 0.0 if x.min() else -(10 ** np.floor(np.log10(np.quantile(x[x > 0], 0.25))))
-        terms = CurveTerms(np.array([column]), np.array([knot]), np.array([True]))
+        terms = replace(log_terms(x[:, None], np.array([0])), columns=np.array([column]))
         yield _curve(x, terms, np.array([[0.0], [1.0]]), weights, float(f"{x.min() / 2:.0e}"))
     for shares in _KNOT_QUANTILES:
         knots = blur(np.quantile(x, shares, method="lower"), x)

@@ -1,6 +1,7 @@
 """A training table as the ridge fits see it, of which any set of columns can be fitted."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.linear.curves import CurveSearch
 from fewrows.linear.likelihoods import Likelihood
+from fewrows.linear.logarithms import MANY_COLUMNS, columns_to_log, fit_log_ridge, logged
 from fewrows.linear.selection import forward_selection
 from fewrows.linear.tuning import RidgeFit, fit_ridge, tuning_folds
 
@@ -25,20 +27,37 @@ class EncodedRows:
     judge_of_curves: Likelihood | None = None
     """The outcome as it was observed, if columns may have curves. ``likelihood`` may be taught."""
 
+    @cached_property
+    def is_logged(self) -> Bools:
+        """Mark a table's intensities, unless held-out rows clearly favour them as they are."""
+        judge, marked = self.judge_of_curves, np.zeros(self.X.shape[1], bool)
+        if judge is not None and len(columns := columns_to_log(self.X)) >= MANY_COLUMNS:
+            raw, logs = (self._search(X)[1] for X in (self.X, logged(self.X, columns)))
+            marked[columns] = not raw.is_clearly_better(logs)
+        return marked
+
     def choose(self, keep: list[int], count: int) -> list[int]:
-        return forward_selection(self.X, self.sources, self.likelihood, self.weights, keep, count)
+        X = logged(self.X, np.flatnonzero(self.is_logged))
+        return forward_selection(X, self.sources, self.likelihood, self.weights, keep, count)
 
     def terms(self, columns: list[int]) -> Floats:
         return self.X[:, np.isin(self.sources, columns)]
 
     def fit(self, columns: list[int]) -> RidgeFit:
-        X, judge = self.terms(columns), self.judge_of_curves
-        straight = fit_ridge(X, self.likelihood, self.weights, self.groups, self.seed)
-        if judge is None:
-            return straight
-        folds = tuning_folds(judge, self.groups, self.seed)
-        search = CurveSearch(X, judge, self.weights, folds, straight.model.penalty)
+        X, arguments = self.terms(columns), (self.likelihood, self.weights, self.groups, self.seed)
+        if self.judge_of_curves is None:
+            return fit_ridge(X, *arguments)
+        if (is_logged := self.is_logged[np.isin(self.sources, columns)]).any():
+            return fit_log_ridge(X, np.flatnonzero(is_logged), *arguments)
+        straight, search = self._search(X)
         return search.fit(curves, self.likelihood) if (curves := search.choose()) else straight
+
+    def _search(self, X: Floats) -> tuple[RidgeFit, CurveSearch]:
+        """Return the straight fit, and the means to compare others at its penalty."""
+        judge = self.judge_of_curves or self.likelihood
+        straight = fit_ridge(X, self.likelihood, self.weights, self.groups, self.seed)
+        folds = tuning_folds(judge, self.groups, self.seed)
+        return straight, CurveSearch(X, judge, self.weights, folds, straight.model.penalty)
 
     def held_out_of_choosing(self, keep: list[int], count: int) -> list[Floats]:
         """Return held-out predictions for each number of columns, chosen anew in every fold."""

@@ -11,6 +11,7 @@ from fewrows.core.training import TrainingRows, read_classes, read_new_rows, rea
 from fewrows.core.validation import draw_seeds
 from fewrows.linear.cox import Cox, regression_name
 from fewrows.linear.likelihoods import Likelihood, Squared, class_likelihood
+from fewrows.linear.logarithms import columns_to_log, fit_log_ridge
 from fewrows.linear.model import LinearModel
 from fewrows.linear.tuning import fit_ridge
 from fewrows.numerics.prediction_intervals import find_range
@@ -18,17 +19,23 @@ from fewrows.numerics.survival import check_follow_up
 
 
 class _RidgeMember(BaseEstimator):
+    """With ``logarithms``, it takes those of the skewed columns, if most are."""
+
     model_: LinearModel
 
-    def __init__(self, *, random_state: Any = 0) -> None:
+    def __init__(self, *, logarithms: bool = False, random_state: Any = 0) -> None:
+        self.logarithms = logarithms
         self.random_state = random_state
 
     def _fit(self, given: TrainingRows[Any], likelihood: Likelihood) -> Floats:
         """Set ``model_``, and return a held-out prediction of every row."""
         rows, (seed,) = given.with_weight(), draw_seeds(self.random_state, 1)
         weighted = likelihood.take(given.weights > 0)
-        self.model_, held_out = fit_ridge(
-            rows.X, weighted, rows.weights, rows.groups, seed, average=True
+        arguments = weighted, rows.weights, rows.groups, seed
+        self.model_, held_out = (
+            fit_log_ridge(rows.X, columns_to_log(rows.X), *arguments, average=True)
+            if self.logarithms
+            else fit_ridge(rows.X, *arguments, average=True)
         )
         return given.for_every_row(held_out, self.model_)
 
@@ -37,6 +44,14 @@ class _RidgeMember(BaseEstimator):
         return self.model_(rows)
 
     def _described_as(self, regression: str) -> Description:
+        if self.logarithms:
+            return Description(
+                name="logarithms",
+                title="Linear model of logarithms",
+                summary=f"ridge {regression} regression on the logarithms of the skewed predictors",
+                explanation="Most columns are positive and skewed, as intensities are, so it lets "
+                "their ratios count in place of their differences.",
+            )
         return Description(
             name="linear",
             title="Linear model",
@@ -52,9 +67,11 @@ class RidgeClassifierMember(ClassifierMixin, _RidgeMember):
     classes_: Labels
     cv_proba_: Floats
 
-    def __init__(self, *, ordered: bool = False, random_state: Any = 0) -> None:
+    def __init__(
+        self, *, ordered: bool = False, logarithms: bool = False, random_state: Any = 0
+    ) -> None:
+        super().__init__(logarithms=logarithms, random_state=random_state)
         self.ordered = ordered
-        self.random_state = random_state
 
     def fit(
         self,

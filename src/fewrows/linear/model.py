@@ -91,7 +91,7 @@ class CurveTerms(Record):
 
     def of_values(self, values: Floats) -> Floats:
         beyond = np.maximum(values - self.knots, 0.0)
-        return np.log(beyond, out=beyond**3, where=self.is_log)
+        return np.log(beyond, out=beyond * beyond * beyond, where=self.is_log)
 
 
 class LinearModel(Record):

@@ -24,10 +24,6 @@ _RBF_SCALE = 0.02  # So wide that the fit is nearly linear, and bends only at th
 _PENALTIES = np.logspace(-8, 1, 19)
 
 
-def has_spectra(X: Floats) -> bool:
-    return bool(find_spectra(X))
-
-
 class _SpectraMachine(SelfTuningMachine):
     """One wide RBF kernel on each preprocessing, with and without the table's other columns."""
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
+from scipy.special import expit
 
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.records import Record, require
@@ -17,6 +18,7 @@ from fewrows.numerics.spectra import Preprocessing
 from fewrows.vmatrix.measures import Empirical
 
 _MAX_KNOTS = 2000
+_N_STEPS, _NARROWEST_STEP = 7, 0.01
 _OTHERS_VARIANCE = 0.1  # Of all the columns beside a spectrum, whose own is 1.
 
 
@@ -56,6 +58,45 @@ def fit_rank_view(X: Floats, weights: Floats) -> RankView:
     kept = np.linspace(0, len(X) - 1, min(len(X), _MAX_KNOTS)).round().astype(np.int64)
     knots, ranks = (np.sort(A, axis=0)[kept].T.copy() for A in (values, ranked[:, numeric]))
     return RankView(X.shape[1], numeric, knots, ranks, fit_scaling(ranked, weights))
+
+
+class WarpedView(Record):
+    """Each column's z-score plus some rising logistic steps, all with their own ``heights``."""
+
+    before: Scaling
+    middles: Annotated[Floats, "steps features"]
+    widths: Annotated[Floats, "steps features"]
+    heights: Annotated[Floats, "terms features"]
+
+    def check(self) -> None:
+        shape = len(self.middles) + 1, self.before.n_features
+        require(self.heights.shape == shape, "each column and step needs a height")
+        require((self.widths > 0).all(), "widths must be positive")
+
+    @property
+    def n_features(self) -> int:
+        return self.before.n_features
+
+    @property
+    def center(self) -> Floats:
+        return self.before.center
+
+    def basis(self, X: Floats) -> Floats:
+        """Return the z-scores and then the steps, as (terms, rows, columns)."""
+        z = self.before(X)
+        return np.concatenate([z[None], expit((z - self.middles[:, None]) / self.widths[:, None])])
+
+    def __call__(self, X: Floats) -> Floats:
+        return np.einsum("kj,kij->ij", self.heights, self.basis(X))
+
+
+def fit_warped_view(X: Floats, weights: Floats) -> WarpedView:
+    """Put the steps at even quantiles, so that the view starts between z-scores and ranks."""
+    before = fit_scaling(X, weights)
+    quantiles = np.quantile(before(X), np.linspace(0, 1, _N_STEPS + 2), axis=0)
+    widths = np.maximum((quantiles[2:] - quantiles[:-2]) / 4, _NARROWEST_STEP)
+    heights = np.outer([0.5, *[0.25] * _N_STEPS], np.ones(X.shape[1]))
+    return WarpedView(before, quantiles[1:-1], widths, heights)
 
 
 class SpectralView(Record):
@@ -125,4 +166,4 @@ def widen(view: Any, columns: Ints, row: Floats) -> NarrowView:
     return NarrowView(len(row), columns, view, center)
 
 
-View = Scaling | ClippedView | RankView | SpectralView | NarrowView
+View = Scaling | ClippedView | RankView | WarpedView | SpectralView | NarrowView
