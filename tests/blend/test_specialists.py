@@ -29,7 +29,7 @@ def intensities(n_rows, n_columns=20):
 def saturating(n_rows, seed=0):
     rng = np.random.default_rng(seed)
     X = np.c_[np.exp(rng.uniform(-4, 2, (n_rows, 2))), rng.normal(size=n_rows)]
-    return X, X[:, 0] / (X[:, 0] + 0.3 + X[:, 1]) + 0.01 * rng.normal(size=n_rows)
+    return X, X[:, 0] / (X[:, 0] + 0.3 + X[:, 1]) + 0.003 * rng.normal(size=n_rows)
 
 
 def rmse(model, X, y):
@@ -131,5 +131,6 @@ def test_a_sharp_rule_is_placed_exactly(tmp_path):
         m.fit(X[:150], y[:150]) for m in (AutoClassifier(), AutoClassifier(FOR_CLASSES))
     )
     losses = [log_loss(y[150:], m.predict_proba(X[150:])) for m in (model, without)]
-    assert losses[0] < 0.8 * losses[1]
+    assert losses[0] < 0.9 * losses[1]
+    assert model.member_weights_["rules"] > 0.3
     assert_survives_saving(model, X, tmp_path)

@@ -22,7 +22,8 @@ def has_spectra(X: Floats, unexplained: float) -> bool:
 
 
 def is_skewed(X: Floats, unexplained: float) -> bool:
-    return bool(len(columns_to_log(X)))
+    """A few columns' scale matters only where it decides a sharp boundary between classes."""
+    return len(columns_to_log(X)) >= (1 if unexplained < 0.6 else MANY_COLUMNS)
 
 
 def has_intensities(X: Floats, unexplained: float) -> bool:
@@ -36,7 +37,7 @@ def is_nearly_exact(X: Floats, unexplained: float) -> bool:
 
 def nearly_separates(X: Floats, unexplained: float) -> bool:
     """On fewer rows, or among more columns, some threshold separates the classes by luck."""
-    return unexplained < 0.5 and X.shape[1] <= 15 and len(X) >= max(50, 6 * X.shape[1])
+    return unexplained < 0.25 and X.shape[1] <= 15 and len(X) >= max(50, 6 * X.shape[1])
 
 
 class GreedyTrees(DeepBoostClassifier):

@@ -20,7 +20,7 @@ from fewrows.core.parameters import check_count, check_flag
 from fewrows.core.records import Record
 from fewrows.core.validation import draw_seeds, encode_groups
 from fewrows.core.weights import check_sample_weight
-from fewrows.core.wording import quoted, warn
+from fewrows.core.wording import quoted, some, warn
 from fewrows.equation.published import publish
 from fewrows.linear.encoded_rows import EncodedRows
 from fewrows.linear.likelihoods import Likelihood
@@ -64,6 +64,7 @@ class BaseEquation(BaseEstimator):
     encoder_: TableEncoder
     chosen_: Ints
     taught_: bool
+    logged_: bool
     recalibrated_: bool
     stages_: tuple[Stage, ...]
 
@@ -170,6 +171,7 @@ class BaseEquation(BaseEstimator):
         fits = [pupil.fit(columns) for columns in subsets]
         intervals = self._fit_intervals(rows, y, keep, subsets, fits)
         self.chosen_ = np.array(chosen, np.int64)
+        self.logged_ = bool(pupil.is_logged[np.isin(rows.sources, chosen)].any())
         models = (
             _for_unseen_cells(fit.model, rows, columns, schema)
             for fit, columns in zip(fits, subsets, strict=True)
@@ -251,7 +253,12 @@ class BaseEquation(BaseEstimator):
             return f"{rule}."
         table, curves = self.encoder_.model_, self.model_.curves
         curved = np.unique(table.encoding.source[curves.columns]) if curves else ()
-        names = ", ".join(table.schema.names[column] for column in curved)
+        names = some([table.schema.names[column] for column in curved], shown=10)
+        if self.logged_:
+            return (
+                "Most continuous predictors were positive and skewed, so these entered as their "
+                f"logarithms, which cross-validation did not speak against: {names}."
+            )
         return f"{rule}, which was so for {names}." if names else f"{rule}; that was so for none."
 
     def __sklearn_tags__(self) -> Tags:

@@ -44,11 +44,18 @@ STEPS: c.History = {
         c.Gained("EquationClassifier", "curves", False),
         c.Gained("EquationRegressor", "curves", False),
         c.Gained("EquationSurvival", "curves", False),
+        c.Gained("EquationClassifier", "logged_", False),
+        c.Gained("EquationRegressor", "logged_", False),
+        c.Gained("EquationSurvival", "logged_", False),
         c.Gained("Schema", "codebook", lambda _: Part("Codebook", {"columns": {}})),
         c.Gained("TableModel", "missing_codes", ()),
         c.Gained("TableModel", "fingerprints", ()),
         c.Gained("Schema", "domain", None),
         c.Widened("Schema", "kinds"),
+        c.Gained("RidgeClassifierMember", "logarithms", False),
+        c.Gained("RidgeRegressorMember", "logarithms", False),
+        c.Gained("RidgeSurvivalMember", "logarithms", False),
+        c.Widened("AutoClassifier", "members_"),
     ],
 }
 FORMAT_VERSION = max(STEPS)

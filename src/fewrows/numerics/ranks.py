@@ -38,7 +38,7 @@ def compare_ranks(ranks: Floats, y: Ints | Floats) -> tuple[Floats, Floats]:
     """Do the same for columns that `mid_ranks` has ranked."""
     ranks = ranks - (len(y) + 1) / 2
     if y.dtype.kind == "f":
-        contrasts, freedom = mid_ranks(1.0 * y[:, None]).T - (len(y) + 1) / 2, 1
+        contrasts, freedom = mid_ranks(y[:, None].astype(np.float64)).T - (len(y) + 1) / 2, 1
     else:
         contrasts = 1.0 * (y == np.unique(y)[:, None])
         freedom = len(contrasts) - 1
