@@ -9,9 +9,22 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 
-from fewrows import InputError, TableWarning, load, open_study, run_study, save, validate
+from fewrows import (
+    EquationClassifier,
+    InputError,
+    TableWarning,
+    load,
+    open_study,
+    run_study,
+    save,
+    validate,
+)
 from fewrows.cli.app import main
 from fewrows.evaluation.workers import run_tasks
 from fewrows.study.cores import workers_starting
@@ -132,6 +145,74 @@ def test_another_packages_estimator_gets_all_but_the_model_file(study):
     assert found.validate("new.csv").evaluation.summary.estimate["roc_auc"] > 0.75
     assert found.predict("new.csv").p_1[6:].corr(patients(1).glucose[6:]) > 0.8
     assert open_study("run").model is None
+
+
+def test_a_classifier_without_probabilities_goes_through_a_whole_study():
+    options = {"model": LinearSVC(), "missing": [999], "prevalence": 0.1}
+    found = run_study("old.csv", "ill", **QUICK | options)
+    assert found.predict("new.csv").p_1[6:].corr(patients(1).glucose[6:]) > 0.7
+    found.validate("new.csv", recalibrate=True).write("second")
+    assert open_study("second").model is None
+    X, y = patients()[["glucose", "age"]], patients().ill
+    with pytest.raises(InputError, match="LinearSVC gives no probabilities"):
+        validate(LinearSVC().fit(X, y), X, y)
+
+
+def test_another_packages_estimator_keeps_the_order_of_the_classes():
+    old, new = (t.assign(ill=t.ill.map({0: "well", 1: "ill"})) for t in map(patients, (0, 1)))
+    options = QUICK | {"model": LogisticRegression(), "missing": [999]}
+    two = run_study(old, "ill", order=["well", "ill"], threshold=0.2, evaluate=False, **options)
+    predicted = two.predict(new)
+    assert list(predicted.prediction == "ill") == list(predicted.p_ill >= 0.2)
+
+    old, new = (t.assign(ill=t.ill.mask(t.age > 56, "frail")) for t in (old, new))
+    three = run_study(old, "ill", order=["well", "frail", "ill"], **options)
+    assert three.evaluation.equations.estimator.order == three.equation.order
+    assert "grade_error" in three.validate(new).evaluation.summary.index
+
+
+def test_a_marker_can_be_added_to_a_pipeline_that_names_it():
+    columns = make_column_transformer((StandardScaler(), ["glucose", "age"]))
+    model = make_pipeline(columns, LogisticRegression())
+    found = run_study(patients()[6:], "ill", added="glucose", **QUICK | {"model": model})
+    assert found.evaluation.baselines["without glucose"].difference.low["roc_auc"] > 0
+
+
+def test_the_users_own_equation_is_the_one_that_is_published():
+    model = EquationClassifier(max_columns=1)
+    found = run_study("old.csv", "ill", missing=[999], evaluate=False, model=model)
+    assert found.equation.columns_ == ["glucose"]
+    assert found.validate(patients(1)[["glucose", "ill"]]).evaluation.signal_test.p_value < 0.01
+
+
+def test_a_folder_gives_back_its_text_and_its_tests():
+    table = patients().assign(id=[f"{row:03}" for row in range(70)])
+    table["ill"] = table.ill.map({0: "-ve", 1: "+ve"})
+    found = run_study(table, "ill", id="id", missing=[999], added="age", **QUICK)
+    found.write("run")
+    opened = open_study("run")
+    saved = opened.evaluation
+    assert (
+        saved.predictions[["id", "label"]].values.tolist() == table[["id", "ill"]].values.tolist()
+    )
+    assert saved.signal_test == found.evaluation.signal_test
+    assert saved.baselines["without age"].test == found.evaluation.baselines["without age"].test
+    before = contents("run")
+    Path("run").rename("moved")
+    opened.write("copy")
+    assert contents("copy") == before
+
+
+def test_predictions_and_a_study_never_overwrite_each_other(study):
+    study.write("run")
+    before = contents("run")
+    assert command("predict run/model.fewrows new.csv --out run/predictions.csv") == 2
+    assert contents("run") == before
+    for _ in range(2):
+        assert command("predict run/model.fewrows new.csv --out predictions.csv") == 0
+    predicted = Path("predictions.csv").read_bytes()
+    study.write(".")
+    assert Path("predictions.earlier.csv").read_bytes() == predicted
 
 
 @pytest.mark.parametrize(

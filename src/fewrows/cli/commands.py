@@ -8,7 +8,7 @@ from pathlib import Path
 from fewrows.cli.console import Terminal, note, show, show_next, show_paragraphs
 from fewrows.core.description import describe_model
 from fewrows.core.errors import InputError
-from fewrows.core.files import NOTHING_CHANGED, refuse_to_overwrite, replacing
+from fewrows.core.files import NOTHING_CHANGED, replacing
 from fewrows.modelfile.archive import load
 from fewrows.study import folder
 from fewrows.study.plan import Plan, PredictionPlan, Reading, RiskPlan, ValidationPlan
@@ -66,7 +66,8 @@ def predict(plan: PredictionPlan, model: Path, table: str, out: Path | None) -> 
     out = None if str(out) == "-" else out
     if out and out.suffix.lower() in (".xls", ".xlsm", ".ods", ".parquet"):
         raise InputError(f"Give --out a name like {out.stem}.csv or {out.stem}.xlsx.")
-    refuse_to_overwrite([model, *_tables(plan, table)], [out] if out else [])
+    if out:
+        folder.check_file(out, [model, *_tables(plan, table)])
     terminal = Terminal()
     blocks = Predictor(load(model)).predict(table, plan, terminal)
     on_screen = out is None and sys.stdout.isatty()  # A bar would then be drawn among the rows.

@@ -52,9 +52,7 @@ def refuse_to_overwrite(inputs: Iterable[Path], outputs: Sequence[Path]) -> None
     """Raise InputError if an output is one of the inputs, by any name or link."""
     for source in filter(Path.is_file, inputs):
         if any(output.exists() and output.samefile(source) for output in outputs):
-            raise InputError(
-                f"The output would overwrite the input {source}. Choose another --out."
-            )
+            raise InputError(f"The output would overwrite the input {source}. Write it elsewhere.")
 
 
 def _draft_for(path: Path) -> Path:

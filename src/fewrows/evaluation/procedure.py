@@ -46,12 +46,12 @@ class Contender(NamedTuple):
 class Procedure:
     """How to cross-validate; see `fewrows.evaluate`."""
 
-    n_splits: int | None
+    n_splits: int | None = None
     n_repeats: int
-    cv: Any
+    cv: Any = None
     random_state: Any
     n_jobs: int | None
-    importance: bool
+    importance: bool = True
     n_permutations: int
     learning_curve: bool
     progress: Progress | None

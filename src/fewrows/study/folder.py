@@ -80,15 +80,26 @@ def check_folder(folder: Path, verb: str, names: Sequence[str], inputs: Iterable
     """Refuse a place that a run's files cannot or must not go to, before any work is done."""
     nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
     if not nearest.is_dir():
-        raise InputError(f"--out must be a folder, but {nearest} is a file.")
+        raise InputError(f"The place to write to must be a folder, but {nearest} is a file.")
     if not os.access(nearest, os.W_OK):
-        raise InputError(f"The folder {nearest} is not writable. Choose another --out.")
+        raise InputError(f"The folder {nearest} is not writable. Choose another.")
     outputs = [folder / name for name in names]
     refuse_to_overwrite(inputs, outputs)
     if any(map(Path.exists, outputs)) and (earlier := verb_of(folder)) != verb:
         raise InputError(
             f"{folder} holds the results of fewrows {earlier}, which this run would overwrite. "
-            "Choose another --out."
+            "Choose another folder."
+        )
+
+
+def check_file(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse to write one file over an input, or over one of a study's own."""
+    refuse_to_overwrite(inputs, [path])
+    folder, name = path.resolve().parent, path.resolve().name
+    if (folder / EVALUATION).is_file() and name in names_in(folder):
+        raise InputError(
+            f"{path} is among the results of fewrows {verb_of(folder)}, which this run would "
+            "overwrite. Choose another name."
         )
 
 
@@ -120,10 +131,12 @@ def verb_of(folder: Path) -> str:
 
 
 def _set_aside(folder: Path, files: Files, inputs: Sequence[Path]) -> Mapping[Path, Path]:
-    """Find new names for the files that would pass for this run's, and for an edited manuscript."""
+    """Find new names for the files that would pass for this run's, or that no run like it wrote."""
     present = {name: folder / name for name in names_in(folder)}
     stale = [path for name, path in present.items() if name not in files]
-    # A run writes the plan after the manuscript.
+    if EVALUATION in files and EVALUATION not in present:  # Then they are from fewrows predict.
+        stale += [present[name] for name in (PREDICTIONS, WORKBOOK) if name in present]
+    # A run writes the plan after the manuscript, so a newer manuscript has been edited.
     times = {name: path.stat().st_mtime for name, path in present.items()}
     if MANUSCRIPT in files and times.get(MANUSCRIPT, 0) > times.get(PLAN, 0):
         stale.append(present[MANUSCRIPT])

@@ -1,7 +1,6 @@
 """Opening a study's folder, from this release or an earlier one."""
 
 import os
-import shutil
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,26 +9,28 @@ from typing import Any
 import pandas as pd
 
 from fewrows.core.errors import Caution, InputError
+from fewrows.evaluation.result import SignificanceTest
 from fewrows.modelfile.archive import load
 from fewrows.report.page import render_saved_for_notebook
 from fewrows.study import folder as names
 from fewrows.study.study import NOT_EVALUATED, Study
+from fewrows.table.writing import unguarded
 
 
 @dataclass(frozen=True, eq=False)
 class SavedRival:
     summary: pd.DataFrame
     difference: pd.DataFrame
+    test: SignificanceTest | None
 
 
 class SavedEvaluation:
     """The tables of an `Evaluation`, under the same names, as far as a folder's files hold them."""
 
     def __init__(self, data: dict[str, Any], folder: Path) -> None:
-        self.summary, self.calibration = (
-            _summary(data["metrics"]),
-            _summary(data.get("calibration")),
-        )
+        self.summary = _summary(data["metrics"])
+        self.calibration = _summary(data.get("calibration"))
+        self.signal_test = _test(data.get("signal_test"))
         self.baselines, self.members = _rivals(data.get("baselines")), _rivals(data.get("members"))
         self.subgroups, self.cohorts = _lines(data.get("subgroups")), _lines(data.get("cohorts"))
         importance = _lines(data.get("importance"))
@@ -44,12 +45,10 @@ class SavedEvaluation:
     @property
     def predictions(self) -> pd.DataFrame:
         """The lines of predictions.csv, where a row has its number in the table's file."""
-        path, texts = self._folder / names.PREDICTIONS, ["label", "group"]
-        if "label" in pd.read_csv(path, nrows=0):
-            texts.append("prediction")
-        return pd.read_csv(
-            path, dtype=dict.fromkeys(texts, str), keep_default_na=False, na_values=[""]
-        )
+        header = pd.read_csv(path := self._folder / names.PREDICTIONS, nrows=0).columns
+        ids = header[: header.get_loc("row")]
+        texts = [*ids, "group", *(["label", "prediction"] if "label" in header else [])]
+        return pd.read_csv(path, converters=dict.fromkeys(texts, unguarded))
 
     def as_html(self) -> str:
         return render_saved_for_notebook(" ".join(self.paragraphs), self.summary)
@@ -94,7 +93,10 @@ def open_study(folder: str | os.PathLike[str]) -> Study:
         associations=evaluation.associations if evaluation else None,
         plan=names.read_plan(folder),
         paragraphs=evaluation.paragraphs if evaluation else (NOT_EVALUATED,),
-        files={name: partial(shutil.copyfile, path) for name, path in present.items()},
+        files={
+            name: partial(Path.write_bytes, data=path.read_bytes())
+            for name, path in present.items()
+        },
         verb=names.verb_of(folder),
         as_html=evaluation.as_html if evaluation else None,
     )
@@ -107,9 +109,15 @@ def _summary(by_metric: dict[str, Any] | None) -> pd.DataFrame:
 
 def _rivals(by_name: dict[str, Any] | None) -> dict[str, SavedRival]:
     return {
-        name: SavedRival(_summary(rival["metrics"]), _summary(rival["difference"]))
+        name: SavedRival(
+            _summary(rival["metrics"]), _summary(rival["difference"]), _test(rival.get("test"))
+        )
         for name, rival in (by_name or {}).items()
     }
+
+
+def _test(test: dict[str, Any] | None) -> SignificanceTest | None:
+    return None if test is None else SignificanceTest(test["name"], test["p_value"])
 
 
 def _lines(lines: list[dict[str, Any]] | None) -> pd.DataFrame | None:

@@ -36,7 +36,7 @@ class Predictor:
                 f"This file holds a {type(model).__name__}, which the command line cannot "
                 "apply. Open it in Python with fewrows.load."
             )
-        self.model, self.origin = model, origin_of(model)
+        self.model, self.origin, self.foreign_schema = model, origin_of(model), schema
         self._reads_tables = describe_model(model).reads_tables
         self._takes_numbers = schema is None and not self._reads_tables
         if self._reads_tables:

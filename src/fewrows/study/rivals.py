@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import logit
 from sklearn.base import clone, is_regressor
 
+from fewrows.core.description import describe_model
 from fewrows.core.errors import InputError
 from fewrows.core.wording import counted, quoted
 from fewrows.evaluation.procedure import Contender
@@ -42,6 +43,8 @@ def without(estimator: Any, X: pd.DataFrame, added: Sequence[str]) -> dict[str, 
     if rest.shape[1] == 0:
         raise InputError("--added names every column, which leaves no model to compare with.")
     rival = clone(estimator)
+    if not describe_model(rival).reads_tables:  # It may ask for them by name, so they go constant.
+        rest = X.assign(**{name: X[name].dropna().iloc[0] for name in added})
     if kept := getattr(rival, "keep", ()):
         rival.set_params(keep=[name for name in kept if name not in added])
     return {name_without(added): Contender(rival, rest)}

@@ -1,23 +1,18 @@
 """Carrying out a study's plan: read the table, fit the model and the equation, and evaluate."""
 
 import json
-import warnings
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-import joblib
 from sklearn.base import clone
 
 from fewrows.core.description import describe_model
-from fewrows.core.errors import SharingWarning
 from fewrows.core.wording import counted, quoted
 from fewrows.equation.associations.added import added_test
 from fewrows.evaluation.procedure import Procedure
 from fewrows.evaluation.rows import Rows
-from fewrows.evaluation.training import quietly
-from fewrows.evaluation.workers import dask_scheduler
+from fewrows.evaluation.workers import Progress, dask_scheduler
 from fewrows.outcomes.protocol import Outcome, OutcomeSettings
 from fewrows.report.export import plain
 from fewrows.report.findings import Findings
@@ -28,10 +23,10 @@ from fewrows.study.checked_table import check_table
 from fewrows.study.cores import n_processes, on_first_compile, workers_starting
 from fewrows.study.cross_validation import cross_validate
 from fewrows.study.evaluation import Evaluation
-from fewrows.study.kinds import KINDS, Kind
-from fewrows.study.models import fit_foreign, for_raw_tables
+from fewrows.study.kinds import KINDS
+from fewrows.study.models import estimators_for, fit_models
 from fewrows.study.observer import Observer, from_python
-from fewrows.study.plan import EQUATION_NAMES, Plan
+from fewrows.study.plan import Plan
 from fewrows.study.prevalence import as_sampled, for_population, population_of
 from fewrows.study.rivals import amended, as_supplied, name_without, versus, without
 from fewrows.study.study import Study
@@ -39,14 +34,14 @@ from fewrows.study.verdict import judge
 from fewrows.table.columns.model import type_table
 from fewrows.table.files.opening import Source
 from fewrows.table.files.options import ReadOptions
-from fewrows.table.origin import Development, Origin, origin_of, set_origin
+from fewrows.table.origin import Development, Origin, set_origin
 from fewrows.table.roles import Roles
 from fewrows.table.training import TrainingTable, read_training_table
 
 _THOROUGH_PERMUTATIONS = 99  # The fewest that can give p = 0.01.
 _NO_MODEL_FILE = (
-    "A model file holds only this package's estimators, so the study writes all but that. "
-    "To keep study.model, pickle it."
+    "A model file holds no pipeline and no other package's estimator, so the study writes all "
+    "but that. To keep study.model, pickle it."
 )
 
 
@@ -63,7 +58,7 @@ def run_study(table: Source, target: str, **options: Any) -> Study:
         The options of ``fewrows fit``, with underscores for hyphens, lists for the repeatable
         ones, and ``evaluate=False`` for ``--no-evaluate``. ``model`` may also be any scikit-learn
         estimator. It gets the rows from a `TableEncoder`, unless it has that or a
-        ``ColumnTransformer`` of its own.
+        ``ColumnTransformer`` of its own. A classifier that gives only scores is calibrated.
 
     Returns
     -------
@@ -88,127 +83,77 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
     with observer.reading(source):
         table = read_training_table(source, plan.settings(Roles), plan.settings(ReadOptions))
     observer.notes(table.notes)
-    kind = KINDS[table.outcome]
-    model, equation = _estimators(plan, kind, table)
-    outcome = _outcome(plan, kind, table, equation)
+    model, equation = estimators_for(plan, table)
+    outcome = _outcome(plan, table, equation)
     population = population_of(plan.prevalence, outcome, table.y)
     table, rows = check_table(table, as_sampled(outcome, population), plan.categorical)
-    observer.notes([caution.text for caution in table.cautions if not plan.evaluate])
-    associations = associations_of(plan, table, outcome)  # First, since it checks --reference.
-    context = outputs.context_of(table, source, _repeating(plan, source))
-    with _cluster(plan):
-        # The model comes first, so that the workers find the compiled code on disk.
-        model, notes = _fit(plan, table, model, equation, outcome, observer)
+    if not plan.evaluate:  # Otherwise the verdict gives them.
+        observer.notes(caution.text for caution in table.cautions)
+    associations = associations_of(plan, table, outcome)  # Before the fits: it checks --reference.
+
+    evaluation = None
+    with dask_scheduler(plan.scheduler) if plan.scheduler else nullcontext():
+        # The full fit comes first, so that the workers find the compiled code on disk.
+        with observer.step("Fitting"), on_first_compile(observer.compiling):
+            model, notes = fit_models(model, equation, table, rows, plan.seed)
         observer.notes(notes)
-        context = replace(context, notes=(*context.notes, *notes))
-        evaluation = None
         if plan.evaluate:
-            evaluation = _evaluate(plan, kind, table, model, equation, rows, observer)
+            with observer.step("Cross-validating") as progress:
+                evaluation = _evaluate(plan, table, rows, model, equation, progress)
             evaluation = replace(evaluation, outcome=outcome, population=population)
-            set_origin(model, replace(origin_of(model), development=_development(evaluation)))
+    beside = None if model is equation else equation
+    set_origin(model, _origin(plan, table, outcome, beside, evaluation))
     delivered, equation = for_population(model, equation, outcome, population)
+
+    context = outputs.context_of(plan, table, source)
+    references, notes = references_of(plan, table), [*context.notes, *notes]
     found = Findings(
         table.features,
         table.y,
         evaluation=evaluation,
-        model=equation if delivered is equation else model,
+        model=equation if beside is None else model,
         equation=equation,
         outcome=outcome,
-        context=replace(context, title=plan.title, references=references_of(plan, table)),
+        context=replace(context, title=plan.title, references=references, notes=tuple(notes)),
         associations=associations,
     )
-    study = outputs.study_of(found, table, plan, source, delivered, equation)
-    files = study.files | outputs.files_of_models(found, delivered, equation)
-    if describe_model(model).reads_tables:
-        return replace(study, files=files, headline=_headline(found))
-    observer.notes([_NO_MODEL_FILE])
-    schema = type_table(table.features)[0].schema
-    return replace(study, files=files, headline=_headline(found), schema=schema)
-
-
-def _estimators(plan: Plan, kind: Kind, table: TrainingTable) -> tuple[Any, Any]:
-    """Return the model and the equation, which may be one object."""
-    make = partial(kind.estimator, order=table.order, random_state=plan.seed)
-    equation = make(
-        "equation", curves=plan.curves, max_columns=plan.max_columns, keep=tuple(table.keep)
+    saved, schema = delivered, None
+    if not describe_model(model).reads_tables:
+        observer.notes([_NO_MODEL_FILE])
+        saved, schema = None, type_table(table.features)[0].schema
+    return outputs.study_of(
+        found,
+        plan,
+        table,
+        source,
+        outputs.model_files(saved, equation) | outputs.calculator(found),
+        headline=_headline(found),
+        model=delivered,
+        equation=equation,
+        schema=schema,
     )
-    if not isinstance(plan.model, str):
-        return for_raw_tables(plan.model, kind, table), equation
-    return equation if plan.model in EQUATION_NAMES else make(plan.model), equation
 
 
-def _outcome(plan: Plan, kind: Kind, table: TrainingTable, equation: Any) -> Outcome:
+def _outcome(plan: Plan, table: TrainingTable, equation: Any) -> Outcome:
     horizons = () if plan.horizon is None else (plan.horizon,)
     asked = OutcomeSettings(positive=table.positive, threshold=plan.threshold, horizons=horizons)
-    return kind.outcome.of(equation, table.y, asked)
-
-
-def _cluster(plan: Plan) -> AbstractContextManager[None]:
-    return dask_scheduler(plan.scheduler) if plan.scheduler else nullcontext()
-
-
-def _fit(
-    plan: Plan,
-    table: TrainingTable,
-    model: Any,
-    equation: Any,
-    outcome: Outcome,
-    observer: Observer,
-) -> tuple[Any, list[str]]:
-    """Fit both on all the rows. Return the model, and the notes on sharing the equation."""
-    with (
-        observer.step("Fitting"),
-        quietly(),  # Reading the table has given the notes, with the file's own row numbers.
-        on_first_compile(observer.compiling),
-        joblib.parallel_config(backend="sequential"),
-    ):
-        if not describe_model(model).reads_tables:
-            model = fit_foreign(model, table, outcome, plan.seed)
-        elif model is not equation:
-            model.fit(table.features, table.y, table.groups)
-        with warnings.catch_warnings(record=True, action="always", category=SharingWarning) as said:
-            equation.fit(table.features, table.y, table.groups)
-    chosen = outcome.settings()
-    origin = Origin(
-        target=table.target,
-        id_column=table.id_column,
-        positive=table.positive,
-        threshold=chosen.get("threshold"),
-        event_column=table.event_column,
-        event_code=table.event_code,
-        censored_codes=table.censored_codes,
-        horizon=chosen.get("horizon"),
-        missing=plan.missing,
-        equation=None if model is equation else equation,
-    )
-    set_origin(model, origin)
-    return model, [str(warning.message) for warning in said]
+    return KINDS[table.outcome].outcome.of(equation, table.y, asked)
 
 
 def _evaluate(
-    plan: Plan,
-    kind: Kind,
-    table: TrainingTable,
-    model: Any,
-    equation: Any,
-    rows: Rows,
-    observer: Observer,
+    plan: Plan, table: TrainingTable, rows: Rows, model: Any, equation: Any, progress: Progress
 ) -> Evaluation:
-    with observer.step("Cross-validating") as progress:
-        procedure = Procedure(
-            n_splits=None,
-            n_repeats=plan.repeats,
-            cv=None,
-            random_state=plan.seed,
-            n_jobs=None if plan.scheduler else n_processes(plan, len(table.y)),
-            importance=True,
-            n_permutations=_THOROUGH_PERMUTATIONS if plan.thorough else 0,
-            learning_curve=plan.thorough,
-            progress=progress,
-        )
-        supplied, notes = ({}, []) if table.versus is None else as_supplied(table.versus, rows)
-        rivals = supplied | _rivals(plan, kind, table, model, equation)
-        evaluation = cross_validate(clone(model), rows, procedure, rivals, curves=plan.curves)
+    procedure = Procedure(
+        n_repeats=plan.repeats,
+        random_state=plan.seed,
+        n_jobs=None if plan.scheduler else n_processes(plan, len(table.y)),
+        n_permutations=_THOROUGH_PERMUTATIONS if plan.thorough else 0,
+        learning_curve=plan.thorough,
+        progress=progress,
+    )
+    supplied, notes = ({}, []) if table.versus is None else as_supplied(table.versus, rows)
+    rivals = supplied | _rivals(plan, table, model, equation)
+    evaluation = cross_validate(clone(model), rows, procedure, rivals, curves=plan.curves)
     if table.added:
         test = added_test(rows.outcome, rows.y, rows.X, table.added, rows.groups)
         evaluation = amended(evaluation, name_without(table.added), test=test)
@@ -218,22 +163,13 @@ def _evaluate(
     return replace(evaluation, judgement=judge(evaluation, equation))
 
 
-def _development(evaluation: Evaluation) -> Development:
-    ranking, scores = evaluation.outcome.ranking, {}
-    for name, scored in by_name(as_presented(evaluation)).items():
-        if ranking in scored.summary.index:
-            scores[name] = tuple(scored.summary.loc[ranking].tolist())
-    facts = json.dumps(plain(evaluation.outcome.facts(evaluation.y)))
-    return Development(len(evaluation.y), facts, scores)
-
-
-def _rivals(
-    plan: Plan, kind: Kind, table: TrainingTable, model: Any, equation: Any
-) -> dict[str, Any]:
+def _rivals(plan: Plan, table: TrainingTable, model: Any, equation: Any) -> dict[str, Any]:
     """A short equation and the blend are compared. The full equation is a baseline already."""
     rivals: dict[str, Any] = {}
     if plan.max_columns is not None and equation is model:
-        rivals["blend"] = kind.estimator("auto", order=table.order, random_state=plan.seed)
+        rivals["blend"] = KINDS[table.outcome].estimator(
+            "auto", order=table.order, random_state=plan.seed
+        )
     elif plan.max_columns is not None:
         rivals["equation"] = clone(equation)
     if table.added:
@@ -243,12 +179,32 @@ def _rivals(
     return rivals
 
 
-def _repeating(plan: Plan, source: Source) -> str:
-    """Return the command that repeats the study or, if none can, the Python."""
-    file = source if isinstance(source, str) else outputs.file_of(source)
-    if file is not None and isinstance(plan.model, str):
-        return plan.command(str(file))
-    return plan.call("run_study", None if file is None else str(file))
+def _origin(
+    plan: Plan, table: TrainingTable, outcome: Outcome, equation: Any, evaluation: Evaluation | None
+) -> Origin:
+    chosen = outcome.settings()
+    return Origin(
+        target=table.target,
+        id_column=table.id_column,
+        positive=table.positive,
+        threshold=chosen.get("threshold"),
+        event_column=table.event_column,
+        event_code=table.event_code,
+        censored_codes=table.censored_codes,
+        horizon=chosen.get("horizon"),
+        missing=plan.missing,
+        equation=equation,
+        development=None if evaluation is None else _development(evaluation),
+    )
+
+
+def _development(evaluation: Evaluation) -> Development:
+    ranking, scores = evaluation.outcome.ranking, {}
+    for name, scored in by_name(as_presented(evaluation)).items():
+        if ranking in scored.summary.index:
+            scores[name] = tuple(scored.summary.loc[ranking].tolist())
+    facts = json.dumps(plain(evaluation.outcome.facts(evaluation.y)))
+    return Development(len(evaluation.y), facts, scores)
 
 
 def _headline(found: Findings) -> str:

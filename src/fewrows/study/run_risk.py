@@ -1,6 +1,5 @@
 """Carrying out the validation of someone else's published risk, which the table holds."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,14 +34,11 @@ def carry_out_risk_validation(plan: RiskPlan, source: Source, observer: Observer
         by = table.by if plan.by else None
         evaluation = validate(model, table.features[[column]], table.y, table.groups, by, **asked)
         evaluation = with_recalibration(evaluation)
-    file = outputs.file_of(source)
-    context = outputs.context_of(table, source, plan.command(str(file or "TABLE")))
+    context = outputs.context_of(plan, table, source)
     found = Findings(table.features, table.y, evaluation=evaluation, model=model, context=context)
-    return replace(
-        outputs.study_of(found, table, plan, source, model=None, equation=None),
-        headline=f"Scored the risks in {quoted(column)} on {counted(len(table.y), 'row')}, "
-        "as they stand.",
-    )
+    rows = counted(len(table.y), "row")
+    headline = f"Scored the risks in {quoted(column)} on {rows}, as they stand."
+    return outputs.study_of(found, plan, table, source, {}, headline=headline)
 
 
 def _risk_of_class(plan: RiskPlan, table: TrainingTable, column: str) -> RiskOfClass:

@@ -1,8 +1,6 @@
 """Carrying out a validation's plan: read a new cohort, and score a fitted model on it."""
 
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 from fewrows.core.arrays import Ints
@@ -11,10 +9,9 @@ from fewrows.core.validation import encode_groups
 from fewrows.core.wording import counted
 from fewrows.equation.recalibration import recalibrate
 from fewrows.evaluation.training import quietly
-from fewrows.modelfile.archive import write_model_file
 from fewrows.outcomes.choice import outcome_of
 from fewrows.report.findings import Findings
-from fewrows.study import folder, outputs
+from fewrows.study import outputs
 from fewrows.study.observer import Observer
 from fewrows.study.overlap import find_new_rows, forgetting, remembering
 from fewrows.study.plan import ValidationPlan
@@ -72,22 +69,25 @@ def carry_out_validation(
         model=model,
         equation=equation,
         updated=updated,
-        context=outputs.context_of(table, source, _repeating(plan, source, model_file)),
+        context=outputs.context_of(plan, table, source, model_file),
     )
-    delivered = model if updated is None else updated
-    shared = forgetting(delivered) if found.is_equation else equation
-    study = outputs.study_of(found, table, plan, source, delivered, shared)
-    is_ours = bool(outputs.model_file(model))
-    files = study.files | (outputs.model_file(updated) if is_ours else {})
-    if updated is not None and found.is_equation:
-        files[folder.EQUATION] = partial(write_model_file, shared)
-    return replace(
-        study,
-        headline=f"Scored {model_file or 'the model'} on {counted(len(table.y), 'new row')}, "
-        "with no refit.",
-        files=files,
-        inputs=study.inputs + ((Path(model_file),) if model_file else ()),
-        schema=None if is_ours else predictor.schema,
+    delivered, files = model if updated is None else updated, {}
+    if found.is_equation:
+        equation = forgetting(delivered)
+    if updated is not None and predictor.foreign_schema is None:
+        files = outputs.model_files(updated, equation if found.is_equation else None)
+    rows = counted(len(table.y), "new row")
+    return outputs.study_of(
+        found,
+        plan,
+        table,
+        source,
+        files,
+        headline=f"Scored {model_file or 'the model'} on {rows}, with no refit.",
+        model=delivered,
+        equation=equation,
+        schema=predictor.foreign_schema,
+        model_file=model_file,
     )
 
 
@@ -109,11 +109,3 @@ def _read(plan: ValidationPlan, predictor: Predictor, source: Source) -> Trainin
     )
     classes = getattr(predictor.model, "classes_", None)
     return read_cohort(source, predictor.schema, roles, predictor.read_options(plan), classes)
-
-
-def _repeating(plan: ValidationPlan, source: Source, model_file: str | None) -> str:
-    """Return the command that repeats the validation or, if none can, the Python."""
-    if model_file is not None:
-        return plan.command(model_file, str(source))
-    file = outputs.file_of(source)
-    return plan.call("study.validate", None if file is None else str(file))

@@ -92,3 +92,8 @@ def _guarded(column: Sequence[Any]) -> Sequence[Any]:
     # The csv module of Python 3.11 leaves a lone carriage return unquoted, starting a new row.
     unsafe |= {text: unsafe.get(text, text).replace("\r", "\n") for text in texts if "\r" in text}
     return [unsafe.get(cell, cell) for cell in column] if unsafe else column
+
+
+def unguarded(cell: str) -> str:
+    """Return the text that a cell of one of our CSV files stands for."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
