@@ -140,6 +140,15 @@ def test_the_weight_is_found_after_a_string_of_any_width(saved, width):
     assert "n" not in unweighted.features
 
 
+def test_a_portable_file_names_its_weight(saved):
+    path = saved(STUDY.assign(n7=ROWS % 4 + 1.0), "write_por")
+    assert training(path).codebook.weight is None
+    records = b"".join(path.read_bytes().splitlines()).replace(b"/70/3/SBP", b"/62/N770/3/SBP")
+    path.write_bytes(b"".join(records[at : at + 80] + b"\r\n" for at in range(0, len(records), 80)))
+    with pytest.raises(InputError, match="add --ignore 'N7'"):
+        training(path)
+
+
 DAY = datetime(2020, 7, 1)
 SAS_DAYS, SPSS_SECONDS = 22_097, (DAY - datetime(1582, 10, 14)).total_seconds()
 

@@ -1,8 +1,8 @@
 """A run of data rows. Columns of plain numbers are read whole, and the rest only on demand."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.table.cells.distinct import MISSING_MARKERS, Cells, text_of
 from fewrows.table.cells.notation import DECIMAL
+from fewrows.table.cells.numbers import parse_numbers
 
+_WIDEST_RUN = 100
 _NUMERALS = b"0123456789+-eE\n"
 _ZERO_PADDED, _LIKE_A_WELL = re.compile(r"\n0\d"), re.compile(r"\n\d+[eE]\d")
 """Codes such as 007 and 1E1."""
@@ -32,15 +34,19 @@ class Block:
     def of(cls, lines: Ints, rows: ArrayLike, decimal: str | None, point_is_usual: bool) -> Self:
         """``decimal`` is the mark that the user gave, if any."""
         written = np.asarray(rows, dtype=object)
-        texts = [_as_lines(column) for column in written.T]
-        commas = any("," in text for text in texts if text)
-        points = (DECIMAL.clues["."].search(text) for text in texts if text and "." in text)
+        runs = [(run, _as_lines(written[:, run])) for run in _runs(written[0])]
+        commas = any("," in text for _, text in runs if text)
+        points = (DECIMAL.clues["."].search(text) for _, text in runs if text and "." in text)
         mark = decimal or ("," if commas and not any(points) else ".")
         is_settled = bool(decimal) or (point_is_usual and not commas)
         numbers = np.full(written.shape, np.nan)
-        for position, (column, text) in enumerate(zip(written.T, texts, strict=True)):
-            with suppress(ValueError, OverflowError):
-                numbers[:, position] = _plain_numbers(column, text, mark, is_settled)
+        for run, text in runs:
+            try:
+                numbers[:, run] = _plain_numbers(written[:, run], text, mark, is_settled)
+            except (ValueError, OverflowError):
+                if run.stop - run.start > 1:  # Its columns join the queue, one by one.
+                    singles = (slice(at, at + 1) for at in range(run.start, run.stop))
+                    runs += [(single, _as_lines(written[:, single])) for single in singles]
         return cls(lines, written, ~np.isnan(numbers).all(axis=0), numbers)
 
     def take(self, rows: Bools) -> "Block":
@@ -56,29 +62,38 @@ class Block:
         return [text_of(cell) for cell in self.written[:, position].tolist()]
 
 
-def _as_lines(column: NDArray[np.object_]) -> str | None:
+def _runs(first_row: NDArray[np.object_]) -> list[slice]:
+    """Group neighbours that begin with a number, which are far quicker to read together."""
+    is_other = np.isnan(parse_numbers(first_row.tolist(), "."))
+    is_start = is_other | np.roll(is_other, 1) | (np.arange(len(first_row)) % _WIDEST_RUN == 0)
+    return list(starmap(slice, pairwise([*np.flatnonzero(is_start).tolist(), len(first_row)])))
+
+
+def _as_lines(cells: NDArray[np.object_]) -> str | None:
     """Return each cell on a line of its own, or None unless all are text."""
     try:
-        return "\n" + "\n".join(column.tolist()) + "\n"
+        return "\n" + "\n".join(cells.ravel().tolist()) + "\n"
     except TypeError:
         return None
 
 
-def _plain_numbers(column: Any, text: str | None, mark: str, is_settled: bool) -> Floats:
+def _plain_numbers(cells: Any, text: str | None, mark: str, is_settled: bool) -> Floats:
     """Raise ValueError unless the rules for single cells would find the same, with no note."""
     if text is None:  # A workbook or a statistics package stores numbers as such.
-        column = np.where(column == "", np.nan, column)
-        if not set(map(type, column)) <= {float, int}:
+        cells = np.where(cells == "", np.nan, cells)
+        if not set(map(type, cells.flat)) <= {float, int}:
             raise ValueError
-        return column.astype(float)
-    allowed = _NUMERALS + mark.encode()
+        return cells.astype(float)
+    allowed, shape = _NUMERALS + mark.encode(), cells.shape
     if "\n\n" in text or text.encode(errors="replace").translate(None, allowed):
-        text = "".join(f"\n{'nan' if cell in MISSING_MARKERS else cell}" for cell in column)
+        cells = ["nan" if cell in MISSING_MARKERS else cell for cell in cells.flat]
+        text = "\n" + "\n".join(cells)
         if text.replace("\nnan", "").encode(errors="replace").translate(None, allowed):
             raise ValueError
-    is_doubtful = not (is_settled or mark not in text or DECIMAL.clues[mark].search(text))
+    # Only a column's own cells can settle its decimal mark.
+    is_sure = is_settled or mark not in text or (shape[1] == 1 and DECIMAL.clues[mark].search(text))
     may_be_wells = ("e" in text or "E" in text) and _LIKE_A_WELL.search(text)
-    if is_doubtful or may_be_wells or _ZERO_PADDED.search(text):
+    if not is_sure or may_be_wells or _ZERO_PADDED.search(text):
         raise ValueError
-    line = text.strip("\n").replace(",", ".").replace("\n", ";")
-    return np.loadtxt([line], delimiter=";", ndmin=1).reshape(len(column))
+    cells = text.strip("\n").replace(",", ".").split("\n") if "," in text else cells
+    return np.asarray(cells, dtype=object).astype(float).reshape(shape)

@@ -66,7 +66,7 @@ def open_statistical(
         )
         raise InputError(f"The {package} file {name} cannot be read ({error}). {fix}") from None
     check_limit(frame.size, MAX_CELLS, "cells", name)
-    weight = _weight(start, about) if reader == "read_sav" else None
+    weight = _weight(start, about) if package.startswith("SPSS") else None
     variables = {title: _variable(package, about, title, frame[title]) for title in frame}
     is_guess = not encoding and re.match(_NAMES_NO_ENCODING, start)
     notes = [windows_1252_note(name)] if is_guess and not str(variables).isascii() else []
@@ -173,8 +173,13 @@ def _rank(code: str) -> tuple[float, str]:
 def _weight(start: bytes, about: Any) -> str | None:
     """Find the variable of SPSS's WEIGHT BY, which pyreadstat does not report.
 
-    The header gives its place in a row, counting slots of 8 bytes from 1.
+    A .sav header gives its place in a row, counting slots of 8 bytes from 1. A portable file
+    names it in record 6, between the count of the variables and the first of them.
     """
+    if not start.startswith(b"$FL"):
+        records = re.sub(rb"[\r\n]", b"", start).decode("latin-1")
+        found = re.search(r"4\w+/(?:5\w+/)?(?:6([1-8])/(.{8})|7\w+/[1-8]/)", records)
+        return found[2][: int(found[1])] if found and found[1] else None
     layout, _, _, place = struct.unpack_from("<4i", start, 64)
     if layout not in (2, 3):  # The file is big-endian.
         (place,) = struct.unpack_from(">i", start, 76)

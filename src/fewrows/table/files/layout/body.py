@@ -23,7 +23,7 @@ _NEVER_NAMES = (
 )
 _MAYBE_NAMES = r"totals? .*|s\.?d|std|s\.?e\.?m?|m(?:in|ax)(?:imum)?|count|n|cv|rsd|iqr|range"
 _TOTAL, _CLEAR_STATISTIC, _SUMMARY_WORD = (
-    re.compile(rf"\W*(?:{words})(?: ?\(.*\))?\W*", re.IGNORECASE)
+    re.compile(rf"(?![-.\d]+$)\W*(?:{words})(?: ?\(.*\))?\W*", re.IGNORECASE)
     for words in (_TOTALS, _NEVER_NAMES, rf"{_TOTALS}|{_NEVER_NAMES}|{_MAYBE_NAMES}|\d\d ?% ?ci")
 )
 _NAME_WHEN_ALONE = re.compile(r"Max|Min|(?i:n|se|cv|range)")
@@ -47,6 +47,7 @@ class Body:
         self._grid, self._header, self._sample = grid, header, sample
         self._levels = set(map(spelling_key, levels))
         self._keys = list(map(name_key, header.names))
+        self._key_set = set(self._keys)
         self._cells = [cells for _, cells in sample]
         self._column = cache(partial(column_texts, self._cells))
         self._n_named = sum(map(bool, header.names))
@@ -107,7 +108,7 @@ class Body:
             self._remarks[remark] = [number for number, _ in footer]
 
     def _repeats_header(self, number: int, cells: list[Any]) -> bool:
-        if len(cells) != len(self._keys) or name_key(text_of(cells[-1])) not in self._keys:
+        if len(cells) != len(self._keys) or name_key(text_of(cells[-1])) not in self._key_set:
             return False
         keys = [name_key(text_of(cell)) for cell in cells]
         is_shuffled = keys != self._keys and sorted(keys) == sorted(self._keys)
