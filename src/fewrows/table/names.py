@@ -33,18 +33,11 @@ def locate(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
     if not wanted:
         return []
     exact = {name: index for index, name in enumerate(numbered(names))}
-    found = [exact.get(name) for name in wanted]
-    if None in found:
-        claimed = set(found)
-        spare: dict[str, int | None] = {}
-        for name, index in exact.items():
-            if index not in claimed:
-                key = name_key(name)
-                spare[key] = None if key in spare else index
-        found = [
-            spare.get(name_key(name)) if index is None else index
-            for name, index in zip(wanted, found, strict=True)
-        ]
+    spare: dict[str, int | None] = {}
+    if not exact.keys() >= set(wanted):
+        for name in exact.keys() - set(wanted):
+            spare[name_key(name)] = None if name_key(name) in spare else exact[name]
+    found = [exact[name] if name in exact else spare.get(name_key(name)) for name in wanted]
     _refuse_repeats(found, names)
     return found
 

@@ -46,8 +46,11 @@ class Cells:
     @classmethod
     def of(cls, column: Any) -> Self:
         """Take an array of NumPy's or of pandas'."""
-        codes, values = _factorize(column)
-        values = [tidy(value) if isinstance(value, str) else value for value in values]
+        try:
+            codes, distinct = pd.factorize(column)
+        except (TypeError, NotImplementedError):  # lists or dictionaries in the cells
+            return cls.of(np.array([v if v is None else as_text(v) for v in column], object))
+        values = [tidy(value) if isinstance(value, str) else value for value in distinct.tolist()]
         return cls(values, codes).without(MISSING_MARKERS)
 
     def without(self, markers: Set[str]) -> Self:
@@ -77,14 +80,6 @@ class Cells:
     def by_row(self, per_value: Any) -> Floats:
         """Spread one number per distinct value over the rows, with NaN for a missing cell."""
         return np.append(per_value, np.nan)[self.codes]
-
-
-def _factorize(column: Any) -> tuple[Ints, list[Any]]:
-    try:
-        codes, distinct = pd.factorize(column)
-    except (TypeError, NotImplementedError):  # lists or dictionaries in the cells
-        return _factorize(np.array([v if v is None else as_text(v) for v in column], object))
-    return codes, distinct.tolist()
 
 
 def tidy(text: str) -> str:

@@ -97,9 +97,8 @@ def _stored_number(value: Any) -> float:
 
 
 def _as_exponent(power: re.Match[str]) -> str:
-    return f"{'' if power['times'] else 1}e{power['exponent'].removeprefix('^')}".translate(
-        _LOWERED
-    )
+    exponent = power["exponent"].removeprefix("^").translate(_LOWERED)
+    return f"e{exponent}" if power["times"] else f"1e{exponent}"
 
 
 def _decorated_number(text: str) -> float:

@@ -42,8 +42,5 @@ def contents(schema: Schema, column: int) -> str:
         return " to ".join(f"{end:g}" for end in ends)
     if schema.kinds[column] == "date":
         return " to ".join(map(date_text, ends))
-    if not levels:
-        return ""
-    return (
-        f"{counted(len(levels), 'level')}: {some([quoted(v) for v in levels[:8]], len(levels), 8)}"
-    )
+    first = some([quoted(level) for level in levels[:8]], len(levels), 8)
+    return f"{counted(len(levels), 'level')}: {first}" if levels else ""

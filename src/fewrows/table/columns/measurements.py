@@ -10,7 +10,7 @@ import numpy as np
 from fewrows.core.arrays import Bools, Floats
 from fewrows.core.wording import option, quoted
 from fewrows.table.cells.clock import DURATION_UNITS, has_durations, mostly_clock_times
-from fewrows.table.cells.distinct import PLACEHOLDERS, Cells, as_text
+from fewrows.table.cells.distinct import PLACEHOLDERS, Cells
 from fewrows.table.cells.numbers import find_bounds, find_unstated_bounds
 from fewrows.table.cells.raw import RawTable
 
@@ -52,7 +52,18 @@ def read_measurements(table: RawTable, index: int) -> Floats:
             f"In column {name}, each of these limits was read as the limit itself: "
             f"{table.cite(index, bounds)}. To use another value, put it in the cell."
         )
-    table.notes += _notation_notes(name, cells, numbers)
+    for at in np.flatnonzero(np.isfinite(numbers))[:1].tolist():  # The first is the example.
+        text, number = cells.texts[at], numbers[at]
+        if ":" in text and not has_durations(cells):
+            table.notes.append(
+                f"Column {name} holds times, which were read as seconds: {quoted(text)} is "
+                f"{number:,.10g}."
+            )
+        elif _may_be_wells(cells, np.isfinite(numbers)):
+            table.notes.append(
+                f"Column {name} was read as numbers, {quoted(text)} as {number:g}. If it holds "
+                f"codes, such as wells or clones, name it in {option('categorical')}."
+            )
     if "%" in cells.written:
         bare = np.flatnonzero((np.abs(numbers) > 0) & ["%" not in text for text in cells.texts])
         if len(bare):
@@ -71,24 +82,6 @@ def _choose_duration_unit(table: RawTable, index: int) -> None:
     unit = column.unit if column.unit in DURATION_UNITS else usual
     table.declared[name] = replace(column, format="duration", unit=unit)
     table.notes.append(f"Column {quoted(name)} holds durations, which were read as {unit}.")
-
-
-def _notation_notes(name: str, cells: Cells, numbers: Floats) -> list[str]:
-    """Show how a column of times or of what may be codes was read, by its first number."""
-    read = np.isfinite(numbers)
-    for at in np.flatnonzero(read)[:1].tolist():
-        text, number = as_text(cells.values[at]), numbers[at]
-        if ":" in text and not has_durations(cells):
-            return [
-                f"Column {name} holds times, which were read as seconds: {quoted(text)} is "
-                f"{number:,.10g}."
-            ]
-        if _may_be_wells(cells, read):
-            return [
-                f"Column {name} was read as numbers, {quoted(text)} as {number:g}. If it holds "
-                f"codes, such as wells or clones, name it in {option('categorical')}."
-            ]
-    return []
 
 
 def _with_unstated_bounds(table: RawTable, index: int, numbers: Floats) -> Floats:
@@ -110,4 +103,4 @@ def _with_unstated_bounds(table: RawTable, index: int, numbers: Floats) -> Float
 
 def _may_be_wells(cells: Cells, are_numbers: Bools) -> bool:
     """Whether every number is written like 1E1, as the name of a well or a clone is."""
-    return all(_WELL.fullmatch(as_text(value)) for value in compress(cells.values, are_numbers))
+    return all(map(_WELL.fullmatch, compress(cells.texts, are_numbers)))

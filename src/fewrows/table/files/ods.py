@@ -2,16 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import IO, NamedTuple
+from typing import IO
 from xml.parsers import expat
 
-
-class Element(NamedTuple):
-    tag: str
-    attributes: dict[str, str]
-    rows: range
-    """Those of the sheet that it covers, from 0."""
-    columns: range
+Element = tuple[str, dict[str, str], range, range]
+"""A tag, its attributes, and the sheet's rows and columns that it covers, from 0."""
 
 
 def ods_elements(xml: IO[bytes]) -> Iterator[Element]:
@@ -23,7 +18,7 @@ def ods_elements(xml: IO[bytes]) -> Iterator[Element]:
             rows, columns = _after(rows, attributes, "rows"), range(0)
         elif tag.endswith(("table-cell", "table-column")):
             columns = _after(columns, attributes, "columns")
-        yield Element(tag, attributes, rows, columns)
+        yield tag, attributes, rows, columns
 
 
 def ods_count(attributes: dict[str, str], what: str) -> int:

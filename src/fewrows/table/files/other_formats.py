@@ -71,6 +71,8 @@ def refuse_other_formats(path: Path, name: str, start: bytes) -> None:
         with suppress(BadZipFile, NotImplementedError, ValueError), ZipFile(path) as archive:
             members = set(archive.namelist())
             found += [kind for member, *kind in _BY_MEMBER if member in members]
-            found += [["a zip archive", _UNPACK]] * members.isdisjoint(_WORKBOOK_MEMBERS)
-    for what, fix in found[:1]:
+            if members.isdisjoint(_WORKBOOK_MEMBERS):
+                found.append(["a zip archive", _UNPACK])
+    if found:
+        what, fix = found[0]
         raise InputError(f"{name} is {what}, which fewrows does not read as a table. {fix}")

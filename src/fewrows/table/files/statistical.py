@@ -18,6 +18,7 @@ from fewrows.core.errors import InputError
 from fewrows.core.wording import option
 from fewrows.table.cells.codebook import Declaration
 from fewrows.table.cells.distinct import as_text, tidy
+from fewrows.table.cells.numbers import parse_number
 from fewrows.table.cells.units import split_unit
 from fewrows.table.columns.schema import Schema
 from fewrows.table.files.grid import Grid, windows_1252_note
@@ -65,7 +66,6 @@ def open_statistical(
             else "Save it again, or export it as CSV."
         )
         raise InputError(f"The {package} file {name} cannot be read ({error}). {fix}") from None
-    check_limit(frame.size, MAX_CELLS, "cells", name)
     weight = _weight(start, about) if package.startswith("SPSS") else None
     variables = {title: _variable(package, about, title, frame[title]) for title in frame}
     is_guess = not encoding and re.match(_NAMES_NO_ENCODING, start)
@@ -157,7 +157,7 @@ def _variable(package: str, about: Any, title: str, column: Any) -> tuple[Declar
     declaration = Declaration(
         label=label,
         unit=unit,
-        value_labels=dict(sorted(labels.items(), key=lambda pair: _rank(pair[0]))),
+        value_labels=dict(sorted(labels.items(), key=_by_code)),
         is_ordinal=about.variable_measure.get(title) == "ordinal",
         format=times.kind if times else "",
         missing_codes=tuple(as_text(low) for low, high in gaps if low == high),
@@ -166,8 +166,9 @@ def _variable(package: str, about: Any, title: str, column: Any) -> tuple[Declar
     return declaration, cells
 
 
-def _rank(code: str) -> tuple[float, str]:
-    return float(code) if re.fullmatch(r"-?\d+(?:\.\d+)?", code) else math.inf, code
+def _by_code(label: tuple[str, str]) -> tuple[float, str]:
+    """Sort numbers by their size, and other codes after them."""
+    return np.nan_to_num(parse_number(label[0]), nan=math.inf), label[0]
 
 
 def _weight(start: bytes, about: Any) -> str | None:

@@ -170,16 +170,19 @@ def _hidden_notes(cells: list[list[Any]], markup: Markup) -> list[str]:
         for at in range(span.start, min(span.stop, width))
         if (top := next(filter(None, (text_of(row[at]) for row in cells)), None))
     ]
-    hidden = [row_list(rows)] * bool(rows) + [some(columns)] * bool(columns)
+    if not (rows or columns):
+        return []
+    hidden = " and ".join(filter(None, [row_list(rows) if rows else "", some(columns)]))
     return [
-        f"The sheet hides {' and '.join(hidden)}. Hidden cells were read like the rest: to leave "
-        "them out, delete them from a copy of the sheet."
-    ] * bool(hidden)
+        f"The sheet hides {hidden}. Hidden cells were read like the rest: to leave them out, "
+        "delete them from a copy of the sheet."
+    ]
 
 
 def _formula_notes(markup: Markup) -> list[str]:
     addresses = [f"{column_letters(column)}{row + 1}" for row, column in markup.uncomputed]
-    return [
+    note = (
         f"The formulas in {some(addresses)} have no stored results, so their values are "
         "not in the file. Open the workbook in a spreadsheet and save it."
-    ] * bool(addresses)
+    )
+    return [note] if addresses else []

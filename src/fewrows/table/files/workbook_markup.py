@@ -113,10 +113,10 @@ def _ods_markup(xml: IO[bytes], title: str) -> Markup:
         if awaits_text := "table:formula" in attributes and "office:value-type" not in attributes:
             markup.uncomputed.append((rows.start, columns.start))
         if attributes.get("table:visibility", "visible") != "visible":
-            is_row = tag == "table:table-row"
-            (markup.hidden_rows if is_row else markup.hidden_columns).append(
-                rows if is_row else columns
-            )
+            if tag == "table:table-row":
+                markup.hidden_rows.append(rows)
+            else:
+                markup.hidden_columns.append(columns)
         height, width = (ods_count(attributes, f"{axis}-spanned") for axis in ("rows", "columns"))
         if max(height, width) > 1:
             end = rows.start + height - 1, columns.start + width - 1
