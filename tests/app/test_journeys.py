@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -106,6 +107,14 @@ def test_two_classes_from_the_drop_to_predictions_and_a_validation(
     look("question")
     folder = finish(page, shelf)
     look("result")
+    for link, member in (
+        ("Download the manuscript", "word/document.xml"),
+        ("Figures", "figures/figure-1.png"),
+    ):
+        with page.expect_download() as download:
+            page.get_by_role("link", name=link, exact=True).click()
+        with zipfile.ZipFile(download.value.path()) as archive:
+            assert member in archive.namelist()
     study = open_study(folder)
     assert study.plan.positive == "ill"
     assert study.evaluation.paragraphs[0] in page.inner_text(".verdict")

@@ -172,6 +172,7 @@ def test_a_worker_that_dies_costs_only_its_run(root):
                     worker.kill()
                     is_killed = False
                 time.sleep(0.01)
+            runner.wait_for(entry)
             problems.append(Shelf(root).find(entry.name).record.problem)
     finally:
         runner.close()

@@ -1,6 +1,8 @@
 """A study that runs or has finished: its progress, its verdict and its files."""
 
 import csv
+import io
+import zipfile
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -78,13 +80,32 @@ def delete(name: str) -> Any:
 
 @pages.get("/files/<path:path>")
 def file(name: str, path: str) -> Any:
-    entry = entry_named(name)
-    if not entry.has(path):
-        abort(404, "The study has no such file.")
+    entry = _with_file(name, path)
     is_shown = path in (folder.REPORT, folder.CALCULATOR) and "download" not in request.args
     response = send_file(entry.folder / path, as_attachment=not is_shown)
     response.headers["Content-Security-Policy"] = STUDY_FILES
     return response
+
+
+@pages.get("/figures.zip")
+def figures(name: str) -> Any:
+    entry, content = _with_file(name, folder.MANUSCRIPT), io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for path in folder.names_in(entry.folder):
+            if path.startswith(folder.FIGURES) and entry.has(path):
+                archive.write(entry.folder / path, path)
+    content.seek(0)
+    return send_file(content, as_attachment=True, download_name="figures.zip")
+
+
+def _with_file(name: str, path: str) -> Entry:
+    if path == folder.MANUSCRIPT:
+        current().runner.wait_for(entry_named(name))
+    entry = entry_named(name)
+    if not entry.has(path):
+        why = entry.record.problem and "Its run ended early, so choose “Change and run again”."
+        abort(404, f"The study has no such file. {why or ''}")
+    return entry
 
 
 def _repeating(entry: Entry) -> tuple[str, str] | None:

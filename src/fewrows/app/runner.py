@@ -46,12 +46,17 @@ class Runner:
         """Return None unless the study runs or waits."""
         return self._steps.get(entry.name)
 
+    def wait_for(self, entry: Entry) -> None:
+        """Return once the worker has left the study, whose manuscript comes after its results."""
+        with self._changed:
+            self._changed.wait_for(lambda: entry.name != self._running)
+
     def cancel(self, entry: Entry) -> None:
         """Return once nothing more is written to the study's folder."""
         with self._changed:
             if entry.name == self._running:
                 self._stop_worker(CANCELLED)
-                self._changed.wait_for(lambda: entry.name not in self._steps)
+                self.wait_for(entry)
             elif self._steps.pop(entry.name, None):
                 self._waiting = deque(j for j in self._waiting if j and j[0].name != entry.name)
                 entry.changed(problem=CANCELLED)
@@ -92,24 +97,27 @@ class Runner:
                     continue
                 entry, plan = job
                 self._running, self._steps[entry.name] = entry.name, Step("Getting ready")
-            ending = self._follow(entry, plan)
+            with suppress(OSError):  # The folder may have been removed by hand.
+                entry.changed(problem=self._follow(entry, plan).problem)
             with self._changed:
-                with suppress(OSError):  # The folder may have been removed by hand.
-                    entry.changed(**(ending or Ending(self._why_stopped(), []))._asdict())
                 self._running = None
-                del self._steps[entry.name]
+                self._steps.pop(entry.name, None)
                 self._changed.notify_all()
 
-    def _follow(self, entry: Entry, plan: BasePlan) -> Ending | None:
-        """Return None if the worker ended first."""
+    def _follow(self, entry: Entry, plan: BasePlan) -> Ending:
         with suppress(EOFError, OSError):
             self._pipe.send(Job(entry.folder, plan, str(entry.record.table), MODEL_COPY))
-            while isinstance(message := self._pipe.recv(), Step):
-                self._steps[entry.name] = message
+            while not isinstance(message := self._pipe.recv(), Ending):
+                if isinstance(message, Step):
+                    self._steps[entry.name] = message
+                else:
+                    entry.changed(notes=message.notes)
+                    del self._steps[entry.name]
             return message
-        return None
+        return Ending(self._why_stopped())
 
     def _why_stopped(self) -> str:
-        self._process.join()
-        self._waiting.appendleft(None)  # A new worker starts at once.
-        return self._stopped_for or _CRASHED
+        with self._changed:
+            self._stop_worker(self._stopped_for or _CRASHED)
+            self.get_ready()  # A new worker starts at once.
+            return str(self._stopped_for)

@@ -29,9 +29,14 @@ class Step(NamedTuple):
     total: int = 0
 
 
+class Results(NamedTuple):
+    """All but the manuscript has been written."""
+
+    notes: list[str]
+
+
 class Ending(NamedTuple):
     problem: str | None
-    notes: list[str]
 
 
 class _Reporter(Observer):
@@ -52,7 +57,7 @@ class _Reporter(Observer):
 
 
 def work(pipe: Any) -> None:
-    """Answer each `Job` with `Step`s and an `Ending`. None asks only to be ready for one."""
+    """Answer each `Job` with `Step`s, any `Results` and an `Ending`. None asks it to be ready."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the app, which then ends this.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Unwinding also stops joblib's workers.
     from fewrows.study.jobs import rehearsals
@@ -64,20 +69,23 @@ def work(pipe: Any) -> None:
                 with warnings.catch_warnings(action="ignore"):
                     waiting.pop(0)()
             if (job := pipe.recv()) is not None:
-                pipe.send(_run(job, _Reporter(pipe)))
+                _run(job, pipe)
             elif not waiting:  # joblib lets its workers go after five idle minutes.
                 waiting = [next(rehearsals())]
 
 
-def _run(job: Job, reporter: _Reporter) -> Ending:
+def _run(job: Job, pipe: Any) -> None:
     from fewrows.study.jobs import run_into
 
+    reporter, problem = _Reporter(pipe), None
     try:
         with chdir(job.folder), explaining_want_of_memory():
-            run_into(job.folder, job.plan, job.table, job.model_file, reporter)
+            add_manuscript = run_into(job.folder, job.plan, job.table, job.model_file, reporter)
+        pipe.send(Results(reporter.collected))
+        add_manuscript()
     except (InputError, OSError) as error:
-        return Ending(str(error), [])
+        problem = str(error)
     except Exception as error:
         traceback.print_exc()
-        return Ending(f"The study failed through a fault in fewrows ({error!r}).", [])
-    return Ending(None, reporter.collected)
+        problem = f"The study failed through a fault in fewrows ({error!r})."
+    pipe.send(Ending(problem))

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from fewrows.core.files import replacing_all
 from fewrows.modelfile.archive import load
 from fewrows.study import folder
 from fewrows.study.cores import n_processes, workers_starting
@@ -22,8 +23,13 @@ from fewrows.table.writing import write_table
 _REHEARSAL_ROWS = 60
 
 
-def run_into(out: Path, plan: BasePlan, table: str, model_file: str, observer: Observer) -> None:
-    """Write a plan's results to a folder. Only some plans need the model file."""
+def run_into(
+    out: Path, plan: BasePlan, table: str, model_file: str, observer: Observer
+) -> Callable[[], object]:
+    """Write a plan's results to a folder. Only some plans need the model file.
+
+    Return what adds the manuscript and its figures, which the verdict need not wait for.
+    """
     if isinstance(plan, PredictionPlan):
         with observer.step("Predicting"):
             blocks = list(Predictor(load(model_file)).predict(table, plan, observer))
@@ -41,8 +47,20 @@ def run_into(out: Path, plan: BasePlan, table: str, model_file: str, observer: O
     elif isinstance(plan, Plan):
         with workers_starting(n_processes(plan)):
             files = carry_out(plan, table, observer).files
+    for_paper = (folder.MANUSCRIPT, folder.FIGURES)
+    later = {name: files.pop(name) for name in list(files) if name.startswith(for_paper)}
     with observer.step("Writing the results"):
         folder.write_folder(out, plan.verb, files, [Path(table)])
+    return partial(_add_files, out, later)
+
+
+def _add_files(out: Path, files: folder.Files) -> None:
+    paths = [out / name for name in files]
+    for path in paths:
+        path.parent.mkdir(exist_ok=True)
+    with replacing_all(paths) as drafts:
+        for write, draft in zip(files.values(), drafts, strict=True):
+            write(draft)
 
 
 def rehearsals() -> Iterator[Callable[[], None]]:
