@@ -205,7 +205,7 @@ def test_the_pages_say_which_event_is_predicted(fewrows):
 def test_a_recalibrated_equation_is_judged_and_printed(fewrows, kind):
     succeed(fewrows, f"{write_cohorts(kind)} --model equation --no-evaluate")
     out = succeed(fewrows, "validate run/model.fewrows new.csv --out second --recalibrate").out
-    assert "The updated model" in out
+    assert "a new intercept and slope" in out
     report = Page(Path("second/report.html").read_text("utf-8")).text
     saved, updated = report.split("The recalibrated equation")
     terms = tables(publish(load("second/model.fewrows")))[0].lines

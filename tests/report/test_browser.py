@@ -1,6 +1,9 @@
+import shutil
+import subprocess
+
 import pytest
 
-from tests.browser import measure_pages, needs_browser
+from tests.browser import measure_pages, needs_browser, open_in_browser
 from tests.report.conftest import page_of
 
 WIDTHS = [340, 1200]
@@ -25,6 +28,10 @@ const measure = ({contentWindow: view, contentDocument: page}) => {
     fetched: view.performance.getEntriesByType("resource").map(entry => entry.name),
     embedded: all("script, img, iframe").length,
     text: page.body.innerText,
+    copied: all("#scores table").map(table => {
+      page.getSelection().selectAllChildren(table);
+      return page.getSelection().toString();
+    }),
   };
 };
 """
@@ -59,3 +66,18 @@ def test_names_stay_text_and_nothing_is_fetched(views, awkward):
     assert (view["fetched"], view["embedded"]) == ([], 0)
     for name in (*awkward.X, *set(awkward.y), awkward.context.table):
         assert name in view["text"]
+
+
+def test_a_copied_table_keeps_its_numbers_apart(views, rare):
+    auc = "{:.3f} ({:.3f} to {:.3f})".format(*rare.summary.loc["roc_auc"])
+    assert f"\nROC AUC\t{auc}\t0.500\n" in views[1200][1]["copied"][0]
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
+def test_folded_parts_are_printed(number, tmp_path):
+    page, pdf = tmp_path / "report.html", tmp_path / "report.pdf"
+    page.write_text(page_of(number).html, encoding="utf-8")
+    open_in_browser(page, f"--print-to-pdf={pdf}")
+    text = subprocess.check_output(["pdftotext", pdf, "-"], encoding="utf-8")
+    assert "Class imbalance" in text
+    assert "Save as" not in text

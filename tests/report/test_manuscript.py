@@ -35,7 +35,7 @@ def folder(study, tmp_path):
 def test_the_tables_hold_the_scores_and_the_counts(study, table, folder):
     characteristics, scores, *_ = map(cells_of, docx.Document(folder / "manuscript.docx").tables)
     n_male = (table.sex == "male").sum()
-    assert characteristics[0][:2] == ["Predictor", "All (n = 150)"]
+    assert characteristics[0][:2] == ["Characteristic", "All (n = 150)"]
     assert characteristics[1][0] == "marker (mg/L)"
     assert characteristics[-1][:2] == ["sex: male", f"{n_male} ({n_male / 150:.0%})"]
     assert scores[0] == ["Score", "The equation", "The null model"]

@@ -47,7 +47,7 @@ def patients(seed):
 @pytest.fixture(scope="module")
 def pages(tmp_path_factory):
     def fit(table, target="status", model="equation", **options):
-        return fr.run_study(table, target, model=model, repeats=1, jobs=1, **options)
+        return fr.run_study(table, target, model=model, repeats=1, jobs=1, docx=True, **options)
 
     (table, logit), rng = patients(0), np.random.default_rng(0)
     times = table.assign(

@@ -1,5 +1,7 @@
 import re
 from dataclasses import replace
+from urllib.parse import unquote
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,7 @@ from fewrows import (
 )
 from fewrows.report.findings import Findings
 from fewrows.report.page import render_report
-from fewrows.report.verdict import verdict
+from fewrows.report.verdict import verdict, verdict_of
 from tests.report.conftest import cohort, page_of
 
 RUNS = ["binary", "rare", "number", "ordered", "validation", "centres", "short"]
@@ -213,3 +215,34 @@ def test_rows_that_were_never_held_out_enter_no_figure():
         page = page_of(result)
     assert "20 participants could not be assessed" in page.text
     assert not re.search(r"\bnan\b", page.html)
+
+
+def test_each_figure_can_be_saved(awkward):
+    links = [attrs["href"] for _, attrs in awkward.page.tags if "download" in attrs]
+    saved = [ElementTree.fromstring(unquote(link.partition(",")[2])) for link in links]
+    assert {svg.tag for svg in saved} == {"{http://www.w3.org/2000/svg}svg"}
+    texts = {squeezed("".join(svg.itertext())) for svg in saved}
+    assert set(awkward.page.plots.values()) <= texts
+
+
+def test_a_subgroup_too_small_to_score_erases_no_other():
+    X, y, _ = cohort(200, 10, intercept=0.0)
+    sites = np.repeat(["a", "b", "c"], [100, 6, 94])
+    y[sites == "b"] = "alive"
+    result = evaluate(EquationClassifier(), X, y, by=sites, n_splits=2, n_repeats=1)
+    page = page_of(result)
+    plot = re.search('aria-label="ROC AUC in each group">(.*?)</div>', page.html)[1]
+    assert "nan" not in plot
+    assert plot.count("h6v6") == 2
+    assert f"c (n = 94, {(y[106:] == 'event').sum()} events)" in plot
+    assert "clearly above chance in subgroup “a” and subgroup “c”." in page.text
+    assert "too few outcomes for a score in subgroup “b”." in page.text
+
+
+def test_the_page_leads_with_the_model_to_use(binary):
+    for choice, scored in (("model", binary), ("equation", binary.baselines["logistic"])):
+        result = replace(binary, judgement=replace(binary.judgement, choice=choice))
+        page, auc = page_of(result), scored.summary.estimate.roc_auc
+        assert f"The {choice} has ROC AUC {auc:.3f}" in verdict_of(result).paragraphs[0]
+        assert f"The sensitivity of the {choice} for" in page.text
+        assert f"ROC AUC higher is better {auc:.3f}" in page.text

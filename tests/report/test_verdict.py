@@ -41,7 +41,7 @@ def quickly(estimator, X, y):
 
 
 def test_it_gives_the_numbers(binary):
-    text, accuracy = verdict(binary), binary.summary.loc["accuracy"]
+    text, accuracy = verdict(binary), binary.baselines["logistic"].summary.loc["accuracy"]
     assert text.startswith("There is a real and strong signal (p < 0.001). Use and publish the")
     assert f"{accuracy.estimate:.0%} of held-out rows" in text
     assert f"expect {accuracy.low:.0%} to {accuracy.high:.0%}" in text
@@ -85,7 +85,7 @@ def test_a_short_equation_is_named_by_its_columns_and_has_its_own_score():
     study = run_study(X.assign(y=y), "y", **options)
     its_auc = study.evaluation.baselines["equation"].summary.loc["roc_auc"]
     assert "equation of “marker”" in study.verdict
-    assert "has ROC AUC {:.3f} ({:.3f} to {:.3f}).".format(*its_auc) in study.verdict
+    assert "equation has ROC AUC {:.3f} ({:.3f} to {:.3f})".format(*its_auc) in study.verdict
 
 
 def test_ordered_classes_get_their_error_in_grades(ordered):

@@ -28,7 +28,7 @@ def test_the_page_the_folder_and_the_equation_share_the_user_s_reference(trial, 
     pd.testing.assert_frame_equal(open_study(tmp_path).associations, terms)
     text = Page((tmp_path / "report.html").read_text("utf-8")).text
     assert "<b>drug</b>" in text[text.index("Adjusted difference") :][:200]
-    assert "association of age differs by sex (F test of the interaction" in text
+    assert "association of age differs by sex (F test, p" in text
     saved = json.loads((tmp_path / "evaluation.json").read_text("utf-8"))["equation"]["terms"]
     assert {"x=1", "f"} == {term["level"] for term in saved if term["kind"] == "reference"}
 

@@ -90,4 +90,4 @@ def test_the_equation_that_is_scored_is_the_one_delivered(curves, tmp_path):
         found.append(json.loads((tmp_path / name / "evaluation.json").read_text("utf-8")))
     for key in ("calibration", "thresholds"):
         assert found[0]["equation"][key] == found[1][key] != found[0][key]
-    assert "equation's own calibration" in (tmp_path / "beside/report.html").read_text("utf-8")
+    assert "Classification by the equation" in (tmp_path / "beside/report.html").read_text("utf-8")

@@ -50,6 +50,7 @@ class Rival:
     test: SignificanceTest | None = None
     is_recalibrated: bool = False
     calibration: pd.DataFrame | None = field(default=None, repr=False)
+    sampling: Sampling | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,7 +70,7 @@ class Scores:
         return pd.DataFrame.from_dict(rows, orient="index", columns=COLUMNS)
 
     def against(self, other: Self) -> Rival:
-        return Rival(other.summary(), self.minus(other), other.held_out)
+        return Rival(other.summary(), self.minus(other), other.held_out, sampling=other.sampling)
 
     def against_null_model(self, null: Self) -> Rival:
         """Compare with the null model, some of whose scores are certain."""

@@ -21,7 +21,7 @@ _ESTIMATION = (
 
 
 class Line(NamedTuple):
-    """A row of the table. A column of several levels has a heading, and then a line for each."""
+    """A row of the table. A column of several terms has a heading, and then a line for each."""
 
     label: str
     is_level: bool
@@ -41,10 +41,10 @@ def lines(table: Associations) -> Iterator[Line]:
         results = [column.unadjusted, column.adjusted][: 2 if table.adjusted_for else 1]
         rate = [] if table.n_discoveries is None else [p_text(column.q_value)]
         terms = list(_terms(table, column))
-        if len(terms) == 1 and not column.levels:
+        if len(terms) == 1:
             yield Line(_label(column, terms[0][0]), False, column.n_rows, _cells(results, 0) + rate)
             continue
-        joint = [r.p_value if r and len(terms) > 1 else None for r in results]
+        joint = [r.p_value if r else None for r in results]
         tests = [text for p in joint for text in ("", p_text(p))]
         yield Line(column.title, False, column.n_rows, tests + rate)
         blank = [""] * len(rate)
@@ -206,8 +206,8 @@ def findings(table: Associations) -> Iterator[str]:
     for test in table.interactions:
         yield (
             f"There was {'' if test.p_value < _LEVEL else 'no clear '}evidence that the "
-            f"association of {listed(test.added)} differs by {test.by} ({test.name} of the "
-            f"interaction, {p_value(test.p_value)})."
+            f"association of {listed(test.added)} differs by {test.by} ({test.name}, "
+            f"{p_value(test.p_value)} for interaction)."
         )
 
 

@@ -1,5 +1,6 @@
 """The report's numbers as the plain data of ``evaluation.json``."""
 
+import json
 import math
 import platform
 from collections.abc import Mapping
@@ -14,14 +15,16 @@ from fewrows import __version__
 from fewrows.core.wording import without_cells
 from fewrows.equation.published import PublishedEquation
 from fewrows.evaluation.result import Effect, Result, Rival
+from fewrows.evaluation.scoring import COLUMNS
 from fewrows.report.curves import questions
 from fewrows.report.findings import Findings
-from fewrows.report.plots.columns import effect_series, times_chosen
+from fewrows.report.plots.columns import always_kept, effect_series, times_chosen
 from fewrows.report.plots.scores import typical_spread
 from fewrows.report.smoothing import smooth_risks
 from fewrows.report.thresholds import threshold_table
 from fewrows.report.verdict import verdict
 from fewrows.report.views import as_equation
+from fewrows.table.origin import Development
 
 
 def versions() -> dict[str, str]:
@@ -50,6 +53,7 @@ def as_plain_data(found: Findings) -> dict[str, Any]:
         "associations": found.associations and found.associations.as_plain_data(),
         **_sample(result),
         "cohorts": result.cohorts,
+        "development": found.development and _development(found.development),
         "recalibrated": result.recalibrated and _scores(result.recalibrated),
         "characteristics": {"sets": found.overview.set_sizes, "lines": found.characteristics},
         "notes": list(map(without_cells, result.notes)),
@@ -94,7 +98,8 @@ def _columns(result: Result) -> dict[str, Any]:
     if importance is not None:
         importance = importance.rename(index=str).reset_index(names="column")
     if equations is not None and equations.by_size is not None:
-        selection = {"scores": equations.by_size, "chosen": times_chosen(equations).to_dict()}
+        selection = {"scores": equations.by_size, "kept": always_kept(equations)}
+        selection["chosen"] = times_chosen(equations).to_dict()
     return {
         "importance": importance,
         "effects": [_effect(result, *named) for named in result.effects.items()],
@@ -109,6 +114,11 @@ def _equation(equation: PublishedEquation, own: Result) -> dict[str, Any]:
     ]
     fitted = {"columns": equation.columns, "penalty": equation.penalty, "terms": rows}
     return fitted | {"calibration": own.calibration.to_dict("index"), **_risks(own)}
+
+
+def _development(then: Development) -> dict[str, Any]:
+    scores = {name: dict(zip(COLUMNS, ends, strict=True)) for name, ends in then.scores.items()}
+    return {"n_rows": then.n_rows, "scores": scores, **json.loads(then.facts)}
 
 
 def _effect(result: Result, column: Any, effect: Effect) -> dict[str, Any]:

@@ -67,11 +67,7 @@ class Findings:
     @cached_property
     def models(self) -> dict[str, Judged]:
         """The scores of the model and of the equation by name, with the one to use first."""
-        if (result := self.shown) is None:
-            return {}
-        models = by_name(result).items()
-        leads = result.judgement.choice == "equation" and not result.judgement.needs_recalibrating
-        return dict(reversed(models) if leads else models)
+        return by_name(self.shown) if self.shown else {}
 
     @property
     def noun(self) -> str:

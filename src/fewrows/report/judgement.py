@@ -36,17 +36,26 @@ class Judgement:
     matters: Mapping[Rival, bool]
     """For each rival that lacks some columns, whether their test rejects chance."""
     faults: Mapping[str, int]
-    """By measure of calibration, -1 or 1 if it is clearly below or above its ideal, else 0."""
+    """By measure of calibration, -1 or 1 if it is clearly below or above its ideal, else 0.
+
+    They are the equation's, if that leads.
+    """
     needs_recalibrating: bool
     """Whether it has merit in a new cohort, but at the wrong level or spread."""
     miscalibrated_centres: Mapping[str, float]
     """The ratio of observed to expected, in each centre where it is clearly not 1."""
     subgroups: Mapping[tuple[str, str], Standing | None]
-    """By column and level, how the ranking score stands to chance; None if there is no score."""
+    """By column and level, "behind" if the ranking score is clearly below that of all rows, else
+    "ahead" if it is clearly above chance. None if there is no score."""
     more_rows_help: bool
     """Whether the learning curve still rises."""
     columns: tuple[str, ...]
     """Those of the delivered equation, if it chose them."""
+
+    @property
+    def leads_with_equation(self) -> bool:
+        """Whether the pages speak first of the equation that stands beside the model."""
+        return self.choice == "equation" and not self.needs_recalibrating
 
     @property
     def is_useful(self) -> bool:
@@ -62,3 +71,8 @@ class Judged(Result):
     codebook: Codebook = field(default_factory=Codebook)
     unit: str = ""
     """The outcome's, if the file or the user gave one."""
+
+
+def with_unit(title: str, result: Result) -> str:
+    """Return the title of an axis that is in the outcome's unit."""
+    return f"{title} ({result.unit})" if isinstance(result, Judged) and result.unit else title

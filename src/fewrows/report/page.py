@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -16,10 +15,9 @@ from fewrows.report.judgement import Judged
 from fewrows.report.members import describe_members
 from fewrows.report.methods import methods
 from fewrows.report.overview import MAX_LISTED
-from fewrows.report.results import development, results
+from fewrows.report.results import development, results, subgroups_in_words
 from fewrows.report.rivals import added_value, compared, names_of, rival_name
 from fewrows.report.spectra import beside_spectra, describe_spectra
-from fewrows.report.subgroups import in_words
 from fewrows.report.templating import SCREEN, Medium, common_names, templates
 from fewrows.report.verdict import verdict_of
 from fewrows.report.views import as_presented
@@ -64,8 +62,8 @@ def render(template: str, found: Findings, medium: Medium) -> str:
             learned=lambda: [] if model is None else describe_members(model, found.X, found.y),
             spectra=spectra,
             by_column=by_column,
-            development=partial(development, found, found.shown, medium.row),
-            subgroups_in_words=in_words,
+            development=list(development(found, medium.row)),
+            subgroups_in_words=subgroups_in_words,
             methods=methods(found, shows_importance=reported is not None),
             results=results(found, reported),
             seed=evaluation.random_state if evaluation else getattr(model, "random_state", None),

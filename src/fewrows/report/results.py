@@ -1,6 +1,7 @@
 """A paper's results, as one paragraph for each of the report's main sections."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -13,11 +14,11 @@ from fewrows.report.curves import prevalence, questions
 from fewrows.report.findings import Findings
 from fewrows.report.judgement import Judged
 from fewrows.report.rivals import added_value, rival_name
-from fewrows.report.subgroups import in_words
 from fewrows.report.thresholds import chosen_threshold, threshold_table
 from fewrows.report.views import (
     as_presented,
     metrics_of,
+    model_name,
     null_model_of,
     own_rivals,
     published_equation,
@@ -44,7 +45,7 @@ def results(found: Findings, by_column: Result | None = None) -> list[Part]:
             ("calibration", "Calibration", _calibration(found, result)),
             ("thresholds", "Thresholds and net benefit", _thresholds(found)),
             ("alternatives", "Comparison with alternatives", _alternatives(result)),
-            ("subgroups", "Subgroups", in_words(result)),
+            ("subgroups", "Subgroups", subgroups_in_words(result)),
             ("columns", "Importance of the predictors", _importance(found, by_column)),
         ]
     if found.associations is not None:
@@ -68,14 +69,15 @@ def _data(found: Findings) -> Iterator[str]:
         yield f"It excluded {count:,} with {reason}."
     if lacking := [column for column in data.used if any(column.missing)]:
         worst = max(lacking, key=lambda column: sum(column.missing))
+        several = f"{len(lacking):,} variables, most often for " if lacking[1:] else ""
         yield (
-            f"Values were missing for {counted(len(lacking), 'predictor')}, most often for "
+            f"Values were missing for {several}"
             f"{found.codebook.title(worst.name)} ({percent(sum(worst.missing) / data.n_rows)})."
         )
     size = found.evaluation and found.evaluation.sample_size
     if size and size.least_rows is not None:
         yield (
-            "Following Riley and others (2019), an equation of "
+            "By criteria adapted from Riley and others (2019), an equation of "
             f"{counted(size.n_parameters, 'parameter')} with the cross-validated performance would "
             f"need {counted(size.least_rows, found.noun)}."
         )
@@ -84,7 +86,7 @@ def _data(found: Findings) -> Iterator[str]:
 def _cohorts(found: Findings, result: Judged) -> Iterator[str]:
     if (cohorts := result.cohorts) is None:
         return
-    yield from development(found, result, found.noun)
+    yield from development(found, found.noun)
     titles = cohorts.column.map(found.codebook.title)
     if moved := titles[cohorts.moved].tolist():
         yield f"The cohorts clearly differed in {listed(moved, _MAX_NAMED)}."
@@ -94,9 +96,9 @@ def _cohorts(found: Findings, result: Judged) -> Iterator[str]:
         yield f"Values of {listed(lacking, _MAX_NAMED)} were mostly or wholly missing."
 
 
-def development(found: Findings, result: Judged, noun: str) -> Iterator[str]:
+def development(found: Findings, noun: str) -> Iterator[str]:
     """Set the validation beside the study that made the model, if the model remembers that."""
-    if (then := found.development) is None:
+    if (then := found.development) is None or (result := found.shown) is None:
         return
     sample = found.text_of(result, facts=json.loads(then.facts)).sample().striptags()
     yield f"The development cohort had {counted(then.n_rows, noun)}: {sample}."
@@ -175,6 +177,26 @@ def _alternatives(result: Judged) -> Iterator[str]:
         yield f"{upper_first(rival_name(result, name))} had {_stated(result, rival.summary, main)}."
         if name.startswith("without "):
             yield from added_value(result, name)
+
+
+def subgroups_in_words(result: Judged) -> Iterator[str]:
+    """Say first whether the model fails any subgroup, and then where it is shown to work."""
+    names, standings = defaultdict(list), result.judgement.subgroups
+    for (column, level), standing in standings.items():
+        names[standing].append(f"{result.codebook.title(column)} “{level}”")
+    where = {standing: listed(own, _MAX_NAMED) for standing, own in names.items()}
+    ranking = result.outcome.metrics[result.outcome.ranking].name
+    whose = f"{upper_first(model_name(result.estimator))}'s {ranking}"
+    if "behind" in where:
+        yield f"{whose} was clearly lower in {where['behind']} than overall."
+    elif where.keys() - {None}:
+        yield f"{whose} was not clearly lower in any subgroup than overall."
+    if "ahead" in where:
+        yield f"It was clearly above chance in {where['ahead'] if len(where) > 1 else 'each'}."
+    if "unknown" in where:
+        yield f"Its interval reached chance in {where['unknown'] if len(where) > 1 else 'each'}."
+    if None in where:
+        yield f"There were too few outcomes for a score in {where[None]}."
 
 
 def _importance(found: Findings, result: Result | None) -> Iterator[str]:

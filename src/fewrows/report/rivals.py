@@ -54,15 +54,18 @@ def _added(result: Judged, name: str) -> str:
     return f"“{result.codebook.title(name.removeprefix('without '))}”"
 
 
-def against_equation(result: Judged, text: OutcomeText) -> Iterator[str]:
-    """Give the score of the equation that is delivered beside the model."""
+def the_other(result: Judged, text: OutcomeText) -> Iterator[str]:
+    """Of the model and the equation beside it, give the score of the one that does not lead."""
     judgement, rival, name = result.judgement, published_equation(result), result.outcome.ranking
     if rival is None or not judgement.has_signal or name not in rival.summary.index:
         return
-    metric, equation = result.outcome.metrics[name], names_of(result).equation_in_full
-    is_named = judgement.choice == "equation" and not judgement.needs_recalibrating
-    its_score = named(metric, with_interval(rival.summary.loc[name], metric))
-    yield f"{'The equation' if is_named else upper_first(equation)} has {its_score}."
+    subject, summary = upper_first(names_of(result).equation_in_full), rival.summary
+    if judgement.leads_with_equation:
+        is_blend = len(result.members) > 1
+        subject = "The model, a blend of several learners," if is_blend else "The model"
+        summary = result.summary
+    metric = result.outcome.metrics[name]
+    yield f"{subject} has {named(metric, with_interval(summary.loc[name], metric))}."
     if exceptions := _exceptions(result, rival, text):
         yield f"The model is clearly {listed(exceptions)}."
 
@@ -93,7 +96,8 @@ def added_value(result: Judged, name: str) -> Iterator[str]:
         metric = result.outcome.metrics[ranking]
         before, after = (score(r.summary.estimate[ranking], metric) for r in (rival, result))
         gain = with_interval(rival.difference.loc[ranking], metric, is_difference=True)
-        yield f"The held-out {metric.name} goes from {before} to {after}, a gain of {gain}."
+        whose = f"{upper_first(names_of(result).model)}'s held-out {metric.name}"
+        yield f"{whose} goes from {before} to {after}, a gain of {gain}."
 
 
 def _exceptions(result: Judged, rival: Rival, text: OutcomeText) -> list[str]:

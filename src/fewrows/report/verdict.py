@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fewrows.report.judgement import Judged
-from fewrows.report.rivals import against_alternatives, against_equation, compared, names_of
+from fewrows.report.rivals import against_alternatives, compared, names_of, the_other
 from fewrows.report.templating import OutcomeText, outcome_text
-from fewrows.report.views import as_presented, centres_and_others, published_equation
+from fewrows.report.views import as_presented, by_name, centres_and_others, published_equation
 from fewrows.report.wording import listed, p_value, score, upper_first, with_interval
 
 _MAX_CENTRES_NAMED = 4
@@ -49,13 +49,12 @@ def verdict(result: Judged) -> str:
 
 def verdict_of(result: Judged) -> Verdict:
     shown = as_presented(result)
-    text = outcome_text(result.outcome, result.y, shown)
-    model = [text.performance(names_of(shown).model).striptags(), *_calibration(shown, text)]
-    equation = list(against_equation(shown, text))
-    leading = (equation, model) if result.judgement.choice == "equation" else (model, equation)
+    name, lead = next(iter(by_name(shown).items()))
+    text = outcome_text(result.outcome, result.y, lead)
     topics = (
-        *leading,
+        [text.performance(name).striptags(), *_calibration(lead, text)],
         list(_certainty(shown)),
+        list(the_other(shown, text)),
         list(_centres(result, text)),
         list(against_alternatives(shown, text)),
         list(_recalibration(result)),
@@ -146,9 +145,10 @@ def _recalibration(result: Judged) -> Iterator[str]:
     if result.recalibrated is None:
         return
     updated = as_presented(result.recalibrated)
-    yield "The updated model, with a new intercept and slope, was cross-validated on these rows."
+    name = names_of(result).model
+    yield f"{upper_first(name)} was given a new intercept and slope, cross-validated on these rows."
     if original := updated.baselines.get("original"):
-        yield compared(updated, original, "the model as it stood", result.judgement)
+        yield compared(updated, original, f"{name} as it stood", result.judgement, "that update")
 
 
 def _centres(result: Judged, text: OutcomeText) -> Iterator[str]:

@@ -8,8 +8,10 @@ import pandas as pd
 from fewrows.core.description import describe_model
 from fewrows.evaluation.result import Result, Rival
 from fewrows.outcomes.metric import Metric
+from fewrows.report.judgement import Judged
 
 _R = TypeVar("_R", bound=Result)
+_J = TypeVar("_J", bound=Judged)
 
 
 def as_presented(result: _R) -> _R:
@@ -51,8 +53,11 @@ def as_equation(result: _R) -> _R | None:
     """Return the result as if the equation beside the model had been the one evaluated."""
     if (equation := published_equation(result)) is None:
         return None
-    own = {name: getattr(equation, name) for name in ("held_out", "summary", "calibration")}
-    return replace(result, **own, baselines={}, members={}, equations=None, within_groups=None)
+    fields = ("held_out", "summary", "calibration", "sampling")
+    own = {name: getattr(equation, name) for name in fields}
+    null = replace(null_model_of(result), difference=pd.DataFrame())  # That one is the model's.
+    own["baselines"] = {result.outcome.baseline_names[0]: null}
+    return replace(result, **own, members={}, equations=None, within_groups=None)
 
 
 def model_name(model: Any) -> str:
@@ -60,10 +65,12 @@ def model_name(model: Any) -> str:
     return "the equation" if is_equation(model) else "the model"
 
 
-def by_name(result: _R) -> dict[str, _R]:
-    """Return the result of the model, and that of any equation beside it."""
-    beside = as_equation(result)
-    return {model_name(result.estimator): result} | ({"the equation": beside} if beside else {})
+def by_name(result: _J) -> dict[str, _J]:
+    """Return the results of the model and of any equation beside it, with the one to use first."""
+    models = [(model_name(result.estimator), result)]
+    if (beside := as_equation(result)) is not None:
+        models.insert(0 if result.judgement.leads_with_equation else 1, ("the equation", beside))
+    return dict(models)
 
 
 def alternatives(result: Result) -> dict[str, Rival]:

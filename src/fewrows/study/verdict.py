@@ -13,6 +13,7 @@ from scipy.special import ndtri
 from fewrows.evaluation.result import Result, Rival
 from fewrows.report.judgement import Judgement, Standing, Strength, Strengths
 from fewrows.report.views import (
+    as_equation,
     as_presented,
     centres_and_others,
     null_model_of,
@@ -36,6 +37,8 @@ def judge(result: Result, equation: Any = None) -> Judgement:
     choice, strength_of_choice = _choose(shown)
     needs_recalibrating = result.is_validation and has_signal and any(faults.values())
     has_merit = needs_recalibrating or strength_of_choice.estimate != "none"  # A shift sinks R².
+    if choice == "equation" and not needs_recalibrating:
+        faults = _faults(as_equation(shown) or shown)
     standings = _standings(shown)
     if result.recalibrated is not None:
         standings |= _standings(as_presented(result.recalibrated))
@@ -50,7 +53,7 @@ def judge(result: Result, equation: Any = None) -> Judgement:
         faults=faults,
         needs_recalibrating=needs_recalibrating,
         miscalibrated_centres=_miscalibrated_centres(result),
-        subgroups=_subgroups(result),
+        subgroups=_subgroups(shown),
         more_rows_help=curve is not None
         and standing(shown, curve.gain, result.outcome.loss) == "ahead",
         columns=tuple(map(str, equation.columns_)) if equation and equation.max_columns else (),
@@ -115,7 +118,9 @@ def _subgroups(result: Result) -> dict[tuple[str, str], Standing | None]:
     name, found = result.outcome.ranking, dict[tuple[str, str], Standing | None]()
     for line in () if result.subgroups is None else result.subgroups.itertuples():
         found.setdefault((line.column, line.level), None)
-        if line.metric == name:
+        if line.metric == name and line.high < result.summary.estimate.get(name, -np.inf):
+            found[line.column, line.level] = "behind"
+        elif line.metric == name:
             found[line.column, line.level] = "ahead" if line.low > _GRADES[name][0] else "unknown"
     return found
 

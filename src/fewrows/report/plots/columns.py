@@ -1,7 +1,6 @@
 """Charts of the columns: which matter, which way they act, and how many are enough."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -26,17 +25,15 @@ from fewrows.report.charts.marks import (
     segments,
 )
 from fewrows.report.curves import questions
+from fewrows.report.judgement import Judged
 from fewrows.report.plots.risks import drawn, lines, share_axis
 from fewrows.report.plots.scores import estimate_axis, score_curve
 from fewrows.table.cells.dates import date_text
 
 N_COLUMNS_SHOWN = 10
 
-Titles = Callable[[Any], str]
-"""Gives what the page calls a column."""
 
-
-def importance(result: Result, title_of: Titles = str) -> Chart:
+def importance(result: Judged) -> Chart:
     if result.importance is None:
         raise ValueError("This evaluation has no importances; call evaluate with importance=True.")
     top = result.importance.head(N_COLUMNS_SHOWN)
@@ -47,7 +44,9 @@ def importance(result: Result, title_of: Titles = str) -> Chart:
         filled = [bars(heights[rows], estimate[rows], colour) for rows, colour in sides]
         return [*filled, segments(low, heights, high, heights)]
 
-    return named_rows(top.index.map(title_of), Axis("Rise in squared error when permuted"), draw)
+    return named_rows(
+        top.index.map(result.codebook.title), Axis("Rise in squared error when permuted"), draw
+    )
 
 
 def effect_series(result: Result, effect: Effect) -> dict[str, Floats]:
@@ -62,7 +61,7 @@ def effect_series(result: Result, effect: Effect) -> dict[str, Floats]:
     return {label: np.clip(curves, *ends) for label, curves in series.items()}
 
 
-def effect(result: Result, column: Any = None, title_of: Titles = str) -> Chart:
+def effect(result: Judged, column: Any = None) -> Chart:
     """Draw one column's effect, by default the first, on the scale that all of them share."""
     column = next(iter(result.effects), None) if column is None else column
     if column not in result.effects:
@@ -83,7 +82,7 @@ def effect(result: Result, column: Any = None, title_of: Titles = str) -> Chart:
         (curves,) = series.values()
         marks = [Band(x, curves.min(axis=0), curves.max(axis=0)), Line(x, curves.mean(axis=0))]
     is_whole = bool((found.values == found.values.round()).all())
-    across = Axis(str(title_of(column)), is_whole=is_whole)
+    across = Axis(str(result.codebook.title(column)), is_whole=is_whole)
     across = replace(across, format=date_text) if found.kind == "date" else across
     return above_histogram(Chart(marks, across, scale, 110), found.values)
 
@@ -116,7 +115,7 @@ def always_kept(equations: FoldEquations) -> list[str]:
     return kept_among(times_chosen(equations).index, equations.estimator.keep)
 
 
-def chosen_columns(result: Result, title_of: Titles = str) -> Chart:
+def chosen_columns(result: Judged) -> Chart:
     """Leave out the columns that every fold had to keep, since they were not chosen."""
     equations = _choosing(result)
     shares = times_chosen(equations).drop(always_kept(equations)).head(N_COLUMNS_SHOWN + 2)
@@ -124,7 +123,7 @@ def chosen_columns(result: Result, title_of: Titles = str) -> Chart:
         raise ValueError("No columns were chosen in this evaluation: all of them had to be kept.")
     axis = share_axis("Folds in which it was chosen", (0.0, 1.0))
     return named_rows(
-        shares.index.map(title_of), axis, lambda heights: [bars(heights, shares, BLUE)]
+        shares.index.map(result.codebook.title), axis, lambda heights: [bars(heights, shares, BLUE)]
     )
 
 

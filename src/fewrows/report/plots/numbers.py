@@ -7,6 +7,7 @@ from fewrows.evaluation.result import Result
 from fewrows.outcomes.numbers import Numbers
 from fewrows.report.charts.chart import Axis, Chart, above_histogram, padded
 from fewrows.report.charts.marks import ORANGE, PALE, Band, Line, Mark, Points, reference, segments
+from fewrows.report.judgement import with_unit
 from fewrows.report.smoothing import Smooth, smooth_numbers
 
 
@@ -16,8 +17,8 @@ def observed(result: Result) -> Chart:
     limits = padded([y, predicted])
     return Chart(
         [reference(limits, limits, "ideal"), _cloud(predicted, y)],
-        Axis("Predicted", limits=limits),
-        Axis("Observed", limits=limits),
+        Axis(with_unit("Predicted", result), limits=limits),
+        Axis(with_unit("Observed", result), limits=limits),
     )
 
 
@@ -31,8 +32,8 @@ def residuals(result: Result) -> Chart:
         _cloud(predicted[~is_missed], errors[~is_missed], "within its interval"),
         Points(predicted[is_missed], errors[is_missed], colour=ORANGE, marker="D", label="outside"),
     ]
-    x = Axis("Predicted", limits=padded(predicted))
-    return Chart(marks, x, Axis("Observed minus predicted"))
+    x = Axis(with_unit("Predicted", result), limits=padded(predicted))
+    return Chart(marks, x, Axis(with_unit("Observed minus predicted", result)))
 
 
 def calibration_curve(result: Result) -> Smooth:
@@ -43,7 +44,9 @@ def calibration_curve(result: Result) -> Smooth:
 def calibration(result: Result) -> Chart:
     x, mean, low, high = calibration_curve(result)
     marks: list[Mark] = [Band(x, low, high), Line(x, mean), reference(x, x, "ideal")]
-    chart = Chart(marks, Axis("Predicted"), Axis("Mean observed"))
+    chart = Chart(
+        marks, Axis(with_unit("Predicted", result)), Axis(with_unit("Mean observed", result))
+    )
     return above_histogram(chart, _rows(result)[1][..., 0].ravel())
 
 

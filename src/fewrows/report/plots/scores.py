@@ -1,6 +1,5 @@
 """Charts of scores: by subgroup, against shuffled targets, and by the size of the sample."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +22,7 @@ from fewrows.report.charts.marks import (
     segments,
 )
 from fewrows.report.curves import questions
+from fewrows.report.judgement import Judged, with_unit
 from fewrows.report.views import metrics_of, null_model_of
 
 _CHANCE = {"roc_auc": 0.5, "concordance": 0.5, "r2": 0.0}
@@ -34,14 +34,11 @@ def estimate_axis(result: Result) -> Axis:
     """Return an axis for what the model estimates: a probability, or else a number."""
     if questions(result):
         return Axis("Predicted probability", format=percent_tick)
-    return Axis("Prediction")
+    return Axis(with_unit("Prediction", result))
 
 
 def subgroups(
-    result: Result,
-    table: pd.DataFrame | None = None,
-    metric: str | None = None,
-    title_of: Callable[[Any], str] = str,
+    result: Judged, table: pd.DataFrame | None = None, metric: str | None = None
 ) -> Chart:
     """Draw a forest plot of one metric for all the subgroups, or for those in ``table``."""
     if result.subgroups is None:
@@ -69,12 +66,9 @@ def subgroups(
             Points(estimate, heights, marker="s", size=6),
         ]
 
-    several = levels.column.nunique() > 1
-    names = [
-        f"{f'{title_of(line.column)}: ' if several else ''}{line.level} ({size_of(line)})"
-        + (": too few to score" if np.isnan(value) else "")
-        for line, value in zip(levels.itertuples(), estimate, strict=True)
-    ]
+    names = levels.level + [f" ({size_of(line)})" for line in levels.itertuples()]
+    if levels.column.nunique() > 1:
+        names = levels.column.map(result.codebook.title) + ": " + names
     return named_rows(names, Axis(about.title, limits=limits), draw)
 
 

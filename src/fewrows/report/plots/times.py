@@ -12,6 +12,7 @@ from fewrows.outcomes.censoring import follow_up_of
 from fewrows.outcomes.times import Times
 from fewrows.report.charts.chart import Axis, Chart, percent_tick, plain_tick, round_values
 from fewrows.report.charts.marks import BLUE, DASHES, GREY, INK, ORANGE, Line, Mark, Text, reference
+from fewrows.report.judgement import with_unit
 
 _GROUP_NAMES = {1: ("all",), 2: ("lower", "higher"), 3: ("low", "middle", "high")}
 _COLOURS = {"middle": INK, "high": ORANGE, "higher": ORANGE}  # Green would read as safe.
@@ -38,7 +39,7 @@ def risk_groups(result: Result) -> pd.DataFrame:
     return pd.DataFrame(lines)
 
 
-def kaplan_meier_curves(result: Result, unit: str = "") -> Chart:
+def kaplan_meier_curves(result: Result) -> Chart:
     """Draw each group's curve as far as it was followed, above the numbers at risk.
 
     With competing events the curves are of the cumulative incidence, and so rise.
@@ -61,7 +62,7 @@ def kaplan_meier_curves(result: Result, unit: str = "") -> Chart:
         ]
         heights[row] = name
     marks.append(reference([horizon] * 2, [0, 1], "horizon"))
-    across = f"Time ({unit})" if unit else "Time"
+    across = with_unit("Time", result)
     x = Axis(across, limits=(-0.05 * end, 1.04 * end), names={t: plain_tick(t) for t in ticks})
     title = "Cumulative incidence" if rises else "Free of the event"
     y = Axis(title, limits=(min(heights) - 0.7 * _LINE, 1.03), names=heights)
