@@ -311,7 +311,12 @@ def test_an_unknown_status_is_missing(target, gap):
 
 
 @pytest.mark.parametrize(
-    "labels", [["6 months", "1 year", "2 years"], ["1 Jahr", "2 Jahre", "3 Monate"]]
+    "labels",
+    [
+        ["6 months", "1 year", "2 years"],
+        ["1 Jahr", "2 Jahre", "3 Monate"],
+        ["1 год", "3 дня", "2 недели"],
+    ],
 )
 def test_numbers_in_several_units_show_no_order(target, labels):
     with pytest.raises(InputError, match="--order"):

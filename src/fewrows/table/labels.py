@@ -13,7 +13,7 @@ from fewrows.table.cells.codebook import Declaration
 from fewrows.table.cells.distinct import PLACEHOLDERS, Cells
 from fewrows.table.cells.levels import UNSEEN, find_levels, match_levels, spelling_key
 from fewrows.table.cells.numbers import parse_number, parse_numbers
-from fewrows.table.cells.units import is_unit
+from fewrows.table.cells.units import TIME_UNIT, is_unit
 
 _LEADING_NUMBER = re.compile(r"[<≤>≥]?=? ?([-−+]?\d+(?:[.,]\d+)*)")
 _WORD = re.compile(r"[^\W\d_][\w ]*")
@@ -135,4 +135,5 @@ def _share_a_scale(classes: Sequence[str], numbers: Sequence[float]) -> bool:
     if len(singulars) <= 1 or all(map(_RANK.match, classes)):
         return True
     count_up = np.ptp(numbers) == len(numbers) - 1
-    return bool(count_up and len(singulars) == len(words) and not any(map(is_unit, words)))
+    has_units = any(is_unit(word) or re.fullmatch(TIME_UNIT, word) for word in words)
+    return bool(count_up and len(singulars) == len(words) and not has_units)

@@ -10,6 +10,10 @@ _UNIT = re.compile(
     r"|(?:year|yr|month|week|day|hour|hr|minute|min|second|sec|unit|count|point|score)s?"
     r"|[ydhckf]|usd|eur|gbp|ratio|percent|a\.u)"
 )
+TIME_UNIT = (
+    r"(?:(?:day|week|month|year|yr|hour|d[ií]a|semana|año|jour)s?|(?:tag|woch|monat|jahr)(?:en?)?"
+    r"|mes(?:es|i)?|mois|giorni|день|дн(?:я|и|ей)|недел\w+|мес(?:яц\w*)?|года?|лет)"
+)
 _CHOICE = re.compile(r"y(?:es)?/no?|no?/y(?:es)?|m(?:ale)?/f(?:emale)?|f/m|\d/\d|[dmy]+/[my/d]{3,}")
 _ENDS_IN_BRACKETS = re.compile(r"(.+?) ?[(\[]([^()\[\]]+)[)\]]")
 

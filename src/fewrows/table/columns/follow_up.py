@@ -8,20 +8,17 @@ import scipy
 from fewrows.core.arrays import Bools, Floats
 from fewrows.core.errors import Caution
 from fewrows.core.wording import quoted
+from fewrows.table.cells.units import TIME_UNIT
 from fewrows.table.columns.schema import Schema
 
 _LEAST_ROWS, _UNLIKELY = 10, 1e-3
-_UNITS = (
-    r"(?:days?|weeks?|months?|years?|yrs?|hours?|tagen?|wochen|monaten?|jahren?|d[ií]as|semanas"
-    r"|meses|años|jours|mois|giorni|mesi|дн(?:и|ей|ях)|недел\w+|мес(?:яц\w+)?|лет)"
-)
 _FOLLOW_UP = re.compile(
-    rf"^(?:time|tte)(?: {_UNITS})?$|follow|\bfu ?(?:time|{_UNITS})|surv\w* ?(?:time|{_UNITS})"
-    rf"|^survival$|\b(?:os|pfs|dfs|rfs|efs)\b|(?:time|{_UNITS}) (?:to|until)\b|lenfol"
+    rf"^(?:time|tte)(?: {TIME_UNIT})?$|follow|(?:\bfu|surv\w*) ?(?:time|{TIME_UNIT})"
+    rf"|^survival$|\b(?:os|pfs|dfs|rfs|efs)\b|(?:time|{TIME_UNIT}) (?:to|until)\b|lenfol"
     r"|berlebenszeit|nachbeob|seguimiento|seguimento|supervivencia|sopravvivenza|suivi|survie"
     r"|наблюдения|выживаемост"
 )
-_ANY_TIME = re.compile(rf"time|duration|length|zeit|dauer|tiempo|время|срок|\b{_UNITS}\b")
+_ANY_TIME = re.compile(rf"time|duration|length|zeit|dauer|tiempo|время|срок|\b{TIME_UNIT}\b")
 _AGE = re.compile(r"\b(?:age|âge|alter|edad|возраст)\b")
 _EVENT = re.compile(
     r"event|^(?:f|fu|vital |os |pfs )?stat(?:us)?$|death|dead|died|deceased|alive|cens|relapse|"
@@ -65,7 +62,8 @@ def _likely_events(times: Floats, flags: Floats) -> Bools:
     """Mark the rows of a flag that come from the very start, and well before the others, if any."""
     ended = flags == min(np.unique(flags), key=lambda flag: np.median(times[flags == flag]))
     early, late = times[ended], times[~ended]
-    is_sooner = early.min() < times.max() / 10 and 1.5 * np.median(early) < np.median(late)
+    # The study's end bounds the later times, so they have no long tail.
+    is_sooner = np.median(late) > max(1.5 * np.median(early), times.max() / 3, 4 * early.min())
     return ended & is_sooner & (scipy.stats.mannwhitneyu(early, late).pvalue < _UNLIKELY)
 
 
