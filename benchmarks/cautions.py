@@ -39,13 +39,12 @@ def real_tables(data: Path) -> None:
         # Fingerprint half of the rows, and look for them among all.
         model, encoded = fit_table(table.features)
         encoded, is_old = model.by_column(encoded), rng.random(len(table.y)) < 0.5
-        for prints in take_fingerprints(encoded[is_old], None):
-            counts["fingerprinted"] += 1
-            counts["overlap found"] += bool(prints.matches(encoded)[is_old].all())
-            if n_wrong := prints.matches(encoded[~is_old]).sum():
-                old = set(map(bytes, encoded[is_old]))
-                n_copies = sum(bytes(row) in old for row in encoded[~is_old])
-                found.append(("other half", f"{n_wrong} match, and {n_copies} have a copy"))
+        prints = take_fingerprints(encoded[is_old], None)
+        counts["overlap found"] += bool(prints.matches(encoded)[is_old].all())
+        if n_wrong := prints.matches(encoded[~is_old]).sum():
+            old = set(map(bytes, encoded[is_old]))
+            n_copies = sum(bytes(row) in old for row in encoded[~is_old])
+            found.append(("other half", f"{n_wrong} match, and {n_copies} have a copy"))
         lines += [[kind, name, text[:150]] for kind, text in found]
         if table.event_column:
             counts["reversed flag stopped"] += is_refused(path)

@@ -200,7 +200,7 @@ def test_rows_of_zero_weight_leave_no_trace(outcome):
 
 
 @pytest.mark.parametrize("model", [EquationClassifier(), EquationRegressor(), EquationSurvival()])
-def test_the_file_grows_only_by_a_short_hash_for_each_row(model, tmp_path):
+def test_the_file_does_not_grow_with_the_rows(model, tmp_path):
     outcome = next(name for name, known in EQUATIONS.items() if type(known) is type(model))
 
     def size(n_rows):
@@ -208,7 +208,7 @@ def test_the_file_grows_only_by_a_short_hash_for_each_row(model, tmp_path):
         fewrows.save(model.fit(X, target(outcome, signal)), tmp_path / "model")
         return (tmp_path / "model").stat().st_size
 
-    assert size(2000) < size(200) + 600 + 1800 * 3
+    assert size(2000) < size(200) + 600
 
 
 def test_weights_that_leave_no_event_are_refused_by_name():

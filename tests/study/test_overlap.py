@@ -1,12 +1,11 @@
-"""A validation scores only rows that are new, and a model's file does not give the others away."""
-
-import itertools
+"""A validation scores only rows that are new, and an equation keeps nothing of the others."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from fewrows import (
+    AutoRegressor,
     EquationRegressor,
     EquationSurvival,
     InputError,
@@ -16,7 +15,7 @@ from fewrows import (
     save,
     validate,
 )
-from fewrows.numerics.fingerprints import _codes, take_fingerprints
+from fewrows.numerics.fingerprints import take_fingerprints
 from tests import shapes
 from tests.follow_up import followed_up
 
@@ -51,9 +50,25 @@ def test_a_recalibrated_model_knows_both_its_cohorts(rng, tmp_path):
     assert study.validate(frame[50:]).evaluation.cautions == ()
 
 
+@pytest.mark.parametrize("options", [{}, {"prevalence": 0.1}])
+def test_only_the_model_keeps_anything_of_each_row(options, rng, tmp_path):
+    frame = noise("classes", rng)
+    study = run_study(frame[:90], "y", model="equation", evaluate=False, **options)
+    study.write(tmp_path / "fit")
+    study.validate(frame[90:], recalibrate=True).write(tmp_path / "update")
+    for run, n_cohorts in ("fit", 1), ("update", 2):
+        model, equation = (load(tmp_path / run / f"{n}.fewrows") for n in ("model", "equation"))
+        assert len(model.encoder_.model_.fingerprints) == n_cohorts
+        assert equation.encoder_.model_.fingerprints == ()
+        assert (equation.predict_proba(frame) == model.predict_proba(frame)).all()
+    (caution,) = validate(study.equation, frame[1:90], frame.y[1:90]).cautions
+    assert (caution.kind, caution.handled) == ("development_rows", False)
+    assert validate(study.equation, frame[80:], frame.y[80:]).cautions == ()
+
+
 def test_predictions_and_subgroups_keep_their_rows(rng, tmp_path):
     X, y = shapes.measurements(rng, 100), rng.normal(size=100)
-    save(EquationRegressor().fit(X[::2], y[::2]), tmp_path / "model")
+    save(AutoRegressor(members=["vmatrix"]).fit(X[::2], y[::2]), tmp_path / "model")
     result = validate(load(tmp_path / "model"), X, y, by=np.where(X.index < 30, "a", "b"))
     assert result.predictions["row"].tolist() == list(range(1, 100, 2))
     assert dict(zip(result.subgroups.level, result.subgroups.n_rows, strict=True)) == {
@@ -69,18 +84,17 @@ def test_other_visits_of_training_subjects_are_not_new(rng):
     assert "30 of these 50 rows" in study.validate(frame[is_last]).verdict
 
 
-def test_a_search_of_every_possible_row_finds_mostly_false_ones(rng):
-    space = np.array(list(itertools.product(range(40), repeat=3)), dtype=float)
-    (prints,) = take_fingerprints(space[rng.choice(len(space), 100, replace=False)], None)
-    hits = np.isin(_codes(space, prints.modulus), prints.codes)
-    assert hits.sum() > 15 * 100
-    assert not prints.matches(space[rng.choice(len(space), 300)]).any()
-    assert take_fingerprints(space[rng.choice(len(space), 100)] // 8, None) == ()
+def test_coarse_rows_count_as_seen_only_if_more_match_than_by_nature(rng):
+    old, new = rng.integers(16, size=(2, 100, 3)).astype(float)
+    prints = take_fingerprints(old, None)
+    assert not prints.matches(new).any()
+    assert prints.matches(np.r_[old, new])[:100].all()
 
 
-def test_fingerprints_hold_no_category_where_measurements_suffice(rng):
-    (prints,) = take_fingerprints(np.c_[rng.integers(2, size=80), rng.normal(size=(80, 3))], None)
-    assert prints.columns.tolist() == [1, 2, 3]
+def test_one_training_row_is_found_though_its_category_was_recoded(rng):
+    old, new = (np.c_[rng.integers(2, size=60), rng.normal(size=(60, 5))] for _ in range(2))
+    new[7] = np.r_[5, old[0, 1:]]
+    assert np.flatnonzero(take_fingerprints(old, None).matches(new)).tolist() == [7]
 
 
 @pytest.mark.parametrize(("factor", "kinds"), [(30, ["other_unit"]), (1.5, [])])

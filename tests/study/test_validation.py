@@ -48,7 +48,7 @@ def test_columns_that_moved_or_went_missing_are_named(model):
     )
     assert result.cohorts.query("moved")["column"].tolist() == ["age", "sex"]
     assert result.cohorts["difference"][0] == pytest.approx(1.2, abs=0.2)
-    assert "'ldl' (97%) is almost wholly missing" in result.cautions[0].text
+    assert "'ldl' (97%) is mostly missing" in result.cautions[0].text
 
 
 def test_recalibration_mends_a_shift_and_is_scored_on_held_out_rows(model):

@@ -65,6 +65,8 @@ class BaseAuto(BaseEstimator):
             encoded = encoder.fit(take_rows(table, used)).transform(table)
         own_units = None if units is None else units[used]
         encoder.model_ = encoder.model_.with_domain(encoded[used], own_units)
+        if self._describe().holds_rows:
+            encoder.model_ = encoder.model_.with_fingerprints(encoded[used], own_units)
         self.encoder_, self.limits_ = encoder, fit_limits(encoded[used])
         note_input_features(self, table)
         return TrainingRows(self.limits_(encoded), y, weights, units, n_classes), encoded

@@ -23,11 +23,11 @@ def fit(plan: Plan, table: str, out: Path) -> None:
     folder.check_folder(out, plan.verb, folder.NAMES, _tables(plan, table))
     study = carry_out(plan, table, Terminal())
     _deliver(study, out)
-    if describe_model(study.model).holds_rows:
-        show(
-            f"{folder.MODEL} holds the training rows, so sharing it shares your data. "
-            "The equation and the calculator hold none."
-        )
+    held = "the" if describe_model(study.model).holds_rows else "hashes of the"
+    show(
+        f"{folder.MODEL} holds {held} training rows, so sharing it shares your data. "
+        "The equation and the calculator hold none. The report plots rows, and quotes odd cells."
+    )
     show_next("fewrows", "predict", str(out / folder.MODEL), "NEW_TABLE")
 
 
@@ -35,7 +35,7 @@ def validate(plan: ValidationPlan, model: Path, table: str, out: Path) -> None:
     from fewrows.study.run_validation import carry_out_validation
 
     names = [folder.REPORT, folder.PREDICTIONS, folder.WORKBOOK, folder.EVALUATION]
-    names += [folder.MODEL] if plan.recalibrate else []
+    names += [folder.MODEL, folder.EQUATION] if plan.recalibrate else []
     folder.check_folder(out, plan.verb, names, [model, *_tables(plan, table)])
     _deliver(carry_out_validation(plan, Predictor(load(model)), table, Terminal(), str(model)), out)
 

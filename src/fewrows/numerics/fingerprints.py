@@ -1,12 +1,10 @@
-"""Recognising the training rows, from codes too short to give a row away.
+"""Recognising the training rows by a hash of each one's inputs.
 
-Each row leaves a hash of its inputs, and nothing of its outcome. The hashes are cut so short that
-a search through all possible rows finds many false matches for each true one. A cohort that
-matches more often than that must hold training rows.
+Whoever has the hashes can test a guess at a row, so a model that is meant to be shared has none.
 """
 
-from hashlib import blake2b
 from typing import Annotated
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -16,71 +14,52 @@ from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.core.records import Record, require
 from fewrows.numerics.copies import chance_of_a_tie, fine_columns, without_twins
 
-_FALSE_PER_TRUE = 20
-_LOWEST_RATE, _LOW_RATE, _HIGHEST_RATE = 1e-4, 0.01, 0.25  # Of false matches.
 _MOST_COLUMNS, _LEAST_SUBJECTS, _UNLIKELY = 40, 15, 1e-3
+_COARSE = 0.1  # From this chance on, the rows may be a design that a new experiment repeats.
 
 
 class Fingerprints(Record):
     columns: Annotated[Ints, "columns"]
-    modulus: int
     codes: Annotated[Ints, "codes"]
     """Sorted, so that they say nothing of the order of the rows."""
-    repeats: float
-    """The share of training rows that equal another, as a new row then may by nature."""
+    chance: float
+    """That a new row equals a training row by nature, as where the columns are few and coarse."""
 
     def check(self) -> None:
-        require(self.modulus > len(self.codes) and (self.columns >= 0).all(), "codes must fit")
-
-    @property
-    def false_rate(self) -> float:
-        return len(self.codes) / self.modulus
+        require(0 <= self.chance <= 1 and (self.columns >= 0).all(), "codes must fit")
 
     def matches(self, X: Floats) -> Bools:
-        """Mark the rows that match, or none if chance explains how many do."""
-        codes = _codes(X[:, self.columns], self.modulus)
-        is_match, distinct = np.isin(codes, self.codes), np.unique(codes)
-        n_matches = np.isin(distinct, self.codes).sum()
-        by_chance = min(1.1 * self.false_rate + 1.5 * self.repeats, 0.9)
-        return is_match & (bdtrc(n_matches - 1, len(distinct), by_chance) < _UNLIKELY)
+        """Mark the rows that match, or none if chance, with a margin, explains how many do."""
+        codes = _codes(X[:, self.columns])
+        n_matches, n_distinct = len(np.intersect1d(codes, self.codes)), len(np.unique(codes))
+        p_value = bdtrc(n_matches - 1, n_distinct, min(2 * self.chance + 1e-5, 1))
+        return np.isin(codes, self.codes) & (p_value < _UNLIKELY) & (self.chance < _COARSE)
 
 
-def take_fingerprints(X: Floats, groups: Ints | None) -> tuple[Fingerprints, ...]:
-    """Return none if the rows are so coarse that a search could list them.
+def take_fingerprints(X: Floats, groups: Ints | None) -> Fingerprints:
+    """Hash the first set of columns that tells rows apart, or else all.
 
-    Columns that are constant within subjects come first, since they also tell a subject's other
-    rows. Categories come last, so that knowing the rest of a row does not reveal one.
+    Those that are constant within subjects also tell a subject's other rows. Measurements alone
+    also tell a row whose categories were recoded.
     """
     every = np.arange(X.shape[1])[:: 1 + X.shape[1] // _MOST_COLUMNS]
-    choices = [(X, every)]
+    choices = [(X, every[fine_columns(X[:, every])])]
     if groups is not None and _LEAST_SUBJECTS <= len(np.unique(groups)) < len(X):
-        by_subject = pd.DataFrame(X[:, every]).groupby(groups)
-        firsts = X[np.unique(groups, return_index=True)[1]]
-        choices.insert(0, (firsts, every[(by_subject.nunique() == 1).all()]))
-    for rows, columns in choices:
-        for chosen in filter(len, (columns[fine_columns(rows[:, columns])], columns)):
-            cells = rows[:, chosen]
-            counts = np.unique(cells, axis=0, return_counts=True)[1]
-            # The share of the possible rows that were in training, if columns are independent.
-            taken = len(counts) * np.prod(
-                [chance_of_a_tie(cells[:, j]) for j in without_twins(cells)]
-            )
-            rate, repeats = (
-                max(_FALSE_PER_TRUE * taken, _LOWEST_RATE),
-                counts[counts > 1].sum() / len(rows),
-            )
-            if rate <= _HIGHEST_RATE if chosen is every else max(rate, repeats) <= _LOW_RATE:
-                modulus = int(len(counts) / rate)
-                return (
-                    Fingerprints(
-                        chosen, modulus, np.unique(_codes(cells, modulus)), float(repeats)
-                    ),
-                )
-    return ()
+        is_constant = (pd.DataFrame(X[:, every]).groupby(groups).nunique() == 1).all()
+        choices.insert(0, (X[np.unique(groups, return_index=True)[1]], every[is_constant]))
+    taken = (_fingerprints(rows, columns) for rows, columns in choices if len(columns))
+    return next((one for one in taken if one.chance < _UNLIKELY), _fingerprints(X, every))
 
 
-def _codes(X: Floats, modulus: int) -> Ints:
+def _fingerprints(X: Floats, columns: Ints) -> Fingerprints:
+    cells = X[:, columns]
+    codes, counts = np.unique(_codes(cells), return_counts=True)
+    if_independent = len(X) * np.prod([chance_of_a_tie(cells[:, j]) for j in without_twins(cells)])
+    chance = max(-np.expm1(-if_independent), counts[counts > 1].sum() / len(X))
+    return Fingerprints(columns, codes, float(chance))
+
+
+def _codes(X: Floats) -> Ints:
     """Single precision forgives the last digits, which a file's writer may have changed."""
     rows = (np.clip(X, -1e38, 1e38) + 0.0).astype("<f4", order="C")
-    digests = (blake2b(row.tobytes(), digest_size=8).digest() for row in rows)
-    return np.array([int.from_bytes(digest) % modulus for digest in digests], dtype=np.int64)
+    return np.array([crc32(row.tobytes()) for row in rows], dtype=np.int64)

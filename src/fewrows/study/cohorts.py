@@ -24,7 +24,6 @@ from fewrows.table.columns.summaries import ROWS_FOR_QUARTILES, Summaries, summa
 _MOVED = 0.5  # A standardised difference that is plain to see.
 _STANDARD_ERRORS = 3.0
 _MOSTLY_MISSING, _RISE_IN_MISSING = 0.5, 0.3
-_ALMOST_WHOLLY_MISSING = 0.85
 _LEAST_CELLS = 10
 _LEVELS_SHOWN = 4
 _OTHER_UNIT = 3.0
@@ -69,9 +68,8 @@ def compare_cohorts(table: TableModel, values: Floats) -> pd.DataFrame:
 
 def cohort_cautions(table: TableModel, values: Floats, cohorts: pd.DataFrame) -> Iterator[Caution]:
     lacking = cohorts[cohorts["mostly_missing"]]
-    is_almost_all = lacking["missing_in_validation"] >= _ALMOST_WHOLLY_MISSING
-    extents = {"almost wholly": lacking[is_almost_all], "mostly": lacking[~is_almost_all]}
-    found = [_missing(lines, extent) for extent, lines in extents.items() if len(lines)]
+    gaps = [f"{quoted(c.column)} ({c.missing_in_validation:.0%})" for c in lacking.itertuples()]
+    found = [f"{some(gaps)} {'is' if len(gaps) == 1 else 'are'} mostly missing"] if gaps else []
     if unseen := [*_with_new_levels(table, values)]:
         found.append(f"{some(unseen)} {'has' if len(unseen) == 1 else 'have'} new levels")
     if found:
@@ -120,11 +118,6 @@ def _with_new_levels(table: TableModel, values: Floats) -> Iterator[str]:
         )
         if share - were_rare >= _RISE_IN_MISSING:
             yield f"{quoted(schema.names[j])} ({share:.0%})"
-
-
-def _missing(lines: pd.DataFrame, extent: str) -> str:
-    names = [f"{quoted(c.column)} ({c.missing_in_validation:.0%})" for c in lines.itertuples()]
-    return f"{some(names)} {'is' if len(names) == 1 else 'are'} {extent} missing"
 
 
 def _standardised_difference(

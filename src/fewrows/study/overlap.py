@@ -32,7 +32,7 @@ def find_new_rows(
     values, is_seen, rate = table.parse(X).all_columns(), np.zeros(len(X), dtype=bool), 0.0
     for prints in table.fingerprints:
         is_seen |= (matches := prints.matches(table.by_column(table.encoding(values))))
-        rate += prints.false_rate * matches.any()
+        rate += prints.chance * matches.any()
     if not is_seen.any():
         text = (
             "The means of these rows are too close to those of training for chance. If the model "

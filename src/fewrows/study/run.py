@@ -26,6 +26,7 @@ from fewrows.study.evaluation import Evaluation
 from fewrows.study.kinds import KINDS
 from fewrows.study.models import estimators_for, fit_models
 from fewrows.study.observer import Observer, from_python
+from fewrows.study.overlap import remembering
 from fewrows.study.plan import Plan
 from fewrows.study.prevalence import as_sampled, for_population, population_of
 from fewrows.study.rivals import amended, as_supplied, name_without, versus, without
@@ -117,6 +118,8 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
         context=replace(context, title=plan.title, references=references, notes=tuple(notes)),
         associations=associations,
     )
+    if not describe_model(model).holds_rows:  # One that does has its fingerprints already.
+        delivered = remembering(delivered, table.features, rows.groups)
     saved, schema = delivered, None
     if not describe_model(model).reads_tables:
         observer.notes([_NO_MODEL_FILE])

@@ -76,7 +76,6 @@ class TableModel(Record):
             schema=narrow,
             encoding=outputs,
             summaries=self.summaries and self.summaries.without(dropped),
-            fingerprints=(),
         )
 
     def with_domain(self, encoded: Floats, groups: Ints | None) -> "TableModel":
@@ -84,13 +83,12 @@ class TableModel(Record):
         numbers = self.encoding.shows == AS_NUMBER
         source, fill = self.encoding.source[numbers], self.encoding.fill[numbers]
         domain = fit_domain(encoded[:, numbers], source, fill, groups)
-        schema = replace(self.schema, domain=domain)
-        return replace(self, schema=schema).with_fingerprints(encoded, groups)
+        return replace(self, schema=replace(self.schema, domain=domain))
 
     def with_fingerprints(self, encoded: Floats, groups: Ints | None) -> "TableModel":
         """Return the model that can tell these encoded rows again."""
-        taken = take_fingerprints(self.by_column(encoded), groups) if self.schema.used else ()
-        return replace(self, fingerprints=self.fingerprints + taken)
+        taken = take_fingerprints(self.by_column(encoded), groups)
+        return replace(self, fingerprints=(*self.fingerprints, taken)) if self.schema.used else self
 
     def by_column(self, encoded: Floats) -> Floats:
         """Return one number for each column: its own, or its level's."""
