@@ -126,6 +126,11 @@ def test_stored_numbers_are_not_subject_to_the_decimal_mark(read, workbook):
     assert frame.fillna(-1).to_dict("list") == {"x": [1.234, 2.5], "y": [-1, 1]}
 
 
+def test_a_decimal_comma_beside_stored_numbers_settles_other_columns(read, workbook):
+    rows = [["age", "crp", "cost"], [48, "10,26", "15.150"], [50, "5,27", "20.497"]]
+    assert read(workbook(S=rows))[0]["cost"].tolist() == [15150, 20497]
+
+
 def test_a_cell_merged_down_a_column_fills_its_rows(read, workbook):
     rows = [["site", "x"], ["A", 1], [None, 2], ["B", 3]]
     frame, _ = read(workbook(merging("A2:A3"), S=rows))

@@ -1,6 +1,7 @@
 """A run of data rows. Columns of plain numbers are read whole, and the rest only on demand."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, starmap
 from typing import Any, Self
@@ -12,6 +13,9 @@ from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.table.cells.distinct import MISSING_MARKERS, Cells, text_of
 from fewrows.table.cells.notation import DECIMAL
 from fewrows.table.cells.numbers import parse_numbers
+
+Run = tuple[slice, str | None]
+"""Neighbouring columns, and their `_as_lines`."""
 
 _WIDEST_RUN = 100
 _NUMERALS = b"0123456789+-eE\n"
@@ -34,7 +38,7 @@ class Block:
     def of(cls, lines: Ints, rows: ArrayLike, decimal: str | None, point_is_usual: bool) -> Self:
         """``decimal`` is the mark that the user gave, if any."""
         written = np.asarray(rows, dtype=object)
-        runs = [(run, _as_lines(written[:, run])) for run in _runs(written[0])]
+        runs = list(_runs(written))
         commas = any("," in text for _, text in runs if text)
         points = (DECIMAL.clues["."].search(text) for _, text in runs if text and "." in text)
         mark = decimal or ("," if commas and not any(points) else ".")
@@ -44,9 +48,8 @@ class Block:
             try:
                 numbers[:, run] = _plain_numbers(written[:, run], text, mark, is_settled)
             except (ValueError, OverflowError):
-                if run.stop - run.start > 1:  # Its columns join the queue, one by one.
-                    singles = (slice(at, at + 1) for at in range(run.start, run.stop))
-                    runs += [(single, _as_lines(written[:, single])) for single in singles]
+                if run.stop - run.start > 1:  # Its columns join the queue.
+                    runs += _one_by_one(written, run)
         return cls(lines, written, ~np.isnan(numbers).all(axis=0), numbers)
 
     def take(self, rows: Bools) -> "Block":
@@ -62,11 +65,17 @@ class Block:
         return [text_of(cell) for cell in self.written[:, position].tolist()]
 
 
-def _runs(first_row: NDArray[np.object_]) -> list[slice]:
-    """Group neighbours that begin with a number, which are far quicker to read together."""
-    is_other = np.isnan(parse_numbers(first_row.tolist(), "."))
-    is_start = is_other | np.roll(is_other, 1) | (np.arange(len(first_row)) % _WIDEST_RUN == 0)
-    return list(starmap(slice, pairwise([*np.flatnonzero(is_start).tolist(), len(first_row)])))
+def _runs(written: NDArray[np.object_]) -> Iterator[Run]:
+    """Group columns of text that begin with a number, which are far quicker to read together."""
+    is_other, width = np.isnan(parse_numbers(written[0].tolist(), ".")), written.shape[1]
+    is_start = is_other | np.roll(is_other, 1) | (np.arange(width) % _WIDEST_RUN == 0)
+    for run in starmap(slice, pairwise([*np.flatnonzero(is_start).tolist(), width])):
+        text = _as_lines(written[:, run])
+        yield from [(run, text)] if text else _one_by_one(written, run)
+
+
+def _one_by_one(written: NDArray[np.object_], run: slice) -> list[Run]:
+    return [(slice(at, at + 1), _as_lines(written[:, at])) for at in range(run.start, run.stop)]
 
 
 def _as_lines(cells: NDArray[np.object_]) -> str | None:
