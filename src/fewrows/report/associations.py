@@ -42,7 +42,9 @@ def lines(table: Associations) -> Iterator[Line]:
         rate = [] if table.n_discoveries is None else [p_text(column.q_value)]
         terms = list(_terms(table, column))
         if len(terms) == 1:
-            yield Line(_label(column, terms[0][0]), False, column.n_rows, _cells(results, 0) + rate)
+            yield Line(
+                _label(column, terms[0][0]), False, column.n_rows, _cells(table, results, 0) + rate
+            )
             continue
         joint = [r.p_value if r else None for r in results]
         tests = [text for p in joint for text in ("", p_text(p))]
@@ -51,7 +53,7 @@ def lines(table: Associations) -> Iterator[Line]:
         for level, count in list(column.levels.items())[:1]:
             yield Line(level, True, count, ["reference", ""] * len(results) + blank)
         for at, (name, count) in enumerate(terms):
-            yield Line(name, True, count, _cells(results, at) + blank)
+            yield Line(name, True, count, _cells(table, results, at) + blank)
 
 
 def _terms(table: Associations, column: Column) -> Iterator[tuple[str, int]]:
@@ -68,27 +70,26 @@ def _label(column: Column, term: str) -> str:
     return f"{column.title}, {term}"
 
 
-def _cells(results: list[Result | None], at: int) -> list[str]:
+def _cells(table: Associations, results: list[Result | None], at: int) -> list[str]:
     cells = []
     for result in results:
         if result and (found := result.estimates[at]):
             mark = "*" if result.is_penalised else ""
-            cells += [
-                f"{_number(found.estimate)} ({_interval(found)}){mark}",
-                p_text(found.p_value),
-            ]
+            cells += [_with_interval(table, found) + mark, p_text(found.p_value)]
         else:
             cells += ["not estimable" if result else "–", ""]
     return cells
 
 
-def _interval(found: Estimate) -> str:
-    return f"{_number(found.low)} to {_number(found.high)}"
-
-
-def _number(value: float) -> str:
+def _with_interval(table: Associations, found: Estimate) -> str:
     """Give two decimals, or three digits where those are too few or too many."""
-    return f"{value:.2f}".replace("-", "−") if 0.1 <= abs(value) < 10 else significant(value)
+
+    def number(value: float) -> str:
+        if table.measure != "difference" and not 1e-4 <= value <= 1e4:
+            return "<0.0001" if value < 1 else ">10,000"
+        return f"{value:.2f}".replace("-", "−") if 0.1 <= abs(value) < 10 else significant(value)
+
+    return f"{number(found.estimate)} ({number(found.low)} to {number(found.high)})"
 
 
 def p_text(p: float | None) -> str:
@@ -171,16 +172,17 @@ def _adjustment(table: Associations) -> str:
 
 
 def results(table: Associations) -> Iterator[str]:
-    """Name the terms whose intervals exclude no association, and then the `findings`."""
+    """Name the terms that are significant, and then the `findings`."""
     clear = [
-        f"{label}, {_number(found.estimate)} ({_interval(found)})"
+        f"{label}, {_with_interval(table, found)}"
         for label, found, is_adjusted in _estimated(table)
         if found.p_value < _LEVEL and is_adjusted == bool(table.adjusted_for)
     ]
     kind = "adjusted" if table.adjusted_for else "unadjusted"
     if clear:
         shown = "; ".join(clear[:8]) + (f"; and {len(clear) - 8:,} more" if clear[8:] else "")
-        yield f"The {kind} {table.measure}s with p < 0.05 were: {shown}."
+        which = "Of those listed, the" if table.n_columns > len(table.columns) else "The"
+        yield f"{which} {kind} {table.measure}s with p < 0.05 were: {shown}."
     else:
         yield f"No {kind} {table.measure} had p < 0.05."
     yield from findings(table)

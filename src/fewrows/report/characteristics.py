@@ -18,7 +18,7 @@ from fewrows.table.columns.sharing import shareable
 from fewrows.table.columns.summaries import ROWS_FOR_QUARTILES, blur_column
 
 _MAX_COLUMNS, _OF_A_WIDE_TABLE, _MAX_LEVELS = 60, 20, 10
-TOO_RARE = "too few rows to show"
+TOO_RARE = "too few to show"
 
 
 @dataclass(frozen=True)

@@ -214,3 +214,5 @@ def _equation(found: Findings) -> Iterator[str]:
         titles = list(map(found.codebook.title, equation.columns))
         names = f": {listed(titles)}" if 0 < len(titles) <= 2 * _MAX_NAMED else ""
         yield f"The equation used {counted(len(titles), 'predictor')}{names}."
+        if found.evaluation and not found.evaluation.judgement.has_signal:
+            yield "With no evidence of an association, its coefficients may be due to chance."

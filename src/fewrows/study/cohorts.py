@@ -150,7 +150,7 @@ def _by_range(table: TableModel, now: Summaries, cells: Floats, j: int) -> tuple
 
 def _in_words(schema: Schema, summaries: Summaries, n_known: int, j: int) -> str:
     if n_known < (MIN_ROWS if schema.levels[j] else ROWS_FOR_QUARTILES):
-        return "too few rows to show" if n_known else "all missing"
+        return "too few to show" if n_known else "all missing"
     if schema.kinds[j] == "category":
         counts = dict(zip(schema.levels[j], summaries.level_counts[j], strict=True))
         counts["new levels"] = n_known - sum(counts.values())
