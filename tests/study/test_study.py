@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
@@ -176,6 +178,33 @@ def test_a_marker_can_be_added_to_a_pipeline_that_names_it():
     model = make_pipeline(columns, LogisticRegression())
     found = run_study(patients()[6:], "ill", added="glucose", **QUICK | {"model": model})
     assert found.evaluation.baselines["without glucose"].difference.low["roc_auc"] > 0
+
+
+def test_a_search_is_split_anew_in_each_fold_of_two_centres():
+    model = GridSearchCV(LinearSVC(), {"C": [0.1, 1]}, cv=2)
+    found = run_study(patients()[6:], "ill", group="sex", **QUICK | {"model": model})
+    assert found.evaluation.summary.estimate["roc_auc"] > 0.7
+
+
+class RiskScores(BaseEstimator):
+    """Takes its target as scikit-survival does, and gives no curves."""
+
+    def fit(self, X, y):
+        assert y.dtype.names == ("event", "time")
+        self.ridge_ = Ridge().fit(X, -np.log(y["time"]))
+        return self
+
+    def predict(self, X):
+        return self.ridge_.predict(X)
+
+
+def test_another_packages_survival_model_is_scored_and_says_what_it_lacks():
+    table = patients()[6:].assign(days=lambda t: (1e5 / t.glucose / t.age).round(1))
+    options = QUICK | {"model": RiskScores(), "ignore": "sex"}
+    found = run_study(table, "days", event="ill", keep=["glucose", "age"], **options)
+    assert found.evaluation.summary.estimate["concordance"] > 0.8
+    with pytest.raises(InputError, match="gives no survival curves"):
+        found.predict(table)
 
 
 def test_the_users_own_equation_is_the_one_that_is_published():

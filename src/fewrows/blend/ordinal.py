@@ -4,16 +4,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 
 from fewrows.core.arrays import Floats, Ints, Labels
 from fewrows.core.description import Description
-from fewrows.core.training import read_classes
+from fewrows.core.training import MostProbableMixin, read_classes
 from fewrows.linear.members import RidgeClassifierMember
 from fewrows.vmatrix.regressor_cv import VMatrixRegressorCV
 
 
-class OrdinalMember(ClassifierMixin, BaseEstimator):
+class OrdinalMember(MostProbableMixin, BaseEstimator):
     """Kernel regression of each class's rank, and proportional odds on its held-out predictions.
 
     ``ranks`` holds the rank of each sorted label; by default the labels are in order.
@@ -49,10 +49,6 @@ class OrdinalMember(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         return self.link_.predict_proba(self.regressor_.predict(X)[:, None])[:, self._ranks()]
-
-    def predict(self, X: ArrayLike) -> Labels:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def _ranks(self) -> Ints:
         return np.arange(len(self.classes_)) if self.ranks is None else np.array(self.ranks)

@@ -19,6 +19,7 @@ _ORIGIN_TITLES = {
     "target": "Target",
     "positive": "Positive class",
     "threshold": "Threshold",
+    "prevalence": "Prevalence",
     "event_column": "Event column",
     "event_code": "Event code",
     "horizon": "Horizon",

@@ -6,10 +6,11 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
 from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fewrows.core.arrays import Floats, Ints
+from fewrows.core.arrays import Floats, Ints, Labels
 from fewrows.core.folds import tuning_groups
 from fewrows.core.validation import check_labels, encode_groups, encode_labels, index_labels
 from fewrows.core.weights import as_counts, check_sample_weight
@@ -61,6 +62,13 @@ class TrainingRows(Generic[Target]):
         predictions = np.empty((len(kept), *held_out.shape[1:]))
         predictions[kept], predictions[~kept] = held_out, predict(self.X[~kept])
         return predictions
+
+
+class MostProbableMixin(ClassifierMixin):
+    def predict(self: Any, X: ArrayLike) -> Labels:
+        """Return the most probable class of each row."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
 
 
 def read_classes(

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
 
 from fewrows.core.arrays import Floats, Ints, Labels
 from fewrows.core.errors import InputError
@@ -113,6 +115,14 @@ def encode_groups(groups: ArrayLike | None, n_rows: int) -> Ints | None:
     if (codes < 0).any():
         raise ValueError(f"groups is missing at position {codes.argmin()}; every row needs one.")
     return codes
+
+
+def is_fitted(estimator: Any) -> bool:
+    try:
+        check_is_fitted(estimator)
+    except (NotFittedError, TypeError):
+        return False
+    return True
 
 
 def draw_seeds(random_state: Any, count: int) -> list[int]:

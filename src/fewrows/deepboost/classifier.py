@@ -6,11 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin
 from sklearn.utils import check_consistent_length
 
 from fewrows.core.arrays import Floats, Labels
-from fewrows.core.training import read_classes, read_new_rows
+from fewrows.core.training import MostProbableMixin, read_classes, read_new_rows
 from fewrows.core.validation import draw_seeds
 from fewrows.deepboost.bound import margin_bound
 from fewrows.deepboost.ensemble import Ensemble
@@ -19,7 +18,7 @@ from fewrows.deepboost.link import Link
 from fewrows.deepboost.settings import classifier_settings
 
 
-class DeepBoostClassifier(ClassifierMixin, VotingEstimator):
+class DeepBoostClassifier(MostProbableMixin, VotingEstimator):
     """Boosting in which each hypothesis pays for the complexity of its family.
 
     Minimises ``loss + Σ (complexity_penalty * r_j + l1_penalty) |α_j|`` over the weights α of
@@ -186,11 +185,6 @@ class DeepBoostClassifier(ClassifierMixin, VotingEstimator):
         """Return each class's probability, in the order of ``classes_``."""
         scores = self._scores(X)
         return np.exp(self.model_.log_proba(scores))
-
-    def predict(self, X: ArrayLike) -> Labels:
-        """Return the most probable class of each row."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def staged_decision_function(self, X: ArrayLike) -> Iterator[Floats]:
         """Yield ``decision_function(X)`` after each round."""

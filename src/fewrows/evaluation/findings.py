@@ -25,15 +25,16 @@ def score_predictions(
     members: Mapping[str, Floats],
     instabilities: Mapping[str, float] | None = None,
 ) -> Result:
-    """Score predictions (repeats, rows, k) beside their rivals', the null model's first.
+    """Score predictions (repeats, rows, k) beside the null model's and the other rivals'.
 
     A baseline without its own entry in ``instabilities`` is taken to be as unstable as the model.
     """
+    null_name, null = plan.outcome.baseline_names[0], plan.null_predictions()
 
     def scored(plan: FoldPlan) -> Result:
-        ours, (null, *others) = Scores.of(held_out, plan), baselines
-        rivals = {null: ours.against_null_model(Scores.of(baselines[null], plan))}
-        for name in others:
+        ours = Scores.of(held_out, plan)
+        rivals = {null_name: ours.against_null_model(Scores.of(null, plan))}
+        for name in baselines:
             own = replace(plan, instability=(instabilities or {}).get(name, plan.instability))
             rival = ours.against(Scores.of(baselines[name], own))
             rivals[name] = replace(rival, calibration=_calibration(rival.held_out, own))

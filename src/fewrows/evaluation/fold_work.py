@@ -77,13 +77,9 @@ class FoldWork:
         return found
 
     def _predict(self, model: Any, train: Ints, test: Ints) -> FoldFindings:
-        X, plan, outcome = self.trainer.X, self.trainer.plan, self.trainer.plan.outcome
+        X, outcome = self.trainer.X, self.trainer.plan.outcome
         rivals = {name: rival.fit(train) for name, rival in self.rivals.items()}
-        baselines = {
-            outcome.baseline_names[0]: np.tile(
-                outcome.null_prediction(plan.y, train), (len(test), 1)
-            )
-        }
+        baselines = {}
         for name, rival in rivals.items():
             baselines[name] = outcome.predict(rival, take_rows(self.rivals[name].X, test))
         held_out = take_rows(X, test)

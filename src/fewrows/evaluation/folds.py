@@ -96,6 +96,14 @@ class FoldPlan:
             held_out[index // self.n_folds, rows] = predictions
         return held_out
 
+    def null_predictions(self) -> Floats:
+        """Return the null model's, which in a validation learns from the scored rows themselves."""
+        by_fold = []
+        for train, test in self.splits():
+            null = self.outcome.null_prediction(self.y, train if len(train) else test)
+            by_fold.append(np.tile(null, (len(test), 1)))
+        return self.gather(by_fold)
+
 
 def plan_folds(
     outcome: Outcome,

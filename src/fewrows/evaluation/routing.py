@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 from sklearn import clone, config_context
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import StratifiedGroupKFold
@@ -55,7 +56,8 @@ def _hand_out_groups(model: Any, strata: Ints, groups: Ints) -> dict[str, Any]:
             continue
         if takes_groups := has_fit_parameter(step, "groups"):
             keywords[f"{prefix}groups"] = groups
-        if _has_folds(step) and not (takes_groups and isinstance(step.cv, Integral)):
+        deals_its_own = takes_groups and isinstance(getattr(step, "cv", None), Integral)
+        if _has_folds(step) and not deals_its_own and np.ptp(groups):  # One group has no splits.
             step.cv = _grouped_splits(step.cv, strata, groups)
     return keywords
 

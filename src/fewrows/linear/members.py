@@ -3,11 +3,17 @@
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin
 
 from fewrows.core.arrays import Floats, Labels
 from fewrows.core.description import Description
-from fewrows.core.training import TrainingRows, read_classes, read_new_rows, read_numbers
+from fewrows.core.training import (
+    MostProbableMixin,
+    TrainingRows,
+    read_classes,
+    read_new_rows,
+    read_numbers,
+)
 from fewrows.core.validation import draw_seeds
 from fewrows.linear.cox import Cox, regression_name
 from fewrows.linear.likelihoods import Likelihood, Squared, class_likelihood
@@ -61,7 +67,7 @@ class _RidgeMember(BaseEstimator):
         )
 
 
-class RidgeClassifierMember(ClassifierMixin, _RidgeMember):
+class RidgeClassifierMember(MostProbableMixin, _RidgeMember):
     """Logistic regression or, if the sorted labels are ``ordered``, proportional odds."""
 
     classes_: Labels
@@ -87,10 +93,6 @@ class RidgeClassifierMember(ClassifierMixin, _RidgeMember):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         return self._predictions(X)
-
-    def predict(self, X: ArrayLike) -> Labels:
-        best = self._predictions(X).argmax(axis=1)
-        return self.classes_[best]
 
     def _describe(self) -> Description:
         return self._described_as("proportional-odds" if self.ordered else "logistic")

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import (
     BaseEstimator,
-    ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
     RegressorMixin,
     TransformerMixin,
@@ -18,7 +17,7 @@ from fewrows.core.arrays import Floats, Ints, Labels
 from fewrows.core.description import Description
 from fewrows.core.errors import InputError
 from fewrows.core.parameters import check_between, check_count, check_option
-from fewrows.core.training import TrainingRows, read_new_rows
+from fewrows.core.training import MostProbableMixin, TrainingRows, read_new_rows
 from fewrows.core.validation import draw_seeds
 from fewrows.mixtures.kernels import CallableKernel, KernelFunction
 from fewrows.mixtures.model import GaussianMixtureAverage, MixtureAverage
@@ -210,7 +209,7 @@ class FixedPenaltyMixture(BaseMixture):
         return problem.average(mixtures, descents)
 
 
-class BaseMixtureClassifier(ClassifierMixin, BaseMixture):
+class BaseMixtureClassifier(MostProbableMixin, BaseMixture):
     """A mixture of logistic or softmax experts."""
 
     classes_: Labels
@@ -228,20 +227,6 @@ class BaseMixtureClassifier(ClassifierMixin, BaseMixture):
         """
         rows = read_new_rows(self, X)
         return self.model_.proba(rows)
-
-    def predict(self, X: ArrayLike) -> Labels:
-        """Return the most probable class of each row.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-        """
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
 
 class BaseMixtureRegressor(RegressorMixin, BaseMixture):

@@ -3,18 +3,18 @@
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 
 from fewrows.core.arrays import Floats, Labels
 from fewrows.core.description import Description
-from fewrows.core.training import read_classes, read_new_rows
+from fewrows.core.training import MostProbableMixin, read_classes, read_new_rows
 from fewrows.core.validation import draw_seeds
 from fewrows.mixtures.density_fit import fit_density_average
 from fewrows.mixtures.density_model import DensityAverage
 from fewrows.mixtures.parameters import make_splits
 
 
-class ClassDensityClassifier(ClassifierMixin, BaseEstimator):
+class ClassDensityClassifier(MostProbableMixin, BaseEstimator):
     """Regularised discriminant analysis with heavy tails, averaged over its settings.
 
     ``cv``, ``random_state``, the arguments of ``fit`` and ``cv_proba_`` are as in
@@ -47,11 +47,6 @@ class ClassDensityClassifier(ClassifierMixin, BaseEstimator):
         """Return the probability of each class, in the order of ``classes_``."""
         rows = read_new_rows(self, X)
         return self.model_.proba(rows)
-
-    def predict(self, X: ArrayLike) -> Labels:
-        """Return the most probable class of each row."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     @property
     def cv_proba_(self) -> Floats:

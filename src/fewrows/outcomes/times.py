@@ -35,6 +35,7 @@ from fewrows.outcomes.survival_models import (
     survival_at,
 )
 from fewrows.outcomes.time_metrics import time_calibration, time_metrics
+from fewrows.table.origin import origin_of
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Times:
     @staticmethod
     def suits(model: Any, y: Any = None) -> bool:
         marks = "predict_survival", "predict_survival_function", "_predict_risk_score"
-        if any(hasattr(model, mark) for mark in marks):
+        if origin_of(model).event_column or any(hasattr(model, mark) for mark in marks):
             return True
         return is_follow_up(y) and not (is_classifier(model) or is_regressor(model))
 

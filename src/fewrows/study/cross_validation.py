@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
-from sklearn.utils.validation import check_is_fitted
 
 from fewrows.core.description import describe_model
 from fewrows.core.errors import InputError
+from fewrows.core.validation import is_fitted
 from fewrows.core.wording import quoted, some, warn
 from fewrows.evaluation.procedure import Contender, Procedure
 from fewrows.evaluation.routing import parts_of
@@ -30,6 +29,11 @@ from fewrows.study.tasks import check_has_tasks, share_tasks
 from fewrows.table.columns.model import pick_columns
 from fewrows.table.encoder import TableEncoder
 from fewrows.table.frames import column_labels, raw_table, take_mixed
+
+_REFITTED = (
+    "The model was already fitted, but these are the scores of copies that were refitted in each "
+    "fold. To score it as it is on new rows, use validate."
+)
 
 
 def evaluate(
@@ -169,7 +173,9 @@ def cross_validate(
     for model in (estimator, *(rival.estimator for rival in rivals.values())):
         check_has_tasks(model)
     result = procedure.run(estimator, rows, table, rivals, _shown_equation(estimator, rivals, rows))
-    return Evaluation.of(replace(result, notes=(*_refit_note(estimator), *result.notes)), rows.X)
+    if is_fitted(estimator):
+        result = replace(result, notes=(_REFITTED, *result.notes))
+    return Evaluation.of(result, rows.X)
 
 
 def _examine(estimator: Any, rows: Rows, target: Any) -> Examined:
@@ -225,14 +231,3 @@ def _shown_equation(estimator: Any, rivals: Mapping[str, Contender], rows: Rows)
         for name, rival in reversed(list(rivals.items()))
         if rival.X is rows.X and is_equation(rival.estimator)
     )
-
-
-def _refit_note(estimator: Any) -> list[str]:
-    try:
-        check_is_fitted(estimator)
-    except (NotFittedError, TypeError):
-        return []
-    return [
-        "The model was already fitted, but these are the scores of copies that were refitted in "
-        "each fold. To score it as it is on new rows, use validate."
-    ]

@@ -59,13 +59,16 @@ def _for_raw_tables(estimator: Any, table: TrainingTable) -> Any:
 def fit_models(
     model: Any, equation: Any, table: TrainingTable, rows: Rows, seed: int
 ) -> tuple[Any, list[str]]:
-    """Fit both on all the rows. Return the model, and the notes on sharing the equation."""
+    """Fit both on all the rows. Return the model, and the notes on sharing the equation.
+
+    Another package's model is copied first, since its inner splits get fixed to these rows.
+    """
     X, y = table.features, table.y
     # Reading the table has given the notes, with the file's own row numbers.
     with quietly(), parallel_config(backend="sequential"):
         if not describe_model(model).reads_tables:
             strata, groups = rows.outcome.strata(rows.y), encode_groups(table.groups, len(y))
-            model = fit_copy(model, X, y, strata, groups, seed)
+            model = fit_copy(model, X, rows.outcome.decode(rows.y), strata, groups, seed)
             model.order = table.order  # As ours have it, for predictions and validations.
         elif model is not equation:
             model.fit(X, y, table.groups)

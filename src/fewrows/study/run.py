@@ -84,7 +84,7 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
     with observer.reading(source):
         table = read_training_table(source, plan.settings(Roles), plan.settings(ReadOptions))
     observer.notes(table.notes)
-    model, equation = estimators_for(plan, table)
+    estimator, equation = estimators_for(plan, table)
     outcome = _outcome(plan, table, equation)
     population = population_of(plan.prevalence, outcome, table.y)
     table, rows = check_table(table, as_sampled(outcome, population), plan.categorical)
@@ -96,11 +96,11 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
     with dask_scheduler(plan.scheduler) if plan.scheduler else nullcontext():
         # The full fit comes first, so that the workers find the compiled code on disk.
         with observer.step("Fitting"), on_first_compile(observer.compiling):
-            model, notes = fit_models(model, equation, table, rows, plan.seed)
+            model, notes = fit_models(estimator, equation, table, rows, plan.seed)
         observer.notes(notes)
         if plan.evaluate:
             with observer.step("Cross-validating") as progress:
-                evaluation = _evaluate(plan, table, rows, model, equation, progress)
+                evaluation = _evaluate(plan, table, rows, estimator, equation, progress)
             evaluation = replace(evaluation, outcome=outcome, population=population)
     beside = None if model is equation else equation
     set_origin(model, _origin(plan, table, outcome, beside, evaluation))

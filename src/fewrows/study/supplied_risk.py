@@ -4,10 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 
 from fewrows.core.arrays import Floats, Labels
 from fewrows.core.description import Description
+from fewrows.core.training import MostProbableMixin
 
 _NEAREST = 1e-6  # To 0 or 1, on a scale where those are infinite.
 
@@ -29,7 +30,7 @@ class _SuppliedRisk(BaseEstimator):
         return Description(name="supplied", title="Supplied risk", summary=summary)
 
 
-class RiskOfClass(ClassifierMixin, _SuppliedRisk):
+class RiskOfClass(MostProbableMixin, _SuppliedRisk):
     """A column that holds the probability of the ``positive`` one of two ``classes``."""
 
     def __init__(self, column: str, classes: Labels, positive: Any) -> None:
@@ -42,9 +43,6 @@ class RiskOfClass(ClassifierMixin, _SuppliedRisk):
     def predict_proba(self, X: Any) -> Floats:
         risks = self._risks(X)[:, None]
         return np.where(self.classes == self.positive, risks, 1 - risks)
-
-    def predict(self, X: Any) -> Labels:
-        return self.classes[self.predict_proba(X).argmax(axis=1)]
 
 
 class RiskByHorizon(_SuppliedRisk):

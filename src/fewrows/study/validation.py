@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted
 
 from fewrows.core.description import describe_model
 from fewrows.core.errors import InputError
+from fewrows.core.validation import is_fitted
 from fewrows.equation.recalibration import Recalibrated
 from fewrows.evaluation.findings import score_predictions
 from fewrows.evaluation.fold_notes import validation_notes
@@ -91,14 +90,11 @@ def validate(
     rivals = checked_rivals(compare, outcome, y, taken=outcome.baseline_names[:1])
     predictions = outcome.predict(model, rows.X)[None]
     examined, cohorts = _examine(model, rows)
-    rows, everyone = examined.rows, np.arange(len(rows.y))
-    plan = FoldPlan(outcome, rows.y, rows.groups, np.zeros_like(everyone)[None], is_fixed=True)
+    rows, one_fold = examined.rows, np.zeros((1, len(rows.y)), np.int64)
+    plan = FoldPlan(outcome, rows.y, rows.groups, one_fold, is_fixed=True)
     notes = tuple(validation_notes(plan))
-    null = outcome.null_prediction(rows.y, everyone)
-    baselines = {outcome.baseline_names[0]: np.tile(null, (1, len(everyone), 1))}
     with quietly():
-        for name, rival in rivals.items():
-            baselines[name] = outcome.predict(_fitted(rival), rows.X)[None]
+        baselines = {name: outcome.predict(_fitted(m), rows.X)[None] for name, m in rivals.items()}
         members = {name: p[None] for name, p in outcome.predict_members(model, rows.X).items()}
     result = score_predictions(model, rows, plan, predictions, baselines=baselines, members=members)
     result = replace(
@@ -134,11 +130,7 @@ def with_recalibration(validation: Evaluation) -> Evaluation:
     rows = _examine(validation.estimator, rows)[0].rows
     plan = plan_folds(outcome, rows.y, rows.groups, n_splits=None, n_repeats=3, seed=0)
     trainer = Trainer(Recalibrated(validation.estimator), rows.X, plan, seed=0)
-    nulls = [np.tile(outcome.null_prediction(rows.y, a), (len(b), 1)) for a, b in plan.splits()]
-    baselines = {
-        outcome.baseline_names[0]: plan.gather(nulls),
-        "original": np.repeat(validation.held_out, len(plan.folds), axis=0),
-    }
+    baselines = {"original": np.repeat(validation.held_out, len(plan.folds), axis=0)}
     held_out = plan.gather([trainer.hold_out(*split) for split in plan.splits()])
     scored = score_predictions(
         trainer.estimator, rows, plan, held_out, baselines=baselines, members={}
@@ -148,11 +140,9 @@ def with_recalibration(validation: Evaluation) -> Evaluation:
 
 
 def _fitted(model: Any) -> Any:
-    try:
-        check_is_fitted(model)
-    except (NotFittedError, TypeError):
+    if not is_fitted(model):
         raise InputError(
             f"validate needs a fitted model, and {model!r} is not. Fit it on other rows, or use "
             "evaluate to cross-validate it on these."
-        ) from None
+        )
     return model

@@ -20,9 +20,7 @@ from fewrows.vmatrix.solver import FEW_ROWS, PathSolver, Stretches
 from fewrows.vmatrix.views import View
 
 _WORTHWHILE = 0.02  # A share of the loss.
-_MAX_LAPLACIAN_COLUMNS = (
-    5000  # No matrix product gives its distances, so it would take all the time.
-)
+_MAX_LAPLACIAN_COLUMNS = 5000  # Its distances are no matrix product, and so are slow.
 
 
 class Basis(NamedTuple):
