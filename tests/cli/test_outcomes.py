@@ -194,8 +194,8 @@ def test_the_pages_say_which_event_is_predicted(fewrows):
     assert "the time to 'state = dead'" in out
     assert "Risks are judged at a horizon of 5," in out
     assert "Predicting the time to “state = dead” in old.csv" in report
-    assert "The outcome was the time (“y”) to the event “state = dead”." in report
-    assert "No competing event was recorded." in report
+    assert "The outcome was the time, “y”, to “state = dead”." in report
+    assert "No competing event was modelled." in report
     assert "--horizon 5 " in report
     assert "Risk of “state = dead” over time" in calculator
     assert "in the unit of “y”" in calculator
@@ -207,7 +207,7 @@ def test_a_recalibrated_equation_is_judged_and_printed(fewrows, kind):
     out = succeed(fewrows, "validate run/model.fewrows new.csv --out second --recalibrate").out
     assert "a new intercept and slope" in out
     report = Page(Path("second/report.html").read_text("utf-8")).text
-    saved, updated = report.split("The recalibrated equation")
+    saved, updated = report.split("The recalibrated equation", 1)
     terms = tables(publish(load("second/model.fewrows")))[0].lines
     coefficient = next(line.coefficient.lstrip("−") for line in terms if line.term == "dose")
     assert coefficient in updated

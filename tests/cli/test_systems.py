@@ -16,7 +16,7 @@ from fewrows.core import command_line
 from fewrows.core.errors import InputError
 from fewrows.table import writing
 
-FIT = "fit study.csv --target result --id sample --model vmatrix --repeats 1 --out run"
+FIT = "fit study.csv --target result --id sample --model equation --repeats 1 --out run"
 
 
 def snapshot():
