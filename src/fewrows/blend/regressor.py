@@ -28,15 +28,16 @@ from fewrows.vmatrix.regressor_cv import VMatrixRegressorCV
 from fewrows.vmatrix.spectra import SpectraRegressor
 from fewrows.vmatrix.warps import WarpedKernelRegressor
 
+# In a blend, the trees and the mixture do as well with half of the work that they do alone.
 MEMBERS = {
     "deepboost": Member(
-        partial(DeepBoostRegressor, n_folds=10),
+        partial(DeepBoostRegressor, n_bags=6, n_folds=6, learning_rate=0.33, tol=0.008),
         0.25,
         chooses_columns=True,
         for_many_rows=lambda _: {"max_thresholds": 16, "subsample": 0.8},
     ),
     "vmatrix": Member(VMatrixRegressorCV, 0.3),
-    "mixture": Member(MixtureOfExpertsRegressorCV, 0.2),
+    "mixture": Member(partial(MixtureOfExpertsRegressorCV, n_starts=1, tol=0.004), 0.2),
     "linear": Member(RidgeRegressorMember, 0.25),
     "spectra": Member(SpectraRegressor, 1.0, suits=has_spectra, must_win=True),
     "logarithms": Member(

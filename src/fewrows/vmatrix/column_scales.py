@@ -12,7 +12,7 @@ from fewrows.vmatrix.marginal_likelihood import (
     negative_log_likelihood,
 )
 
-_MAX_ROWS = 300
+_MAX_ROWS = 200
 _MAX_STEPS = 8  # More steps fit the rows better, and new rows no better.
 # Normal priors on the logarithms of each column's scale, of a factor common to all, and of γ.
 _COLUMN_SPREAD, _COMMON_SPREAD, _NOISE_SPREAD, _LOG_NOISE = 1.0, 1.5, 4.0, -3.0
