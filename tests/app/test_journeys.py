@@ -157,7 +157,8 @@ def test_two_classes_from_the_drop_to_predictions_and_a_validation(
 
 def test_a_number_in_a_messy_workbook(page, look, address, shelf, tmp_path):
     table, book = cohort("number", 0), openpyxl.Workbook()
-    table.loc[:4, "age"] = 999
+    table["age"] = (55 + 8 * table.age).round(1)
+    table.loc[:4, "age"] = 99  # It may be a code or an age, so only the user can say.
     for sheet, rows in ((book.active, table[:40]), (book.create_sheet("all <i>"), table)):
         for row in [["Results of March"], [], list(rows), *rows.to_numpy().tolist()]:
             sheet.append(row)
@@ -249,7 +250,8 @@ def test_a_caution_offers_its_remedy_and_a_published_risk_is_validated(
     page, look, address, shelf, tmp_path
 ):
     table = cohort("classes", 2)
-    table.loc[:4, "age"] = 999
+    table["age"] = (55 + 8 * table.age).round(1)
+    table.loc[:4, "age"] = 99  # It may be a code or an age, so only the user can say.
     table["risk"] = (1 / (1 + np.exp(-2 * table.dose))).round(3)
     page.goto(address)
     drop(page, saved(table, tmp_path / "coded.csv"))

@@ -3,40 +3,27 @@
 import io
 import multiprocessing
 import re
+import shutil
+import sys
 import time
-from contextlib import chdir
 from html import unescape
-from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fewrows import open_study
 from fewrows.app.runner import Runner
-from fewrows.app.server import create_app
-from fewrows.app.shelf import MODEL_COPY, Shelf
-from fewrows.study.jobs import run_into
-from fewrows.study.observer import Observer
+from fewrows.app.shelf import Shelf
+from fewrows.cli.app import main
 from fewrows.study.options import fields_of
 from fewrows.study.plan import Plan
+from tests.app.in_process import admitted, client_of, fill, study_of, upload
 from tests.cli.test_outcomes import cohort
+from tests.study.test_frozen_folders import FROZEN
 
-HERE = "http://127.0.0.1:8123"
 SCRIPT = "<script>alert(1)</script>"
-
-
-class AtOnce:
-    """Stands in for the worker process."""
-
-    def get_ready(self):
-        pass
-
-    def step_of(self, entry):
-        return None
-
-    def submit(self, entry, plan):
-        with chdir(entry.folder):
-            run_into(entry.folder, plan, entry.record.table, MODEL_COPY, Observer())
 
 
 @pytest.fixture
@@ -49,29 +36,19 @@ def root(tmp_path, monkeypatch):
 
 @pytest.fixture
 def stranger(root):
-    app = create_app(root, AtOnce(), "key", 8123, lambda: None)
-    app.config.update(SERVER_NAME="127.0.0.1:8123", TESTING=True)
-    return app.test_client()
+    return client_of(root)
 
 
 @pytest.fixture
 def client(stranger):
-    stranger.get("/?token=key")
-    stranger.environ_base["HTTP_ORIGIN"] = HERE
-    return stranger
-
-
-def upload(client, table, name="t.csv", **fields):
-    content = table if isinstance(table, bytes) else table.to_csv(index=False).encode()
-    data = {"table": (io.BytesIO(content), name), **fields}
-    return client.post("/upload", data=data, follow_redirects=True)
+    return admitted(stranger)
 
 
 def test_only_the_token_admits_and_it_moves_to_a_strict_cookie(stranger):
     assert [stranger.get(url).status_code for url in ("/", "/?token=", "/?token=é")] == [403] * 3
-    admitted = stranger.get("/?token=key")
-    assert (admitted.status_code, admitted.location) == (302, "/")
-    assert {"HttpOnly", "SameSite=Strict"} < set(admitted.headers["Set-Cookie"].split("; "))
+    entered = stranger.get("/?token=key")
+    assert (entered.status_code, entered.location) == (302, "/")
+    assert {"HttpOnly", "SameSite=Strict"} < set(entered.headers["Set-Cookie"].split("; "))
     assert stranger.get("/").status_code == 200
 
 
@@ -157,25 +134,152 @@ def test_an_error_stands_at_its_field_and_in_the_forms_words(client):
     assert "“Repeats” must be a whole number" in unescape(page.text)
 
 
+def test_an_error_never_says_the_reverse_of_a_tick_and_a_percentage_is_no_threshold(client):
+    page = fill(client, upload(client, cohort("classes", 0)), target="y")
+    refused = fill(client, page, by="sex", evaluate="no")
+    assert "which unticking “Evaluation” skips" in refused.text
+    refused = fill(client, page, threshold="20")
+    assert re.search(r'id="threshold"[^>]*aria-invalid="true"', refused.text)
+
+
+def test_a_mended_file_of_the_same_name_is_read_afresh(client):
+    first = upload(client, cohort("classes", 0, 50))
+    client.post(first.request.path.replace("/plan", "/delete"))
+    second = upload(client, cohort("classes", 0, 70))
+    assert second.request.path == first.request.path
+    assert "70 rows" in second.text
+
+
+def follow_up(n=80):
+    table = cohort("time", 0, n).rename(columns={"y": "months"})
+    return table.assign(alive=(table.pop("state") == "alive").astype(int))
+
+
+def press_remedy(client, page):
+    caution = re.search(r'name="caution" value="(\d+)"', page.text)[1]
+    again = f"{page.request.path}again"
+    return client.post(again, data={"caution": caution}, follow_redirects=True)
+
+
+def test_the_class_of_interest_does_not_become_the_event_by_a_remedy(client):
+    page = fill(client, upload(client, follow_up()), target="alive")
+    page = fill(client, page, model="equation", repeats="1", run="")
+    assert "Outcome: months; Status: alive" in page.text
+    assert "AutoSurvival" not in page.text
+    assert "Say which code is the event" in press_remedy(client, page).text
+
+
+def test_answers_about_one_outcome_do_not_block_another(client):
+    page = fill(client, upload(client, follow_up()), target="alive")
+    assert "read as <strong>a number" in fill(client, page, outcome="number").text
+    page = fill(client, fill(client, page, target="months"), event="alive")
+    page = fill(client, page, positive="0", horizon="5")
+    assert "read as <strong>a time" in page.text
+    assert "read as <strong>a number" in fill(client, page, event="").text
+
+
+def test_a_time_in_few_visits_with_blanks_for_no_event_is_settled_by_clicks(client):
+    table = follow_up().assign(months=[3, 6, 12, 24] * 20)
+    table["died"] = np.where(table.pop("alive"), "", "yes")
+    page = fill(client, upload(client, table), target="months")
+    assert "read as <strong>classes" in page.text
+    page = fill(client, fill(client, page, event="died"), censored="blank")
+    assert "read as <strong>a time" in page.text
+
+
+def test_an_overruled_caution_can_be_heeded_after_all(client, root):
+    table = follow_up()
+    table["relapse_months"] = table.months.where(table.index % 3 > 0, table.months / 2)
+    page = fill(client, fill(client, upload(client, table), target="months"), event="alive")
+    page = fill(client, page, positive="0", model="equation", repeats="1", run="")
+    plans = []
+    for _ in range(2):
+        page = press_remedy(client, page)
+        plans.append(open_study(root / study_of(page)).plan)
+    named = ("relapse_months",)
+    assert [(plan.keep, plan.ignore) for plan in plans] == [(named, ()), ((), named)]
+    assert "try 3 of 3" in page.text
+
+
+def test_a_file_of_labels_stays_with_the_study_when_it_is_run_again(client, root):
+    table = cohort("number", 0)
+    labels = io.BytesIO(table[["sample", "y"]].to_csv(index=False).encode())
+    page = fill(client, upload(client, table.drop(columns="y")), join=(labels, "my labels.csv"))
+    page = fill(client, fill(client, page, target="y"), model="equation", evaluate="no", run="")
+    page = fill(client, client.post(f"{page.request.path}again", follow_redirects=True), run="")
+    assert open_study(root / study_of(page)).plan.join == "data/my labels.csv"
+    assert "try 2 of 2" in page.text
+
+
+@pytest.mark.parametrize("folder", sorted(FROZEN.iterdir()), ids=lambda folder: folder.name)
+def test_a_released_folder_is_listed_shown_and_used(client, root, folder):
+    shutil.copytree(folder, root / "old")
+    verdict = open_study(folder).paragraphs[0][:40]
+    assert verdict in unescape(client.get("/").text)
+    page = client.get("/studies/old/")
+    assert verdict in unescape(page.text)
+    assert "manuscript" not in page.text
+    table = (folder / "data" / "patients.csv").read_bytes()
+    page = fill(client, upload(client, table, verb="predict", of="old"), run="")
+    assert "main reasons" in page.text
+
+
+def test_the_apps_first_folder_keeps_its_answers(client, root):
+    shutil.copytree(FROZEN / "v1", root / "old")
+    command = "fewrows fit data/patients.csv --target ill --positive 1 --id id --model equation"
+    assert command in client.get("/studies/old/").text
+    page = fill(client, client.post("/studies/old/again", follow_redirects=True), run="")
+    assert open_study(root / study_of(page)).plan == open_study(root / "old").plan
+    assert "try 2 of 2" in page.text
+
+
+@pytest.mark.parametrize("name", ["app.json", "plan.json", "evaluation.json"])
+@pytest.mark.parametrize("content", ['{"title": "t", "cre', '{"title": "t", "created": 5}', "[]"])
+def test_a_study_with_a_damaged_file_is_listed_and_can_be_deleted(client, root, name, content):
+    for copy in ("whole", "old"):
+        shutil.copytree(FROZEN / "v1", root / copy)
+    (root / "old" / name).write_text(content, encoding="utf-8")
+    assert "/studies/old/" in client.get("/").text
+    page = client.get("/studies/old/").text
+    assert "/studies/old/delete" in page
+    assert ("is damaged" if name == "evaluation.json" else "ROC AUC") in page
+
+
+def test_a_folder_of_the_users_own_is_no_study(client, root):
+    (root / "thesis").mkdir()
+    (root / "thesis" / "report.html").touch()
+    assert client.post("/studies/thesis/delete").status_code == 404
+
+
+def test_the_app_starts_where_there_is_no_console(root, monkeypatch):
+    monkeypatch.setattr("sys.stdout", None)
+    monkeypatch.setattr("sys.stderr", None)
+    monkeypatch.setattr("fewrows.app.launch.serve", lambda *_, announce: announce("Running"))
+    with pytest.raises(SystemExit, match="0"):
+        main(["app"])
+    sys.stdout.close()
+    sys.stderr.close()
+
+
 @pytest.mark.journeys
-def test_a_worker_that_dies_costs_only_its_run(root):
+def test_a_dying_worker_costs_only_its_run_and_quitting_spares_the_manuscript(root):
     table = cohort("classes", 0).to_csv(index=False).encode()
     others = set(multiprocessing.active_children())
     entry, runner = Shelf(root).add("t.csv", lambda p: p.write_bytes(table), "fit", None), Runner()
     problems = []
     try:
         for is_killed in (True, False):
-            runner.submit(entry, Plan(target="y", model="equation", evaluate=False))
+            runner.submit(entry, Plan(target="y", model="equation", repeats=1, jobs=1, docx=True))
             while step := runner.step_of(entry):
                 if is_killed and step.title == "Getting ready":
                     (worker,) = set(multiprocessing.active_children()) - others
                     worker.kill()
                     is_killed = False
                 time.sleep(0.01)
-            runner.wait_for(entry)
             problems.append(Shelf(root).find(entry.name).record.problem)
+        assert runner.is_at(entry)
     finally:
         runner.close()
     assert "The system stopped this study" in problems[0]
-    assert problems[1] is None
-    assert Path(entry.folder, "report.html").exists()
+    assert Shelf(root).find(entry.name).record.problem is None
+    assert {"report.html", "manuscript.docx"} <= {path.name for path in entry.folder.iterdir()}

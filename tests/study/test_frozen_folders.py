@@ -13,6 +13,7 @@ import pytest
 
 from fewrows import InputError, open_study
 from fewrows.study.folder import PLAN_FORMAT
+from fewrows.study.plan import Plan
 
 FROZEN = Path(__file__).parent / "frozen"
 
@@ -29,6 +30,13 @@ def test_a_folder_opens_with_its_verdict_its_scores_and_its_predictions(folder):
     columns = ["id", "prediction", "p_0", "p_1"]
     pd.testing.assert_frame_equal(study.predict(table)[columns], expected[columns])
     assert list(study.equation.predict(table)) == list(expected.prediction)
+
+
+def test_the_plan_of_format_1_reads_back():
+    plan = Plan(
+        target="ill", positive=1, id="id", missing=999, threshold=0.2, model="equation", repeats=1
+    )
+    assert open_study(FROZEN / "v1").plan == plan
 
 
 def test_a_folder_from_a_later_release_is_refused_by_name(tmp_path):

@@ -250,7 +250,7 @@ def test_predictions_and_a_study_never_overwrite_each_other(study):
         ({"group": "ward"}, "which group= names"),
         (
             {"by": "sex", "evaluate": False},
-            "by= is for the evaluation, so leave out evaluate=False",
+            "by= is for the evaluation, which evaluate=False skips",
         ),
         ({"group": ["sex", "age"]}, "group= takes one value"),
         ({"max_columns": 0}, "max_columns= must be 1 or more"),

@@ -1,5 +1,6 @@
 """A plan's options as a form. Each control follows from what its option says of itself."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -12,13 +13,14 @@ from fewrows.app.shelf import DATA, MODEL_COPY, Entry
 from fewrows.core.errors import InputError
 from fewrows.study import preview
 from fewrows.study.options import BasePlan, Field, Question, fields_named, fields_of, reworded
-from fewrows.study.plan import Plan, Reading
+from fewrows.study.plan import EQUATION_NAMES, Plan, Reading
 from fewrows.study.preview import Outlook, Preview
 
 Options = dict[str, Any]
 
 _MOST_COLUMNS = 60
-_preview_table = lru_cache(maxsize=2)(preview.preview_table)
+DEFINING = ("target", "outcome", "event")
+"""The options that say what the outcome is. A form also sends their values as it showed them."""
 
 
 def options_from(form: "MultiDict[str, str]", plan_type: type[BasePlan]) -> Options:
@@ -30,17 +32,24 @@ def options_from(form: "MultiDict[str, str]", plan_type: type[BasePlan]) -> Opti
             options[option.name] = given[-1] == "yes"
         elif given:
             options[option.name] = list(dict.fromkeys(given)) if option.is_repeatable else given[-1]
-    if form.get("target_before", options.get("target")) != options.get("target"):
-        for option in _offered(plan_type):  # What was said of another outcome no longer holds.
-            if option.option.outcomes:
-                options.pop(option.name, None)
-    return options
+    shown = {name: form.get(f"{name}_before", options.get(name)) or None for name in DEFINING}
+    return _without_stale(options, shown, plan_type)
 
 
-def with_remedy(options: Options, remedy: Mapping[str, Any]) -> Options:
+def _without_stale(options: Options, before: Options, plan_type: type[BasePlan]) -> Options:
+    """What was said of one outcome, such as which value is the event, does not hold for another."""
+    changed = {name for name in DEFINING if options.get(name) != before.get(name)}
+    stale = {o.name for o in _offered(plan_type) if changed and o.option.outcomes} - changed
+    return {name: value for name, value in options.items() if name not in stale}
+
+
+def with_remedy(options: Options, remedy: Mapping[str, Any], plan_type: type[BasePlan]) -> Options:
     """A list adds to the options' own."""
     added = {k: [*options.get(k, ()), *v] for k, v in remedy.items() if isinstance(v, list | tuple)}
-    return options | dict(remedy) | added
+    if "keep" in options:  # A column cannot be both kept and left out.
+        kept = added.get("keep", options["keep"])
+        added["keep"] = [name for name in kept if name not in remedy.get("ignore", ())]
+    return _without_stale(options | dict(remedy) | added, options, plan_type)
 
 
 def remedy_title(remedy: Mapping[str, Any], plan_type: type[BasePlan]) -> str:
@@ -56,7 +65,13 @@ def in_plain_terms(message: str, entry: Entry) -> str:
     """Name options as the form does, and files as the user does."""
     for file in (entry.folder / DATA).glob("*"):
         message = message.replace(str(file), file.name).replace(f"{DATA}/{file.name}", file.name)
-    return reworded(message, entry.plan_type, lambda option: f"“{option.option.label}”")
+    for plan_type in (entry.plan_type, Plan):  # Notes on any table may name a study's options.
+        message = reworded(message, plan_type, _on_the_form)
+    return re.sub(r" \(\w+ in Python\)", "", message)
+
+
+def _on_the_form(option: Field) -> str:
+    return f"{'unticking ' if option.default is True else ''}“{option.option.label}”"
 
 
 def plan_of(entry: Entry, options: Options, plan_type: Any = None, *, within: Path = Path()) -> Any:
@@ -74,6 +89,12 @@ def plan_of(entry: Entry, options: Options, plan_type: Any = None, *, within: Pa
 def _offered(plan_type: type[BasePlan]) -> list[Field]:
     """Where the work is done, and which files are written, is the app's own business."""
     return [option for option in fields_of(plan_type) if option.option.changes_result]
+
+
+@lru_cache(maxsize=2)
+def _preview_table(table: Path, reading: Reading, created: str) -> Preview:
+    """A deleted study's path may be used again, for other contents, but not its time."""
+    return preview.preview_table(table, reading)
 
 
 @dataclass(frozen=True)
@@ -104,7 +125,7 @@ class Form:
         if not self.entry.has(self.entry.record.table):
             raise InputError("The study's copy of its table is gone. Start again from the file.")
         try:
-            self.table = _preview_table(self._path, self._plan(Reading))
+            self.table = _preview_table(self._path, self._plan(Reading), self.entry.record.created)
             if self.entry.has(MODEL_COPY):
                 self.outlook = preview.preview_model(self.entry.folder / MODEL_COPY)
             elif self.entry.plan_type is Plan and "target" in self.options:
@@ -156,7 +177,9 @@ class Form:
     def _kinds(self) -> set[str]:
         """What the outcome may be, as far as is known."""
         if self.outlook:
-            return {self.outlook.kind}
+            labels = self.outlook.labels  # Visits at 3, 6 and 12 months read as classes.
+            may_be_time = len(labels) > 2 and all(re.fullmatch(r"[\d.]+", v) for v in labels)
+            return {self.outlook.kind, *(["number"] if may_be_time else [])}
         if "event" in self.options:
             return {"time"}
         return {"classes", "number"} if "target" in self.options else set()
@@ -182,7 +205,8 @@ class Form:
         return Control(option, widget, values, choices, takes_others, option in self.wrong, is_set)
 
     def _widget(self, option: Field) -> tuple[str, dict[str, str]]:
-        about, choices = option.option, list(option.option.choices)
+        about = option.option
+        choices = [choice for choice in about.choices if choice not in EQUATION_NAMES[1:]]
         if option.type is bool:
             return "tick", {}
         if about.takes == "FILE":
@@ -196,18 +220,16 @@ class Form:
             is_needed = about.asks and option.is_required
             return "chips" if option.is_repeatable or is_needed else "menu", titles
         if about.question == Question.OUTCOME and about.takes in ("LABEL", "CODE", "A,B,C"):
-            if labels := self._labels():
-                return "ranks" if about.is_listed else "chips", dict(
-                    zip(labels, labels, strict=True)
-                )
+            if labels := self._labels(with_blank=about.takes == "CODE"):
+                return "ranks" if about.is_listed else "chips", {label: label for label in labels}
         elif about.takes == "SHEET":
             choices = self._sheets(option)
         if choices:
-            return "menu", dict(zip(choices, choices, strict=True))
+            return "menu", {choice: choice for choice in choices}
         return "lines" if option.is_repeatable else "text", {}
 
-    def _labels(self) -> list[str]:
+    def _labels(self, with_blank: bool) -> list[str]:
         if self.outlook and self.outlook.labels:
             return self.outlook.labels
         column = self.options.get("event", self.options.get("target"))
-        return self.table.values_of(column) if self.table else []
+        return self.table.values_of(column, with_blank) if self.table else []

@@ -3,7 +3,6 @@
 import csv
 import io
 import zipfile
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,9 @@ from typing import Any
 from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
 
 from fewrows.app.context import current, entry_named
-from fewrows.app.form import in_plain_terms, remedy_title
 from fewrows.app.guard import STUDY_FILES
 from fewrows.app.shelf import MODEL_COPY, Entry
+from fewrows.core.errors import InputError
 from fewrows.study import folder
 from fewrows.study.opening import read_evaluation
 
@@ -34,16 +33,16 @@ def show(name: str) -> Any:
 
 def show_study(entry: Entry, problem: str | None = None, verb: str | None = None) -> str:
     """``problem`` is why a file that was dropped for ``verb`` was refused."""
+    is_writing = current().runner.is_at(entry)
     return render_template(
         "result.html",
         entry=entry,
+        is_writing=is_writing,
         files=folder,
         evaluation=read_evaluation(entry.folder),
         predictions=_predictions(entry) if entry.record.verb == "predict" else None,
         tries=current().shelf.tries(entry),
         repeating=_repeating(entry),
-        plain=partial(in_plain_terms, entry=entry),
-        remedy_title=partial(remedy_title, plan_type=entry.plan_type),
         problem=problem,
         verb=verb,
     )
@@ -99,18 +98,20 @@ def figures(name: str) -> Any:
 
 
 def _with_file(name: str, path: str) -> Entry:
-    if path == folder.MANUSCRIPT:
-        current().runner.wait_for(entry_named(name))
     entry = entry_named(name)
+    if path == folder.MANUSCRIPT:
+        current().runner.wait_for(entry)
     if not entry.has(path):
-        why = entry.record.problem and "Its run ended early, so choose “Change and run again”."
-        abort(404, f"The study has no such file. {why or ''}")
+        abort(404, "The study has no such file.")
     return entry
 
 
 def _repeating(entry: Entry) -> tuple[str, str] | None:
     """Return the command and the Python that repeat the study, from within its folder."""
-    plan, table = folder.read_plan(entry.folder), entry.record.table
+    try:
+        plan, table = folder.read_plan(entry.folder), entry.record.table
+    except InputError:  # The results can be read without their plan.
+        return None
     if plan is None or table is None:
         return None
     command = plan.command(*([MODEL_COPY, table] if plan.applies_model else [table]))
@@ -151,5 +152,6 @@ def _predictions(entry: Entry) -> dict[str, Any]:
 def _rounded(cell: str, sign: str = "") -> str:
     if not cell:
         return cell
-    number = float(cell)
-    return format(number, f"{sign},.{3 if abs(number) < 10 else 1 if abs(number) < 1000 else 0}f")
+    size = abs(number := float(cell))
+    style = ".2g" if 0 < size < 0.01 else ".3f" if size < 10 else ".1f" if size < 1000 else ",.0f"
+    return format(number, sign + style)

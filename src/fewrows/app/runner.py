@@ -9,10 +9,10 @@ from fewrows.app.shelf import MODEL_COPY, Entry
 from fewrows.app.worker import Ending, Job, Step, work
 from fewrows.study.options import BasePlan
 
-CANCELLED = "You cancelled this study. Nothing is lost: run it again when you are ready."
+_CANCELLED = "You cancelled this study. Nothing is lost: run it again when you are ready."
 _INTERRUPTED = "The app was closed before this study finished. Nothing is lost: run it again."
 _CRASHED = "The system stopped this study, most likely for want of memory. Nothing is lost."
-_SECONDS_TO_STOP = 3
+_SECONDS_TO_STOP, _SECONDS_FOR_MANUSCRIPT = 3, 60
 
 
 class Runner:
@@ -46,24 +46,30 @@ class Runner:
         """Return None unless the study runs or waits."""
         return self._steps.get(entry.name)
 
+    def is_at(self, entry: Entry) -> bool:
+        """Whether the worker is still at the study, whose manuscript comes after its results."""
+        return entry.name == self._running
+
     def wait_for(self, entry: Entry) -> None:
-        """Return once the worker has left the study, whose manuscript comes after its results."""
         with self._changed:
-            self._changed.wait_for(lambda: entry.name != self._running)
+            self._changed.wait_for(lambda: not self.is_at(entry))
 
     def cancel(self, entry: Entry) -> None:
-        """Return once nothing more is written to the study's folder."""
+        """Return once nothing more is written to the study's folder. A finished one stays whole."""
         with self._changed:
-            if entry.name == self._running:
-                self._stop_worker(CANCELLED)
+            if self.is_at(entry):
+                if self.step_of(entry):
+                    self._stop_worker(_CANCELLED)
                 self.wait_for(entry)
             elif self._steps.pop(entry.name, None):
                 self._waiting = deque(j for j in self._waiting if j and j[0].name != entry.name)
-                entry.changed(problem=CANCELLED)
+                entry.changed(problem=_CANCELLED)
 
     def close(self) -> None:
         with self._changed:
             self._is_closed = True
+            if self._running not in self._steps:  # A finished study gets its manuscript.
+                self._changed.wait_for(lambda: self._running is None, _SECONDS_FOR_MANUSCRIPT)
             self._stop_worker(_INTERRUPTED)
             self._changed.notify_all()
         self._thread.join()

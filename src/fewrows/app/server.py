@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from flask import Flask, render_template
+from flask import Flask, render_template, request
 from werkzeug.exceptions import HTTPException
 
 from fewrows.app import results, setup, start
 from fewrows.app.context import Context
+from fewrows.app.form import in_plain_terms, remedy_title
 from fewrows.app.guard import guard
 from fewrows.app.runner import Runner
 from fewrows.app.shelf import Shelf
@@ -24,6 +25,7 @@ def create_app(
     app.config.update(MAX_CONTENT_LENGTH=MAX_BYTES, MAX_FORM_PARTS=5000)
     app.extensions["fewrows"] = Context(Shelf(root), runner, on_quit)
     app.jinja_env.filters["counted"] = counted
+    app.jinja_env.globals.update(plain=in_plain_terms, remedy_title=remedy_title)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     guard(app, token, port)
     for area in (start, setup, results):
@@ -37,6 +39,8 @@ def create_app(
     @app.errorhandler(InputError)
     @app.errorhandler(OSError)
     def explain(error: Exception) -> tuple[str, int]:
-        return render_template("message.html", title="That did not work", text=str(error)), 400
+        study = request.blueprint != "start" and (request.view_args or {}).get("name")
+        page = render_template("message.html", title="That did not work", text=error, study=study)
+        return page, 400
 
     return app

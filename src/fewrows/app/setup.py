@@ -2,21 +2,12 @@
 
 import json
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 
 from fewrows.app.context import current, entry_named
-from fewrows.app.form import (
-    Form,
-    Options,
-    in_plain_terms,
-    options_from,
-    plan_of,
-    remedy_title,
-    with_remedy,
-)
+from fewrows.app.form import DEFINING, Form, Options, options_from, plan_of, with_remedy
 from fewrows.app.shelf import Entry
 from fewrows.core.errors import InputError
 from fewrows.study.opening import read_evaluation
@@ -36,13 +27,9 @@ def choose(name: str) -> Any:
         if "run" in request.form:
             return _start(entry)
         return redirect(url_for(".choose", name=name), 303)
+    form = Form(entry, entry.record.options, entry.record.problem)
     return render_template(
-        "setup.html",
-        entry=entry,
-        form=Form(entry, entry.record.options, entry.record.problem),
-        Question=Question,
-        plain=partial(in_plain_terms, entry=entry),
-        remedy_title=partial(remedy_title, plan_type=entry.plan_type),
+        "setup.html", entry=entry, form=form, Question=Question, defining=DEFINING
     )
 
 
@@ -58,7 +45,9 @@ def again(name: str) -> Any:
     evaluation = read_evaluation(earlier.folder)
     if evaluation is None or index not in range(len(evaluation.cautions)):
         abort(404)
-    options = with_remedy(earlier.record.options, evaluation.cautions[index].remedy)
+    options = with_remedy(
+        earlier.record.options, evaluation.cautions[index].remedy, earlier.plan_type
+    )
     return _start(current().shelf.copy(earlier).changed(options=options))
 
 
@@ -68,7 +57,7 @@ def _sent_options(entry: Entry) -> Options:
         if (file := request.files.get(option.name)) and file.filename:
             options[option.name] = entry.add_file(file.filename, file.save)
     options.pop(request.form.get("clear", ""), None)
-    return with_remedy(options, json.loads(request.form.get("remedy", "{}")))
+    return with_remedy(options, json.loads(request.form.get("remedy", "{}")), entry.plan_type)
 
 
 def _start(entry: Entry) -> Any:

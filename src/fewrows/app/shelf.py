@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from threading import RLock
 from typing import Any, NamedTuple, Self
 
 from fewrows.core.errors import InputError
@@ -19,6 +20,8 @@ from fewrows.study.options import BasePlan
 _RECORD, DATA = "app.json", "data"
 MODEL_COPY = f"model/{files.MODEL}"
 _LONGEST_NAME = 80
+_RECORDS = RLock()
+"""Pages and the runner change the same records, and Windows replaces no file that is being read."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,14 @@ class Record:
     applies: str | None = None
     """Which model of which study it applies."""
 
+    def __post_init__(self) -> None:
+        values = (self.title, self.created, self.options, self.attempt, self.notes)
+        if (
+            list(map(type, values)) != [str, str, dict, int, list]
+            or self.verb not in files.PLAN_TYPES
+        ):
+            raise TypeError("The record is damaged.")
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -49,12 +60,14 @@ class Entry:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        if (folder / _RECORD).is_file():
+        """Where the record is missing or damaged, go by the results."""
+        with _RECORDS, suppress(InputError, OSError, TypeError):
             saved = files.read_json(folder / _RECORD)
-            return cls(
-                folder, Record(**{f.name: saved[f.name] for f in fields(Record) if f.name in saved})
-            )
-        created = datetime.fromtimestamp((folder / files.REPORT).stat().st_mtime).isoformat()
+            known = {f.name: saved[f.name] for f in fields(Record) if f.name in saved}
+            return cls(folder, Record(**known))
+        if not _has_results(folder):
+            raise FileNotFoundError(f"{folder} is no study's folder.")
+        created = datetime.fromtimestamp(folder.stat().st_mtime).isoformat()
         return cls(folder, Record(folder.name, created, files.verb_of(folder)))
 
     @property
@@ -67,7 +80,7 @@ class Entry:
 
     @property
     def is_finished(self) -> bool:
-        return self.has(files.PLAN) or self.has(files.REPORT)
+        return _has_results(self.folder)
 
     def has(self, name: str | None) -> bool:
         """Whether this names a file inside the folder, also once links are followed."""
@@ -79,9 +92,9 @@ class Entry:
 
     def changed(self, **changes: Any) -> "Entry":
         """Save changes to the record as it is now, which another thread may have changed."""
-        now = Entry.read(self.folder).record if self.has(_RECORD) else self.record
-        entry = Entry(self.folder, replace(now, **changes))
-        with replacing(self.folder / _RECORD) as draft:
+        with _RECORDS, replacing(self.folder / _RECORD) as draft:
+            now = Entry.read(self.folder).record if self.has(_RECORD) else self.record
+            entry = Entry(self.folder, replace(now, **changes))
             files.write_json(asdict(entry.record), draft)
         return entry
 
@@ -147,7 +160,7 @@ class Shelf:
         return entry.changed()
 
     def tries(self, entry: Entry) -> int:
-        """Count the studies that were started on this table. Deleting one does not undo it."""
+        """Return the number of the latest try on this table, though earlier ones were deleted."""
         kind = entry.record.verb, entry.record.digest
         return max(
             e.record.attempt for e in self.entries() if (e.record.verb, e.record.digest) == kind
@@ -163,6 +176,11 @@ class Shelf:
             with suppress(FileExistsError):
                 (folder := self.root / next(names)).mkdir()
                 return Entry(folder, replace(record, created=now.isoformat()))
+
+
+def _has_results(folder: Path) -> bool:
+    """Every run writes several files. A lone report.html is the user's own, and no study."""
+    return len(files.names_in(folder)) > 1
 
 
 def _numbered(stem: str) -> Iterator[str]:

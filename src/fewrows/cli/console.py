@@ -1,6 +1,7 @@
 """Results go to standard output; progress and notes to standard error."""
 
 import io
+import os
 import shutil
 import sys
 import textwrap
@@ -54,6 +55,9 @@ def _wrapped(text: str, for_terminal: bool) -> str:
 @contextmanager
 def plain_messages() -> Iterator[None]:
     """Show each warning once, as a note, and let no character stop a message."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # As under pythonw on Windows.
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     note_once = cache(note)

@@ -26,7 +26,7 @@ class Question(StrEnum):
     COLUMNS = "Which columns are not plain measurements?"
     MODEL = "Which model?"
     STUDY = "What else should the study answer?"
-    EFFORT = "How thoroughly, and on which cores?"
+    EFFORT = "How thoroughly, and how fast?"
     OUTPUT = "What is written, and where?"
     READING = "Is the file misread?"
 

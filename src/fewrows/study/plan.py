@@ -34,8 +34,8 @@ _Event = Annotated[
     Text,
     Option(
         OUTCOME,
-        "Event column",
-        "Says whose event was seen; the target is then a time.",
+        "Status",
+        "Says who had the event. The outcome is then a time.",
         "COL",
         asks="Is this a time to an event? Then which column says whether it happened?",
         outcomes=("number", "time"),
@@ -113,16 +113,18 @@ class Reading(BasePlan):
         ),
     ] = None
     transpose: Annotated[
-        bool, Option(READING, "Samples in columns", "Each column is a sample.")
+        bool, Option(READING, "Samples in columns", "Each column is a sample, not each row.")
     ] = False
     missing: Annotated[
-        Texts, Option(READING, "Missing codes", "Means missing, as 999 or age=99 may.", "CODE")
+        Texts,
+        Option(READING, "Missing codes", "A value that means missing: 999, or age=99.", "CODE"),
     ] = ()
     join: Annotated[
-        Text, Option(READING, "File of labels", "Add this table's columns, by sample.", "FILE")
+        Text, Option(READING, "File of labels", "A second table, matched by sample.", "FILE")
     ] = None
     join_sheet: Annotated[
-        Text, Option(READING, "Sheet of labels", "The sheet to join, of either file.", "SHEET")
+        Text,
+        Option(READING, "Sheet of labels", "The sheet with the labels, in either file.", "SHEET"),
     ] = None
 
 
@@ -183,29 +185,27 @@ class Plan(Reading):
         Option(
             OUTCOME,
             "Horizon",
-            "The time by which risk is judged.",
+            "The time by which risk is judged, in the outcome's unit.",
             "T",
             asks="By what time should the risk be given?",
             outcomes=("time",),
         ),
     ] = None
 
-    id: Annotated[Text, Option(COLUMNS, "ID column", "Names the rows in predictions.", "COL")] = (
-        None
-    )
+    id: Annotated[Text, Option(COLUMNS, "ID", "Names the rows in predictions.", "COL")] = None
     group: _Group = None
     ignore: Annotated[
         Texts,
         Option(
             COLUMNS,
             "Left out",
-            "Leave this column out.",
+            "The models do not see it.",
             "COL",
             asks="Which columns are known only afterwards, or should not be used?",
         ),
     ] = ()
     categorical: Annotated[
-        Texts, Option(COLUMNS, "Categories", "This column's numbers are codes.", "COL")
+        Texts, Option(COLUMNS, "Categories", "A column whose numbers are only codes.", "COL")
     ] = ()
     unit: _Unit = ()
     model: Annotated[
@@ -261,15 +261,17 @@ class Plan(Reading):
         ),
     ] = None
     reference: Annotated[
-        Texts, Option(STUDY, "Reference levels", "Compare the other levels with this.", "COL=LEVEL")
+        Texts,
+        Option(STUDY, "Reference levels", "The level to compare with, as sex=f.", "COL=LEVEL"),
     ] = ()
     threshold: Annotated[
         float | None,
         Option(
             STUDY,
             "Threshold",
-            "What if we act from this risk? Saved with the model.",
+            "Act from this risk, such as 0.2. Saved with the model.",
             "P",
+            bounds=(0, 1),
             outcomes=("classes",),
         ),
     ] = None
@@ -338,7 +340,7 @@ class Plan(Reading):
             raise InputError("The mixture cannot predict a time. Set --model to auto or cox.")
         for field in fields_of(type(self)):
             if field.option.needs_evaluation and getattr(self, field.name) and not self.evaluate:
-                raise InputError(f"{field.flag} is for the evaluation, so leave out --no-evaluate.")
+                raise InputError(f"{field.flag} is for the evaluation, which --no-evaluate skips.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -353,9 +355,7 @@ class ValidationPlan(Reading):
     ] = None
     event: Annotated[
         Text,
-        Option(
-            OUTCOME, "Event column", "The event, if not named as at fit.", "COL", outcomes=("time",)
-        ),
+        Option(OUTCOME, "Status", "The event, if not named as at fit.", "COL", outcomes=("time",)),
     ] = None
     positive: Annotated[
         Text,
@@ -416,6 +416,7 @@ class RiskPlan(Reading):
             "The class or event code that the risks are of.",
             "LABEL",
             asks="Which value is the event?",
+            outcomes=("classes", "time"),
         ),
     ] = None
     censored: _Censored = ()
@@ -435,7 +436,14 @@ class RiskPlan(Reading):
     by: _By = ()
     threshold: Annotated[
         float | None,
-        Option(STUDY, "Threshold", "What if we act from this risk?", "P", outcomes=("classes",)),
+        Option(
+            STUDY,
+            "Threshold",
+            "Act from this risk, such as 0.2.",
+            "P",
+            bounds=(0, 1),
+            outcomes=("classes",),
+        ),
     ] = None
     xlsx: _Workbook = False
     docx: _Manuscript = False
@@ -460,6 +468,7 @@ class PredictionPlan(Reading):
             "Threshold",
             "Of two classes, say the positive one from this probability.",
             "P",
+            bounds=(0, 1),
             outcomes=("classes",),
         ),
     ] = None
@@ -487,7 +496,7 @@ class PredictionPlan(Reading):
         ),
     ] = False
     id: Annotated[
-        Text, Option(OUTPUT, "ID column", "The column to copy, if not the one at fit.", "COL")
+        Text, Option(OUTPUT, "ID", "The column to copy, if not the one at fit.", "COL")
     ] = None
 
     def __post_init__(self) -> None:

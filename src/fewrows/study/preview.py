@@ -12,6 +12,7 @@ from fewrows.outcomes.choice import outcome_of
 from fewrows.study.kinds import KINDS
 from fewrows.study.plan import Plan, Reading
 from fewrows.table.columns.description import ColumnSummary
+from fewrows.table.events import BLANK
 from fewrows.table.files.grid import Row
 from fewrows.table.files.options import ReadOptions
 from fewrows.table.files.workbook import sheet_titles as sheet_titles
@@ -36,12 +37,13 @@ class Preview:
         counts = np.bincount(cells.astype(int))[:_BINS] if levels else np.histogram(cells, _BINS)[0]
         return (counts / max(counts.max(), 1)).round(2).tolist()
 
-    def values_of(self, name: str | None) -> list[str]:
+    def values_of(self, name: str | None, with_blank: bool) -> list[str]:
         """Return a column's distinct values, if they are few enough to choose among."""
         for at, column in enumerate(self.table.columns):
             if column.name == name:
-                values = column.levels or [f"{v:g}" for v in np.unique(self._known(at))]
-                return list(values) if len(values) <= _MOST_VALUES else []
+                values = column.levels or [f"{v:.10g}" for v in np.unique(self._known(at))]
+                blank = [BLANK] if with_blank and column.missing else []
+                return [*values, *blank] if len(values) <= _MOST_VALUES else []
         return []
 
     def notable_columns(self, most: int) -> list[tuple[int, ColumnSummary]]:

@@ -75,7 +75,7 @@ def find_order(
             return order
         raise InputError(
             f"{target} has the classes {listed}, whose order they do not show. List them from "
-            "lowest to highest, with commas between, after --order."
+            "lowest to highest in --order, as A,B,C."
         )
     # A scale may have grades that no row of this table has.
     found = match_levels([label.strip() for label in given], classes).tolist()
