@@ -79,9 +79,10 @@ class FoldWork:
     def _predict(self, model: Any, train: Ints, test: Ints) -> FoldFindings:
         X, outcome = self.trainer.X, self.trainer.plan.outcome
         rivals = {name: rival.fit(train) for name, rival in self.rivals.items()}
-        baselines = {}
-        for name, rival in rivals.items():
-            baselines[name] = outcome.predict(rival, take_rows(self.rivals[name].X, test))
+        baselines = {
+            name: outcome.predict(rival, take_rows(self.rivals[name].X, test))
+            for name, rival in rivals.items()
+        }
         held_out = take_rows(X, test)
         equation = model if self.equation is None else rivals[self.equation]
         stages = [] if equation.max_columns is None else equation._stages()

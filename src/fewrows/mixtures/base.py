@@ -215,16 +215,7 @@ class BaseMixtureClassifier(MostProbableMixin, BaseMixture):
     classes_: Labels
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return the probability of each class, in the order of ``classes_``.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-        """
+        """Return the probability of each class, in the order of ``classes_``."""
         rows = read_new_rows(self, X)
         return self.model_.proba(rows)
 

@@ -5,10 +5,7 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from fewrows.core.training import read_classes
-from fewrows.mixtures.base import (
-    BaseMixtureClassifier,
-    FixedPenaltyMixture,
-)
+from fewrows.mixtures.base import BaseMixtureClassifier, FixedPenaltyMixture
 
 
 class MixtureOfExpertsClassifier(BaseMixtureClassifier, FixedPenaltyMixture):

@@ -20,10 +20,7 @@ from fewrows.core.parameters import (
     check_positive,
 )
 from fewrows.core.training import TrainingRows, read_classes, read_new_rows, read_numbers
-from fewrows.core.validation import (
-    as_array,
-    draw_seeds,
-)
+from fewrows.core.validation import as_array, draw_seeds
 from fewrows.mixtures.parameters import check_grid, make_splits, warn_unless_converged
 from fewrows.mixtures.penalties import NORMS
 from fewrows.mixtures.task_model import TaskModels, class_logits
@@ -298,18 +295,7 @@ class MultiTaskRegressor(RegressorMixin, _MultiTask):
     _read = read_numbers
 
     def predict(self, X: ArrayLike, tasks: ArrayLike | None = None) -> Floats:
-        """Return each row's response under its task's model.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-        tasks : array-like of shape (n_samples,), or one task for all rows
-            May be left out if the model has a single task.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-        """
+        """Return each row's response; ``tasks`` is as in `MultiTaskClassifier.predict_proba`."""
         return self._outputs(X, tasks)[:, 0]
 
     def score(

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 
 from fewrows.core.arrays import Floats, Labels
 from fewrows.core.description import Description
-from fewrows.core.training import read_new_rows
+from fewrows.core.training import MostProbableMixin, read_new_rows
 from fewrows.vmatrix.integrals import Smoothing, Weighting, check_smoothing
 
 
@@ -39,7 +39,7 @@ class BaseVMachine(BaseEstimator):
         return Weighting(self.v_kernel, self.measure, self.form, self.bandwidth, two_sided)
 
 
-class BaseVClassifier(ClassifierMixin, BaseVMachine, ABC):
+class BaseVClassifier(MostProbableMixin, BaseVMachine, ABC):
     """A classifier whose class scores estimate P(y | x)."""
 
     classes_: Labels
@@ -51,16 +51,7 @@ class BaseVClassifier(ClassifierMixin, BaseVMachine, ABC):
     def _log_proba(self, X: Floats) -> Floats: ...
 
     def predict_raw_proba(self, X: ArrayLike) -> Floats:
-        """Return the fitted function f, the raw estimate of P(y | x), which may leave [0, 1].
-
-        Parameters
-        ----------
-        X : array-like of shape (n_rows, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_classes)
-        """
+        """Return f(x) for each class: the raw estimate of P(y | x), which may leave [0, 1]."""
         return self._scores(read_new_rows(self, X))
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
@@ -74,11 +65,6 @@ class BaseVClassifier(ClassifierMixin, BaseVMachine, ABC):
     def decision_function(self, X: ArrayLike) -> Floats:
         """Return the second class's log-odds or, for more classes, each one's log-probability."""
         return as_decision(self.predict_log_proba(X))
-
-    def predict(self, X: ArrayLike) -> Labels:
-        """Return each row's most probable class."""
-        best = self.predict_log_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
 
 def as_decision(scores: Floats) -> Floats:

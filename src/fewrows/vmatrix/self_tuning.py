@@ -22,12 +22,7 @@ from fewrows.vmatrix.invariants import Invariants, invariant_basis
 from fewrows.vmatrix.limits import check_memory
 from fewrows.vmatrix.model import KernelSum
 from fewrows.vmatrix.solver import FEW_ROWS, PathSolver
-from fewrows.vmatrix.training import (
-    default_shrinkage,
-    scale_rows,
-    shrink,
-    target_columns,
-)
+from fewrows.vmatrix.training import default_shrinkage, scale_rows, shrink, target_columns
 from fewrows.vmatrix.tuning import folds_of_groups, follow_paths
 from fewrows.vmatrix.views import widen
 
