@@ -131,7 +131,7 @@ def test_the_reviewers_questions_and_thorough_reach_the_findings(fewrows, monkey
     assert found["permutation_test"]["p_value"] == pytest.approx(1 / 3)
     assert found["learning_curve"]["scores"]
     assert load("run/model.fewrows").columns_ == ["dose", "age", "sex"]
-    assert Path("run/model.fewrows").read_bytes() == Path("run/equation.fewrows").read_bytes()
+    assert load("run/model.fewrows").equation_.equals(load("run/equation.fewrows").equation_)
 
 
 def test_a_dask_cluster_gives_the_same_findings_for_every_outcome(fewrows):

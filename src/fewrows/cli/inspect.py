@@ -53,6 +53,8 @@ def _show_model(file: ModelFile) -> None:
         show(f"Members and weights: {', '.join(weights)}")
     if about.holds_rows:
         show("This file holds training rows, so sharing it shares that data.")
+    elif about.reads_tables and model.encoder_.model_.fingerprints:
+        show("This file holds a hash of each training row, so share it only as you would the data.")
     encoder = model.encoder_ if about.reads_tables else model
     if isinstance(encoder, TableEncoder):
         _show_columns(describe(encoder.model_.schema))

@@ -21,7 +21,8 @@ def find_copies(X: Floats, y: Floats | Ints) -> Ints | None:
     Rows that differ only in y share a set, or a pattern's positives would be held out while its
     negatives trained.
     """
-    cells, targets = _hashes(X), _target_hashes(y)
+    cells = _hashes(X)
+    targets = _hashes(y.reshape(len(y), -1).astype(np.float64)).sum(axis=1) * np.uint64(3)
     rows = cells.sum(axis=1) + targets
     _, sets, sizes = np.unique(rows, return_inverse=True, return_counts=True)
     if len(X) - len(sizes) < max(2, _LEAST_SHARE * len(X)):
@@ -43,10 +44,6 @@ def chance_of_a_tie(column: Floats) -> float:
     """Return the chance that two rows are equal, taking missing cells as equal."""
     counts = np.unique(column, return_counts=True)[1]
     return float((counts @ (counts - 1) + 2) / (len(column) * (len(column) - 1) + 2))
-
-
-def _target_hashes(y: Floats | Ints) -> Ints:
-    return _hashes(y.reshape(len(y), -1).astype(np.float64)).sum(axis=1) * np.uint64(3)
 
 
 def without_twins(X: Floats) -> list[int]:

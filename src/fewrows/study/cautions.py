@@ -16,7 +16,7 @@ from fewrows.outcomes.censoring import follow_up_of
 from fewrows.outcomes.protocol import Targets
 from fewrows.study.hindsight import find_hindsight, find_late_entry
 from fewrows.study.leaks import find_giveaways, running_numbers
-from fewrows.study.subjects import Subjects, SubjectSearch
+from fewrows.study.subjects import SubjectSearch
 from fewrows.table.cells.distinct import Cells
 from fewrows.table.columns.doubts import Doubts, find_odd_targets
 from fewrows.table.columns.encoding import fit_encoding
@@ -48,8 +48,8 @@ class Examined:
     notes: tuple[str, ...] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)
     """The columns that no model may see, each with the reason."""
-    subjects: Subjects | None = None
-    """What was found, if it changed the groups."""
+    has_new_groups: bool = False
+    """Whether subjects were found that the user's groups had split."""
 
 
 def examine(rows: Rows, table: TypedTable, known: Known) -> Examined:
@@ -142,8 +142,7 @@ def _with_subjects_joined(given: Rows, rows: Rows, table: TypedTable, known: Kno
         remedy = {"group": found.columns[0]} if found.columns else {}
     caution = Caution("repeated_subjects", " ".join([seen, *effects]), remedy, is_handled)
     left_out = dict.fromkeys(labels, "it only says which rows belong together")
-    subjects = found if is_new and is_handled else None
-    return Examined(rows, (caution,) if effects else (), left_out=left_out, subjects=subjects)
+    return Examined(rows, (caution,) if effects else (), (), left_out, is_new and is_handled)
 
 
 def _joined(groups: Ints | None, sets: Ints) -> Ints:

@@ -34,6 +34,6 @@ def check_table(
         columns=[replace(c, left_out=left_out.get(c.name, c.left_out)) for c in table.columns],
         cautions=table.joined_cautions(found.cautions),
     )
-    if found.subjects is not None and rows.groups is not None:
+    if found.has_new_groups and rows.groups is not None:
         table = replace(table, groups=rows.groups + 1, group_column=None)
     return table, replace(rows, X=table.features, group_names=table.groups)
