@@ -11,11 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+# Every third table of each full folder. They are named so that part of a folder is split alike.
+_SET_ASIDE = {
+    "autos", "colic", "diabetes", "glass", "hungarian", "ljubljana", "oilspill", "vehicle",
+    "admissions", "dystrophy", "grub_damage", "levees", "mroz", "primary_tumor", "srbct", "urine",
+    "betacarotene", "cookie_fat", "diabetes_progression", "graduation", "phd_articles",
+    "process_yield", "school_absence", "yacht", "actg320", "melanoma", "rossi", "whas500",
+}  # fmt: skip
+
 
 def data_parser(description: str | None) -> argparse.ArgumentParser:
     """Return a parser that asks for the data folder."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--data", type=Path, required=True, help="holds tables/ and other/")
+    parser.add_argument("--data", type=Path, required=True, help="the folder of tables")
     return parser
 
 
@@ -24,8 +32,8 @@ def table_names(data: Path, folder: str = "tables") -> list[str]:
 
 
 def set_aside(names: list[str]) -> list[str]:
-    """Return the tables that no default was chosen on: every third, in alphabetical order."""
-    return names[::3]
+    """Return the tables that no default was chosen on."""
+    return [name for name in names if name in _SET_ASIDE]
 
 
 def load_table(data: Path, name: str, folder: str = "tables") -> tuple[pd.DataFrame, np.ndarray]:

@@ -12,7 +12,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, cr
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import l1_min_c
 
-from benchmarks.common import data_parser, load_table, print_table, set_aside, table_names
+from benchmarks.common import data_parser, load_table, print_table, table_names
 from fewrows import EquationClassifier, TableEncoder
 
 N_COLUMNS = 5
@@ -60,7 +60,7 @@ def compare(data: Path, jobs: int) -> None:
     fits = fit_taught, fit_lasso, fit_all
     found = Parallel(jobs)(delayed(held_out_loss)(f, *tables[name]) for name in names for f in fits)
     ours, lasso, whole = np.reshape(found, (len(names), -1)).T
-    unseen = np.isin(names, set_aside(list(tables)))
+    unseen = np.isin(names, list(tables)[::3])  # Its own settings were chosen on the rest.
 
     def summary(part: str, chosen: np.ndarray) -> list[object]:
         means = (np.exp(np.log(ours / other)[chosen].mean()) for other in (lasso, whole))

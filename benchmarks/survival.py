@@ -90,8 +90,11 @@ MODELS = {
 
 
 def print_accuracy(data: Path, names: list[str], shuffles: int) -> None:
-    """The peers' scores on the first shuffle are on record; more shuffles fit them again."""
-    recorded = pd.read_csv(data / "survival_peers.csv", index_col=["dataset", "peer"])
+    """The peers' scores on the first shuffle may be on record; otherwise they are fitted."""
+    record = data / "survival_peers.csv"
+    recorded = (
+        pd.read_csv(record, index_col=["dataset", "peer"]) if record.exists() else pd.DataFrame()
+    )
     scores = {}
     for name in names:
         X, y = load(data, name)
