@@ -33,7 +33,7 @@ lint: .venv/has-dev
 docs: .venv/has-docs
 	$(BIN)/mkdocs build --strict
 
-# Runs the worked studies and the gallery, and redraws their pictures. The calculator's needs Chromium.
+# Runs the worked studies and the gallery, and redraws their pictures and the app's, with Chromium.
 pictures: .venv-studies/ready
 	.venv-studies/bin/python -m tests.worked_pages
 	.venv-studies/bin/python -m benchmarks.mixtures_figures

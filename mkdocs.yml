@@ -6,42 +6,46 @@ theme:
 nav:
   - A first result: index.md
   - app.md
+  - command-line.md
+  - python.md
   - Worked studies:
       - studies/diagnosis.md
       - studies/measurement.md
       - studies/time-to-event.md
-  - command-line.md
-  - input.md
-  - report.md
-  - cautions.md
-  - choosing.md
-  - sharing.md
-  - model-file.md
+  - Reference:
+      - input.md
+      - report.md
+      - cautions.md
+      - sharing.md
+      - choosing.md
+      - model-file.md
+      - api.md
   - Methods:
       - gallery.md
       - methods/blend.md
       - methods/equation.md
       - methods/associations.md
       - methods/survival.md
+      - methods/evaluation.md
+      - methods/study.md
       - methods/deepboost.md
       - methods/vmatrix.md
       - methods/mixtures.md
-      - methods/evaluation.md
-      - methods/study.md
   - Benchmarks:
       - benchmarks/accuracy.md
       - benchmarks/numbers.md
+      - benchmarks/survival.md
       - benchmarks/arena.md
+      - benchmarks/equation.md
       - benchmarks/speed.md
       - benchmarks/coverage.md
       - benchmarks/cautions.md
-      - benchmarks/equation.md
-      - benchmarks/survival.md
       - benchmarks/deepboost.md
       - benchmarks/vmatrix.md
       - benchmarks/mixtures.md
-  - api.md
-  - architecture.md
+      - benchmarks/data.md
+  - For contributors:
+      - architecture.md
 validation:
   omitted_files: warn
   anchors: warn

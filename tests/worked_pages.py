@@ -6,6 +6,8 @@ of its pictures is then one of these:
 - ``![...](x.svg "ROC curve, in run/report.html")``: the chart of that title in that report;
 - ``![...](x.png "First row of new.csv, in run/calculator.html")``: the calculator, filled in;
 - ``![...](x.png)``: the file of that name, if the page's own code saves one.
+
+The README's picture of the app, and the manual's of the report, are of the app's first example.
 """
 
 import csv
@@ -19,6 +21,7 @@ from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tests.app.running import chromium, running_app
 from tests.browser import BROWSER, open_in_browser
 from tests.pictures import with_text
 
@@ -94,6 +97,22 @@ def redraw(page):
             path.write_bytes(content)
 
 
+def redraw_the_app():
+    with TemporaryDirectory() as folder, running_app(folder) as (_, address), chromium() as browser:
+        page = browser.new_page(viewport={"width": 1100, "height": 720})
+        page.set_default_timeout(600_000)  # A first run compiles.
+        page.goto(address)
+        page.get_by_role("button", name="A diagnosis").click()
+        page.locator("#run").click()
+        page.locator(".downloads").wait_for()
+        page.screenshot(path=DOCS / "images/app.png")
+        page.get_by_role("link", name="Read the report").click()
+        page.wait_for_url("**/report.html")
+        page.screenshot(path=DOCS / "images/report.png")
+
+
 if __name__ == "__main__":
     for page in [Path(name).resolve() for name in sys.argv[1:]] or WORKED_PAGES:
         redraw(page)
+    if not sys.argv[1:]:
+        redraw_the_app()
