@@ -17,6 +17,7 @@ from fewrows.report.templating import OutcomeText, outcome_text
 from fewrows.report.views import as_presented, by_name, is_equation, model_name
 from fewrows.table.cells.codebook import Codebook
 from fewrows.table.columns.model import TypedTable, type_table
+from fewrows.table.encoder import typed_as_fitted
 from fewrows.table.frames import checked_table
 from fewrows.table.origin import Development, origin_of
 
@@ -120,6 +121,4 @@ class Findings:
             return type_table(self.X)[0]
         if not self.is_validation:
             return type_table(self.X, self.estimator.categorical)[0]
-        model = self.estimator.encoder_.model_
-        values = model.parse(self.X).all_columns()
-        return TypedTable(model.schema.describing(values), values)
+        return typed_as_fitted(self.estimator.encoder_, self.X)

@@ -15,6 +15,7 @@ from fewrows.numerics.spectra import find_spectra
 from fewrows.report.charts.chart import Axis, Chart, percent_tick
 from fewrows.report.charts.marks import COLOURS, DASHES, PALE, Band, Boxes, Line, Mark
 from fewrows.report.findings import Findings
+from fewrows.report.learners import learner_input
 
 _MAX_SPECTRA, _MAX_REGIONS = 3, 5
 _LEVEL = 0.05  # For all of a spectrum's points together.
@@ -43,7 +44,7 @@ def describe_spectra(found: Findings) -> list[Spectrum]:
     """Return the longest spectra, under the preprocessing that the blend trusted most, if any."""
     if found.model is None or not describe_model(found.model).members or found.is_validation:
         return []
-    X = found.model.encoder_.model_.transform(found.X)
+    X = learner_input(found.model, found.X)
     names = found.model.encoder_.get_feature_names_out()
     member, sets = found.model.members_.get("spectra"), found.outcome.named_sets(found.targets)
     runs = {run[0]: (run, None) for run in find_spectra(X)}

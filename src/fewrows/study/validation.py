@@ -25,7 +25,8 @@ from fewrows.study.evaluation import Evaluation
 from fewrows.study.overlap import find_new_rows
 from fewrows.study.rivals import checked_rivals
 from fewrows.study.verdict import judge
-from fewrows.table.columns.model import TypedTable, type_table
+from fewrows.table.columns.model import type_table
+from fewrows.table.encoder import typed_as_fitted
 
 _FITTED = Known(can_leave_out=False)
 
@@ -112,9 +113,8 @@ def _examine(model: Any, rows: Rows) -> tuple[Examined, pd.DataFrame | None]:
     """Check the new rows and, where the model remembers its own, compare the two cohorts."""
     if not describe_model(model).reads_tables or not model.encoder_.model_.schema.used:
         return examine_rows(rows, type_table(rows.X)[0], _FITTED), None
-    table = model.encoder_.model_
-    values = table.parse(rows.X).all_columns()
-    examined = examine_rows(rows, TypedTable(table.schema.describing(values), values), _FITTED)
+    table, typed = model.encoder_.model_, typed_as_fitted(model.encoder_, rows.X)
+    examined, values = examine_rows(rows, typed, _FITTED), typed.values
     cohorts = compare_cohorts(table, values)
     cautions = (*cohort_cautions(table, values, cohorts), *examined.cautions)
     return replace(examined, cautions=cautions), cohorts

@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fewrows.core.arrays import Floats, Ints, Labels
-from fewrows.table.columns.model import TableModel, fit_table
+from fewrows.table.columns.model import TableModel, TypedTable, fit_table
 from fewrows.table.frames import as_table, column_labels
 from fewrows.table.names import numbered
 
@@ -102,6 +102,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def typed_as_fitted(encoder: TableEncoder, X: Any) -> TypedTable:
+    """Return other rows under the encoder's kinds and levels, with their own ranges and gaps."""
+    values = encoder.model_.parse(X).all_columns()
+    return TypedTable(encoder.model_.schema.describing(values), values)
 
 
 def note_input_features(estimator: Any, table: Any) -> None:
