@@ -37,7 +37,8 @@ class Runner:
     def submit(self, entry: Entry, plan: BasePlan) -> None:
         with self._changed:
             if entry.name not in self._steps:
-                entry.changed(problem=_INTERRUPTED)  # It stands unless the run ends otherwise.
+                # Recorded in advance, in case the app is killed. A run that ends replaces it.
+                entry.changed(problem=_INTERRUPTED)
                 self._steps[entry.name] = Step("Waiting for an earlier study")
                 self._waiting.append((entry, plan))
                 self._changed.notify_all()

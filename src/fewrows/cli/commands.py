@@ -57,8 +57,9 @@ def demo(name: str, out: Path) -> None:
     try:
         fit(plan, table, out)
     except OSError as error:
+        # The example's table was written, so it is untrue that nothing changed.
         notes = getattr(error, "__notes__", [])
-        error.__notes__ = [text for text in notes if text != NOTHING_CHANGED]  # The table was.
+        error.__notes__ = [text for text in notes if text != NOTHING_CHANGED]
         raise
 
 

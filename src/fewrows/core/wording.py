@@ -50,7 +50,7 @@ def cite_rows(positions: Any, lines: Any) -> str:
     """Name rows by their ``lines`` in a file or, if there is none, by their positions."""
     if lines is not None:
         return row_list(lines[positions].tolist())
-    return f"position{'s' * (len(positions) > 1)} {some(positions.tolist())}"
+    return f"position{'s' if len(positions) > 1 else ''} {some(positions.tolist())}"
 
 
 def without_cells(text: str) -> str:

@@ -31,7 +31,7 @@ class LossTerms(NamedTuple):
     kind: int
     y: Ints
     shares: Floats
-    least_share: float  # The least above zero. The rows that have it share one logarithm.
+    least_share: float  # The smallest positive share, whose rows need only one logarithm.
     odds: Floats  # (terms of a row, rows)
     scales: Floats  # The slope of the loss in a row's odds.
     gradient: Floats  # In Fortran order, so that loops over rows are vectorised.

@@ -129,7 +129,8 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
         self._fit(X, ranks[codes], likelihood, groups, sample_weight)
         self.classes_, self.ranks_ = classes, ranks
         warn(look_alike_notes(classes) + weights_as_groups_notes(groups, codes))
-        warn([_ONE_VALUE] * (len(classes) == 1))
+        if len(classes) == 1:
+            warn([_ONE_VALUE])
         warn_if_too_small(np.bincount(codes).min(), "are of its rarest class")
         return self
 
@@ -221,7 +222,8 @@ class EquationRegressor(RegressorMixin, BaseEquation):
             X, numbers, Squared(numbers, possible_outcomes(numbers[used], X)), groups, weights
         )
         warn(notes + weights_as_groups_notes(groups, numbers))
-        warn([_ONE_VALUE] * bool(np.ptp(numbers) == 0))
+        if np.ptp(numbers) == 0:
+            warn([_ONE_VALUE])
         return self
 
     def predict(self, X: Any) -> Floats:

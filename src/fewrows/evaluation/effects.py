@@ -24,7 +24,7 @@ N_MEASURED = 8  # Each fold measures this many of its most important columns.
 N_SHOWN = 6
 _ROWS_PER_BIN, _MAX_BINS, _MAX_LEVELS = 8, 8, 8
 _TRIALS_OF_LEVELS = 200  # Predictions for a category, shared among its levels.
-_MIN_ROWS, _MAX_CELLS = 32, 500_000  # A very wide table is slow to predict, so fewer rows try.
+_MIN_ROWS, _MAX_CELLS = 32, 500_000  # Wide tables predict slowly, so they use fewer rows.
 _TAIL = 0.02  # Left out at each end, so that one outlier does not stretch the curve.
 
 
@@ -103,7 +103,8 @@ def join_effects(
                 levels = tuple(table.schema.levels[j][int(code)] for code in grid.points)
                 effects[j] = Effect(kind, levels, (cells == grid.points[:, None]).sum(1), curves)
             else:
-                points = np.unique(blur_column(grid.points, cells, kind))  # They are rows' values.
+                # The grid's points are single rows' values, so round them before they are shared.
+                points = np.unique(blur_column(grid.points, cells, kind))
                 if len(points) > 1:
                     along = make_interp_spline(grid.points, curves, k=1, axis=1)
                     effects[j] = Effect(kind, points, cells[~np.isnan(cells)], along(points))

@@ -57,7 +57,7 @@ def _hand_out_groups(model: Any, strata: Ints, groups: Ints) -> dict[str, Any]:
         if takes_groups := has_fit_parameter(step, "groups"):
             keywords[f"{prefix}groups"] = groups
         deals_its_own = takes_groups and isinstance(getattr(step, "cv", None), Integral)
-        if _has_folds(step) and not deals_its_own and np.ptp(groups):  # One group has no splits.
+        if _has_folds(step) and not deals_its_own and np.ptp(groups):  # One group cannot be split.
             step.cv = _grouped_splits(step.cv, strata, groups)
     return keywords
 

@@ -19,10 +19,10 @@ from fewrows.evaluation.scoring import sampling_of
 
 N_SHUFFLES = 1_999
 _FEWEST_SHUFFLES = 199
-_MOST_PRODUCTS = 4e9  # Of all the shuffles together, which takes about a second.
-_COST_OF_SHUFFLING = 100  # In columns.
+_MOST_PRODUCTS = 4e9  # Multiplications over all the shuffles: about a second's work.
+_COST_OF_SHUFFLING = 100  # One shuffle costs as much as testing this many columns.
 _MOST_COMPONENTS = 500
-_SHARE_OF_COLUMNS = 0.8  # Of the level, by Bonferroni's rule.
+_SHARE_OF_COLUMNS = 0.8  # The columns' share of the significance level (weighted Bonferroni).
 _MOST_ALIKE = 0.9  # The greatest correlation within groups that the weights allow for.
 _BATCH_CELLS = 2_000_000
 

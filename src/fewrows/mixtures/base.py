@@ -109,8 +109,8 @@ class BaseMixture(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _experts_in_use(self) -> str:
         live = self.n_live_experts_
-        span = f"{live.min()} to " * int(live.min() < live.max())
-        experts = f"{span}{live.max()} expert{'s' * int(live.max() > 1)} in use"
+        span = f"{live.min()} to " if live.min() < live.max() else ""
+        experts = f"{span}{live.max()} expert{'s' if live.max() > 1 else ''} in use"
         if len(live) == 1:
             return f" It has {experts}."
         return f" It averages {len(live)} fits, with {experts} in each."

@@ -17,7 +17,8 @@ from fewrows.numerics.limits import fit_limits
 from fewrows.numerics.scaling import is_indicator
 
 _LEAST_ROWS, _MOST_ROWS, _MOST_COLUMNS, _MOST_AXES = 20, 2_000, 100, 30
-_LEAST_VARIANCE = 0.005  # Along any axis, so that a sum that is off by rounding is no surprise.
+# Added along every axis, so that where columns sum to a constant, rounding makes no row unusual.
+_LEAST_VARIANCE = 0.005
 _USUAL_SHARE, _FAR_SHARE = 0.95, 0.998
 _FAR = 1.75
 _LARGEST_SCORE = 1e6
@@ -90,7 +91,7 @@ def _fit_axes(X: Floats, scale: Floats) -> Domain:
     """The axes that are not kept share their mean variance (Tipping and Bishop, 1999)."""
     center = X.mean(axis=0)
     Z = (X - center) / scale
-    variances, axes = np.linalg.eigh(Z.T @ Z / len(Z))  # From the narrowest to the widest.
+    variances, axes = np.linalg.eigh(Z.T @ Z / len(Z))  # In ascending order of variance.
     n_rest = max(len(variances) - min(len(X) // MIN_ROWS, _MOST_AXES), 1)
     variances = np.maximum(variances, 0.0) + _LEAST_VARIANCE
     weight = 1 / float(variances[:n_rest].mean())

@@ -147,7 +147,7 @@ def _fit_scale(
     inputs = np.column_stack([predictions, X[:, columns]])
     quantiles = np.quantile(inputs, ndtr(_KNOT_SCORES), axis=0)
     knots = np.sort(np.nan_to_num(blur(quantiles, inputs)), axis=0).T
-    knots[0] = quantiles[:, 0]  # Predictions are no row's values, and stay free of their unit.
+    knots[0] = quantiles[:, 0]  # Predictions disclose no row, and rounding would depend on units.
     tied = knots[:, :, None] == knots[:, None, :]
     scores = tied @ _KNOT_SCORES / tied.sum(axis=2)
     shapes = scores, np.abs(scores), np.sign(scores)

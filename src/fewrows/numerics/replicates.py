@@ -117,7 +117,8 @@ def likeness(Z: Floats, sets: Ints, among_neighbours: bool = False) -> tuple[Flo
     between, size = sizes @ means**2 / n_between, sizes.mean()
     if among_neighbours:
         steps = (np.diff(means, axis=0) ** 2).mean(axis=0) / 2
-        size, n_between = 1 / np.mean(1 / sizes), 2 / 3 * n_between  # Successive steps overlap.
+        # Successive differences share a mean, which leaves 2/3 of the degrees of freedom.
+        size, n_between = 1 / np.mean(1 / sizes), 2 / 3 * n_between
         between = size * steps * (steps > _ROUGH * means.var(axis=0))
     trust = 3 / np.maximum((Z**4).mean(axis=0) / (Z.var(axis=0) ** 2 + _TINY), 3)
     correlation = np.maximum(between - within, 0) / (between + (size - 1) * within)

@@ -25,7 +25,7 @@ def auc_score(y: Ints, scores: Floats, folds: Ints) -> Score:
     by_row = known_mean(placements, axis=0)
     shares = [shares_of_error(*pair) for pair in zip(by_row.T, inside.T.astype(int), strict=True)]
     score = mean_score(placements[:, np.arange(len(y)), y], y)
-    # Where no fold holds both sides, the AUC is the null model's. One class alone has none.
+    # A class that no fold holds beside another gets 0.5. With only one class the AUC is undefined.
     by_class = np.nan_to_num(score.by_stratum, nan=0.5 if len(classes) > 1 else np.nan)
     return replace(score, by_stratum=by_class, influence=np.mean(shares, axis=0))
 

@@ -12,7 +12,7 @@ from fewrows.outcomes.metric import Metric, mean_score
 
 COVERAGE = 0.9
 
-_MOST_SKEWNESS = 2.0  # An exponential distribution's.
+_MOST_SKEWNESS = 2.0  # The skewness of an exponential distribution.
 
 
 def _rmse(y: Floats, held_out: Floats, folds: Ints) -> Score:

@@ -28,7 +28,8 @@ def gives_curves(model: Any) -> bool:
 
 def baseline_of(model: Any) -> Any:
     """Return the `HazardLink` of one of our fitted survival models, or None for any other model."""
-    record = getattr(model, "model_", None) if is_ours(model) else None  # A supplied risk has none.
+    # The wrapper around a supplied risk is ours, but has no fitted record.
+    record = getattr(model, "model_", None) if is_ours(model) else None
     return record.link if record and gives_curves(model) else None
 
 

@@ -124,7 +124,7 @@ def _calibration(result: Judged, text: OutcomeText) -> Iterator[str]:
     """Give the measures where they lead the report, and name any fault that is clear."""
     judgement, measures = result.judgement, result.outcome.calibration
     spread, level = judgement.faults["slope"], judgement.faults["intercept"]
-    # A few centres that are each left out err in opposite ways, which `_centres` tells.
+    # Left-out centres err in opposite directions, so `_centres` reports their calibration instead.
     if not judgement.has_signal or (judgement.miscalibrated_centres and not result.is_validation):
         return
     if not (spread or level or result.is_validation or "slope" in text.tiles):

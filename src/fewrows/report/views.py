@@ -55,7 +55,8 @@ def as_equation(result: _R) -> _R | None:
         return None
     fields = ("held_out", "summary", "calibration", "sampling")
     own = {name: getattr(equation, name) for name in fields}
-    null = replace(null_model_of(result), difference=pd.DataFrame())  # That one is the model's.
+    # The stored differences from the null model are the model's, and not the equation's.
+    null = replace(null_model_of(result), difference=pd.DataFrame())
     own["baselines"] = {result.outcome.baseline_names[0]: null}
     return replace(result, **own, members={}, equations=None, within_groups=None)
 

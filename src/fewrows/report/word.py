@@ -16,7 +16,8 @@ from lxml.html import HtmlElement
 
 _STYLES = {"h1": "Title", "h2": "Heading 1", "h3": "Heading 2", "pre": "Quote", "li": "List Bullet"}
 _TEXT_WIDTH = 17.0  # In centimetres.
-_LONGEST_LINE, _BOLD = 34, 1.3  # In letters, as is the width of a bold one.
+_LONGEST_LINE = 34  # In letters.
+_BOLD = 1.3  # A bold letter's width, relative to a plain one's.
 
 
 def write_document(page: HtmlElement, pictures: Mapping[str, bytes], path: Path) -> None:

@@ -71,7 +71,7 @@ def p_value(p: float) -> str:
 
 def named(metric: Metric, value: str) -> str:
     """Put a metric's name before its value, and keep a horizon from running into it."""
-    return f"{metric.name} {'of ' * metric.name[-1].isdecimal()}{value}"
+    return f"{metric.name} of {value}" if metric.name[-1].isdecimal() else f"{metric.name} {value}"
 
 
 def listed(items: Iterable[str], most: int | None = None) -> str:

@@ -134,7 +134,8 @@ def _set_aside(folder: Path, files: Files, inputs: Sequence[Path]) -> Mapping[Pa
     """Find new names for the files that would pass for this run's, or that no run like it wrote."""
     present = {name: folder / name for name in names_in(folder)}
     stale = [path for name, path in present.items() if name not in files]
-    if EVALUATION in files and EVALUATION not in present:  # Then they are from fewrows predict.
+    # Predictions with no evaluation beside them were written by `fewrows predict`.
+    if EVALUATION in files and EVALUATION not in present:
         stale += [present[name] for name in (PREDICTIONS, WORKBOOK) if name in present]
     # A run writes the plan after the manuscript, so a newer manuscript has been edited.
     times = {name: path.stat().st_mtime for name, path in present.items()}

@@ -54,7 +54,8 @@ def find_hindsight(table: TypedTable, follow_up: FollowUp) -> list[Hindsight]:
     (schema, values), follow_up = table, follow_up.take(slice(_MOST_ROWS))
     found: dict[int, Hindsight] = {}
     columns = np.array([j for j in schema.used if len(schema.levels[j]) <= _MOST_LEVELS], int)
-    for j in set(columns) & set(schema.columns_of("category")):  # Such as bands of the time.
+    # A category may be bands of the time, so order its levels by their median time.
+    for j in set(columns) & set(schema.columns_of("category")):
         values[:, j] = pd.Series(follow_up.time).groupby(values[:, j]).transform("median")
     relation = np.abs(correlations(standard_ranks(values[:, columns]), follow_up.time))
     singles = [(j, None) for j in columns[np.argsort(-relation)[:_MOST_TRIED]].tolist()]
@@ -93,7 +94,8 @@ def _foretold(cells: Floats, follow_up: FollowUp, n_tried: int, only_rising: boo
     of_events = concordance(endings[0], direction * ranks)
     if of_events >= _ALL_BUT_PERFECT:
         return of_events
-    is_shown[1] |= direction * z[1] > -ndtri(_UNLIKELY)  # Few columns pass the first test.
+    # Few columns pass the first test, so the second needs no Bonferroni correction.
+    is_shown[1] |= direction * z[1] > -ndtri(_UNLIKELY)
     return min(of_events, concordance(endings[1], direction * ranks)) if is_shown[1] else 0.5
 
 

@@ -69,7 +69,7 @@ def fit_models(
         if not describe_model(model).reads_tables:
             strata, groups = rows.outcome.strata(rows.y), encode_groups(table.groups, len(y))
             model = fit_copy(model, X, rows.outcome.decode(rows.y), strata, groups, seed)
-            model.order = table.order  # As ours have it, for predictions and validations.
+            model.order = table.order  # Predicting and validating read it, as from our own models.
         elif model is not equation:
             model.fit(X, y, table.groups)
         with warnings.catch_warnings(record=True, action="always", category=SharingWarning) as said:

@@ -43,7 +43,8 @@ def without(estimator: Any, X: pd.DataFrame, added: Sequence[str]) -> dict[str, 
     if rest.shape[1] == 0:
         raise InputError("--added names every column, which leaves no model to compare with.")
     rival = clone(estimator)
-    if not describe_model(rival).reads_tables:  # It may ask for them by name, so they go constant.
+    # Another library's model may ask for columns by name, so hold these constant instead.
+    if not describe_model(rival).reads_tables:
         rest = X.assign(**{name: X[name].dropna().iloc[0] for name in added})
     if kept := getattr(rival, "keep", ()):
         rival.set_params(keep=[name for name in kept if name not in added])

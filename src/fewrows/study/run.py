@@ -88,7 +88,7 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
     outcome = _outcome(plan, table, equation)
     population = population_of(plan.prevalence, outcome, table.y)
     table, rows = check_table(table, as_sampled(outcome, population), plan.categorical)
-    if not plan.evaluate:  # Otherwise the verdict gives them.
+    if not plan.evaluate:  # With an evaluation, the verdict gives the cautions.
         observer.notes(caution.text for caution in table.cautions)
     associations = associations_of(plan, table, outcome)  # Before the fits: it checks --reference.
 
@@ -118,7 +118,7 @@ def carry_out(plan: Plan, source: Source, observer: Observer) -> Study:
         context=replace(context, title=plan.title, references=references, notes=tuple(notes)),
         associations=associations,
     )
-    if not describe_model(model).holds_rows:  # One that does has its fingerprints already.
+    if not describe_model(model).holds_rows:  # A model that holds rows is already fingerprinted.
         delivered = remembering(delivered, table.features, rows.groups)
     saved, schema = delivered, None
     if not describe_model(model).reads_tables:

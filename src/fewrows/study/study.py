@@ -86,7 +86,7 @@ class Study:
 
         The keywords are the options of ``fewrows validate``, such as ``recalibrate=True``.
         """
-        from fewrows.study.run_validation import carry_out_validation  # It makes a Study.
+        from fewrows.study.run_validation import carry_out_validation  # Avoids an import cycle.
 
         with from_python(ValidationPlan) as observer:
             return carry_out_validation(ValidationPlan(**options), self._predictor, table, observer)

@@ -63,8 +63,8 @@ class SubjectSearch:
         found = next((one for one in proposals if one.is_plain), next(iter(labelled), None))
         if found is None:
             return None
-        twins = [other.columns[0] for other in surest if _are_the_same(other.sets, found.sets)]
-        columns = tuple(twins) or found.columns
+        aliases = [other.columns[0] for other in surest if _are_the_same(other.sets, found.sets)]
+        columns = tuple(aliases) or found.columns
         return None if set(columns) & set(vouched) else found._replace(columns=columns)
 
     def _by_columns(self) -> Iterator[Subjects]:
@@ -87,7 +87,7 @@ class SubjectSearch:
                 codes = np.nan_to_num(values[:, j], nan=-1).astype(int)
                 yield schema.names[j], np.array([*schema.levels[j], ""])[codes]
         numbers = [j for j in schema.columns_of("number") if _may_be_codes(values[:, j])]
-        if len(numbers) > _MOST_CODES:  # A table of counts.
+        if len(numbers) > _MOST_CODES:  # So many whole-number columns are counts, and not codes.
             numbers = [j for j in numbers if _are_runs(values[:, j])][:_MOST_CODES]
         for j in numbers:
             yield schema.names[j], np.where(np.isnan(values[:, j]), "", values[:, j].astype(str))

@@ -10,7 +10,7 @@ from fewrows.core.arrays import Floats, Labels
 from fewrows.core.description import Description
 from fewrows.core.training import MostProbableMixin
 
-_NEAREST = 1e-6  # To 0 or 1, on a scale where those are infinite.
+_NEAREST = 1e-6  # Risks stay this far from 0 and 1, which are infinite on the link's scale.
 
 
 class _SuppliedRisk(BaseEstimator):

@@ -24,7 +24,7 @@ LEVEL = 0.05
 
 # Above each of these, a ranking score is weak, moderate and strong.
 _GRADES = {"roc_auc": (0.5, 0.7, 0.8), "concordance": (0.5, 0.7, 0.8), "r2": (0.0, 0.25, 0.5)}
-# Shares of the model's lead over guessing.
+# Differences between models, as shares of the model's lead over the null model.
 _NEGLIGIBLE = 0.1
 _PRICE_OF_SIMPLICITY = 0.25
 
@@ -36,7 +36,8 @@ def judge(result: Result, equation: Any = None) -> Judgement:
     faults = _faults(shown)
     choice, strength_of_choice = _choose(shown)
     needs_recalibrating = result.is_validation and has_signal and any(faults.values())
-    has_merit = needs_recalibrating or strength_of_choice.estimate != "none"  # A shift sinks R².
+    # Miscalibration alone can take R² below zero, though the model still ranks well.
+    has_merit = needs_recalibrating or strength_of_choice.estimate != "none"
     if choice == "equation" and not needs_recalibrating:
         faults = _faults(as_equation(shown) or shown)
     standings = _standings(shown)

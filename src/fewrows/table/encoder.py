@@ -114,7 +114,7 @@ def note_input_features(estimator: Any, table: Any) -> None:
     """Set ``n_features_in_`` and ``feature_names_in_``; validate_data refuses mixed labels."""
     labels = column_labels(table)
     estimator.n_features_in_ = table.shape[1]
-    for earlier in ("feature_names_in_", "origin_"):  # Those of an earlier fit.
+    for earlier in ("feature_names_in_", "origin_"):  # Left by an earlier fit.
         vars(estimator).pop(earlier, None)
     if labels is not None and all(isinstance(label, str) for label in labels):
         estimator.feature_names_in_ = np.array(labels, dtype=object)

@@ -92,7 +92,9 @@ def look_alike_notes(classes: Labels) -> list[str]:
     texts = [label for label in classes.tolist() if isinstance(label, str)]
     levels = find_levels(Cells(texts, np.arange(len(texts))))
     pairs = [f"{quoted(usual)} and {quoted(rare)}" for rare, usual in levels.respelled.items()]
-    return [f"The labels {some(pairs)} look alike, but are kept as separate classes."] * bool(pairs)
+    if not pairs:
+        return []
+    return [f"The labels {some(pairs)} look alike, but are kept as separate classes."]
 
 
 def respelled(labels: Labels, classes: Labels) -> Labels:

@@ -166,9 +166,8 @@ class LabelledRows:
         return groups
 
     def _rival(self, position: int) -> pd.Series:
-        schema, values = infer_schema(
-            self.raw([position]), [0] * (position in self.places.categorical)
-        )
+        categorical = [0] if position in self.places.categorical else []
+        schema, values = infer_schema(self.raw([position]), categorical)
         _require_used(schema, 0, "--versus")
         return typed_frame(schema, values, [0]).iloc[:, 0]
 

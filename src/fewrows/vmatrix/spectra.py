@@ -19,7 +19,8 @@ from fewrows.vmatrix.self_tuning import SelfTuningMachine
 from fewrows.vmatrix.solver import FEW_ROWS
 from fewrows.vmatrix.views import SpectralView, fit_spectral_view
 
-_FILTERS = (0, 1 / 60), (1, 1 / 20), (2, 1 / 20), (2, 1 / 8)  # Derivatives and shares of the width.
+# Savitzky-Golay filters: the order of the derivative, and the window as a share of the spectrum.
+_FILTERS = (0, 1 / 60), (1, 1 / 20), (2, 1 / 20), (2, 1 / 8)
 _RBF_SCALE = 0.02  # So wide that the fit is nearly linear, and bends only at the least penalties.
 _PENALTIES = np.logspace(-8, 1, 19)
 

@@ -105,13 +105,13 @@ def learning_curve(result: Result) -> Chart:
 def score_curve(result: Result, scores: pd.DataFrame, metric: str, label: str) -> Chart:
     """Draw a metric against the count in the first column of ``scores``, beside guessing."""
     about, scores = result.outcome.metrics[metric], scores[scores.metric == metric]
-    x, guess = scores.iloc[:, 0].to_numpy(), null_model_of(result).summary.estimate[metric]
+    x, null = scores.iloc[:, 0].to_numpy(), null_model_of(result).summary.estimate[metric]
     limits = padded([x.min() - 0.3, x.max() + 0.3])
     marks: list[Mark] = [
         Band(x, scores.low, scores.high),
         Line(x, scores.estimate, label=label),
         Points(x, scores.estimate),
-        reference(limits, [guess] * 2, "guessing"),
+        reference(limits, [null] * 2, "guessing"),
     ]
     better = "lower" if about.lower_is_better else "higher"
     return Chart(

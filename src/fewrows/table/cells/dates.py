@@ -118,7 +118,9 @@ def date_text(days: float) -> str:
 
 
 def _written_moment(text: str, order: str) -> datetime | None:
-    forms = [_SHORT_YEAR_FIRST] * (order == "ymd") + [_YEAR_FIRST, _YEAR_LAST, *_UNAMBIGUOUS]
+    forms = [_YEAR_FIRST, _YEAR_LAST, *_UNAMBIGUOUS]
+    if order == "ymd":
+        forms.insert(0, _SHORT_YEAR_FIRST)
     parts = next(filter(None, (form.fullmatch(text) for form in forms)), None)
     if parts is None:
         return None

@@ -75,7 +75,8 @@ def _indicated_levels(codes: Floats) -> list[int]:
     missing = np.isnan(codes)
     counts = np.bincount(codes[codes >= 0].astype(np.int64))
     commonest = np.argsort(-counts, kind="stable")[:_MAX_INDICATORS]
-    return sorted(commonest.tolist()) + [IS_MISSING] * bool(missing.any())
+    levels = sorted(commonest.tolist())
+    return [*levels, IS_MISSING] if missing.any() else levels
 
 
 def _medians(columns: Floats) -> Floats:

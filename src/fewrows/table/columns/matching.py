@@ -53,7 +53,7 @@ def _likely_names(schema: Schema, absent: list[int], candidates: dict[str, Cells
     used = set()
     for _, column, name, values_agree in sorted(pairs, reverse=True):
         if column not in hints and name not in used:
-            reason = " (their values are alike)" * values_agree
+            reason = " (their values are alike)" if values_agree else ""
             hints[column] = f"{quoted(name)} for {quoted(schema.names[column])}{reason}"
             used.add(name)
     return [hints[column] for column in sorted(hints)]

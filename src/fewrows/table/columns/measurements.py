@@ -52,7 +52,7 @@ def read_measurements(table: RawTable, index: int) -> Floats:
             f"In column {name}, each of these limits was read as the limit itself: "
             f"{table.cite(index, bounds)}. To use another value, put it in the cell."
         )
-    for at in np.flatnonzero(np.isfinite(numbers))[:1].tolist():  # The first is the example.
+    for at in np.flatnonzero(np.isfinite(numbers))[:1].tolist():  # Quote the first number.
         text, number = cells.texts[at], numbers[at]
         if ":" in text and not has_durations(cells):
             table.notes.append(

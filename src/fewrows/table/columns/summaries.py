@@ -12,7 +12,7 @@ from fewrows.table.columns.schema import Schema
 SHARES = np.arange(1, 16) / 16
 ROWS_FOR_QUARTILES = 3 * MIN_ROWS
 """With fewer, rounded quartiles are too coarse to print."""
-_YEARS = np.arange(-1969, 8031)  # Since 1970.
+_YEARS = np.arange(-1969, 8031)  # The years 1 to 10000, counted from NumPy's 1970.
 _NEW_YEARS_DAYS = _YEARS.astype("datetime64[Y]").astype("datetime64[D]").astype(np.float64)
 _LONG_SPAN = 3 * 365
 

@@ -48,7 +48,7 @@ class Block:
             try:
                 numbers[:, run] = _plain_numbers(written[:, run], text, mark, is_settled)
             except (ValueError, OverflowError):
-                if run.stop - run.start > 1:  # Its columns join the queue.
+                if run.stop - run.start > 1:  # Retry its columns one at a time.
                     runs += _one_by_one(written, run)
         return cls(lines, written, ~np.isnan(numbers).all(axis=0), numbers)
 

@@ -70,7 +70,8 @@ def open_statistical(
     variables = {title: _variable(package, about, title, frame[title]) for title in frame}
     is_guess = not encoding and re.match(_NAMES_NO_ENCODING, start)
     notes = [windows_1252_note(name)] if is_guess and not str(variables).isascii() else []
-    if reader == "read_xport" and path.stat().st_size % 80:  # It states no number of rows.
+    # An XPORT file states no number of rows, so only its 80-byte records show that it is cut short.
+    if reader == "read_xport" and path.stat().st_size % 80:
         notes.append(f"{name} ends within a record, so rows may be lost. Copy it again.")
     declared, columns, categories = {}, [], set()
     levels = {name_key(schema.names[j]): schema.levels[j] for j in schema.used} if schema else {}
@@ -150,7 +151,7 @@ def _variable(package: str, about: Any, title: str, column: Any) -> tuple[Declar
         and not any(low <= code <= high for low, high in gaps)
         and tidy(label)
     }
-    if times:  # A labelled date, such as 99 for "not seen", is none.
+    if times:  # Among dates, a labelled value such as 99 for "not seen" is a code.
         words, labels = labels if times.epoch else {}, {}
         cells = [cell if cell == "" else words.get(as_text(cell)) or times(cell) for cell in cells]
     label, unit = split_unit(about.column_names_to_labels.get(title) or "")

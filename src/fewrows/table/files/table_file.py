@@ -248,7 +248,9 @@ def _header(
     if grid.holds_only_data:
         return Header(FirstRows(rows).texts(0), 0, [])
     short = None if header_row == 0 else find_short_header(FirstRows(rows), grid, not header_row)
-    top = FirstRows([(number, [""] * (number == short) + cells) for number, cells in rows])
+    top = FirstRows(
+        [(number, ["", *cells] if number == short else cells) for number, cells in rows]
+    )
     if header_row is None:
         header = find_header(top, grid.name, expected, predicting)
     else:
