@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from fewrows import open_study
@@ -57,6 +58,34 @@ def test_percentages_give_the_same_scores(fewrows, name, form, option):
     table[name] = (100 * table.pop("risk")).map(form.format)
     found = scores(fewrows, table, f"--target y --risk {name} --positive died {option}")
     assert found["calibration"]["observed_to_expected"]["estimate"] == pytest.approx(expected)
+
+
+def test_percentages_below_one_are_never_taken_for_probabilities(fewrows):
+    table = cohort().rename(columns={"risk": "risk%"})
+    table.to_csv("cohort.csv", index=False)
+    options = "--target y --risk risk% --positive died"
+    assert "suggests percentages" in fewrows(f"validate-risk cohort.csv {options}").err
+    expected = (table["y"] == "died").mean() / table["risk%"].mean()
+    for unit, factor in ("%", 100), ("probability", 1):
+        found = scores(fewrows, table, f"{options} --unit risk%={unit}")["calibration"]
+        assert found["observed_to_expected"]["estimate"] == pytest.approx(factor * expected)
+
+
+def test_one_risk_rounded_to_zero_does_not_set_the_slope(fewrows):
+    table = cohort()
+    table.loc[0, ["y", "risk"]] = "died", 0.0
+    found = scores(fewrows, table, "--target y --risk risk --positive died")
+    log_odds = logit(table[["risk"]].clip(0.005))
+    expected = LogisticRegression(C=1e6).fit(log_odds, table["y"] == "died").coef_.item()
+    assert found["calibration"]["slope"]["estimate"] == pytest.approx(expected, abs=0.01)
+    assert "taken as rounded" in Path("run/report.html").read_text("utf-8")
+
+
+def test_chances_of_survival_are_not_scored_as_risks(fewrows):
+    _, y, truth = competing_rows(np.random.default_rng(0), 200)
+    y.assign(risk=1 - truth(1.5)).to_csv("cohort.csv", index=False)
+    options = "--target time --event event --positive 1 --horizon 1.5 --risk risk"
+    assert "chances of survival" in fewrows(f"validate-risk cohort.csv {options}").err
 
 
 def test_a_true_risk_by_a_horizon_is_calibrated_despite_competing_events(fewrows):

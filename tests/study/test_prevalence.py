@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from fewrows import InputError, load, run_study
 from tests.equations import laboratory
+from tests.survival_oracles import competing_rows
 
 QUICK = {"repeats": 1, "jobs": 1}
 
@@ -45,8 +46,20 @@ def test_thresholds_and_risks_hold_in_the_population(people, tmp_path):
     assert found["settings"]["threshold"] == 0.1
     assert "adjusted to a population" in (tmp_path / "calculator.html").read_text("utf-8")
 
-    updated = study.validate(sample, recalibrate=True).model
+    assert "do not recalibrate" not in study.validate(table[:1000]).verdict
+    validation = study.validate(sample, recalibrate=True)
+    assert "do not recalibrate" in validation.verdict
+    updated = validation.model
     assert updated.predict_proba(sample)[:, 0].mean() == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_cohort_that_censors_the_competing_events_is_cautioned():
+    rng = np.random.default_rng(0)
+    old, new = (pd.concat(competing_rows(rng, 150)[:2], axis=1) for _ in range(2))
+    options = {"event": "event", "positive": "1", "model": "equation", "evaluate": False}
+    study = run_study(old, "time", **options, jobs=1)
+    assert "record none" not in study.validate(new).verdict
+    assert "record none" in study.validate(new.assign(event=new.event % 2)).verdict
 
 
 @pytest.mark.parametrize("model", ["mixture", LogisticRegression()])

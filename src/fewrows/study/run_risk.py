@@ -27,12 +27,19 @@ def carry_out_risk_validation(plan: RiskPlan, source: Source, observer: Observer
         roles, options = plan.settings(Roles), plan.settings(ReadOptions)
         table, column = read_risks(source, plan.risk, roles, options)
     observer.notes(table.notes)
-    model = RiskByHorizon(column) if plan.event else _risk_of_class(plan, table, column)
+    model = RiskByHorizon(column) if plan.event else _risk_of_class(table, column)
     asked: dict[str, Any] = {"horizon": plan.horizon, "threshold": plan.threshold}
     asked["positive"] = None if plan.event else model.positive
     with observer.step("Scoring"), quietly():  # Reading the table has given the notes.
         by = table.by if plan.by else None
         evaluation = validate(model, table.features[[column]], table.y, table.groups, by, **asked)
+        ranking = evaluation.summary.loc[evaluation.outcome.ranking]
+        # Unless the user named the event, a slight reversal is reason enough to ask.
+        if ranking["high" if plan.event or plan.positive else "estimate"] < 0.5:
+            raise InputError(
+                "The risks are lower in the rows with the event. Say which class they are of with "
+                "--positive or, if they are chances of survival, subtract them from 1."
+            )
         evaluation = with_recalibration(evaluation)
     context = outputs.context_of(plan, table, source)
     found = Findings(table.features, table.y, evaluation=evaluation, model=model, context=context)
@@ -41,18 +48,11 @@ def carry_out_risk_validation(plan: RiskPlan, source: Source, observer: Observer
     return outputs.study_of(found, plan, table, source, {}, headline=headline)
 
 
-def _risk_of_class(plan: RiskPlan, table: TrainingTable, column: str) -> RiskOfClass:
+def _risk_of_class(table: TrainingTable, column: str) -> RiskOfClass:
     classes = np.unique(table.y)
     if table.outcome == "number" or len(classes) != 2:
         raise InputError(
             f"A risk is of one of two classes, and {quoted(table.target)} has "
             f"{counted(len(classes), 'value')}. If it is a time, add --event and --horizon."
         )
-    positive, risks = table.positive or classes[1], table.features[column]
-    is_positive = table.y == positive
-    if plan.positive is None and risks[is_positive].mean() < risks[~is_positive].mean():
-        raise InputError(
-            f"The risks are lower where {quoted(table.target)} is {quoted(positive)}, so they may "
-            "be of the other class. Say which class they are of with --positive."
-        )
-    return RiskOfClass(column, classes, positive)
+    return RiskOfClass(column, classes, table.positive or classes[1])

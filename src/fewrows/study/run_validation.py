@@ -1,10 +1,11 @@
 """Carrying out a validation's plan: read a new cohort, and score a fitted model on it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from fewrows.core.arrays import Ints
-from fewrows.core.errors import InputError
+from fewrows.core.errors import Caution, InputError
 from fewrows.core.validation import encode_groups
 from fewrows.core.wording import counted
 from fewrows.equation.recalibration import recalibrate
@@ -16,11 +17,12 @@ from fewrows.study.observer import Observer
 from fewrows.study.overlap import find_new_rows, forgetting, remembering
 from fewrows.study.plan import ValidationPlan
 from fewrows.study.prediction import Predictor
+from fewrows.study.prevalence import population_of
 from fewrows.study.study import Study
 from fewrows.study.validation import validate, with_recalibration
 from fewrows.table.cohort import read_cohort
 from fewrows.table.files.opening import Source
-from fewrows.table.origin import NO_ORIGIN, set_origin
+from fewrows.table.origin import NO_ORIGIN, origin_of, set_origin
 from fewrows.table.roles import Roles
 from fewrows.table.training import TrainingTable
 
@@ -37,7 +39,8 @@ def carry_out_validation(
     observer.notes(table.notes)
     model, origin = predictor.model, predictor.origin
     new, overlap = find_new_rows(model, table.features, _units(table), table.lines)
-    table = replace(table.take(new), cautions=(*overlap, *table.cautions))
+    table = table.take(new)
+    table = replace(table, cautions=(*overlap, *table.cautions, *_other_design(model, table)))
     X, equation = predictor.input_from(table.features, table.lines), origin.equation
     asked: dict[str, Any] = {
         "positive": None if table.event_column else plan.positive,
@@ -89,6 +92,25 @@ def carry_out_validation(
         schema=predictor.foreign_schema,
         model_file=model_file,
     )
+
+
+def _other_design(model: Any, table: TrainingTable) -> Iterator[Caution]:
+    """Name what would make a sound model seem miscalibrated."""
+    origin = origin_of(model)
+    population = population_of(origin.prevalence, outcome_of(model), table.y)
+    if population and population.shift < -1:
+        text = (
+            f"The risks are for a prevalence of {100 * population.prevalence:g}%, and these rows "
+            "have far more cases. If cases and controls were sampled, ignore the level of the "
+            "risks and the predictive values here, and do not recalibrate."
+        )
+        yield Caution("other_design", text)
+    if origin.censored_codes and not table.censored_codes:
+        text = (
+            "The risks allow for competing events, and these rows record none. If any were coded "
+            "as censored, the observed risks are too high: give them a code of their own."
+        )
+        yield Caution("other_design", text)
 
 
 def _units(table: TrainingTable) -> Ints | None:

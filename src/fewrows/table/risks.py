@@ -1,12 +1,11 @@
 """A cohort with its outcome and a column of someone else's predicted risks."""
 
 import re
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from fewrows.core.arrays import Bools, Floats
+from fewrows.core.arrays import Floats
 from fewrows.core.errors import InputError
 from fewrows.core.wording import counted, quoted, row_list
 from fewrows.table.cells.raw import RawTable
@@ -38,24 +37,13 @@ def read_risks(
     raw.measured = frozenset([0])
     schema, values = infer_schema(raw, [])
     name, features = schema.names[0], typed_frame(schema, values, schema.used)
-    features[name] = _as_shares(raw, schema, values[:, 0])
+    features[name] = _unrounded(raw, _as_shares(raw, schema, values[:, 0]))
     table, known = rows.table(features, schema), ~np.isnan(values[:, 0])
     if missing := table.lines[~known].tolist():
         table.notes.append(
             f"Left out {counted(len(missing), 'row')} with no risk ({row_list(missing)})."
         )
-    return _take(table, known), name
-
-
-def _take(table: TrainingTable, rows: Bools) -> TrainingTable:
-    return replace(
-        table,
-        features=table.features[rows],
-        y=table.y[rows],
-        groups=None if table.groups is None else table.groups[rows],
-        by=table.by if table.by.empty else table.by[rows],
-        lines=table.lines[rows],
-    )
+    return table.take(np.flatnonzero(known)), name
 
 
 def _as_shares(raw: RawTable, schema: Schema, risks: Floats) -> Floats:
@@ -64,7 +52,13 @@ def _as_shares(raw: RawTable, schema: Schema, risks: Floats) -> Floats:
     if schema.kinds[0] != "number":
         raise InputError(f"The --risk column {quoted(name)} must hold numbers that differ.")
     is_typed = any("%" in text for text in raw.column(0).texts)
-    if _SAYS_PERCENT.search(schema.codebook.title(name)) and not is_typed and 1 < high <= 100:
+    unit = schema.codebook[name].unit
+    if _SAYS_PERCENT.search(unit or schema.codebook.title(name)) and not is_typed and high <= 100:
+        if high <= 1 and not unit:
+            raise InputError(
+                f"The name {quoted(name)} suggests percentages, but none is above 1. If they are, "
+                f"add --unit {quoted(f'{name}=%')}; if not, --unit {quoted(f'{name}=probability')}."
+            )
         raw.notes.append(f"The risks in column {quoted(name)} were read as percentages.")
         risks, high = risks / 100, high / 100
     if low < 0 or high > 1:
@@ -75,3 +69,13 @@ def _as_shares(raw: RawTable, schema: Schema, risks: Floats) -> Floats:
             "calibration: convert it to risks, or compare it with a new model by --versus."
         )
     return risks
+
+
+def _unrounded(raw: RawTable, risks: Floats) -> Floats:
+    """A risk rounded to 0 or 1 has infinite log-odds, with which one row would set the slope."""
+    gaps = np.minimum(risks, 1 - risks)
+    least = gaps.min(where=gaps > 0, initial=0.01) / 2
+    if n_rounded := int(np.sum(gaps == 0)):
+        rows = counted(n_rounded, "row")
+        raw.notes.append(f"A risk of 0 or 1 ({rows}) was taken as rounded, and moved by {least:g}.")
+    return np.clip(risks, least, 1 - least)
