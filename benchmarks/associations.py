@@ -1,10 +1,11 @@
 """How often the table of associations is right, on simulated tables whose truth is known.
 
-    python benchmarks/associations.py [--draws 500] [--rows 300]
+    python benchmarks/associations.py [--draws 500] [--rows 300] [--designs ...]
 
 Four correlated normal columns have the slopes 0.7, -0.5, 0 and 0, and a yes-or-no column has 0.6.
 "missing" empties 30% of the first and of the last column, more often where the second is high.
 "groups" has 30 groups, each with one value of the yes-or-no column and one of the null fourth.
+"few events" has two classes, and so many more null columns that a term has about 2.5 events.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from fewrows.outcomes.numbers import Numbers
 from fewrows.outcomes.times import Times
 
 SLOPES = pd.Series({"a": 0.7, "b": -0.5, "c": 0.0, "d": 0.0, "e": 0.6})
+DESIGNS = ("complete", "missing", "groups", "few events")
 OUTCOMES = {
     "number": Numbers(),
     "two classes": Classes(np.arange(2), positive=1),
@@ -52,8 +54,10 @@ def one_study(kind: str, design: str, n: int, seed: int) -> dict[str, float]:
     if design == "missing":
         for name in "ae":
             X[name] = X[name].mask(rng.random(n) < expit(X["b"] - 1.02))
+    if design == "few events":
+        X = X.join(pd.DataFrame(rng.normal(size=(n, int(n / 6) - 5))).add_prefix("null"))
     table = find_associations(OUTCOMES[kind], y, X, groups, seed=seed)
-    terms = pd.DataFrame(table.as_plain_data()["terms"]).set_index("column")
+    terms = pd.DataFrame(table.as_plain_data()["terms"]).set_index("column").loc[SLOPES.index]
     ends = terms[["estimate", "low", "high"]]
     ends = (ends if kind == "number" else np.log(ends)).div(terms["per"].fillna(1), axis=0)
     covers = (ends["low"] < SLOPES) & (ends["high"] > SLOPES)
@@ -75,12 +79,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=500)
     parser.add_argument("--rows", type=int, default=300)
+    parser.add_argument("--designs", nargs="+", default=DESIGNS, choices=DESIGNS)
     options = parser.parse_args()
     found = {
         (design, kind): pd.DataFrame(
             one_study(kind, design, options.rows, seed) for seed in range(options.draws)
         ).mean()
-        for design in ("complete", "missing", "groups")
+        for design in options.designs
         for kind in OUTCOMES
+        if design != "few events" or kind == "two classes"
     }
     print(pd.DataFrame(found).T.to_string(float_format="{:.3f}".format))

@@ -7,6 +7,8 @@ import pandas as pd
 from sklearn.base import clone
 
 from fewrows import EquationClassifier, EquationRegressor, EquationSurvival
+from fewrows.linear.likelihoods import Squared
+from fewrows.numerics.prediction_intervals import find_range
 
 ORDER = ["mild", "moderate", "grave"]
 EQUATIONS = {
@@ -76,3 +78,7 @@ def laboratory(n_rows=400, seed=0):
 def curved_equation(outcome):
     X, signal = laboratory()
     return clone(EQUATIONS[outcome]).set_params(curves=True).fit(X, target(outcome, signal))
+
+
+def squared(y):
+    return Squared(y, find_range(y))

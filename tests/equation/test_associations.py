@@ -161,6 +161,26 @@ def test_firth_s_penalty_adds_a_half_to_each_cell_for_several_classes():
     assert found["estimate"].to_numpy() == pytest.approx(expected, rel=1e-3)
 
 
+def test_few_events_for_each_term_get_the_maximum_of_firth_s_likelihood():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(150, 8)), columns=[*"abcdefgh"])
+    y, Z = draw(TWO, X["a"].to_numpy() - 2, rng), sm.add_constant(X.to_numpy())
+    assert 2 * 8 <= y.sum() < 5 * 8
+    model = sm.Logit(y, Z)
+    best = optimize.minimize(
+        lambda b: -model.loglike(b) - np.linalg.slogdet(-model.hessian(b))[1] / 2, np.zeros(9)
+    )
+    table = find_associations(TWO, y, X)
+    found = pd.DataFrame(table.as_plain_data()["terms"])
+    assert (np.log(found["estimate"]) / found["per"]).to_numpy() == pytest.approx(
+        best.x[1:], abs=1e-3
+    )
+    assert found["is_penalised"].all()
+    assert not any(column.unadjusted.is_penalised for column in table.columns)
+    assert all(column.adjusted.straightness is not None for column in table.columns)
+    assert not terms_of(TWO, y, X, np.arange(150) // 3)["is_adjusted"].any()
+
+
 def test_a_level_without_events_is_not_estimable_and_spoils_no_other_term():
     rng, X, terms, score = patients()
     y, rest = draw(TIMES, score, rng), (X["arm"] != "diet").to_numpy()

@@ -9,9 +9,10 @@ from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 from fewrows.linear.cox import Cox
-from fewrows.linear.likelihoods import Squared, class_likelihood
+from fewrows.linear.likelihoods import class_likelihood
 from fewrows.linear.solver import Solution, principal_design, ridge_solver
 from fewrows.numerics.survival import FollowUp
+from tests.equations import squared
 
 
 def solve(X, likelihood, penalty, weights=None):
@@ -52,7 +53,7 @@ def test_proportional_odds_is_statsmodels(rng):
 def test_linear_regression_is_scikit_learns(n_columns, rng):
     X, y = sample(rng, n_columns=n_columns)
     weights = rng.uniform(0.2, 3, len(X))
-    coefficients, scores, _ = solve(X, Squared.of(y), 4.0, weights)
+    coefficients, scores, _ = solve(X, squared(y), 4.0, weights)
     oracle = Ridge(alpha=4.0).fit(X, y, weights)
     assert coefficients[0] == pytest.approx(oracle.coef_)
     assert scores[:, 0] == pytest.approx(oracle.predict(X))
@@ -123,7 +124,7 @@ def test_a_row_of_zero_weight_is_absent_and_slopes_are_derivatives(seed, kind):
         class_likelihood(y % 2, 2),
         class_likelihood(y, 4),
         class_likelihood(y, 4, ordered=True),
-        Squared.of(y / 3),
+        squared(y / 3),
         Cox(FollowUp.of(y.astype(float), rng.random(12) < 0.7)),
     ][kind]
     weights, size = used * rng.uniform(0.5, 2, (1, 12)), 12 * likelihood.n_outputs

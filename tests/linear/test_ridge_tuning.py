@@ -7,17 +7,18 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
 from fewrows.linear.cox import Cox
-from fewrows.linear.likelihoods import Squared, class_likelihood
+from fewrows.linear.likelihoods import class_likelihood
 from fewrows.linear.members import RidgeClassifierMember, RidgeRegressorMember, RidgeSurvivalMember
 from fewrows.linear.selection import forward_selection
 from fewrows.linear.tuning import PENALTIES, fit_ridge, tuning_folds
 from fewrows.numerics.survival import FollowUp, concordance
+from tests.equations import squared
 
 LIKELIHOODS = {
     "two": lambda s: class_likelihood(np.digitize(s, [0]), 2),
     "three": lambda s: class_likelihood(np.digitize(s, [-0.5, 0.5]), 3),
     "ordered": lambda s: class_likelihood(np.digitize(s, [-0.5, 0.5]), 3, ordered=True),
-    "number": Squared.of,
+    "number": squared,
     "time": lambda s: Cox(FollowUp.of(np.exp(-s), np.arange(len(s)) % 4 > 0)),
 }
 each_outcome = pytest.mark.parametrize("outcome", LIKELIHOODS)
@@ -120,13 +121,13 @@ def test_selection_takes_the_columns_that_a_refit_of_each_would(rng):
     chosen = grow([])
     for doubted in chosen[:-1]:
         chosen = grow([j for j in chosen if j != doubted])
-    found = forward_selection(X, np.arange(12), Squared.of(y), np.ones(60), [], 4)
+    found = forward_selection(X, np.arange(12), squared(y), np.ones(60), [], 4)
     assert found == grow([], among=chosen)
 
 
 def test_selection_drops_a_column_that_later_ones_make_needless(rng):
     a, b, noise = rng.normal(size=(3, 200))
-    X, likelihood = np.c_[a + b + 0.7 * noise, a, b], Squared.of(a + b)
+    X, likelihood = np.c_[a + b + 0.7 * noise, a, b], squared(a + b)
     one, two = (forward_selection(X, np.arange(3), likelihood, np.ones(200), [], k) for k in (1, 2))
     assert (one, set(two)) == ([0], {1, 2})
 

@@ -35,7 +35,7 @@ TRUE_OF = {
     "training median": {"straight"},
     "importance was the rise": CROSS_VALIDATED - {"noise"},
     "accumulated local effects": CROSS_VALIDATED - {"noise"},
-    "without shrinkage": FITTED,
+    "Wald intervals and tests": FITTED,
 }
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from fewrows.core.arrays import Bools, Floats, Ints
 from fewrows.linear.model import CumulativeLink, IdentityLink, OutcomeLink, SoftmaxLink
-from fewrows.numerics.prediction_intervals import OutcomeRange, find_range
+from fewrows.numerics.prediction_intervals import OutcomeRange
 
 
 class Loss(NamedTuple):
@@ -163,10 +163,6 @@ class Squared:
     possible: OutcomeRange
     n_outputs = 1
     n_gaps = 0
-
-    @classmethod
-    def of(cls, y: Floats) -> Self:
-        return cls(y, find_range(y))
 
     @property
     def strata(self) -> Ints:

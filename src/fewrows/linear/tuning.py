@@ -120,10 +120,8 @@ class FoldLosses:
         held_out = folds == np.arange(folds.max() + 2)[:, None]
         learnable = count_by_class(likelihood.strata, folds)[likelihood.strata] > 1
         self.row_weights = weights * ~held_out
-        self._weights, self._held_out_times = (
-            weights,
-            held_out if isinstance(likelihood, Cox) else None,
-        )
+        self._weights = weights
+        self._held_out_times = held_out if isinstance(likelihood, Cox) else None
         self._before = likelihood.loss(self.row_weights)
         self._after = likelihood.loss(weights * (~held_out | learnable))
 

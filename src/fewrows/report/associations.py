@@ -57,9 +57,8 @@ def lines(table: Associations) -> Iterator[Line]:
 
 
 def _terms(table: Associations, column: Column) -> Iterator[tuple[str, int]]:
-    for name, count in list(column.levels.items())[1:] or [
-        (f"per {column.per_text}", column.n_rows)
-    ]:
+    step, levels = column.step, list(column.levels.items())
+    for name, count in [(f"per {step.text}", column.n_rows)] if step else levels[1:]:
         for label in table.compared:
             yield name if label is None else f"{name}, for {label}", count
 
@@ -119,9 +118,9 @@ def methods(table: Associations) -> str:
 
 def _methods(table: Associations) -> Iterator[str]:
     yield (
-        f"{upper_first(table.measure)}s were estimated by {table.regression} regression without "
-        "shrinkage, with Wald intervals and tests. Unadjusted estimates used the observations in "
-        "which the predictor was recorded."
+        f"{upper_first(table.measure)}s were estimated by {table.regression} regression, with "
+        "Wald intervals and tests. Unadjusted estimates used the observations in which the "
+        "predictor was recorded."
     )
     yield _adjustment(table)
     if table.too_rare:
@@ -138,7 +137,7 @@ def _methods(table: Associations) -> Iterator[str]:
     elif table.n_groups:
         yield f"Standard errors were robust to clustering within the {table.n_groups:,} groups."
     if any(r.is_penalised for column in table.columns for r in (column.unadjusted, column.result)):
-        yield "Where the classes separated (*), Firth's penalty was used."
+        yield "Firth's penalty (*) was used for separated classes, or under five events per term."
     if table.n_columns > len(table.columns):
         yield (
             f"All {table.n_columns:,} predictors were given a score test, and the strongest are "
@@ -153,10 +152,10 @@ def _methods(table: Associations) -> Iterator[str]:
 
 def _adjustment(table: Associations) -> str:
     if table.adjustment == "all":
-        left = _titles([column for column in table.columns if column.adjusted is None])
+        left = [column.title for column in table.columns if column.adjusted is None]
         if not table.adjusted_for:
             return "There was no other predictor to adjust for."
-        but = f" except {left}, of which too few values were recorded" if left else ""
+        but = f" except {listed(left)}, of which too few values were recorded" if left else ""
         return f"Each predictor was adjusted for all the others{but}."
     rarest = "observations of the rarest class" if table.classes else "events"
     outside = "observations outside the commonest class"
@@ -167,7 +166,7 @@ def _adjustment(table: Associations) -> str:
     }[table.adjustment]
     if not table.adjusted_for:
         return f"The estimates were not adjusted, since {why}."
-    kept = _titles([column for column in table.columns if column.name in table.adjusted_for])
+    kept = listed(column.title for column in table.columns if column.name in table.adjusted_for)
     return f"Each predictor was adjusted only for {kept}, since {why}."
 
 
@@ -226,10 +225,6 @@ def _check(
         yield f"No clear departure from {assumption} was found in {counted(len(tested), 'test')}."
     if weaker := [text for text in doubtful if text not in failed]:
         yield f"Weaker signs, which may be chance, were seen for {some(weaker, shown=8)}."
-
-
-def _titles(columns: list[Column]) -> str:
-    return listed(column.title for column in columns) if columns else ""
 
 
 def _estimated(table: Associations) -> list[tuple[str, Estimate, bool]]:

@@ -1,4 +1,4 @@
-"""Tests of what a regression assumes. Each returns a p-value for each column, or NaN."""
+"""Tests of what a regression assumes. A column's p-value is NaN if it cannot be tested."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -15,27 +15,27 @@ _VALUES_FOR_A_BEND = 5
 _ROWS_PER_TERM = 5  # On each side of a cut between ordered classes.
 
 
-def straightness(fit: Fit, columns: Sequence[Ints]) -> Floats:
-    """Test each number for the bend of a restricted cubic spline with three knots."""
-    bends = [_bend(fit.X[:, terms]) for terms in columns]
-    return np.array(score_tests(fit, bends))
+def p_values(fit: Fit, columns: Sequence[Ints]) -> Floats:
+    """Return those of straightness and of proportionality, for columns whose slopes are finite."""
+    found = np.full((2, len(columns)), np.nan)
+    tested = [j for j, terms in enumerate(columns) if fit.estimates(terms).all()]
+    fitted = [np.cumsum(fit.kept)[columns[j]] - 1 for j in tested]
+    found[0, tested] = score_tests(fit, [_bend(fit.X[:, terms]) for terms in fitted])
+    if isinstance(fit.regression, Hazards):
+        found[1, tested] = _proportional_hazards(fit, fit.regression, fitted)
+    elif isinstance(fit.regression, Ordinal):
+        found[1, tested] = _proportional_odds(fit, fitted)
+    return found
 
 
 def _bend(X: Floats) -> Floats:
+    """Return the term that a restricted cubic spline with three knots adds to a number."""
     if X.shape[1] != 1 or len(distinct := np.unique(X)) < _VALUES_FOR_A_BEND:
         return X[:, :0]
     knots = np.quantile(X, [0.1, 0.5, 0.9])
     low, middle, high = knots if np.diff(knots).all() else np.quantile(distinct, [0.1, 0.5, 0.9])
     cubes = np.maximum(X - [low, middle, high], 0.0) ** 3
     return standardised(cubes @ [[high - middle], [low - high], [middle - low]])[0]
-
-
-def proportionality(fit: Fit, columns: Sequence[Ints]) -> Floats:
-    if isinstance(fit.regression, Hazards):
-        return _proportional_hazards(fit, fit.regression, columns)
-    if isinstance(fit.regression, Ordinal):
-        return _proportional_odds(fit, columns)
-    return np.full(len(columns), np.nan)
 
 
 def _proportional_hazards(fit: Fit, model: Hazards, columns: Sequence[Ints]) -> Floats:
@@ -65,10 +65,10 @@ def _proportional_odds(fit: Fit, columns: Sequence[Ints]) -> Floats:
     # Each row's influence, with an equal share of the estimate, so that the rows sum to that.
     parts = np.stack([own.at.scores @ own.inverse + own.parameters / len(Z) for own in fits], 1)
     parts, covariance = np.diff(parts, axis=1), np.diff(np.diff(covariance, axis=0), axis=2)
-    p_values = np.full(len(columns), np.nan)
+    found = np.full(len(columns), np.nan)
     for column, terms in enumerate(columns):
         at, size = terms + 1, len(terms) * (len(fits) - 1)
-        if all(own.is_bounded[at].all() for own in fits):
+        if all(own.estimates(terms).all() for own in fits):
             variance = covariance[:, at][..., at].reshape(size, size)
-            p_values[column] = chi_square_test(parts[..., at].reshape(len(Z), size), variance, fit)
-    return p_values
+            found[column] = chi_square_test(parts[..., at].reshape(len(Z), size), variance, fit)
+    return found

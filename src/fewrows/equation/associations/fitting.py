@@ -1,15 +1,15 @@
 """Maximum likelihood by Newton's method, and the tests and intervals that follow from it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import NamedTuple, cast
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from fewrows.core.arrays import Bools, Floats, Ints
-from fewrows.equation.associations.regressions import Derivatives, Linear, Logistic, Regression
+from fewrows.equation.associations.regressions import Derivatives, Linear, Regression
 
 _RIDGE = 1e-8  # Keeps the information invertible while a slope runs off to infinity.
 _UNBOUNDED = 1e4  # The variance of a standardised term's slope that has run off.
@@ -54,6 +54,11 @@ class Fit:
     def is_bounded(self) -> Bools:
         return np.diag(self.inverse) < _UNBOUNDED
 
+    def estimates(self, terms: Ints) -> Bools:
+        """Mark the slopes of these terms that were fitted and are finite."""
+        positions = self.slopes_of(terms)
+        return (positions >= 0) & self.is_bounded[positions]
+
     def slopes_of(self, terms: Ints) -> Ints:
         """Return the positions among the parameters of these terms' slopes, or -1 if left out."""
         k = self.regression.n_slopes
@@ -62,12 +67,7 @@ class Fit:
 
 
 def fit_regression(
-    regression: Regression,
-    X: Floats,
-    clusters: Ints | None = None,
-    *,
-    firth: bool = False,
-    near: Fit | None = None,
+    regression: Regression, X: Floats, clusters: Ints | None = None, near: Fit | None = None
 ) -> Fit:
     """Fit to standardised terms, starting from a fit to nearly the same rows if there is one."""
     kept = independent_terms(X)
@@ -75,20 +75,19 @@ def fit_regression(
     start = np.r_[regression.intercepts, np.zeros(X.shape[1] * regression.n_slopes)]
     if near and (near.kept == kept).all() and near.is_bounded.all():
         start = near.parameters
-    derive = cast(Logistic, regression).firth_derivatives if firth else regression.derivatives
     with np.errstate(all="ignore"):  # A step that is too long may overflow, and is then halved.
-        return Fit(regression, X, kept, clusters, *_climb(partial(derive, X), start))
+        return Fit(regression, X, kept, clusters, *_climb(regression, X, start))
 
 
-def _climb(derive: Callable[[Floats], Derivatives], point: Floats) -> tuple[Floats, Derivatives]:
-    at = derive(point)
+def _climb(regression: Regression, X: Floats, point: Floats) -> tuple[Floats, Derivatives]:
+    at = regression.derivatives(X, point)
     for _ in range(_MAX_STEPS):
         gradient = at.scores.sum(axis=0)
         step = np.linalg.solve(_ridged(at.information), gradient)
         if step @ gradient < _TOLERANCE:
             break
         for halvings in range(_MAX_HALVINGS):
-            trial = derive(moved := point + step / 2**halvings)
+            trial = regression.derivatives(X, moved := point + step / 2**halvings)
             if trial.log_likelihood > at.log_likelihood and np.isfinite(trial.information).all():
                 break
         else:

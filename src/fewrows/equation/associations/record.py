@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from fewrows.equation.contrasts import Step
+
 Adjustment = Literal["all", "few events", "chosen columns"]
 """For all the other columns; or else why only for those that the user kept."""
 
@@ -27,7 +29,7 @@ class Result:
     p_value: float | None
     """The joint test of them all."""
     is_penalised: bool = False
-    """Whether the classes separated, so that Firth's penalty was used."""
+    """Whether Firth's penalty was used, since the classes separated or the events were few."""
     straightness: float | None = None
     proportionality: float | None = None
     """The p-values of the checks: of a straight line, and of proportional hazards or odds."""
@@ -41,9 +43,7 @@ class Column:
     """In which it is recorded."""
     levels: dict[str, int]
     """The rows of each level, the reference first. Empty for a number."""
-    per: float | None
-    """A number's step, which for a date is in days."""
-    per_text: str | None
+    step: Step | None
     unadjusted: Result
     adjusted: Result | None
     q_value: float | None
@@ -111,11 +111,12 @@ class Associations:
 
     def _terms(self, column: Column) -> list[dict[str, Any]]:
         reference, *levels = column.levels or (None, None)
+        per = column.step.size if column.step else None
         names = [(level, label) for level in levels for label in self.compared]
         both = zip(names, column.result.estimates, column.unadjusted.estimates, strict=True)
         return [
             _given(
-                {"column": column.name, "level": level, "reference": reference, "per": column.per}
+                {"column": column.name, "level": level, "reference": reference, "per": per}
                 | {"class": label, **asdict(found), "is_adjusted": column.adjusted is not None}
                 | {"is_penalised": column.result.is_penalised}
                 | {f"unadjusted_{k}": v for k, v in (asdict(alone) if alone else {}).items()}

@@ -19,8 +19,6 @@ from fewrows.outcomes.classes import Classes
 from fewrows.outcomes.protocol import Outcome, Targets
 from fewrows.outcomes.times import Times
 
-_TINY = 1e-300
-
 
 class Derivatives(NamedTuple):
     log_likelihood: float
@@ -74,13 +72,9 @@ class Linear(Regression):
     def n_events(self) -> float:
         return len(self.y) * (np.ptp(self.y) > 0)
 
-    @cached_property
-    def _standardised(self) -> Floats:
-        return (self.y - self.y.mean()) / self.y.std()
-
     def derivatives(self, X: Floats, parameters: Floats) -> Derivatives:
-        Z = _with_ones(X)
-        errors = self._standardised - Z @ parameters
+        Z = np.insert(X, 0, 1.0, axis=1)
+        errors = (self.y - self.y.mean()) / self.y.std() - Z @ parameters
         squares = max(float(errors @ errors), 1e-20)
         variance = squares / (len(Z) - Z.shape[1])
         value = -len(Z) / 2 * np.log(squares)
@@ -106,17 +100,26 @@ class Logistic(Regression):
         return np.eye(len(self.labels))[self.y, 1:]
 
     def derivatives(self, X: Floats, parameters: Floats) -> Derivatives:
-        Z = _with_ones(X)
+        Z = np.insert(X, 0, 1.0, axis=1)
         value, P = self._probabilities(Z, parameters)
         return Derivatives(value, _by_class(Z, self.signals - P), _information(Z, P))
 
-    def firth_derivatives(self, X: Floats, parameters: Floats) -> Derivatives:
-        """Add log |information| / 2 (Firth, 1993; Bull, Mak and Greenwood, 2002).
+    def _probabilities(self, Z: Floats, parameters: Floats) -> tuple[float, Floats]:
+        log_odds = Z @ parameters.reshape(-1, self.n_slopes)
+        totals = np.logaddexp.reduce(log_odds, axis=1, initial=0.0)
+        value = np.vdot(log_odds, self.signals) - totals.sum()
+        return float(value), np.exp(log_odds - totals[:, None])
 
-        For two classes that is to give each row h / 2 more of each class, where h is its leverage.
-        The information counts those too, as in R's logistf.
-        """
-        Z = _with_ones(X)
+
+class Firth(Logistic):
+    """Adds log |information| / 2 (Firth, 1993; Bull, Mak and Greenwood, 2002).
+
+    For two classes that is to give each row h / 2 more of each class, where h is its leverage.
+    The information counts those too, as in R's logistf.
+    """
+
+    def derivatives(self, X: Floats, parameters: Floats) -> Derivatives:
+        Z = np.insert(X, 0, 1.0, axis=1)
         value, P = self._probabilities(Z, parameters)
         plain, (n, k) = _information(Z, P) + 1e-10 * np.eye(len(parameters)), P.shape
         left = (Z @ np.linalg.inv(plain).reshape(Z.shape[1], -1)).reshape(n, k, -1, k)
@@ -130,12 +133,6 @@ class Logistic(Regression):
             _by_class(Z, errors),
             _information(Z * np.sqrt(counts)[:, None], P),
         )
-
-    def _probabilities(self, Z: Floats, parameters: Floats) -> tuple[float, Floats]:
-        log_odds = Z @ parameters.reshape(-1, self.n_slopes)
-        totals = np.logaddexp.reduce(log_odds, axis=1, initial=0.0)
-        value = np.vdot(log_odds, self.signals) - totals.sum()
-        return float(value), np.exp(log_odds - totals[:, None])
 
 
 class Ordinal(Regression):
@@ -215,8 +212,8 @@ class Hazards(Regression):
         sets, log_risks = self._sets, parameters[None] @ x
         log_risks -= log_risks.max()
         risks = np.exp(log_risks)
-        at_risk = np.maximum(sets.over_rows_at_risk(risks), _TINY)
-        value, steps = np.vdot(sets.dies, log_risks - np.log(at_risk)), sets.dies / at_risk
+        steps = sets.hazard_steps(risks)
+        value = np.vdot(sets.dies, log_risks) + np.log(steps[sets.dies > 0]).sum()
         return float(value), risks, steps, steps * sets.over_rows_at_risk(risks * x)
 
 
@@ -236,10 +233,6 @@ def regression_of(outcome: Outcome, y: Targets) -> Regression:
         return Ordinal(ranks, "proportional-odds", "odds ratio", labels)
     name = "logistic" if len(labels) == 2 else "multinomial logistic"
     return Logistic(ranks, name, "odds ratio", labels)
-
-
-def _with_ones(X: Floats) -> Floats:
-    return np.hstack([np.ones((len(X), 1)), X])
 
 
 def _by_class(Z: Floats, values: Floats) -> Floats:

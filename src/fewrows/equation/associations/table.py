@@ -21,13 +21,20 @@ from fewrows.equation.associations.record import (
     Interaction,
     Result,
 )
-from fewrows.equation.associations.regressions import Linear, Logistic, Regression, regression_of
+from fewrows.equation.associations.regressions import (
+    Firth,
+    Linear,
+    Logistic,
+    Regression,
+    regression_of,
+)
 from fewrows.equation.associations.screening import screen
 from fewrows.outcomes.protocol import Outcome, Targets
 from fewrows.table.columns.model import TypedTable, type_table
 from fewrows.table.columns.sharing import shareable
 
 _ROWS_PER_TERM = 3  # For a number, whose intervals are exact however few the rows.
+_EVENTS_WITH_FIRTH = 2  # For each term. His penalty removes the bias that so few would give.
 _MAX_PARAMETERS = 200
 _MAX_FITTED, _N_STRONGEST = 100, 30  # Of more columns, only the strongest are fitted.
 _COLUMNS_FOR_A_RATE = 10
@@ -53,7 +60,8 @@ def find_associations(
     Each column is adjusted for all the others, or only for ``keep`` if the events are too few or
     the study ``chooses_columns``.
     """
-    table, regression = _shareable(type_table(X)[0], {*keep, *added}), regression_of(outcome, y)
+    table, regression = type_table(X)[0], regression_of(outcome, y)
+    table = shareable(table, [j for j, n in enumerate(table.schema.names) if n in (*keep, *added)])
     analysis = _Analysis(regression, *allow_for_groups(outcome, y, groups), seed)
     names, used, references = table.schema.names, table.schema.used, references or {}
     shown, screened = _shown(table, analysis, {*keep, *added, *references})
@@ -97,8 +105,7 @@ def find_associations(
                 table.schema.codebook.title(p.name),
                 int(p.recorded.sum()),
                 p.levels,
-                p.step.size if p.step else None,
-                p.step.text if p.step else None,
+                p.step,
                 alone[p.name],
                 adjusted.get(p.name),
                 rates.get(p.name),
@@ -111,10 +118,6 @@ def find_associations(
             if test
         ),
     )
-
-
-def _shareable(table: TypedTable, named: set[str]) -> TypedTable:
-    return shareable(table, [j for j, name in enumerate(table.schema.names) if name in named])
 
 
 def _shown(
@@ -149,6 +152,8 @@ class _Analysis:
 
     def has_room_for(self, n_terms: int) -> bool:
         each = _ROWS_PER_TERM if isinstance(self.regression, Linear) else EVENTS_PER_TERM
+        if self.regression.name == "logistic" and self.clusters is None:
+            each = _EVENTS_WITH_FIRTH
         most = min(self.regression.n_events / each, _MAX_PARAMETERS / self.regression.n_slopes)
         return n_terms + self.centres.shape[1] <= most
 
@@ -187,28 +192,27 @@ class _Analysis:
     ) -> dict[str, Result]:
         columns = [terms + self.centres.shape[1] for terms in terms_of(predictors)]
         printed = [t[: len(p.contrasts)] for p, t in zip(predictors, columns, strict=True)]
-        fits = self._fits(tables, firth=False)
-        separates = isinstance(self.regression, Logistic) and any(
-            not fit.is_bounded[fit.slopes_of(terms[fit.kept[terms]])].all()
-            for fit in fits
-            for terms in [np.concatenate(printed)]
-        )
+        fits = self._fits(self.regression, tables)
         checked = np.full((2, len(predictors)), np.nan)
-        if separates:
-            fits = self._fits(tables, firth=True)
-        elif is_checked:
+        if is_checked:
             some = fits[: 1 if len(predictors) > _MANY_COLUMNS else _N_CHECKED]
-            checked = np.median([_checks(fit, printed) for fit in some], axis=0)
+            checked = np.median([checks.p_values(fit, printed) for fit in some], axis=0)
+        shown = np.concatenate(printed)
+        separates = not all(fit.estimates(shown[fit.kept[shown]]).all() for fit in fits)
+        needed = EVENTS_PER_TERM * fits[0].X.shape[1]
+        is_sparse = len(predictors) > 1 and int(self.regression.n_events) < needed
+        if firth := isinstance(own := self.regression, Logistic) and (separates or is_sparse):
+            fits = self._fits(Firth(own.y, own.name, own.measure, own.labels), tables)
         return {
-            p.name: Result(*self._estimates(fits, p, terms), separates, *map(_finite, own))
-            for p, terms, own in zip(predictors, printed, checked.T, strict=True)
+            p.name: Result(*self._estimates(fits, p, terms), firth, *map(_finite, tests))
+            for p, terms, tests in zip(predictors, printed, checked.T, strict=True)
         }
 
-    def _fits(self, tables: list[Floats], firth: bool) -> list[Fit]:
+    def _fits(self, regression: Regression, tables: list[Floats]) -> list[Fit]:
         fits: list[Fit] = []
         for table in tables:
             X, near = np.hstack([self.centres, table]), fits[-1] if fits else None
-            fits.append(fit_regression(self.regression, X, self.clusters, firth=firth, near=near))
+            fits.append(fit_regression(regression, X, self.clusters, near))
         return fits
 
     def _estimates(
@@ -216,10 +220,7 @@ class _Analysis:
     ) -> tuple[tuple[Estimate | None, ...], float | None]:
         """Return the estimates of the terms' slopes, and their joint p-value."""
         positions = np.array([fit.slopes_of(terms) for fit in fits])
-        bounded = [
-            np.append(f.is_bounded, False)[at] for f, at in zip(fits, positions, strict=True)
-        ]
-        is_known = np.all(bounded, axis=0)
+        is_known = np.all([fit.estimates(terms) for fit in fits], axis=0)
         contrasts = np.repeat(predictor.contrasts, self.regression.n_slopes)
         estimates: list[Estimate | None] = [None] * len(contrasts)
         for k in np.flatnonzero(is_known):
@@ -227,19 +228,7 @@ class _Analysis:
             ends = self.regression.reported(contrasts[k] * (slope + margin * np.array([0, -1, 1])))
             if np.isfinite([*ends, p_value]).all():
                 estimates[k] = Estimate(*np.append(ends, p_value).tolist())
-        if len(estimates) == 1:
-            return tuple(estimates), estimates[0].p_value if estimates[0] else None
-        return tuple(estimates), _finite(pool(fits, positions).p_value) if is_known.all() else None
-
-
-def _checks(fit: Fit, columns: list[Ints]) -> Floats:
-    """Return both checks' p-values, which a column has only if all its slopes are finite."""
-    slopes = [fit.slopes_of(terms) for terms in columns]
-    can = np.array([(at >= 0).all() and fit.is_bounded[at].all() for at in slopes])
-    terms = [np.cumsum(fit.kept)[columns[j]] - 1 for j in np.flatnonzero(can)]
-    p_values = np.full((2, len(columns)), np.nan)
-    p_values[:, can] = checks.straightness(fit, terms), checks.proportionality(fit, terms)
-    return p_values
+        return tuple(estimates), _finite(pool(fits, positions).p_value) if all(estimates) else None
 
 
 def _finite(value: float) -> float | None:
