@@ -127,8 +127,8 @@ class BaseAuto(BaseEstimator):
         n_hidden = len(getattr(self, "noise_columns_", ()))
         screen = (
             f"A rank test ({'Kruskal-Wallis' if is_classifier(self) else 'Spearman'}) screened the "
-            f"numeric predictors; in the final model, {n_hidden:,} were used by the boosted trees "
-            "alone."
+            f"numeric predictors; in the final model, {n_hidden:,} were withheld from every "
+            "general-purpose learner but the boosted trees."
         )
         return Description(
             name="auto",

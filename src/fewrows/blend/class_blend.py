@@ -9,10 +9,10 @@ from fewrows.core.arrays import Floats, Ints
 from fewrows.core.records import Record, require
 from fewrows.numerics.softmax_newton import fit_score_weights
 
-_SMALLEST_PROBABILITY = 1e-9  # No member has a veto.
+_SMALLEST_PROBABILITY = 1e-9  # Else one member's zero would rule a class out.
 
 # The prior on the weights, chosen on the development tables.
-_PRIOR_TOTAL = 1.05  # Members err in different rows, so their plain mean is too timid.
+_PRIOR_TOTAL = 1.05  # Members err in different rows, so their plain mean is underconfident.
 _SHARE_SPREAD = 0.3
 _TOTAL_SPREAD = 0.2
 
@@ -57,7 +57,7 @@ def _stack(terms: Floats, targets: Floats, shares: Floats) -> Floats:
     live = np.ones(len(prior), bool)
     while True:
         within = precision[np.ix_(live, live)]
-        # The prior of the live weights, given that the others are zero.
+        # The prior of the remaining weights, given that the others are zero.
         mean = np.linalg.solve(within, precision[live] @ prior)
         weights = np.zeros(len(prior))
         weights[live] = fit_score_weights(terms[live], targets, mean, within)

@@ -143,7 +143,7 @@ def _fit_member(member: Member, seed: int, rows: TrainingRows[Any], screen: Scre
     # The screen has read every label, so the learner's own held-out predictions are too good.
     held_out = held_out_of(learner).copy()
     for test, hidden in screen.folds:
-        if not np.array_equal(hidden, screen.hidden):  # Else the fold's labels had no say.
+        if not np.array_equal(hidden, screen.hidden):  # Else the same fit serves this fold.
             X = np.delete(rows.X, hidden, axis=1)
             held_out[test] = answer_of(fit(X, rows.weights * ~test), X[test])
     _set_held_out(learner, held_out)

@@ -40,7 +40,7 @@ class OrdinalMember(MostProbableMixin, BaseEstimator):
         ranks, given = self._ranks()[rows.y], {"groups": groups, "sample_weight": rows.weights}
         self.regressor_ = VMatrixRegressorCV(random_state=self.random_state)
         scores = self.regressor_.fit(rows.X, ranks, **given).cv_predictions_
-        # Without a signal, a held-out score falls as its row's rank rises. That is no lesson.
+        # Without a signal, leaving a row out biases its score against its rank. Ignore that trend.
         if np.cov(scores, ranks, aweights=rows.weights)[0, 1] <= 0:
             scores = np.zeros(len(scores))
         self.link_ = RidgeClassifierMember(ordered=True, random_state=self.random_state)

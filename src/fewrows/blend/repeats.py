@@ -40,7 +40,7 @@ class Repeats(Record):
 def without_copies(rows: TrainingRows[Any]) -> TrainingRows[Any]:
     """If rows were copied, give weight to one of each alone, and hold out like rows together.
 
-    Copies that counted as evidence would make every member too sure of itself.
+    Copies that counted as independent rows would make every member overconfident.
     """
     kept = rows.with_weight()
     if (copies := units_of_copies(kept.X, kept.y, quiet=rows.groups is not None)) is None:

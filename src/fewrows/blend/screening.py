@@ -16,13 +16,13 @@ from fewrows.numerics.ranks import compare_ranks, mid_ranks, rank_test
 from fewrows.numerics.scaling import is_indicator
 
 _MIN_COLUMNS = 10
-_CLEAR_DISCOVERY = 0.01  # False discovery rates: one column must pass this,
-_KEPT_DISCOVERY = 0.15  # and those that pass this are kept.
+_CLEAR_DISCOVERY = 0.01  # Screen only if some column passes this false discovery rate.
+_KEPT_DISCOVERY = 0.15  # Columns that pass this rate are kept.
 _KEPT_BEND_DISCOVERY = 0.05  # Stricter, since a bend without a trend is the rarer kind.
 _FALSE_INTERACTION = 0.1  # The chance that some pair of noise columns is kept.
 _MOST_PAIRS = 250_000
 _MIN_NOISE_SHARE = 0.7
-_MIN_MEAN_P_VALUE = 0.46  # Of the others. Noise gives 0.5, and weak signals less.
+_MIN_MEAN_P_VALUE = 0.46  # Of the hidden columns. Noise gives 0.5, and weak signals less.
 _MANY_ROWS = 400  # From here, two folds cost much less than four and tell about as much.
 
 

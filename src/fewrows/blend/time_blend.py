@@ -12,8 +12,9 @@ from fewrows.linear.cox import Cox
 from fewrows.linear.model import HazardLink
 from fewrows.numerics.survival import FollowUp, log_rank_scores, on_leaving, survival_curve
 
-_TOTAL_SPREAD, _SPREAD = 0.15, 0.12  # Of the normal prior: the weights' sum about 1, and each one.
-_STRETCH = 1.5  # The first order falls short, since a bounded score levels off at high risks.
+# The prior's standard deviations: of the weights' sum, and of each weight.
+_TOTAL_SPREAD, _SPREAD = 0.15, 0.12
+_STRETCH = 1.5  # A bounded score levels off at high risks, so its slope understates the hazard.
 
 
 class TimeBlend(Record):

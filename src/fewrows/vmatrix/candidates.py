@@ -24,7 +24,7 @@ class KernelFamily(NamedTuple):
     scales: dict[str, float]  # Multiples of `unit_gamma`, by the name that a reader sees.
     penalties: Floats = PENALTIES
     learns_columns: bool = False  # Whether each column's own scale is learned from the targets.
-    few_rows_only: tuple[str, ...] = ()  # The scales that do not earn their time on more rows.
+    few_rows_only: tuple[str, ...] = ()  # Scales that are skipped above `FEW_ROWS`, for time.
 
 
 FOR_CLASSES = (

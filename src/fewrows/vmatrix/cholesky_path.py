@@ -13,7 +13,7 @@ from fewrows.vmatrix.paths import PenaltyPath, batch_groups, solve_blocks
 
 # Single precision halves the time. With a unit diagonal, the condition number is at most Σw / γ.
 _MANY_ROWS, _MAX_CONDITION = 500, 1.6e5
-_FLOOR = 1e-3  # The intercept absorbs a constant, and this one keeps slow subnormal numbers away.
+_FLOOR = 1e-3  # Added to K to avoid slow subnormal numbers. The intercept absorbs it.
 
 
 class CholeskySolver:

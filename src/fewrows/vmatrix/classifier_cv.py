@@ -16,7 +16,7 @@ from fewrows.vmatrix.matrices import check_reference
 from fewrows.vmatrix.model import KernelAverage
 from fewrows.vmatrix.self_tuning import SelfTuningMachine
 
-_SMOOTHING = 0.15  # Platt's usual amount leaves the model timid where classes separate.
+_SMOOTHING = 0.15  # Platt's usual amount is underconfident where classes separate.
 
 
 class VMatrixClassifierCV(BaseVClassifier, SelfTuningMachine):

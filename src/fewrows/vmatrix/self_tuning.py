@@ -29,7 +29,7 @@ from fewrows.vmatrix.views import widen
 _MIN_SHRINKAGE = 1e-6  # The held-out formulas need V to be invertible.
 _INVARIANT_STIFFNESS = 1e4
 _WEIGHING_FOLDS = 5
-_PATH_COPIES = 12  # Every kernel's held-out scores and losses, and the working arrays of one.
+_PATH_COPIES = 12  # How many arrays of held-out scores are in memory at once.
 
 
 class SelfTuningMachine(BaseVMachine):

@@ -19,7 +19,7 @@ from fewrows.vmatrix.paths import PenaltyPath
 from fewrows.vmatrix.solver import FEW_ROWS, PathSolver, Stretches
 from fewrows.vmatrix.views import View
 
-_WORTHWHILE = 0.02  # A share of the loss.
+_WORTHWHILE = 0.02  # A smaller penalty is tried while the last one cut the loss by this share.
 _MAX_LAPLACIAN_COLUMNS = 5000  # Its distances are no matrix product, and so are slow.
 
 
@@ -61,7 +61,7 @@ def folds_of_groups(groups: Ints, n_folds: int, seed: int) -> Ints:
 
 
 def _follow(stretches: Stretches, criterion: Criterion, best: Floats) -> tuple[PenaltyPath, Losses]:
-    """Stop when a stretch gains little, or when as much again would not come near the best."""
+    """Lower the penalty until the loss levels off, or cannot catch up with the best kernel's."""
     paths, losses, previous = [], [], np.full(1, np.inf)
     for path in stretches:
         paths.append(path)

@@ -19,7 +19,7 @@ from fewrows.vmatrix.measures import Empirical
 
 _MAX_KNOTS = 2000
 _N_STEPS, _NARROWEST_STEP = 7, 0.01
-_OTHERS_VARIANCE = 0.1  # Of all the columns beside a spectrum, whose own is 1.
+_OTHERS_VARIANCE = 0.1  # The total for the columns beside a spectrum, which itself has 1.
 
 
 class RankView(Record):
