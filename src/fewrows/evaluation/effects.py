@@ -6,13 +6,14 @@ rows. A category's levels have no order, so every row tries each of the commones
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
 from fewrows.core.arrays import Floats, Ints
-from fewrows.evaluation.importance import swap_cells
+from fewrows.evaluation.importance import estimate_swapped
 from fewrows.evaluation.result import Effect
 from fewrows.numerics.disclosure import MIN_ROWS
 from fewrows.outcomes.protocol import Outcome
@@ -84,8 +85,9 @@ def measure_effects(
     grids = {j: grid for j in columns.tolist() if (grid := grid_of(table, j, rows))}
     if not grids:
         return {}
-    trials = swap_cells(X, [(j, grid.rows, grid.donors) for j, grid in grids.items()])
-    estimates = outcome.estimate(model, trials)[:, list(outcome.explained.values())]
+    swaps = [(j, grid.rows, grid.donors) for j, grid in grids.items()]
+    estimates = estimate_swapped(partial(outcome.estimate, model), X, swaps)
+    estimates = estimates[:, list(outcome.explained.values())]
     parts = np.split(estimates, np.cumsum([len(grid.rows) for grid in grids.values()])[:-1])
     return {j: grid.curve(part) for (j, grid), part in zip(grids.items(), parts, strict=True)}
 

@@ -21,7 +21,7 @@ _SHUFFLED_ROWS = 600  # Each column of a smaller table is shuffled several times
 _MAX_SHUFFLES = 10
 _MIN_COLUMNS = 50
 _TOTAL_CELLS = 20_000_000  # The budget of cells to predict; _MIN_COLUMNS overrides it.
-_BATCH_CELLS = 2_000_000
+_BATCH_CELLS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +67,10 @@ def measure_importance(
 
     estimate = partial(plan.outcome.estimate, model)
     loss = partial(plan.outcome.row_loss, plan.y[rows])
-    n_batches = min(len(columns), -(-donors.size * len(columns) * X.shape[1] // _BATCH_CELLS))
-    shuffled = [
-        loss(_shuffled_estimates(estimate, X, rows, donors, batch)).mean(axis=1)
-        for batch in np.array_split(columns, n_batches)
-    ]
+    swaps = [(column, np.tile(rows, len(donors)), donors.ravel()) for column in columns.tolist()]
+    estimates = estimate_swapped(estimate, X, swaps).reshape(len(columns), *donors.shape, -1)
     intact = loss(estimate(take_rows(X, rows)))
-    return ShuffleLosses(rows, columns, (np.concatenate(shuffled) - intact).T)
+    return ShuffleLosses(rows, columns, (loss(estimates).mean(axis=1) - intact).T)
 
 
 def join_importance(by_fold: list[ShuffleLosses], plan: FoldPlan) -> pd.DataFrame:
@@ -94,12 +91,13 @@ def join_importance(by_fold: list[ShuffleLosses], plan: FoldPlan) -> pd.DataFram
     return table.sort_values("estimate", ascending=False, kind="stable")
 
 
-def _shuffled_estimates(
-    estimate: Callable[[Table], Floats], X: Table, rows: Ints, donors: Ints, columns: Ints
+def estimate_swapped(
+    estimate: Callable[[Table], Floats], X: Table, swaps: Sequence[tuple[int, Ints, Ints]]
 ) -> Floats:
-    """Return estimates of shape (columns, shuffles, rows, k)."""
-    swaps = [(column, np.tile(rows, len(donors)), donors.ravel()) for column in columns.tolist()]
-    return estimate(swap_cells(X, swaps)).reshape(len(columns), *donors.shape, -1)
+    """Return the estimates of the rows that `swap_cells` gives, made in batches to save memory."""
+    step = max(1, _BATCH_CELLS // (X.shape[1] * max(len(rows) for _, rows, _ in swaps)))
+    batches = (swaps[first : first + step] for first in range(0, len(swaps), step))
+    return np.concatenate([estimate(swap_cells(X, batch)) for batch in batches])
 
 
 def swap_cells(X: Table, swaps: Sequence[tuple[int, Ints, Ints]]) -> Table:
