@@ -10,26 +10,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.model_selection import KFold
 
 from benchmarks import common
 from benchmarks.common import cpu_seconds, in_fresh_process, load_table, print_table
 from benchmarks.meter import peak_megabytes
+from benchmarks.peers import fit_catboost_regressor
 
 SHAPES = ((1000, 20, 2), (2000, 20, 2), (1500, 40, 4))  # rows, columns, classes
 GROWTH = (((2000, 30), (20_000, 30)), ((100, 2000), (100, 20_000)))
-
-
-def _fit_catboost(X: pd.DataFrame, y: np.ndarray) -> None:
-    """At its defaults, but 200 iterations above 60 columns, as for the peer's stored scores."""
-    from catboost import CatBoostRegressor
-
-    text = list(X.select_dtypes(exclude="number"))
-    iterations = 200 if X.shape[1] > 60 else None
-    model = CatBoostRegressor(iterations, thread_count=1, verbose=False, allow_writing_files=False)
-    model.fit(X.fillna(dict.fromkeys(text, "missing")), y, cat_features=text)
 
 
 def _warm_regressor() -> Any:
@@ -45,7 +35,8 @@ def against_catboost(data: Path) -> None:
         X, y = load_table(data, name, "regression")
         train, _ = next(KFold(5, shuffle=True, random_state=0).split(X))
         fold = X.iloc[train], y[train].astype(float)
-        times.append([cpu_seconds(partial(fit, *fold)) for fit in (model.fit, _fit_catboost)])
+        fits = model.fit, fit_catboost_regressor
+        times.append([cpu_seconds(partial(fit, *fold)) for fit in fits])
     ours, theirs = np.transpose(times)
     cells = np.median(ours), np.median(theirs), np.median(theirs / ours), min(theirs / ours)
     header = ["our CPU s", "CatBoost's CPU s", "median ratio", "least ratio"]

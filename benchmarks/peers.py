@@ -13,6 +13,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
+# On these of tables/, to save time, in place of the default of 1,000.
+CATBOOST_ITERATIONS = {"autos": 200, "colon": 100, "lsvt": 200, "musk1": 200}
+
 
 def plain_encoder() -> Any:
     """Medians and z-scores for numbers; one column per level for text."""
@@ -43,6 +46,11 @@ def fit_tuned_svc(X: np.ndarray, y: np.ndarray) -> CalibratedClassifierCV:
     return CalibratedClassifierCV(SVC(**best), ensemble=False).fit(X, y)
 
 
+def with_text_filled(X: pd.DataFrame) -> pd.DataFrame:
+    """CatBoost takes no missing category."""
+    return X.fillna(dict.fromkeys(X.select_dtypes(exclude="number"), "missing"))
+
+
 def fit_catboost(X: pd.DataFrame, y: np.ndarray, iterations: int | None = None) -> Any:
     """CatBoost at its defaults on one thread, with native categories."""
     from catboost import CatBoostClassifier
@@ -51,4 +59,14 @@ def fit_catboost(X: pd.DataFrame, y: np.ndarray, iterations: int | None = None) 
     model = CatBoostClassifier(
         iterations=iterations, thread_count=1, verbose=False, allow_writing_files=False
     )
-    return model.fit(X.fillna(dict.fromkeys(text, "missing")), y, cat_features=text)
+    return model.fit(with_text_filled(X), y, cat_features=text)
+
+
+def fit_catboost_regressor(X: pd.DataFrame, y: np.ndarray) -> Any:
+    """The same for a number, but with 200 iterations above 60 columns."""
+    from catboost import CatBoostRegressor
+
+    text = list(X.select_dtypes(exclude="number"))
+    iterations = 200 if X.shape[1] > 60 else None
+    model = CatBoostRegressor(iterations, thread_count=1, verbose=False, allow_writing_files=False)
+    return model.fit(with_text_filled(X), y, cat_features=text)

@@ -49,7 +49,7 @@ def print_coverage(held: pd.DataFrame, parts: dict[str, list[str]]) -> None:
 
 
 def print_tables(ours: pd.Series, peers: pd.DataFrame, held: pd.Series, unseen: list[str]) -> None:
-    singles = peers.drop(columns="average")
+    singles = peers.drop(columns="average", errors="ignore")
     rows = [
         [
             f"{name}{' †' * (name in unseen)}",

@@ -16,11 +16,9 @@ from sklearn.model_selection import StratifiedKFold
 from benchmarks import common
 from benchmarks.common import cpu_seconds, load_table, print_table
 from benchmarks.meter import peak_megabytes
-from benchmarks.peers import fit_catboost
+from benchmarks.peers import CATBOOST_ITERATIONS, fit_catboost
 from fewrows import AutoClassifier, evaluate
 
-# The peer's stored scores were made with these, in place of its default of 1,000.
-CATBOOST_ITERATIONS = {"autos": 200, "colon": 100, "lsvt": 200, "musk1": 200}
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
 
