@@ -46,9 +46,8 @@ def _without_stale(options: Options, before: Options, plan_type: type[BasePlan])
 def with_remedy(options: Options, remedy: Mapping[str, Any], plan_type: type[BasePlan]) -> Options:
     """A list adds to the options' own."""
     added = {k: [*options.get(k, ()), *v] for k, v in remedy.items() if isinstance(v, list | tuple)}
-    if "keep" in options:  # A column cannot be both kept and left out.
-        kept = added.get("keep", options["keep"])
-        added["keep"] = [name for name in kept if name not in remedy.get("ignore", ())]
+    if "keep" in options and "ignore" in remedy:  # A column cannot be both kept and left out.
+        added["keep"] = [name for name in options["keep"] if name not in remedy["ignore"]]
     return _without_stale(options | dict(remedy) | added, options, plan_type)
 
 
