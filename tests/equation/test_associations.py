@@ -1,7 +1,7 @@
 """The table of associations, against statsmodels, SciPy, closed forms and a published result."""
 
 import json
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from statsmodels.tools.numdiff import approx_hess
 from fewrows.core.errors import InputError
 from fewrows.equation.associations.added import added_test
 from fewrows.equation.associations.fitting import fit_regression, pool
+from fewrows.equation.associations.record import Estimate, Result
 from fewrows.equation.associations.regressions import regression_of
 from fewrows.equation.associations.table import find_associations
 from fewrows.outcomes.classes import Classes
@@ -105,6 +106,24 @@ def test_the_leukaemia_trial_of_freireich_and_others_gives_the_textbook_hazard_r
     found = terms_of(TIMES, y, pd.DataFrame({"arm": np.repeat(["6-MP", "placebo"], 21)}))
     expected = np.exp(-1.5721 + 1.96 * 0.4124 * np.array([0, -1, 1]))
     assert found[ENDS].to_numpy()[0] == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("outcome", "ends", "text"),
+    [
+        (TWO, (0.19, 0.0655, 0.56), "0.19 (0.07 to 0.56)"),
+        (TWO, (0.004, 0.001, 0.02), "0.004 (0.001 to 0.020)"),
+        (TWO, (3, 1e-5, 1e6), "3.00 (<0.01 to >10,000)"),
+        (Numbers(), (-0.36, -0.71, -0.000458), "−0.36 (−0.71 to −0.00)"),
+        (Numbers(), (1352.2, 1142.1, 1562.3), "1,352 (1,142 to 1,562)"),
+    ],
+)
+def test_an_estimate_and_its_interval_have_the_same_decimals(outcome, ends, text):
+    rng, X, _, score = patients()
+    table = find_associations(outcome, draw(outcome, score, rng), X[["age"]])
+    column = replace(table.columns[0], unadjusted=Result((Estimate(*ends, 0.5),), 0.5))
+    (line,) = wording.lines(replace(table, columns=(column,)))
+    assert line.cells[0] == text
 
 
 def test_levels_of_fewer_than_five_rows_are_never_named():
@@ -229,7 +248,7 @@ def test_few_events_or_chosen_columns_leave_only_the_kept_to_adjust_for(n, choos
     table = find_associations(Numbers(), y, X, keep=["age"], chooses_columns=chooses)
     fit = oracle(Numbers(), y, np.column_stack([X["e"], terms[:, 0]]))
     assert table.columns[-1].adjusted.p_value == pytest.approx(fit.pvalues[0], rel=1e-4)
-    assert "adjusted only for age, since" in wording.methods(table)
+    assert "adjusted only for age, since" in wording.methods(table, "participant")
 
 
 def test_a_wide_table_gets_the_false_discovery_rates_of_all_its_columns():

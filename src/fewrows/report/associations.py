@@ -10,7 +10,7 @@ from fewrows.core.wording import counted, some
 from fewrows.equation.associations.record import Associations, Column, Estimate, Result
 from fewrows.report.charts.chart import Axis, Chart, named_rows, padded, plain_tick
 from fewrows.report.charts.marks import BLUE, GREY, Mark, Points, reference, segments
-from fewrows.report.wording import listed, p_value, significant, upper_first
+from fewrows.report.wording import listed, p_value, upper_first
 
 MAX_PLOTTED, MAX_ON_A_PAGE = 40, 20
 _LEVEL = 0.05
@@ -81,14 +81,15 @@ def _cells(table: Associations, results: list[Result | None], at: int) -> list[s
 
 
 def _with_interval(table: Associations, found: Estimate) -> str:
-    """Give two decimals, or three digits where those are too few or too many."""
-
-    def number(value: float) -> str:
-        if table.measure != "difference" and not 1e-4 <= value <= 1e4:
-            return "<0.0001" if value < 1 else ">10,000"
-        return f"{value:.2f}".replace("-", "−") if 0.1 <= abs(value) < 10 else significant(value)
-
-    return f"{number(found.estimate)} ({number(found.low)} to {number(found.high)})"
+    """Give all three the same decimals: two for a ratio, unless its interval is too narrow."""
+    values, is_ratio = (found.estimate, found.low, found.high), table.measure != "difference"
+    needed = -int(np.floor(np.log10(max((found.high - found.low) / 2, 1e-12))))
+    places = max(2, needed) if is_ratio else max(0, needed + 1)
+    texts = [f"{value:,.{places}f}".replace("-", "−") for value in values]
+    if is_ratio:
+        texts = [f"<{text[:-1]}1" if not text.strip("0.") else text for text in texts]
+        texts = [">10,000" if v > 1e4 else text for v, text in zip(values, texts, strict=True)]
+    return "{} ({} to {})".format(*texts)
 
 
 def p_text(p: float | None) -> str:
@@ -111,24 +112,22 @@ def meaning(table: Associations) -> str:
     return f"{first} {_ESTIMATION}"
 
 
-def methods(table: Associations) -> str:
+def methods(table: Associations, noun: str) -> str:
     """Describe the analysis in the past tense, for the table's legend and the paper's methods."""
-    return " ".join(_methods(table))
+    return " ".join(_methods(table, noun))
 
 
-def _methods(table: Associations) -> Iterator[str]:
+def _methods(table: Associations, noun: str) -> Iterator[str]:
     yield (
         f"{upper_first(table.measure)}s were estimated by {table.regression} regression, with "
-        "Wald intervals and tests. Unadjusted estimates used the observations in which the "
-        "predictor was recorded."
+        f"Wald intervals and tests. Unadjusted estimates used the {noun}s with a recorded value."
     )
-    yield _adjustment(table)
+    yield _adjustment(table, noun)
     if table.too_rare:
         yield f"Predictors that vary in under five cases were left out ({some(table.too_rare)})."
     if table.imputations:
         yield (
-            "For the adjusted estimates, missing values in "
-            f"{counted(table.n_incomplete, 'observation')} "
+            f"For the adjusted estimates, missing values in {counted(table.n_incomplete, noun)} "
             f"were imputed {table.imputations} times by chained equations with predictive mean "
             "matching, which included the outcome, and the results were pooled by Rubin's rules."
         )
@@ -150,16 +149,16 @@ def _methods(table: Associations) -> Iterator[str]:
         )
 
 
-def _adjustment(table: Associations) -> str:
+def _adjustment(table: Associations, noun: str) -> str:
     if table.adjustment == "all":
         left = [column.title for column in table.columns if column.adjusted is None]
         if not table.adjusted_for:
             return "There was no other predictor to adjust for."
         but = f" except {listed(left)}, of which too few values were recorded" if left else ""
         return f"Each predictor was adjusted for all the others{but}."
-    rarest = "observations of the rarest class" if table.classes else "events"
-    outside = "observations outside the commonest class"
-    events = {"linear": "observations", "proportional-odds": outside}.get(table.regression, rarest)
+    rarest = f"{noun}s of the rarest class" if table.classes else "events"
+    outside = f"{noun}s outside the commonest class"
+    events = {"linear": f"{noun}s", "proportional-odds": outside}.get(table.regression, rarest)
     why = {
         "chosen columns": "intervals would not hold for predictors that the data chose",
         "few events": f"{table.n_terms:,} terms were too many for {table.n_events:,} {events}",

@@ -28,7 +28,7 @@ def methods(found: Findings, shows_importance: bool = False) -> dict[str, str]:
         "Prediction model": _models(found),
         "Validation": _validation(found, result) if result else ["Performance was not estimated."],
         "Further analyses": _further(found, result, shows_importance) if result else [],
-        "Associations": [associations.methods(table)] if table else [],
+        "Associations": [associations.methods(table, found.noun)] if table else [],
         "Software": [f"The analysis used fewrows {__version__}."],
     }
     paragraphs = {heading: " ".join(filter(None, part)) for heading, part in parts.items()}
