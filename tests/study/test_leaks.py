@@ -62,6 +62,7 @@ def test_names_are_no_predictor_and_reach_no_file_unless_overruled(rng, tmp_path
     for overruling in (study.evaluation.cautions[0].remedy, {"keep": ["wer"]}):
         table, rows = checked(frame, target="y", **overruling)
         assert ("wer" in table.features, rows.groups) == (True, None)
+        assert "too good for new ones" in table.cautions[0].text
 
 
 def test_an_id_that_repeats_joins_its_rows_whatever_they_hold(rng):

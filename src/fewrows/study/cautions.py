@@ -109,9 +109,16 @@ def _with_subjects_joined(given: Rows, rows: Rows, table: TypedTable, known: Kno
     if groups is not None and groups.max() == len(groups) - 1:
         return Examined(rows)  # The user says that each row stands alone.
     if not table.schema.used or not (
-        found := SubjectSearch(table, y, known.codes, known.id, groups).find(known.vouched)
+        found := SubjectSearch(table, y, known.codes, known.id, groups).find()
     ):
         return Examined(rows)
+    if vouched := [quoted(name) for name in found.columns if name in known.vouched]:
+        text = (
+            f"As you asked, {some(vouched)} is a predictor. If it names subjects, the scores hold "
+            "only for further rows of the same subjects, and are too good for new ones."
+        )
+        said = (Caution("repeated_subjects", text, handled=True),)
+        return Examined(rows, said if found.is_plain else ())
     used = {table.schema.names[j] for j in table.schema.used}
     labels = [
         name for name in found.columns if name in used and known.can_leave_out and found.is_plain

@@ -5,7 +5,7 @@ of a set are more alike than a real category or a measurement would make them.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -53,8 +53,8 @@ class SubjectSearch:
     id: str | None = None
     groups: Ints | None = None
 
-    def find(self, vouched: Collection[str] = ()) -> Subjects | None:
-        """Return the plainest answer, or None. A column that is ``vouched`` for is a predictor."""
+    def find(self) -> Subjects | None:
+        """Return the plainest answer, or None."""
         labelled = sorted(self._by_columns(), key=lambda found: -self._strength(found.sets))
         # Numbers that do not count the subjects may be a measurement of theirs, so they come last.
         surest = [found for found in labelled if not self._may_be_measured(found.columns[0])]
@@ -64,8 +64,7 @@ class SubjectSearch:
         if found is None:
             return None
         aliases = [other.columns[0] for other in surest if _are_the_same(other.sets, found.sets)]
-        columns = tuple(aliases) or found.columns
-        return None if set(columns) & set(vouched) else found._replace(columns=columns)
+        return found._replace(columns=tuple(aliases) or found.columns)
 
     def _by_columns(self) -> Iterator[Subjects]:
         for name, labels in self._labels():
