@@ -51,6 +51,10 @@ def test_it_speaks_as_a_paper_does(folder):
     )
 
 
+def test_captions_explain_no_gap_that_the_tables_lack(folder):
+    assert "too few outcomes" not in text_of_document(folder / "manuscript.docx")
+
+
 def test_each_table_and_figure_is_captioned_and_cited_in_order(folder):
     document = docx.Document(folder / "manuscript.docx")
     text = "\n".join(paragraph.text for paragraph in document.paragraphs)

@@ -237,6 +237,7 @@ def test_a_subgroup_too_small_to_score_erases_no_other():
     assert f"c (n = 94, {(y[106:] == 'event').sum()} events)" in plot
     assert "clearly above chance in subgroup “a” and subgroup “c”." in page.text
     assert "too few outcomes for a score in subgroup “b”." in page.text
+    assert "A dash marks too few outcomes for a score." in page.text
 
 
 def test_the_page_leads_with_the_model_to_use(binary):

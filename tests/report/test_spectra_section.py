@@ -7,6 +7,7 @@ import pandas as pd
 
 from fewrows import run_study
 from tests.blend.test_spectra import N_POINTS, scattered
+from tests.documents import text_of_document
 
 
 def test_the_analytes_band_is_named_in_place_of_single_wavelengths(tmp_path):
@@ -14,7 +15,7 @@ def test_the_analytes_band_is_named_in_place_of_single_wavelengths(tmp_path):
     heat = np.random.default_rng(1).normal(size=50)
     names = [f"<b>{1000 + 10 * point}" for point in range(N_POINTS)]
     table = pd.DataFrame(spectra, columns=names).assign(heat=20 + 50 * heat, y=y + heat / 3)
-    run_study(table, "y", repeats=1, jobs=1).write(tmp_path)
+    run_study(table, "y", repeats=1, jobs=1, docx=True).write(tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
     sections = dict(re.findall(r'<section id="(\w+)">(.*?)</section>', page, re.DOTALL))
     strongest = sections["spectra"].partition("Largest R²")[2].partition("<td>")[0]
@@ -24,3 +25,6 @@ def test_the_analytes_band_is_named_in_place_of_single_wavelengths(tmp_path):
     assert "&lt;b&gt;" not in sections["columns"]
     assert "<b>1000" not in page
     assert "Savitzky-Golay" in sections["methods"]
+    paper = text_of_document(tmp_path / "manuscript.docx")
+    assert f"most strongly associated with <b>{first} to <b>{last} (R² up to" in paper
+    assert re.search(r"Figure \d\. Spectra by outcome\. .* half of the participants", paper)

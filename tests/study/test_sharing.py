@@ -101,7 +101,7 @@ def test_no_shareable_file_exposes_a_row(outcome, tmp_path):
     with pytest.warns(fr.TableWarning, match="The equation pools the levels of 'diagnosis'"):
         study = fr.run_study(table, **TARGETS[outcome], **options, docx=outcome == "time")
     study.write(tmp_path / "fit")
-    study.validate(cohort, by=["clinic"]).write(tmp_path / "validation")
+    study.validate(cohort, by=["clinic"], docx=outcome == "number").write(tmp_path / "validation")
 
     everyone = pd.concat([table, cohort])
     found = {

@@ -65,7 +65,7 @@ def render(template: str, found: Findings, medium: Medium) -> str:
             development=list(development(found, medium.row)),
             subgroups_in_words=subgroups_in_words,
             methods=methods(found, shows_importance=reported is not None),
-            results=results(found, reported),
+            results=results(found, reported, spectra),
             seed=evaluation.random_state if evaluation else getattr(model, "random_state", None),
             versions=versions(),
         )

@@ -14,6 +14,7 @@ from fewrows.report.curves import prevalence, questions
 from fewrows.report.findings import Findings
 from fewrows.report.judgement import Judged
 from fewrows.report.rivals import added_value, rival_name
+from fewrows.report.spectra import Spectrum
 from fewrows.report.thresholds import chosen_threshold, threshold_table
 from fewrows.report.views import (
     as_presented,
@@ -35,7 +36,7 @@ class Part(NamedTuple):
     text: str
 
 
-def results(found: Findings, by_column: Result | None = None) -> list[Part]:
+def results(found: Findings, by_column: Result | None, spectra: list[Spectrum]) -> list[Part]:
     """``by_column`` has the importances, if they are to be reported."""
     parts: list[tuple[str, str, Iterable[str]]] = [("data", f"{found.noun.title()}s", _data(found))]
     if (result := found.shown) is not None:
@@ -48,6 +49,7 @@ def results(found: Findings, by_column: Result | None = None) -> list[Part]:
             ("subgroups", "Subgroups", subgroups_in_words(result)),
             ("columns", "Importance of the predictors", _importance(found, by_column)),
         ]
+    parts.append(("spectra", "Spectra", _spectra(found, spectra)))
     if found.associations is not None:
         parts.append(("associations", "Associations", associations.results(found.associations)))
     parts.append(("formula", "The equation", _equation(found)))
@@ -203,10 +205,25 @@ def _importance(found: Findings, result: Result | None) -> Iterator[str]:
     if result is None or result.importance is None:
         return
     clear = result.importance.index[result.importance.low > 0].map(found.codebook.title).tolist()
+    error = f"{found.model_name}'s error"
     if clear:
-        yield f"Permuting {listed(clear, _MAX_NAMED)} clearly raised the error."
+        yield f"Permuting {listed(clear, _MAX_NAMED)} clearly raised {error}."
     else:
-        yield "No single predictor clearly raised the error when permuted."
+        yield f"No single predictor clearly raised {error} when permuted."
+
+
+def _spectra(found: Findings, spectra: list[Spectrum]) -> Iterator[str]:
+    is_useful = not found.evaluation or found.evaluation.judgement.is_useful
+    for spectrum in spectra:
+        where = f"In the spectrum from {spectrum.columns[0]} to {spectrum.columns[-1]}"
+        regions = [
+            f"{' to '.join(dict.fromkeys([first, last]))} (R² up to {percent(explained)})"
+            for first, last, explained in spectrum.regions
+        ]
+        if regions and is_useful:
+            yield f"{where}, the outcome was most strongly associated with {listed(regions)}."
+        else:
+            yield f"{where}, no region was clearly associated with the outcome by itself."
 
 
 def _equation(found: Findings) -> Iterator[str]:
