@@ -44,7 +44,7 @@ def _without_stale(options: Options, before: Options, plan_type: type[BasePlan])
 
 
 def with_remedy(options: Options, remedy: Mapping[str, Any], plan_type: type[BasePlan]) -> Options:
-    """A list adds to the options' own."""
+    """Apply a remedy to the options. A list extends the option, and others replace it."""
     added = {k: [*options.get(k, ()), *v] for k, v in remedy.items() if isinstance(v, list | tuple)}
     if "keep" in options and "ignore" in remedy:  # A column cannot be both kept and left out.
         added["keep"] = [name for name in options["keep"] if name not in remedy["ignore"]]
@@ -92,7 +92,7 @@ def _offered(plan_type: type[BasePlan]) -> list[Field]:
 
 @lru_cache(maxsize=2)
 def _preview_table(table: Path, reading: Reading, created: str) -> Preview:
-    """A deleted study's path may be used again, for other contents, but not its time."""
+    """The time is part of the cache's key, since a deleted study's path may be reused."""
     return preview.preview_table(table, reading)
 
 
@@ -184,7 +184,7 @@ class Form:
         return {"classes", "number"} if "target" in self.options else set()
 
     def _sheets(self, option: Field) -> list[str]:
-        """A sheet is one of the file that its option is named after, or else of the table."""
+        """List the sheets of the file that the option is named after, or else the table's."""
         file = self.options.get(option.name.removesuffix("_sheet"))
         is_other = option.name != "sheet" and self.entry.has(file)
         return preview.sheet_titles(self.entry.folder / str(file) if is_other else self._path)

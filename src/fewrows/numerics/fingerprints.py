@@ -23,7 +23,7 @@ class Fingerprints(Record):
     codes: Annotated[Ints, "codes"]
     """Sorted, so that they say nothing of the order of the rows."""
     chance: float
-    """That a new row equals a training row by nature, as where the columns are few and coarse."""
+    """The chance that a new row equals a training row, as with few and coarse columns."""
 
     def check(self) -> None:
         require(0 <= self.chance <= 1 and (self.columns >= 0).all(), "codes must fit")

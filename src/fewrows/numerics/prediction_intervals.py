@@ -53,7 +53,7 @@ class NoiseScale(Record):
         require((self.columns >= 0).all() and self.knots.size > 0, "a factor is empty")
 
     def __call__(self, X: Floats, predictions: Floats, remoteness: Floats | float = 1.0) -> Floats:
-        """A remote row that looks quiet is widened as an average one: it may not be quiet."""
+        """Far from the training rows, a small predicted error is not trusted to stay small."""
         inputs = np.column_stack([predictions, X[:, self.columns]])
         own = np.exp(_interpolate(inputs, self.knots, self.log_factors).sum(axis=1))
         average = np.exp(self.log_factors.mean(axis=1).sum())

@@ -97,7 +97,7 @@ def _intercept(y: Floats, predictions: Floats, blocks: Ints) -> CalibrationFit:
 
 
 def _ratio(y: Floats, predictions: Floats, blocks: Ints) -> CalibrationFit:
-    """It gets no interval where the target takes both signs, since the totals may be near 0."""
+    """The ratio has no interval if the target takes both signs, as a total may be near 0."""
     expected = predictions[:, 0].sum() or np.nan
     ratio, scale = y.sum() / expected, np.nan if y.min() < 0 < y.max() else expected
     return CalibrationFit(ratio, (y - ratio * predictions[:, 0]) / scale, 0.0)

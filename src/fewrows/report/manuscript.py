@@ -21,7 +21,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 class Manuscript:
-    """Of the report's sections it keeps what has the class "paper", less what has "screen"."""
+    """The report's elements of the CSS class "paper", less any of the class "screen"."""
 
     def __init__(self, found: Findings) -> None:
         charts: list[Chart] = []

@@ -113,7 +113,7 @@ def _equals_the_time(cells: Floats, time: Floats) -> Bools:
 
 
 def _flags(table: TypedTable, runs_on: Bools) -> Iterator[int]:
-    """An earlier endpoint has its own event column. Where that says no, its time runs on."""
+    """Yield an earlier endpoint's event columns: where one says no, the two times are equal."""
     for j in table.schema.used:
         cells = table.values[:, j]
         levels = np.unique(cells[~np.isnan(cells)])

@@ -70,7 +70,7 @@ class Linear(Regression):
 
     @property
     def n_events(self) -> float:
-        return len(self.y) * (np.ptp(self.y) > 0)
+        return len(self.y) if np.ptp(self.y) > 0 else 0
 
     def derivatives(self, X: Floats, parameters: Floats) -> Derivatives:
         Z = np.insert(X, 0, 1.0, axis=1)
