@@ -61,7 +61,7 @@ class _RidgeMember(BaseEstimator):
         return Description(
             name="linear",
             title="Linear model",
-            summary=f"ridge {regression} regression, averaged over its penalties",
+            summary=f"ridge {regression} regression (averaged over its penalties)",
             explanation="Adds up one effect for each column. The effects are shrunk towards zero "
             "as far as held-out rows advise.",
         )

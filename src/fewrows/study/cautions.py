@@ -168,7 +168,7 @@ def _independent(rows: Rows) -> Ints:
 
 
 def _giveaways(table: TypedTable, y: Targets, columns: list[int]) -> Iterator[Caution]:
-    """A perfect marker may be real, so it stays."""
+    """Flag a column that gives the outcome away, but keep it: it may be a real marker."""
     if columns and (found := find_giveaways(table, y, columns)):
         yield Caution(
             "giveaway",

@@ -6,7 +6,7 @@ the warps, and each has its own column scales.
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, Final
+from typing import Any, Literal
 
 import numpy as np
 
@@ -30,7 +30,7 @@ from fewrows.vmatrix.regressor_cv import VMatrixRegressorCV
 from fewrows.vmatrix.tuning import folds_of_groups
 from fewrows.vmatrix.views import WarpedView, fit_warped_view
 
-_KERNELS: Final = "rbf", "matern"
+_KERNELS: tuple[Literal["rbf", "matern"], ...] = "rbf", "matern"
 _MAX_ROWS, _MAX_STEPS = 500, 20
 # Normal priors on the logarithms of the scales, the amplitudes and the noise.
 _SQUARED_SCALES, _AMPLITUDES, _NOISE = (0.25, 0.17), (1.0, 0.05), 0.007
