@@ -92,6 +92,6 @@ def test_the_sample_size_takes_the_r2_that_cox_regression_finds():
     fit = cox_regression(X, y["time"], y["event"])
     r2 = 1 - np.exp(-2 * (fit.llf - fit.model.loglike(0 * fit.params)) / len(y))
     c = concordance(y["time"], y["event"], X @ fit.params)
-    found = least_rows_for_times(100, c, y["event"].mean(), 0.3)
+    found = least_rows_for_times(100, c, y["event"].mean())
     assert found == pytest.approx(least_rows_for_risks(100, r2, 0.85, 0.3), rel=0.2)
-    assert least_rows_for_times(10, 0.49, 0.5, 0.3) is None
+    assert least_rows_for_times(10, 0.49, 0.5) is None

@@ -69,7 +69,7 @@ def time_calibration(horizon: float) -> dict[str, Metric]:
         slope,
         title=f"Calibration slope at {horizon:.10g}",
         name=f"logistic calibration slope at time {horizon:.10g}",
-        meaning="The same for the log-odds of the event by that time, by logistic regression.",
+        meaning="The slope of the log-odds of the event by that time, by logistic regression.",
     )
     return metrics
 

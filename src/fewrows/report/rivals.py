@@ -97,16 +97,16 @@ def added_value(result: Judged, name: str) -> Iterator[str]:
         before, after = (score(r.summary.estimate[ranking], metric) for r in (rival, result))
         gain = with_interval(rival.difference.loc[ranking], metric, is_difference=True)
         whose = f"{upper_first(names_of(result).model)}'s held-out {metric.name}"
-        yield f"{whose} goes from {before} to {after}, a gain of {gain}."
+        yield f"{whose} goes from {before} to {after}, a change of {gain}."
 
 
 def _exceptions(result: Judged, rival: Rival, text: OutcomeText) -> list[str]:
-    """Return the leading scores that clearly tell another story than the loss."""
+    """Return the leading scores that clearly tell another story than the loss. R² only restates it."""
     sides, metrics = result.judgement.standings[rival], result.outcome.metrics
     return [
         f"{sides[name]} on {metrics[name].name}"
         for name in text.tiles
-        if sides.get(name) in {"ahead", "behind"} - {sides[result.outcome.loss]}
+        if name != "r2" and sides.get(name) in {"ahead", "behind"} - {sides[result.outcome.loss]}
     ]
 
 
