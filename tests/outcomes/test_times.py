@@ -104,7 +104,8 @@ def test_a_subgroup_gets_only_the_scores_that_its_follow_up_can_give(model):
     assert found["short"] == ["concordance", "slope"]
     assert found["no events"] == ["brier", "observed_to_expected"]
     assert pd.isna(found["lost"]).all()
-    assert len(found["rest"]) == 6
+    assert found["rest"][-1] == "slope_at_horizon"
+    assert len(found["rest"]) == 7
 
 
 @pytest.mark.parametrize("n_censored", [0, 1])

@@ -192,3 +192,28 @@ def test_a_centre_that_is_clearly_under_predicted_is_named():
     york = result.predictions.query("group == 'York'")
     ratio = (york.label == "event").sum() / york.p_event.sum()
     assert f"{ratio:.2f} times the predicted in “York”" in verdict(result)
+    assert headline(result).endswith("Recalibrate it before use in any one group.")
+
+
+def test_a_good_score_on_a_dozen_rows_is_not_called_strong():
+    x = np.linspace(-1, 1, 12)
+    result = quickly(EquationRegressor(), x[:, None], x + 0.6 * np.sin(9 * x))
+    assert result.summary.low["r2"] < 0 < 0.25 < result.summary.estimate["r2"]
+    assert "a real signal of uncertain strength" in headline(result)
+    assert headline(result).endswith("Validate the equation on new rows before you rely on it.")
+
+
+def test_an_exact_law_needs_no_recalibrating(rng):
+    X, new_X = rng.normal(size=(60, 2)), rng.normal(0.3, 0.5, size=(60, 2))
+    result = validate(EquationRegressor().fit(X, X @ [2, 1]), new_X, new_X @ [2, 1])
+    assert result.calibration.low["slope"] > 1
+    assert "recalibrating" not in verdict(result)
+
+
+def test_r2_never_contradicts_the_rmse_that_it_restates(rng):
+    X = pd.DataFrame(rng.normal(size=(40, 2)), columns=["a", "old"])
+    options = {"model": "equation", "versus": "old", "repeats": 1, "jobs": 1}
+    found = run_study(X.assign(y=X.a + rng.normal(size=40) / 2), "y", **options).evaluation
+    text = verdict(with_gap(found, "old", rmse=(-0.5, -1.1, 0.1), r2=(0.6, 0.1, 1.1)))
+    assert "cannot tell" in text
+    assert "ahead on R²" not in text

@@ -36,8 +36,8 @@ def test_an_added_column_gets_the_likelihood_ratio_test_and_a_rival_is_scored_as
     supplied, mended = (baselines[k]["metrics"]["log_loss"] for k in ("old as supplied", "old"))
     assert supplied["estimate"] == pytest.approx(log_loss(table.ill, table.old))
     assert supplied["low"] > mended["estimate"]
-    assert "“old” as supplied" in study.verdict
-    assert "“old” after recalibration" in study.verdict
+    topics = "“marker” beyond", "“old” as supplied", "“old” after recalibration"
+    assert sorted(topics, key=study.verdict.index) == list(topics)
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,8 @@ class Judgement:
     choice: Literal["model", "equation"] | None
     """Which to use, or None if neither is of use. An evaluated equation is the "model"."""
     strength_of_choice: Strengths
+    is_provisional: bool
+    """Whether the choice may well be two grades weaker than it scored, so needs validating."""
     strength_of_equation: Strengths
     standings: Mapping[Rival, Mapping[str, Standing]]
     """How the model stands to each baseline and member, metric by metric."""

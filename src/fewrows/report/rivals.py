@@ -101,7 +101,7 @@ def added_value(result: Judged, name: str) -> Iterator[str]:
 
 
 def _exceptions(result: Judged, rival: Rival, text: OutcomeText) -> list[str]:
-    """Return the leading scores that clearly tell another story than the loss. R² only restates it."""
+    """Return the leading scores that clearly disagree with the loss, which R² only restates."""
     sides, metrics = result.judgement.standings[rival], result.outcome.metrics
     return [
         f"{sides[name]} on {metrics[name].name}"

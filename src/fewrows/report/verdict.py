@@ -15,6 +15,7 @@ _SIGNALS = {
     "weak": "a real but weak signal",
     "moderate": "a real signal of moderate strength",
     "strong": "a real and strong signal",
+    "unsure": "a real signal of uncertain strength",
 }
 _STRENGTHS = {"none": "no better than guessing"}
 _REASONS = {
@@ -61,6 +62,8 @@ def verdict_of(result: Judged) -> Verdict:
     )
     paragraphs = tuple(" ".join(sentences) for sentences in topics if sentences)
     finding = f"{_setting(result)}{_signal(shown)} {_advice(shown, text)}"
+    if result.judgement.choice and result.judgement.miscalibrated_centres:
+        finding += " Recalibrate it before use in any one group."
     cautions = tuple(caution.text for caution in result.cautions)
     if all(caution.handled for caution in result.cautions):
         return Verdict(upper_first(finding), cautions, "", paragraphs)
@@ -76,7 +79,7 @@ def _setting(result: Judged) -> str:
 
 def _signal(result: Judged) -> str:
     judgement, test = result.judgement, result.signal_test
-    strength = judgement.strength_of_choice.estimate
+    strength = "unsure" if judgement.is_provisional else judgement.strength_of_choice.estimate
     found = _SIGNALS[strength] if judgement.has_signal else "no evidence of a signal"
     return f"there is {found}{f' ({p_value(test.p_value)})' if test else ''}."
 
@@ -93,6 +96,9 @@ def _advice(result: Judged, text: OutcomeText) -> str:
     ranks = f"{upper_first(names.model)} {text.ranks}"
     if judgement.needs_recalibrating:
         return f"{ranks}, but its {text.predictions} need recalibrating."
+    if judgement.is_provisional and not result.is_validation:
+        chosen = names.equation_in_full if judgement.choice == "equation" else names.model
+        return f"Validate {chosen} on new rows before you rely on it."
     if equation is None:
         return f"{ranks}." if result.is_validation else f"Use and publish {names.equation_in_full}."
     sides = judgement.standings[equation]

@@ -155,7 +155,9 @@ def _evaluate(
         progress=progress,
     )
     supplied, notes = ({}, []) if table.versus is None else as_supplied(table.versus, rows)
-    rivals = supplied | _rivals(plan, table, model, equation)
+    rivals = _rivals(plan, table, model, equation) | supplied
+    if table.versus is not None:
+        rivals |= versus(equation, table.versus)
     evaluation = cross_validate(clone(model), rows, procedure, rivals, curves=plan.curves)
     if table.added:
         test = added_test(rows.outcome, rows.y, rows.X, table.added, rows.groups)
@@ -177,8 +179,6 @@ def _rivals(plan: Plan, table: TrainingTable, model: Any, equation: Any) -> dict
         rivals["equation"] = clone(equation)
     if table.added:
         rivals |= without(model, table.features, table.added)
-    if table.versus is not None:
-        rivals |= versus(equation, table.versus)
     return rivals
 
 

@@ -27,6 +27,8 @@ _GRADES = {"roc_auc": (0.5, 0.7, 0.8), "concordance": (0.5, 0.7, 0.8), "r2": (0.
 # Differences between models, as shares of the model's lead over the null model.
 _NEGLIGIBLE = 0.1
 _PRICE_OF_SIMPLICITY = 0.25
+_FEW_ROWS = 30
+_SLIGHT_MISCALIBRATION = 0.01  # For a number's intercept, in standard deviations of the outcome.
 
 
 def judge(result: Result, equation: Any = None) -> Judgement:
@@ -48,6 +50,7 @@ def judge(result: Result, equation: Any = None) -> Judgement:
         strength=_strengths(shown, shown.summary),
         choice=choice if has_signal and has_merit else None,
         strength_of_choice=strength_of_choice,
+        is_provisional=_is_provisional(strength_of_choice, len(result.y)),
         strength_of_equation=_strengths(shown, (published_equation(shown) or shown).summary),
         standings=standings,
         matters={r: r.test.p_value <= LEVEL for r in shown.baselines.values() if r.test},
@@ -91,6 +94,11 @@ def _strengths(result: Result, summary: pd.DataFrame) -> Strengths:
     return Strengths(*(get_args(Strength)[grade] for grade in grades))
 
 
+def _is_provisional(strength: Strengths, n_rows: int) -> bool:
+    estimate, low, _ = map(get_args(Strength).index, strength)
+    return estimate - low >= 2 and (strength.low == "none" or n_rows < _FEW_ROWS)
+
+
 def _choose(result: Result) -> tuple[Literal["model", "equation"], Strengths]:
     """Prefer the equation, unless it is clearly worse or gives up much of the model's lead."""
     equation, outcome = published_equation(result), result.outcome
@@ -110,8 +118,10 @@ def _faults(result: Result) -> dict[str, int]:
     """Only the slope and the intercept count, since those are what recalibration mends."""
     faults = dict.fromkeys(("slope", "intercept"), 0)
     for name in result.calibration.index.intersection(list(faults)):
-        row, ideal = result.calibration.loc[name], result.outcome.calibration[name].ideal
-        faults[name] = int(row.low > ideal) - int(row.high < ideal)
+        row, measure = result.calibration.loc[name], result.outcome.calibration[name]
+        unit = result.y.std() if measure.has_units else 1.0
+        if abs(row.estimate - measure.ideal) > _SLIGHT_MISCALIBRATION * unit:
+            faults[name] = int(row.low > measure.ideal) - int(row.high < measure.ideal)
     return faults
 
 
