@@ -224,3 +224,11 @@ def test_a_target_of_zero_weight_sets_no_range_and_draws_no_warning(recwarn):
     model = EquationRegressor().fit(X, y, sample_weight=y >= 0)
     assert model.equation_.iloc[-1].lowest == 0
     assert not [warning for warning in recwarn if "The target is" in str(warning.message)]
+
+
+def test_centres_that_differ_in_risk_do_not_shrink_the_equation_away():
+    rng, centre = np.random.default_rng(3), np.repeat([0, 1, 2], [400, 150, 50])
+    X = rng.normal(size=(600, 15)) + rng.normal(size=(3, 15))[centre]
+    X[:, 0] = rng.normal(size=600)
+    y = 0.5 * X[:, 0] + 1.5 * (centre == 1) - 2 + rng.logistic(size=600) > 0
+    assert EquationClassifier().fit(X, y, centre).equation_["coefficient"][1] > 0.15

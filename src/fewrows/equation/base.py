@@ -22,8 +22,9 @@ from fewrows.core.validation import draw_seeds, encode_groups
 from fewrows.core.weights import check_sample_weight
 from fewrows.core.wording import quoted, some, warn
 from fewrows.equation.published import publish
+from fewrows.evaluation.folds import are_centres
 from fewrows.linear.encoded_rows import EncodedRows
-from fewrows.linear.likelihoods import Likelihood
+from fewrows.linear.likelihoods import Likelihood, Squared
 from fewrows.linear.model import LinearModel
 from fewrows.linear.selection import TEACHER_SHARE
 from fewrows.linear.tuning import RidgeFit
@@ -123,7 +124,7 @@ class BaseEquation(BaseEstimator):
             likelihood.take(used) if check_flag("curves", self.curves) else None,
         )
         schema = encoder.model_.schema
-        self._fit_stages(rows, y[used], self._kept(table, schema), schema)
+        self._fit_stages(_across_centres(rows, y[used]), y[used], self._kept(table, schema), schema)
         self.encoder_, self.recalibrated_ = _narrowed(encoder, self.chosen_), False
         chosen = np.isin(rows.sources, self.encoder_.source_columns_)
         self.encoder_.model_ = self.encoder_.model_.with_domain(encoded[:, chosen], rows.groups)
@@ -265,6 +266,17 @@ class BaseEquation(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
         return tags
+
+
+def _across_centres(rows: EncodedRows, y: Any) -> EncodedRows:
+    """Let tuning split a few centres, whose differing risks can otherwise shrink every slope away.
+
+    A number's stay whole, since its prediction intervals must hold in a new centre.
+    """
+    is_risk = not isinstance(rows.likelihood, Squared)
+    if is_risk and rows.groups is not None and are_centres(rows.likelihood.strata, rows.groups):
+        return replace(rows, groups=units_of_copies(rows.X, y, quiet=True))
+    return rows
 
 
 def _for_unseen_cells(

@@ -118,7 +118,8 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
     ) -> Self:
         """Fit to a raw table and its labels.
 
-        Tuning holds out whole ``groups``. A row of ``sample_weight`` w counts as w rows.
+        Tuning holds out whole ``groups``, unless they are a few centres. A row of ``sample_weight``
+        w counts as w rows.
         """
         labels = check_labels(y)
         check_classification_targets(labels)
@@ -153,10 +154,8 @@ class EquationClassifier(ClassifierMixin, BaseEquation):
         return proba
 
     def _describe(self) -> Description:
-        n_classes = len(getattr(self, "classes_", ()))
-        if self.order is not None and n_classes != 2:
-            return self._described_as("proportional-odds")
-        return self._described_as("logistic")
+        is_ordered = self.order is not None and len(getattr(self, "classes_", ())) != 2
+        return self._described_as("proportional-odds" if is_ordered else "logistic")
 
 
 class EquationRegressor(RegressorMixin, BaseEquation):
@@ -315,8 +314,8 @@ class EquationSurvival(BaseEquation):
         """Fit to a raw table and a frame of ``time`` and ``event``, or scikit-survival's array.
 
         ``event`` is 1 for the event, 0 if censored, and 2 for a competing event, which makes the
-        model Fine and Gray's. Tuning holds out whole ``groups``. A row of ``sample_weight`` w
-        counts as w rows.
+        model Fine and Gray's. Tuning holds out whole ``groups``, unless they are a few centres. A
+        row of ``sample_weight`` w counts as w rows.
         """
         follow_up = check_follow_up(y)
         warn(coding_notes(follow_up))

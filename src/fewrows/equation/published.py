@@ -158,13 +158,14 @@ def publish(
     link, model = _link(stage.linear, equation._ranked_labels(), positive, horizon)
     predictors, shift = predictors_of(table, model, references or {})
     cuts = model.link.cuts if isinstance(model.link, CumulativeLink) else 0.0
+    domain, chosen = table.schema.domain, equation.chosen_.tolist()
     return PublishedEquation(
         predictors=tuple(predictors),
         intercepts=model.intercepts + shift - cuts,
         link=link,
         noise=_noise(stage.intervals, table, stage.linear) if stage.intervals else None,
         columns=tuple(equation.columns_),
-        domain=_domain(table.schema.domain, equation.chosen_.tolist()),
+        domain=domain and replace(domain, columns=np.array([*map(chosen.index, domain.columns)])),
         penalty=model.penalty,
         description=equation._describe(),
         codebook=table.schema.codebook,
@@ -196,10 +197,6 @@ def _link(
         link, later = links.Multinomial(tuple(labels), index), slice(min(1, len(labels) - 1), None)
         coefficients, intercepts = (each[later] - each[0] for each in (coefficients, intercepts))
     return link, replace(model, coefficients=coefficients, intercepts=intercepts)
-
-
-def _domain(domain: Domain | None, chosen: list[int]) -> Domain | None:
-    return domain and replace(domain, columns=np.array([chosen.index(j) for j in domain.columns]))
 
 
 def _noise(intervals: PredictionIntervals, table: TableModel, model: LinearModel) -> Noise:

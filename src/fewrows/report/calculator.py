@@ -23,19 +23,14 @@ def render_calculator(found: Findings) -> str:
         "domain": equation.domain,
         "threshold": found.outcome.settings().get("threshold"),
     }
-    return (
-        templates()
-        .get_template("calculator/page.html")
-        .render(
-            **common_names(
-                found.outcome, found.targets, result and (as_equation(result) or result)
-            ),
-            context=found.context,
-            n_rows=len(found.targets),
-            equation=equation,
-            predictors=predictors,
-            labels=labels,
-            data=plain(data),
-            version=__version__,
-        )
+    page = templates().get_template("calculator/page.html")
+    return page.render(
+        **common_names(found.outcome, found.targets, result and (as_equation(result) or result)),
+        context=found.context,
+        n_rows=len(found.targets),
+        equation=equation,
+        predictors=predictors,
+        labels=labels,
+        data=plain(data),
+        version=__version__,
     )

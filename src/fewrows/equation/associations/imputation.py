@@ -4,8 +4,8 @@ import numpy as np
 import scipy
 
 from fewrows.core.arrays import Bools, Floats, Ints
-from fewrows.equation.associations.predictors import Predictor, terms_of
-from fewrows.equation.associations.regressions import Hazards, Logistic, Regression
+from fewrows.equation.associations.predictors import Predictor, standardised, terms_of
+from fewrows.equation.associations.regressions import Hazards, Regression
 from fewrows.numerics.survival import nelson_aalen
 from fewrows.outcomes.censoring import follow_up_of
 
@@ -47,10 +47,7 @@ def _outcome_terms(regression: Regression) -> Floats:
         hazard = nelson_aalen(follow_up)(time)
         logs = np.log(hazard + 1 / len(time))
         return np.column_stack([hazard, logs, event, event * logs, competing, competing * logs])
-    signals = regression.signals
-    if isinstance(regression, Logistic):
-        return signals
-    return (signals - signals.mean()) / signals.std()
+    return standardised(regression.signals)[0]
 
 
 def _draw(Z: Floats, gram: Floats, terms: Ints, missing: Bools, rng: np.random.Generator) -> Floats:
