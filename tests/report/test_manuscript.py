@@ -1,4 +1,3 @@
-import os
 import re
 from xml.etree import ElementTree
 
@@ -83,12 +82,11 @@ def test_an_earlier_runs_figures_do_not_pass_for_a_later_ones(table, folder):
         later.write(folder)
     names = {path.name for path in (folder / "figures").iterdir()}
     assert {n for n in names if "earlier" not in n} == {"figure-1.png", "figure-1.svg", "mine.png"}
-    assert not (folder / "manuscript.earlier.docx").exists()
+    assert (folder / "manuscript.earlier.docx").exists()
 
 
 def test_an_edited_manuscript_is_kept(study, folder):
     (folder / "manuscript.docx").write_bytes(b"a week's work")
-    os.utime(folder / "plan.json", (0, 0))
     with pytest.warns(fr.TableWarning, match="manuscript.earlier.docx"):
         study.write(folder)
     assert (folder / "manuscript.earlier.docx").read_bytes() == b"a week's work"

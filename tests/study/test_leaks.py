@@ -116,6 +116,14 @@ def test_an_earlier_endpoint_goes_with_its_event_column(rng):
     assert checked(frame, **OUTCOMES["time"])[0].cautions[0].remedy == {"keep": ["z", "flag"]}
 
 
+def test_a_marker_of_frailty_stays_when_the_frail_also_drop_out_early(rng):
+    frame = pd.DataFrame(rng.normal(size=(200, 2)), columns=["z", "x"])
+    frame["y"], frame["e"] = rng.exponential(np.exp(-frame["z"])), 1 * (rng.random(200) < 0.7)
+    table, _ = checked(frame, **OUTCOMES["time"])
+    assert "z" in table.features
+    assert [(c.remedy, c.handled) for c in table.cautions] == [({"ignore": ["z"]}, False)]
+
+
 def test_evaluate_scores_without_hindsight(rng):
     frame = shapes.followed("exit date", rng)
     X, y = frame.drop(columns=["y", "e"]), frame[["y", "e"]].set_axis(["time", "event"], axis=1)

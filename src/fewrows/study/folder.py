@@ -137,9 +137,7 @@ def _set_aside(folder: Path, files: Files, inputs: Sequence[Path]) -> Mapping[Pa
     # Predictions with no evaluation beside them were written by `fewrows predict`.
     if EVALUATION in files and EVALUATION not in present:
         stale += [present[name] for name in (PREDICTIONS, WORKBOOK) if name in present]
-    # A run writes the plan after the manuscript, so a newer manuscript has been edited.
-    times = {name: path.stat().st_mtime for name, path in present.items()}
-    if MANUSCRIPT in files and times.get(MANUSCRIPT, 0) > times.get(PLAN, 0):
+    if MANUSCRIPT in files and MANUSCRIPT in present:  # Its authors may have edited it.
         stale.append(present[MANUSCRIPT])
     return {
         path: next(name for name in _earlier_names(path) if not name.exists())

@@ -19,7 +19,8 @@ from fewrows.numerics.replicates import standard_ranks
 from fewrows.numerics.survival import FollowUp, concordance, log_rank_scores
 from fewrows.table.columns.model import TypedTable
 
-_SUSPECT, _PLAIN, _ALL_BUT_PERFECT = 0.63, 0.67, 0.97  # Concordances.
+# Concordances. If frail patients also drop out early, an honest marker can pass the first.
+_SUSPECT, _PLAIN, _ALL_BUT_PERFECT = 0.63, 0.8, 0.97
 _UNLIKELY, _LEAST_ROWS, _LEAST_VALUES = 1e-3, 10, 5
 _MOST_PAIRED, _MOST_TRIED, _MOST_LEVELS, _MOST_ROWS = 40, 50, 8, 3000
 
