@@ -120,6 +120,11 @@ def test_only_a_narrow_interval_makes_two_models_alike(binary):
     assert "log-loss" not in verdict(wide)
 
 
+def test_a_lead_in_the_loss_alone_is_named_as_such(binary):
+    result = with_gap(binary, "logistic", log_loss=(-0.1, -0.15, -0.05), roc_auc=(0.0, -0.1, 0.1))
+    assert headline(result).endswith("in the accuracy of its probabilities, though not in ROC AUC.")
+
+
 def test_the_equation_is_not_compared_with_itself(rare):
     assert headline(rare).endswith("Use and publish the equation.")
     assert "the model" not in verdict(rare).lower()

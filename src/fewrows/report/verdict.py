@@ -103,8 +103,12 @@ def _advice(result: Judged, text: OutcomeText) -> str:
         return f"{ranks}." if result.is_validation else f"Use and publish {names.equation_in_full}."
     sides = judgement.standings[equation]
     clear = "ahead" if judgement.choice == "model" else "behind"
-    side = clear if sides[result.outcome.ranking] == clear else sides[result.outcome.loss]
+    ranking = result.outcome.ranking
+    side = clear if sides[ranking] == clear else sides[result.outcome.loss]
     reason = _REASONS.get((judgement.choice, side), _REASONS[judgement.choice, "unknown"])
+    if side == clear != sides[ranking] and ranking != "r2":  # R² only restates the loss.
+        metric = result.outcome.metrics[ranking]
+        reason += f" in the accuracy of its {text.predictions}, though not in {metric.name}"
     return f"{reason.format(names.equation_in_full)}."
 
 
