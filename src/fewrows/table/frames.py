@@ -9,6 +9,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from pandas.arrays import NumpyExtensionArray
 from sklearn.utils import check_array
 
 from fewrows.core.arrays import Ints
@@ -101,7 +102,7 @@ def raw_table(
     others = np.flatnonzero(~is_numeric).tolist()
     numbers = np.full(frame.shape, np.nan)
     numbers[:, is_numeric] = frame.loc[:, is_numeric].to_numpy(float, na_value=np.nan)
-    columns = {index: frame.iloc[:, index].array for index in others}
+    columns = {index: _values(frame.iloc[:, index]) for index in others}
     cells = {index: Cells.of(column) for index, column in columns.items()}
     # Arrow's categoricals inside a pandas frame have the same type as pandas' own.
     categoricals = frozenset(i for i in others if columns[i].dtype.type is pd.CategoricalDtype.type)
@@ -112,6 +113,11 @@ def raw_table(
     return RawTable(
         names, numbers, cells, notation, categoricals, declared=entries, may_be_counters=integers
     )
+
+
+def _values(column: pd.Series) -> Any:
+    """Return NumPy's array, unless that would lose a date or a dtype."""
+    return column.to_numpy() if isinstance(column.array, NumpyExtensionArray) else column.array
 
 
 def _wrap(frame: Table) -> nw.DataFrame[Any]:
