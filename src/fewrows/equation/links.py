@@ -130,7 +130,10 @@ class Survival(Link):
 
     name = "time"
     formula = "1 − S₀(t) ^ exp(score)"
-    ratio = "hazard ratio"
+
+    @property
+    def ratio(self) -> str:  # type: ignore[override]
+        return "subdistribution hazard ratio" if self.baseline.has_competing else "hazard ratio"
 
     @property
     def sentence(self) -> str:
