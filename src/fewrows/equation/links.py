@@ -130,10 +130,7 @@ class Survival(Link):
 
     name = "time"
     formula = "1 − S₀(t) ^ exp(score)"
-
-    @property
-    def ratio(self) -> str:  # type: ignore[override]
-        return "subdistribution hazard ratio" if self.baseline.has_competing else "hazard ratio"
+    ratio = "hazard ratio"
 
     @property
     def sentence(self) -> str:
