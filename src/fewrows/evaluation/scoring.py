@@ -64,9 +64,9 @@ class Scores:
             half = sampling.half_width(gap, metric.scale.unseen(ours, sampling))
             gain = self.sampling.pessimism(ours) - other.sampling.pessimism(theirs)
             gain = -gain if metric.lower_is_better else gain
-            rows[name] = gap.estimate + np.array(
-                [0.0, min(gain, 0.0) - half, max(gain, 0.0) + half]
-            )
+            offsets = np.array([0.0, min(gain, 0.0) - half, max(gain, 0.0) + half])
+            widest = metric.bounds[1] - metric.bounds[0]
+            rows[name] = np.clip(gap.estimate + offsets, -widest, widest)
         return pd.DataFrame.from_dict(rows, orient="index", columns=COLUMNS)
 
     def against(self, other: Self) -> Rival:

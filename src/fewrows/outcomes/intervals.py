@@ -86,18 +86,22 @@ class Sampling:
         """
         return self.instability * self.share * self.variance(score.influence - score.null_influence)
 
-    def between_models(self, values: Floats) -> float:
-        """Return the variance of the folds' means of ``values``, beyond what their rows explain."""
-        if self.folds is None:
+    def between_models(self, values: Floats, weights: Floats) -> float:
+        """Return the variance of the folds' weighted means, beyond what their rows explain.
+
+        That excess is noisy, so it counts only as far as the models are known to be unstable.
+        """
+        if self.folds is None or not weights.any():
             return 0.0
         found = []
         for repeat, folds in zip(
             np.broadcast_to(values, self.folds.shape), self.folds, strict=True
         ):
-            influence, n_folds = (repeat - repeat.mean()) / len(repeat), folds.max() + 1
+            influence = weights * (repeat - np.average(repeat, weights=weights)) / weights.sum()
+            n_folds = folds.max() + 1
             between = np.sum(np.bincount(folds, influence) ** 2) * n_folds / max(n_folds - 1, 1)
             found.append(n_folds * (between - self.variance(influence)))
-        return max(float(np.mean(found)), 0.0)
+        return self.instability * max(float(np.mean(found)), 0.0)
 
     def total_variance(self, score: Score) -> float:
         """Add the rows' variance, that of learning, and one more unit like the most influential."""

@@ -75,13 +75,13 @@ def call_rates(
     The predictive values are for a population in which the log-odds are higher by ``shift``.
     """
     # How many rows a model calls depends on how far it was shrunk, which no row's influence shows.
-    drift, called = sampling.between_models(called), called.mean(axis=0)
-    cases = happened.astype(np.float64)
+    drifts = [sampling.between_models(called, weights * side) for side in (happened, ~happened)]
+    cases, called = happened.astype(np.float64), called.mean(axis=0)
     found, cleared = cases * called, (1 - cases) * (1 - called)
     fractions = (found, cases), (cleared, 1 - cases), (found, called), (cleared, 1 - called)
     rates = {
-        name: _rate(right, among, weights, sampling, drift if name in RATES[:2] else 0.0)
-        for name, (right, among) in zip(RATES, fractions, strict=True)
+        name: _rate(right, among, weights, sampling, drift)
+        for name, (right, among), drift in zip(RATES, fractions, [*drifts, 0.0, 0.0], strict=True)
     }
     for name, change in (("ppv", shift), ("npv", -shift)):
         if change and (rate := rates[name]):
