@@ -85,7 +85,7 @@ def _calculator(table, calculator):
     script = f"<script>const row = {json.dumps(row)};{_FILL_IN}</script>"
     filled, picture = Path("filled.html").resolve(), Path("filled.png").resolve()
     filled.write_text(calculator.read_text("utf-8") + script, "utf-8")
-    open_in_browser(filled, f"--screenshot={picture}", "--window-size=860,630")
+    open_in_browser(filled, f"--screenshot={picture}", "--window-size=860,680")
     shown = re.search("<title>(.*?)</title>", open_in_browser(filled, "--dump-dom"), re.DOTALL)[1]
     return with_text(picture.read_bytes(), " ".join(html.unescape(shown).split()))
 
