@@ -86,6 +86,7 @@ def main() -> None:
     means = pd.concat([peers, *ours]).pivot_table(
         ["accuracy", "auc", "log_loss"], index="dataset", columns="peer"
     )
+    means = means.dropna(axis=1)  # Specialists join only some tables.
     unseen = set_aside(names)
     developed_on = [name for name in names if name not in unseen]
     print_means(means, {"all": names, "development": developed_on, "set aside": unseen}, reference)

@@ -74,7 +74,7 @@ def main() -> None:
     peers = peers.pivot_table("rmse", index="dataset", columns="peer").loc[names]
     unseen = set_aside(names)
     parts = {"all": names, "development": list(np.setdiff1d(names, unseen)), "set aside": unseen}
-    print_means(ours.join(peers), parts)
+    print_means(ours.dropna(axis=1).join(peers), parts)  # Specialists join only some tables.
     print_coverage(held, parts)
     print_tables(ours[BLEND], peers, held[0.9], unseen)
 

@@ -57,6 +57,7 @@ def test_the_member_is_ridge_regression_on_logged_columns_and_takes_zeros():
     by_hand = RidgeRegressorMember().fit(np.log(X), y)
     np.testing.assert_allclose(member.predict(X), by_hand.predict(np.log(X)), atol=1e-9)
     assert np.isfinite(member.predict(np.outer([0, -1, 1e100], np.ones(20)))).all()
+    assert (member.model_.limits.lowest > X.min(axis=0) / 4).all()  # What a new zero counts as.
     X[X < 20] = 0
     assert rmse(member.fit(X, y), X, y) < 0.5 * y.std()
 

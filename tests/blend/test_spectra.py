@@ -46,6 +46,11 @@ def test_preprocessing_is_scipys_filter_and_a_z_score_of_each_row(half, derivati
     )
 
 
+def test_the_rounding_error_of_a_flat_or_straight_row_is_not_blown_up():
+    X = np.array([np.full(40, 0.1), 0.3 + 0.7 * np.arange(40)])
+    assert not Preprocessing(np.arange(40), 7, 2, "after")(X).any()
+
+
 def test_spectra_are_found_between_other_columns_despite_a_dead_pixel_and_an_outlier():
     rng, (first, _), (second, _) = np.random.default_rng(0), scattered(40), scattered(40, 1)
     first[:, 30], first[3, 50] = rng.normal(0, 1e-6, 40), 1e9

@@ -61,14 +61,16 @@ def fit_log_ridge(X: Floats, columns: Ints, *arguments: Any, average: bool = Fal
     coefficients[:, columns], means[columns] = 0.0, X[:, columns].mean(axis=0)
     ends = np.array([model.limits.lowest, model.limits.highest])
     low, high = np.exp(np.clip(ends[:, columns], -_LARGEST_LOGARITHM, _LARGEST_LOGARITHM))
-    low = np.where(terms.knots, 0.0, _two_digits(low, np.floor))
-    ends[:, columns] = low, _two_digits(high, np.ceil)
+    # A new zero means "below detection", so it counts as about half of the least value seen.
+    low = np.maximum(low, X[:, columns].min(axis=0) / 2)
+    low = np.where(terms.knots, 0.0, _rounded(low, np.floor, digits=1))
+    ends[:, columns] = low, _rounded(high, np.ceil, digits=2)
     changed = replace(
         model, limits=Limits(*ends), means=means, coefficients=coefficients, curves=terms
     )
     return RidgeFit(changed, held_out)
 
 
-def _two_digits(values: Floats, rounding: Any) -> Floats:
-    step = 10 ** (np.floor(np.log10(values)) - 1)
+def _rounded(values: Floats, rounding: Any, digits: int) -> Floats:
+    step = 10 ** (np.floor(np.log10(values)) + 1 - digits)
     return rounding(values / step) * step

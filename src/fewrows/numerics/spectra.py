@@ -17,6 +17,7 @@ _LIKE_SPREAD, _PEAK_SPREAD = 2.0, 10.0  # Ratios of two neighbours' standard dev
 _MAX_GAP = 2  # A run passes over this many odd columns, such as a detector's dead pixels.
 _MAX_ROUGHNESS = 0.4
 _MIN_WIDTH = 5
+_ROUNDING = 1e-13
 
 Snv = Literal["none", "before", "after"]
 Array = TypeVar("Array", Ints, Floats)
@@ -55,12 +56,12 @@ class Preprocessing(Record):
     def __call__(self, X: Floats) -> Floats:
         spectra = X.take(self.columns, axis=1)
         if self.snv == "before":
-            spectra = _standard_normal_variate(spectra)
+            spectra = _standard_normal_variate(spectra, spectra)
         offsets = np.arange(self.width) - self.width // 2
         to_parabola = np.linalg.pinv(np.vander(offsets, 3, increasing=True))
         taps = factorial(self.derivative) * to_parabola[self.derivative]
         filtered = np.einsum("ijk,k->ij", self._windows(spectra), taps)
-        return _standard_normal_variate(filtered) if self.snv == "after" else filtered
+        return _standard_normal_variate(filtered, spectra) if self.snv == "after" else filtered
 
     def _windows(self, values: Array) -> Array:
         return sliding_window_view(values, self.width, axis=-1)[..., :: max(1, self.width // 4), :]
@@ -111,8 +112,12 @@ def _is_smooth(deviations: Floats) -> bool:
     return bool(np.mean(roughness < _MAX_ROUGHNESS * deviations.var(axis=1)) > 0.5)
 
 
-def _standard_normal_variate(spectra: Floats) -> Floats:
-    """Centre and scale each row by its own mean and spread. A flat row becomes zeros."""
+def _standard_normal_variate(spectra: Floats, measured: Floats) -> Floats:
+    """Centre and scale each row by its own mean and spread.
+
+    A row becomes zeros if it is flat but for the rounding error of what was ``measured``.
+    """
     centred = spectra - spectra.mean(axis=1, keepdims=True)
     spreads = np.sqrt(np.einsum("ij,ij->i", centred, centred) / centred.shape[1])
-    return centred / np.where(spreads > 0, spreads, np.inf)[:, None]
+    rounding = _ROUNDING * np.abs(measured).max(axis=1)
+    return centred / np.where(spreads > rounding, spreads, np.inf)[:, None]
