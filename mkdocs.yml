@@ -35,6 +35,7 @@ nav:
       - benchmarks/accuracy.md
       - benchmarks/numbers.md
       - benchmarks/survival.md
+      - benchmarks/specialists.md
       - benchmarks/arena.md
       - benchmarks/equation.md
       - benchmarks/speed.md
