@@ -92,6 +92,6 @@ def test_a_public_name_is_in_the_reference_with_each_of_its_parameters(name):
     public = getattr(fewrows, name)
     assert f".{name}\n" in (ROOT / "docs/api.md").read_text(encoding="utf-8")
     if inspect.isfunction(public) or hasattr(public, "fit"):
-        entries = re.findall(r"^([\w, ]+?)(?: :.*)?$", inspect.getdoc(public), re.MULTILINE)
+        entries = re.findall(r"^\**([\w, ]+?)(?: :.*)?$", inspect.getdoc(public), re.MULTILINE)
         described = {word for entry in entries for word in entry.split(", ")}
         assert set(inspect.signature(public).parameters) - described == set()

@@ -21,9 +21,11 @@ def test_random_columns(rng, n_rows, n_columns, n_positives):
     assert_scores_as_noise(evaluate(AutoClassifier(), X, y, importance=False))
 
 
-def test_replicated_subjects_need_groups(rng):
+def test_replicated_subjects_stay_together_unless_each_row_is_a_group(rng):
     subjects = np.repeat(np.arange(30), 4)
     X = rng.normal(size=(30, 20))[subjects] + rng.normal(0, 0.2, (120, 20))
     options = {"n_repeats": 1, "importance": False}
     assert_scores_as_noise(evaluate(AutoClassifier(), X, subjects % 2, subjects, **options))
-    assert evaluate(AutoClassifier(), X, subjects % 2, **options).summary["low"]["roc_auc"] > 0.8
+    assert_scores_as_noise(evaluate(AutoClassifier(), X, subjects % 2, **options))
+    apart = evaluate(AutoClassifier(), X, subjects % 2, np.arange(120), **options)
+    assert apart.summary["low"]["roc_auc"] > 0.8

@@ -9,10 +9,16 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
+from fewrows import run_study
 from fewrows.equation.recalibration import recalibrate
 from fewrows.modelfile.archive import write_model_file
 from fewrows.modelfile.versions import FORMAT_VERSION
 from fewrows.table.origin import Origin, set_origin
+from tests.blend.test_specialists import intensities, saturating
+from tests.blend.test_spectra import scattered
 from tests.estimators import ESTIMATORS, fitted, method_of, sample_for
 from tests.modelfile.schema import current_schema
 
@@ -20,7 +26,26 @@ RELEASED = {1: "9a6fca181a2e5462", 2: "0e241efbc28fab41"}
 
 # The command line also writes these, with an origin.
 RECALIBRATED = {f"{name}_recalibrated": name for name in ESTIMATORS if name.startswith("auto")}
-TO_FREEZE = [*ESTIMATORS, *RECALIBRATED]
+
+
+def _competing(n_rows):
+    X, signal = intensities(n_rows, 4)
+    return X, np.exp(-signal / 4), {"e": np.arange(n_rows) % 3}
+
+
+# A study's models, on tables that call for the members and terms which plain ones do not.
+STUDIES = {
+    "study_spectra": (lambda: (*scattered(40), {}), {}),
+    "study_intensities": (lambda: (*intensities(60, 6), {}), {"missing": [-1]}),
+    "study_law": (lambda: (*saturating(100), {}), {}),
+    "study_curves": (lambda: (*saturating(200), {}), {"model": "equation"}),
+    "study_competing": (lambda: _competing(90), {"event": "e", "positive": 1}),
+    "study_prevalence": (
+        lambda: (saturating(150)[0], saturating(150)[1] > 0.3, {}),
+        {"prevalence": 0.1, "threshold": 0.2},
+    ),
+}
+TO_FREEZE = [*ESTIMATORS, *RECALIBRATED, *STUDIES]
 
 FROZEN, SCHEMAS = Path(__file__).parent / "frozen", Path(__file__).parent / "schemas"
 FROZEN_FILES = sorted(FROZEN.glob("*/*.fewrows"))
@@ -37,12 +62,26 @@ def digest(version):
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
 
 
-def freeze(name, folder):
+def _model_and_new_rows(name):
+    if name in STUDIES:
+        make_table, options = STUDIES[name]
+        X, y, more = make_table()
+        X = pd.DataFrame(X).add_prefix("x")
+        return (
+            run_study(X.assign(y=y, **more), "y", evaluate=False, **options).model,
+            X[:4] * 1.01,
+            {},
+        )
     model = fitted(RECALIBRATED.get(name, name))
     if name in RECALIBRATED:
         model = recalibrate(model, *sample_for(model, seed=2)[:2])
         set_origin(model, Origin("outcome", "sample", equation=fitted("equation")))
     X, _, keywords = sample_for(model, n_rows=4, seed=1)
+    return model, X, keywords
+
+
+def freeze(name, folder):
+    model, X, keywords = _model_and_new_rows(name)
     expected = {
         "method": method_of(model),
         "X": X.astype(object).where(X.notna(), None).to_dict("list"),

@@ -3,6 +3,7 @@ import pickle
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,7 +12,7 @@ import fewrows
 from fewrows.core.errors import InputError
 from fewrows.modelfile import container
 from tests.estimators import answers, method_of
-from tests.modelfile.freeze import FROZEN, FROZEN_NAMES, frozen_path
+from tests.modelfile.freeze import FROZEN, FROZEN_NAMES, STUDIES, frozen_path
 
 AUTO = frozen_path("auto")
 CONTENT = AUTO.read_bytes()
@@ -37,13 +38,17 @@ def places(node):
             yield from places(child)
 
 
-def assert_refused_or_usable(path):
+def assert_refused_or_usable(path, name=None):
     """The checksum was made to match, so a harmless change may load. It must then work."""
     try:
         model = fewrows.load(path)
     except InputError:
         return
-    result = np.asarray(answers(model))
+    if name in STUDIES:
+        X = json.loads(frozen_path(name).with_suffix(".json").read_text("utf-8"))["X"]
+        result = getattr(model, method_of(model))(pd.concat([pd.DataFrame(X)] * 2))
+    else:
+        result = np.asarray(answers(model))
     assert len(result) == 8
     assert np.isfinite(result).all()
     if method_of(model) == "predict_proba":
@@ -82,7 +87,7 @@ def test_a_changed_value_is_refused_or_harmless(path, name, random, value):
     parent, key = random.choice(list(places(document["model"]["fitted"])))
     parent[key] = value
     container.write_container(path, document, blocks)
-    assert_refused_or_usable(path)
+    assert_refused_or_usable(path, name)
 
 
 @pytest.mark.filterwarnings("ignore")
