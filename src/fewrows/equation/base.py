@@ -258,7 +258,7 @@ class BaseEquation(BaseEstimator):
         if self.logged_:
             return (
                 "Most continuous predictors were positive and skewed, so these entered as their "
-                f"logarithms, which cross-validation did not speak against: {names}."
+                f"logarithms, which cross-validation clearly favoured: {names}."
             )
         return f"{rule}, which was so for {names}." if names else f"{rule}; that was so for none."
 

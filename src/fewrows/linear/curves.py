@@ -102,8 +102,8 @@ class CurveSearch:
         return fit.in_units(Limits(lowest, limits.highest), means, coefficients, terms)
 
     def is_clearly_better(self, other: "CurveSearch") -> bool:
-        """Compare the straight equations of two forms of the same rows."""
-        return self._evidence(other._try([]), self._try([])) > _CLEAR[1]
+        """Compare the straight equations of two forms of the rows, as strictly as for a spline."""
+        return self._evidence(other._try([]), self._try([])) > _CLEAR[2]
 
     def _try(self, curves: list[Curve]) -> _Trial:
         Z = principal_design(_with_curves(self.columns.values, curves))[0]

@@ -29,11 +29,11 @@ class EncodedRows:
 
     @cached_property
     def is_logged(self) -> Bools:
-        """Mark a table's intensities, unless held-out rows clearly favour them as they are."""
+        """Mark a table's intensities, if held-out rows clearly favour their logarithms."""
         judge, marked = self.judge_of_curves, np.zeros(self.X.shape[1], bool)
         if judge is not None and len(columns := columns_to_log(self.X)) >= MANY_COLUMNS:
             raw, logs = (self._search(X)[1] for X in (self.X, logged(self.X, columns)))
-            marked[columns] = not raw.is_clearly_better(logs)
+            marked[columns] = logs.is_clearly_better(raw)
         return marked
 
     def choose(self, keep: list[int], count: int) -> list[int]:
