@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
@@ -55,9 +56,10 @@ def _local_workers() -> Any:
 
 def _get_ready(compiles: bool) -> None:
     """On a first run, one worker compiles the mixture while its parent compiles DeepBoost."""
-    import fewrows.study.run  # noqa: F401
     from fewrows.mixtures.classifier import MixtureOfExpertsClassifier
 
+    import_module("fewrows.evaluation.procedure")
+    import_module("fewrows.study.kinds")
     if compiles:
         rows = [[0.0, 1.0], [2.0, 3.0], [4.0, 5.0], [6.0, 7.0]]
         MixtureOfExpertsClassifier(n_experts=2, n_starts=1).fit(rows, [0, 0, 1, 1])
