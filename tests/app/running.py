@@ -22,6 +22,7 @@ def running_app(folder):
             yield app, re.search(r"http://\S+", app.stdout.readline())[0]
         finally:
             app.terminate()
+            app.communicate(timeout=120)  # A process that outlived it would hold the pipe open.
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The process in which studies run, so that whatever happens to one leaves the app alive."""
 
+import multiprocessing
 import signal
 import sys
 import traceback
@@ -59,7 +60,15 @@ class _Reporter(Observer):
 def work(pipe: Any) -> None:
     """Answer each `Job` with `Step`s, any `Results` and an `Ending`. None asks it to be ready."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the app, which then ends this.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Unwinding also stops joblib's workers.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        _answer(pipe)
+    finally:
+        for child in multiprocessing.active_children():  # joblib's would idle for five minutes.
+            child.terminate()
+
+
+def _answer(pipe: Any) -> None:
     from fewrows.study.jobs import rehearsals
 
     waiting = list(rehearsals())
