@@ -106,13 +106,8 @@ def check_file(path: Path, inputs: Iterable[Path]) -> None:
 def write_folder(folder: Path, verb: str, files: Files, inputs: Sequence[Path]) -> list[str]:
     """Write every file or none. Return notes on an earlier run's files that were set aside."""
     check_folder(folder, verb, list(files), inputs)
-    paths = [folder / name for name in files]
-    for path in paths:
-        path.parent.mkdir(parents=True, exist_ok=True)
     renaming = _set_aside(folder, files, inputs) if verb_of(folder) == verb else {}
-    with replacing_all(paths, renaming) as drafts:
-        for write, draft in zip(files.values(), drafts, strict=True):
-            write(draft)
+    write_files(folder, files, renaming)
     notes = [
         f"Figures that are older than this model now have “earlier” in their names, in {FIGURES}."
         if old.parent != folder
@@ -120,6 +115,16 @@ def write_folder(folder: Path, verb: str, files: Files, inputs: Sequence[Path]) 
         for old, new in renaming.items()
     ]
     return list(dict.fromkeys(notes))
+
+
+def write_files(folder: Path, files: Files, renaming: Mapping[Path, Path] | None = None) -> None:
+    """Write every file and make every renaming, or none, in a folder that has been checked."""
+    paths = [folder / name for name in files]
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing_all(paths, renaming) as drafts:
+        for write, draft in zip(files.values(), drafts, strict=True):
+            write(draft)
 
 
 def verb_of(folder: Path) -> str:

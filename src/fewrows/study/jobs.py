@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fewrows.core.files import replacing_all
 from fewrows.modelfile.archive import load
 from fewrows.study import folder
 from fewrows.study.cores import n_processes, workers_starting
@@ -51,16 +50,7 @@ def run_into(
     later = {name: files.pop(name) for name in list(files) if name.startswith(for_paper)}
     with observer.step("Writing the results"):
         folder.write_folder(out, plan.verb, files, [Path(table)])
-    return partial(_add_files, out, later)
-
-
-def _add_files(out: Path, files: folder.Files) -> None:
-    paths = [out / name for name in files]
-    for path in paths:
-        path.parent.mkdir(exist_ok=True)
-    with replacing_all(paths) as drafts:
-        for write, draft in zip(files.values(), drafts, strict=True):
-            write(draft)
+    return partial(folder.write_files, out, later)
 
 
 def rehearsals() -> Iterator[Callable[[], None]]:
